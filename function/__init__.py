@@ -1,0 +1,1 @@
+"""Self-service AWS VPC peering, as a Crossplane composition function."""
