@@ -1,0 +1,91 @@
+"""Turn a validation failure into a message that names the field and the way out."""
+
+import difflib
+import typing
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from function.api.fields import quoted
+
+M = TypeVar("M", bound=BaseModel)
+_SHOWN = 5
+
+
+class InvalidError(ValueError):
+    """Input that cannot be used.
+
+    Attributes:
+        path: Where the first fault is, below the validated value.
+    """
+
+    def __init__(self, message: str, path: Sequence[str | int] = ()) -> None:
+        super().__init__(message)
+        self.path = tuple(path)
+
+
+def parse(model: type[M], value: object, *, at: str) -> M:
+    """Validate a value that was found at the given path, or raise InvalidError."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        faults = error.errors(include_url=False)
+    # A list whose only item is bad is also reported as too short.
+    faults = [f for f in faults if f["type"] != "too_short" or not f["input"]] or faults
+    lines = [f"{_path(at, fault['loc'])}: {_cause(model, fault)}" for fault in faults[:_SHOWN]]
+    if len(faults) > _SHOWN:
+        lines.append(f"and {len(faults) - _SHOWN} more")
+    raise InvalidError("; ".join(lines), faults[0]["loc"])
+
+
+def _path(root: str, location: Sequence[str | int]) -> str:
+    return root + "".join(
+        f"[{part}]"
+        if isinstance(part, int)
+        else f".{part}"
+        if part.isprintable() and len(part) <= 60
+        else f"[{quoted(part)}]"
+        for part in location
+    )
+
+
+def _cause(model: type[BaseModel], fault: ErrorDetails) -> str:
+    context = fault.get("ctx", {})
+    match fault["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "extra_forbidden":
+            return _unknown(model, fault["loc"])
+        case "missing":
+            return "is required"
+        case "too_long":
+            return f"has too many entries; the limit is {context['max_length']}"
+        case "too_short":
+            return "is empty, so nothing would match; add an entry or leave the field out"
+        case "tuple_type":
+            return f"must be a list, not {quoted(fault['input'])}"
+        case "model_type" | "dict_type":
+            return f"must be a mapping of fields, not {quoted(fault['input'])}"
+    wanted = fault["msg"].replace("Input should", "must").split(", unable")[0]
+    return f"{wanted}, not {quoted(fault['input'])}"
+
+
+def _unknown(model: type[BaseModel], location: Sequence[str | int]) -> str:
+    for part in location[:-1]:
+        if isinstance(part, str):
+            field = next(f for f in model.model_fields.values() if f.alias == part)
+            model = inner_model(field.annotation) or model
+    known = {str(field.alias).lower(): field.alias for field in model.model_fields.values()}
+    close = difflib.get_close_matches(str(location[-1])[:60].lower().replace("_", ""), known, n=1)
+    if close:
+        return f"unknown field; did you mean {known[close[0]]}?"
+    return f"unknown field; the fields here are {', '.join(map(str, known.values()))}"
+
+
+def inner_model(annotation: Any) -> type[BaseModel] | None:
+    """Return the model that a field holds, directly or in a list."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(inner_model, typing.get_args(annotation))), None)

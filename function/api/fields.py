@@ -1,0 +1,291 @@
+"""Field types. Each accepts what people really type, and yields one canonical form."""
+
+import functools
+import ipaddress
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+from function.api import GROUP
+
+Cidr = ipaddress.IPv4Network | ipaddress.IPv6Network
+Destination = Cidr | str  # A string is a prefix list's ID.
+
+# AWS allows 50 tags. The rest is room for the function's own and ACK's.
+MAX_TAGS = 40
+
+# The field of an ACK route that each kind of target goes in.
+TARGET_FIELDS = {
+    "cagw": "carrierGatewayID",
+    "eigw": "egressOnlyInternetGatewayID",
+    "eni": "networkInterfaceID",
+    "i": "instanceID",
+    "igw": "gatewayID",
+    "lgw": "localGatewayID",
+    "nat": "natGatewayID",
+    "pcx": "vpcPeeringConnectionID",
+    "tgw": "transitGatewayID",
+    "vgw": "gatewayID",
+    "vpce": "vpcEndpointID",
+}
+
+
+def _alias(name: str) -> str:
+    return to_camel(name).replace("Cidr", "CIDR").replace("Dns", "DNS")
+
+
+class Model(BaseModel):
+    """A frozen model with the API's spelling of names, in which null means absent."""
+
+    model_config = ConfigDict(
+        alias_generator=_alias, extra="forbid", frozen=True, serialize_by_alias=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item for key, item in value.items() if item is not None}
+        return value
+
+
+class Record(BaseModel):
+    """A frozen model that the function writes itself. It ignores a later release's fields."""
+
+    model_config = ConfigDict(
+        alias_generator=_alias, frozen=True, serialize_by_alias=True, validate_by_name=True
+    )
+
+
+def quoted(value: object) -> str:
+    """Return a user's value for a message: on one line, and short."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{quoted(value)} is not text; quote it")
+    return value.strip()
+
+
+def _pattern(pattern: str, wanted: str, *, fold: bool = True) -> Callable[[object], str]:
+    compiled = re.compile(pattern)
+
+    def check(value: object) -> str:
+        text = _text(value).lower() if fold else _text(value)
+        if not compiled.fullmatch(text):
+            raise ValueError(f"{quoted(value)} is not {wanted}")
+        return text
+
+    return check
+
+
+def _schema(pattern: str, length: int) -> WithJsonSchema:
+    return WithJsonSchema(
+        {"type": "string", "maxLength": length, "pattern": rf"^\s*(?i:{pattern})\s*$"}
+    )
+
+
+def _id(prefix: str, noun: str) -> tuple[BeforeValidator, WithJsonSchema]:
+    pattern = f"{prefix}-[0-9a-f]{{8,17}}"
+    wanted = f"{noun}, such as {prefix}-0a1b2c3d4e5f60718"
+    return BeforeValidator(_pattern(pattern, wanted)), _schema(pattern, 40)
+
+
+def _account(value: object) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if not (10**11 <= value < 10**12 and value == int(value)):
+            raise ValueError(
+                f"YAML read this as the number {quoted(value)}, which is no 12-digit account ID;"
+                " quote it, to keep a leading zero"
+            )
+        return str(int(value))
+    digits = re.sub("[- ]", "", _text(value))
+    if not re.fullmatch("[0-9]{12}", digits):
+        raise ValueError(f'{quoted(value)} is not a 12-digit account ID, such as "111122223333"')
+    return digits
+
+
+@functools.lru_cache(maxsize=32768)
+def parse_destination(text: str) -> Destination:
+    """Parse a destination as AWS or ACK spells it."""
+    return text if text.startswith("pl-") else ipaddress.ip_network(text, strict=False)
+
+
+def _cidr(value: object) -> Cidr:
+    if isinstance(value, Cidr):
+        return value
+    text = _text(value)
+    try:
+        network = ipaddress.ip_network(text, strict=False)
+    except ValueError:
+        network = None
+    if network is None or "%" in text:
+        raise ValueError(f"{quoted(value)} is not a CIDR, such as 10.16.0.0/16")
+    if "/" not in text:
+        raise ValueError(f"{text} has no prefix length; for this one address, write {network}")
+    if ipaddress.ip_interface(text).ip != network.network_address:
+        raise ValueError(f"{text} has host bits set; did you mean {network}?")
+    return network
+
+
+def _destination(value: object) -> Destination:
+    if isinstance(value, str) and value.strip().lower().startswith("pl-"):
+        return _pattern("pl-[0-9a-f]{8,17}", "a prefix list's ID")(value)
+    return _cidr(value)
+
+
+def _tag_text(value: object) -> str:
+    # `cost-center: 42` has one reading. `version: 1.10` and `on: yes` have lost theirs.
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    if not isinstance(value, str):
+        raise ValueError(f"{quoted(value)} is not text; quote it")
+    if len(value) > 256:
+        raise ValueError("a tag's value has 256 characters at most")
+    return value
+
+
+def _few(tags: object) -> object:
+    if isinstance(tags, dict) and len(tags) > MAX_TAGS:
+        raise ValueError(f"{len(tags)} tags are too many; the limit is {MAX_TAGS}")
+    return tags
+
+
+def _writable(tags: dict[str, str]) -> dict[str, str]:
+    for key in tags:
+        if not 0 < len(key) <= 128:
+            raise ValueError(f"the key {quoted(key)} must have 1 to 128 characters")
+        if key.lower().startswith(("aws:", f"{GROUP}/", "services.k8s.aws/")):
+            raise ValueError(f"the key {quoted(key)} has a reserved prefix; choose another")
+    return tags
+
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|h|d) ?"
+
+
+def _duration(value: object) -> float:
+    text = str(value).strip().lower()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        text += "s"
+    if len(text) > 32 or not re.fullmatch(f"({_SPAN})+", text):
+        raise ValueError(f"{quoted(value)} is not a duration, such as 90s, 5m or 1h30m")
+    seconds: float = sum(float(count) * _UNITS[unit] for count, unit in re.findall(_SPAN, text))
+    if not 1 <= seconds <= 30 * 86400:
+        raise ValueError(f"{quoted(value)} is not between 1s and 30d")
+    return seconds
+
+
+_INT_OR_STRING = {"x-kubernetes-int-or-string": True}
+_REGION = "[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2}"
+_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+_TARGET = f"({'|'.join(TARGET_FIELDS)})-[0-9a-f]{{8,17}}"
+_TABLE = f"rtb-[0-9a-f]{{8,17}}|{_LABEL}"
+_SERVICE = r"([a-z]+(\.[a-z0-9-]+){2,4}\.)?(s3|dynamodb|s3express)"
+
+VpcId = Annotated[str, *_id("vpc", "a VPC's ID")]
+ConnectionId = Annotated[str, *_id("pcx", "a peering connection's ID")]
+TableId = Annotated[str, *_id("rtb", "a route table's ID")]
+SubnetId = Annotated[str, *_id("subnet", "a subnet's ID")]
+TargetId = Annotated[
+    str,
+    BeforeValidator(
+        _pattern(_TARGET, f"a target's ID; those start with {'-, '.join(TARGET_FIELDS)}-")
+    ),
+    _schema(_TARGET, 40),
+]
+Region = Annotated[
+    str, BeforeValidator(_pattern(_REGION, "a region, such as us-west-2")), _schema(_REGION, 40)
+]
+Label = Annotated[
+    str,
+    BeforeValidator(
+        _pattern(_LABEL, "a name of up to 63 lower-case letters, digits and dashes", fold=False)
+    ),
+    WithJsonSchema({"type": "string", "maxLength": 63, "pattern": f"^{_LABEL}$"}),
+]
+ObjectName = Annotated[
+    str,
+    BeforeValidator(_pattern("[a-z0-9][-.a-z0-9]{0,252}", "an object's name", fold=False)),
+    WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 253}),
+]
+NamespacePattern = Annotated[
+    str,
+    BeforeValidator(_pattern("[-a-z0-9*]{1,63}", "a namespace, or a pattern such as shop-*")),
+    _schema("[-a-z0-9*]+", 63),
+]
+TableName = Annotated[
+    str, BeforeValidator(_pattern(_TABLE, "a table's name or ID")), _schema(_TABLE, 63)
+]
+Service = Annotated[
+    str,
+    BeforeValidator(_pattern(_SERVICE, "s3, dynamodb, s3express or the full name of one of them")),
+    _schema(_SERVICE, 80),
+]
+AccountId = Annotated[
+    str,
+    BeforeValidator(_account),
+    WithJsonSchema(
+        {
+            **_INT_OR_STRING,
+            "maxLength": 20,
+            "x-kubernetes-validations": [
+                {
+                    "rule": "type(self) == int ? self >= 100000000000 && self <= 999999999999"
+                    " : self.matches('^ *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$')",
+                    "message": "must be a 12-digit account ID; quote it, to keep a leading zero",
+                }
+            ],
+        }
+    ),
+]
+CidrField = Annotated[
+    Cidr,
+    PlainValidator(_cidr),
+    PlainSerializer(str),
+    WithJsonSchema(
+        {
+            "type": "string",
+            "maxLength": 49,
+            "x-kubernetes-validations": [
+                {
+                    "rule": "isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()",
+                    "message": "must be a CIDR with no host bits, such as 10.16.0.0/16",
+                    "messageExpression": "isCIDR(self.trim())"
+                    " ? 'has host bits set; did you mean %s?'"
+                    ".format([string(cidr(self.trim()).masked())])"
+                    " : 'must be a CIDR, such as 10.16.0.0/16'",
+                }
+            ],
+        }
+    ),
+]
+DestinationField = Annotated[
+    Destination,
+    PlainValidator(_destination),
+    PlainSerializer(str),
+    WithJsonSchema({"type": "string", "maxLength": 49}),
+]
+Duration = Annotated[float, BeforeValidator(_duration), WithJsonSchema(_INT_OR_STRING)]
+TagPatterns = Annotated[
+    dict[str, Annotated[str, BeforeValidator(_tag_text)]],
+    BeforeValidator(_few),
+    WithJsonSchema(
+        {"type": "object", "maxProperties": MAX_TAGS, "additionalProperties": _INT_OR_STRING}
+    ),
+]
+Tags = Annotated[TagPatterns, AfterValidator(_writable)]

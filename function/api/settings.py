@@ -1,0 +1,126 @@
+"""Settings. A Composition's Input overrides the environment, which overrides the default."""
+
+import enum
+import fnmatch
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field
+
+from function.api.common import Quotas
+from function.api.errors import InvalidError, parse
+from function.api.fields import Duration, Label, Model, NamespacePattern, Region, VpcId, quoted
+
+_PATH = r"^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$"
+
+
+class AwsMode(enum.StrEnum):
+    AUTO = "Auto"
+    LIVE = "Live"
+    OFFLINE = "Offline"
+
+
+class Settings(Model):
+    """The function's settings."""
+
+    source_vpc_id: VpcId | None = Field(None, description="The default source VPC.")
+    region: Region | None = Field(None, description="The default region.")
+    manage_routes: bool = Field(True, description="False overrides every spec.")
+    accept_timeout: Duration = Field(300, description="The default acceptTimeout.")
+    poll_interval: Duration = Field(
+        15, description="How often to look while waiting. A Ready peering waits four times as long."
+    )
+    namespaces: tuple[NamespacePattern, ...] = Field(
+        (), max_length=1000, description="The namespaces to serve. Default: all."
+    )
+    operator_name: str = Field(
+        "function-vpc-peering",
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$",
+        description="Stands in the ownership tag. Give each cluster its own, and keep it.",
+    )
+    aws_mode: AwsMode = Field(
+        AwsMode.AUTO, description="Auto is Offline when there are no credentials, else Live."
+    )
+    require_network: bool = Field(
+        False, description="Whether to refuse a peering whose VPC has no PeeringNetwork."
+    )
+    reader_role_name: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z0-9_+=,.@/-]{1,512}$",
+        description="The role that is assumed to read another account.",
+    )
+    quotas: Quotas = Field(Quotas(), description="Raised AWS quotas.")
+    spec_path: str = Field(
+        "spec", pattern=_PATH, description="Where another XR kind carries a peering's spec."
+    )
+    status_path: str | None = Field(
+        None,
+        pattern=r"^status(\.[A-Za-z0-9_-]+)*$",
+        description="Where another XR kind takes the peering's status. Default: nowhere.",
+    )
+    ack_namespace: Label | None = Field(
+        None, description="Where the ACK objects of a cluster-scoped XR with no claim go."
+    )
+
+    def serves(self, namespace: str) -> bool:
+        patterns = self.namespaces or ("*",)
+        return any(fnmatch.fnmatchcase(namespace, pattern) for pattern in patterns)
+
+
+VARIABLES = {
+    "SOURCE_VPC_ID": "sourceVpcId",
+    "AWS_DEFAULT_REGION": "region",
+    "AWS_REGION": "region",
+    "MANAGE_ROUTES": "manageRoutes",
+    "POLLER_WAIT_SECONDS": "pollInterval",
+    "WATCH_NAMESPACE": "namespaces",
+    "OPERATOR_NAME": "operatorName",
+    "AWS_MODE": "awsMode",
+    "REQUIRE_NETWORK": "requireNetwork",
+    "READER_ROLE_NAME": "readerRoleName",
+}
+_DEFAULT_RETRIES = 20
+
+
+def from_environment(environ: Mapping[str, str]) -> dict[str, Any]:
+    """Return the settings that the environment gives, spelled as in an Input.
+
+    Raises:
+        InvalidError: A variable's value cannot be used. The message names the variable.
+    """
+    given = {name: value.strip() for name, value in environ.items() if value.strip()}
+    values: dict[str, Any] = {}
+    for variable, field in VARIABLES.items():
+        if variable not in given:
+            continue
+        value: Any = given[variable]
+        if field == "namespaces":
+            value = value.replace(",", " ").split()
+        if field == "awsMode":
+            value = value.capitalize()
+        parse(Settings, {field: value}, at=f"{variable} as Input")
+        values[field] = value
+
+    watch_all = given.get("WATCH_ALL_NAMESPACES", "false").lower()
+    if watch_all in ("true", "1", "yes", "on"):
+        values.pop("namespaces", None)
+    elif watch_all not in ("false", "0", "no", "off"):
+        raise InvalidError(f"WATCH_ALL_NAMESPACES: must be true or false, not {quoted(watch_all)}")
+
+    if "POLLER_RETRIES" in given or "POLLER_WAIT_SECONDS" in given:
+        retries = given.get("POLLER_RETRIES", str(_DEFAULT_RETRIES))
+        if not (retries.isdecimal() and len(retries) < 9 and int(retries) > 0):
+            raise InvalidError(f"POLLER_RETRIES: must be a count above 0, not {quoted(retries)}")
+        values["acceptTimeout"] = int(retries) * Settings.model_validate(values).poll_interval
+        parse(Settings, values, at="POLLER_RETRIES as Input")
+    return values
+
+
+def with_input(environment: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+    """Return the settings for a Composition's Input, or raise InvalidError."""
+    fields = {
+        key: value
+        for key, value in given.items()
+        if key not in ("apiVersion", "kind", "metadata") and value is not None
+    }
+    return parse(Settings, {**environment, **fields}, at="input")

@@ -1,0 +1,175 @@
+"""What the function reports: phases, conditions and the status of both kinds."""
+
+import enum
+
+from pydantic import Field
+
+from function.api.fields import Record
+
+
+class Phase(enum.StrEnum):
+    WAITING_FOR_INPUTS = "WaitingForInputs"
+    REFUSED = "Refused"
+    REQUESTING = "Requesting"
+    PENDING_ACCEPTANCE = "PendingAcceptance"
+    ACCEPT_TIMED_OUT = "AcceptTimedOut"
+    ROUTING = "Routing"
+    READY = "Ready"
+    ENDED = "Ended"
+
+
+class ConditionType(enum.StrEnum):
+    ADMITTED = "Admitted"
+    ACCEPTED = "Accepted"
+    ROUTED = "Routed"
+    ENDPOINTS_READY = "EndpointsReady"
+    RETURN_ROUTED = "ReturnRouted"
+    DNS_RESOLUTION = "DNSResolution"
+    AWS_REACHABLE = "AWSReachable"
+
+
+class Reason(enum.StrEnum):
+    """Every reason of a condition or an event. docs/conditions.md gives each one's cure."""
+
+    # Any condition.
+    NOT_CHECKED = "NotChecked"
+    WRONG_ACCOUNT = "WrongAccount"
+    WAITING_FOR_REFERENCE = "WaitingForReference"
+    WAITING_FOR_CONNECTION = "WaitingForConnection"
+
+    # Admitted.
+    ADMITTED = "Admitted"
+    INVALID_SPEC = "InvalidSpec"
+    INVALID_INPUT = "InvalidInput"
+    INTERNAL_ERROR = "InternalError"
+    TOO_LARGE = "TooLarge"
+    NAMESPACE_NOT_SERVED = "NamespaceNotServed"
+    IMMUTABLE_FIELD = "ImmutableField"
+    WAITING_FOR_DELETION = "WaitingForDeletion"
+    VPC_NOT_FOUND = "VpcNotFound"
+    CONNECTION_NOT_FOUND = "ConnectionNotFound"
+    CONNECTION_MISMATCH = "ConnectionMismatch"
+    OVERLAPPING_CIDRS = "OverlappingCIDRs"
+    CIDR_OUTSIDE_PEER = "CIDROutsidePeer"
+    DUPLICATE_PAIR = "DuplicatePair"
+    PARTITION_MISMATCH = "PartitionMismatch"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    TABLE_NOT_IN_VPC = "TableNotInVpc"
+    NAME_TAKEN = "NameTaken"
+    NETWORK_REQUIRED = "NetworkRequired"
+    NETWORK_INVALID = "NetworkInvalid"
+    DUPLICATE_NETWORK = "DuplicateNetwork"
+    NOT_ALLOWED = "NotAllowed"
+    DESTINATION_TAKEN = "DestinationTaken"
+    SHADOWING = "Shadowing"
+
+    # Accepted.
+    ACTIVE = "Active"
+    REQUESTING = "Requesting"
+    ADOPTING = "Adopting"
+    REQUEST_FAILED = "RequestFailed"
+    WAITING_FOR_REQUEST = "WaitingForRequest"
+    ACCEPTING = "Accepting"
+    PENDING_ACCEPTANCE = "PendingAcceptance"
+    ACCEPT_TIMED_OUT = "AcceptTimedOut"
+    REJECTED = "Rejected"
+    EXPIRED = "Expired"
+    FAILED = "Failed"
+    DELETED = "Deleted"
+
+    # Routed.
+    ROUTED = "Routed"
+    ROUTES_NOT_MANAGED = "RoutesNotManaged"
+    WAITING_FOR_TABLES = "WaitingForTables"
+    WAITING_FOR_ROUTES = "WaitingForRoutes"
+    WAITING_FOR_PEER_SIDE = "WaitingForPeerSide"
+    NO_TABLES = "NoTables"
+    NO_RANGES = "NoRanges"
+    TABLE_HAS_WRITER = "TableHasWriter"
+    WRITE_FAILED = "WriteFailed"
+    ROUTE_CONTESTED = "RouteContested"
+    ROUTE_INACTIVE = "RouteInactive"
+
+    # EndpointsReady.
+    AVAILABLE = "Available"
+    NO_ENDPOINTS = "NoEndpoints"
+    WAITING_FOR_ENDPOINTS = "WaitingForEndpoints"
+
+    # ReturnRouted.
+    RETURN_ROUTED = "ReturnRouted"
+    NO_RETURN_ROUTE = "NoReturnRoute"
+    PEER_UNREADABLE = "PeerUnreadable"
+
+    # DNSResolution.
+    BOTH_DIRECTIONS = "BothDirections"
+    ONE_DIRECTION = "OneDirection"
+    NO_DIRECTION = "NoDirection"
+    NOT_REQUESTED = "NotRequested"
+
+    # AWSReachable.
+    REACHABLE = "Reachable"
+    AWS_ERROR = "AWSError"
+    STALE_READ = "StaleRead"
+    OFFLINE = "Offline"
+
+    # Events only.
+    FOREIGN_ROUTE_CHANGED = "ForeignRouteChanged"
+    NOTICE = "Notice"
+
+
+class TableStatus(Record):
+    id: str | None = Field(None, description="The table's ID.")
+    name: str | None = Field(None, description="An owned table's name, or another's Name tag.")
+    routed: bool = Field(description="Whether AWS shows every wanted route in it, active.")
+    aws_managed_prefix_lists: tuple[str, ...] | None = Field(
+        None, description="The AWS-owned prefix lists that gateway endpoints route in it."
+    )
+    skipped: str | None = Field(None, description="Why the function does not write this table.")
+    message: str | None = Field(None, description="What the table waits for.")
+
+
+class PeeringStatus(Record):
+    """What AWS shows of a peering, and what happens next."""
+
+    peering_id: str | None = Field(None, description="The connection's ID.")
+    phase: Phase = Field(description="How far the peering has come.")
+    message: str = Field(description="What happens next.")
+    connection_state: str | None = Field(None, description="The connection's state, in AWS's word.")
+    source_vpc_id: str | None = Field(None, description="The source VPC.")
+    peer_vpc_id: str | None = Field(None, description="The peer VPC.")
+    source_cidrs: tuple[str, ...] = Field((), description="The source VPC's ranges.")
+    peer_cidrs: tuple[str, ...] = Field((), description="The ranges that are routed to the peer.")
+    skipped_cidrs: tuple[str, ...] = Field(
+        (), description="The peer's ranges that the network does not allow."
+    )
+    route_tables: tuple[TableStatus, ...] = Field((), description="This peering's tables.")
+    next_steps: tuple[str, ...] = Field((), description="Commands and manifests that would help.")
+    warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    observed_generation: int = Field(0, description="The generation that this status is of.")
+
+
+class Member(Record):
+    namespace: str = Field(description="The peering's namespace.")
+    name: str = Field(description="The peering's name.")
+    peering_id: str | None = Field(None, description="The connection's ID.")
+    admitted: bool = Field(description="Whether the peering is admitted.")
+    reason: str | None = Field(None, description="Why it is refused, or its routes are held up.")
+    message: str | None = Field(None, description="The same, in words.")
+
+
+class QuotaUse(Record):
+    name: str = Field(description="The quota, as in spec.quotas.")
+    used: int = Field(description="How much is used. For routes, in the fullest table.")
+    limit: int = Field(description="The limit.")
+
+
+class NetworkStatus(Record):
+    """The peerings and tables of a shared VPC."""
+
+    phase: Phase = Field(description="Ready, Routing, WaitingForInputs or Refused.")
+    message: str = Field(description="What happens next.")
+    peerings: tuple[Member, ...] = Field((), description="The peerings, admitted or refused.")
+    route_tables: tuple[TableStatus, ...] = Field((), description="The tables on offer.")
+    quotas: tuple[QuotaUse, ...] = Field((), description="The use of AWS's quotas.")
+    warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    observed_generation: int = Field(0, description="The generation that this status is of.")
