@@ -85,6 +85,20 @@ class Table:
         return seen is not None and seen.active
 
 
+def partition(region: str) -> str:
+    """Return the AWS partition that a region is in."""
+    prefixes = {
+        "cn-": "aws-cn",
+        "us-gov-": "aws-us-gov",
+        "us-isob-": "aws-iso-b",
+        "us-isof-": "aws-iso-f",
+        "us-iso-": "aws-iso",
+        "eu-isoe-": "aws-iso-e",
+        "eusc-": "aws-eusc",
+    }
+    return next((name for prefix, name in prefixes.items() if region.startswith(prefix)), "aws")
+
+
 @dataclass(frozen=True)
 class End:
     """One of a connection's two VPCs."""

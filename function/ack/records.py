@@ -1,0 +1,169 @@
+"""What the function remembers: keys, names, labels, annotations and tags.
+
+All of it is a stored format. A changed key or name makes Crossplane delete a live object.
+"""
+
+import enum
+import hashlib
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from function.api import GROUP, NETWORK, PEERING
+from function.api.common import Selector
+from function.api.fields import CidrField, Record
+from function.snapshot import End, State
+
+PREFIX = f"{GROUP}/"
+
+KEY_PREFIX = "vpc-peering-"
+PEER_SIDE_KEY = f"{KEY_PREFIX}peer-side"
+
+OWNER_TAG = f"{PREFIX}owner"
+TABLE_TAG = f"{PREFIX}table"
+
+SOURCE_LABEL = f"{PREFIX}source-vpc"
+BORROWED_LABEL = f"{PREFIX}borrowed"
+
+OWNER = f"{PREFIX}owner"
+ID = f"{PREFIX}id"
+ID_SINCE = f"{PREFIX}id-since"
+ORPHAN = f"{PREFIX}orphan"
+CONNECTION = f"{PREFIX}connection"
+ROUTE_REQUEST = f"{PREFIX}route-request"
+LEDGER = f"{PREFIX}ledger"
+
+
+def vpc_label(vpc: str) -> str:
+    """Return the label of every connection object that has this VPC at either end."""
+    return f"{PREFIX}{vpc}"
+
+
+def connection_key(epoch: int) -> str:
+    return f"{KEY_PREFIX}connection-{epoch}"
+
+
+def table_key(name: str) -> str:
+    return f"{KEY_PREFIX}table-{name}"
+
+
+def borrowed_key(table: str) -> str:
+    return f"{KEY_PREFIX}borrowed-{table}"
+
+
+def endpoint_key(service: str) -> str:
+    return f"{KEY_PREFIX}endpoint-{service}"
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Who an object belongs to. It holds no UID, so a restore from backup keeps it."""
+
+    namespace: str
+    name: str
+    kind: str = PEERING
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" + ("" if self.kind == PEERING else f"/{self.kind}")
+
+    @classmethod
+    def parse(cls, text: str) -> "Owner":
+        namespace, name, kind, *_ = [*text.split("/"), "", ""]
+        return cls(namespace, name, kind or PEERING)
+
+    @classmethod
+    def from_tag(cls, tag: str | None, operator: str) -> "Owner | None":
+        """Return the owner in an ownership tag, if this operator wrote it."""
+        writer, _, owner = (tag or "").partition("/")
+        return cls.parse(owner) if writer == operator else None
+
+    @property
+    def is_network(self) -> bool:
+        return self.kind == NETWORK
+
+    def tag(self, operator: str) -> str:
+        return f"{operator}/{self}"
+
+    def object_name(self, key: str) -> str:
+        """Return a name of at most 63 characters, which no other owner or key has."""
+        digest = hashlib.sha256(f"{self}/{key}".encode()).hexdigest()[:10]
+        part = key.removeprefix(KEY_PREFIX).removeprefix("borrowed-")
+        return f"{self.name[: 51 - len(part)].rstrip('-.')}-{part}-{digest}"
+
+    def table_name(self, table: str) -> str:
+        return f"{self.name}-{table}"
+
+
+class Mode(enum.StrEnum):
+    """How a peering came by its connection."""
+
+    REQUESTED = "requested"
+    ACCEPTED = "accepted"
+    EXISTING = "existing"
+
+
+class ConnectionRecord(Record):
+    """A connection object's memory."""
+
+    mode: Mode
+    source: End
+    peer: End | None = None
+    epoch: int = 0  # Rises whenever the object is replaced, so both can stand in one response.
+    retry: str = ""
+    state: State | None = None  # Active or ended, once AWS has shown that. Reads may go back.
+    message: str = ""
+    sole: bool = False  # A listing has shown that no other object holds the pair.
+    taken_over: bool = False
+
+    @property
+    def owns(self) -> bool:
+        return self.mode is Mode.REQUESTED or self.taken_over
+
+    @property
+    def ended(self) -> bool:
+        return self.state is not None and self.state.ended
+
+
+class RouteRequest(Record):
+    """The routes that a peering asks for. The writer of a table believes none of it unchecked."""
+
+    destinations: tuple[CidrField, ...] = ()
+    selector: Selector | None = None  # None: it asks for no route in a borrowed table.
+    serial: int = 0  # Rises when the two above change, so that a stale copy withdraws nothing.
+    changed: int = 0
+    tables: tuple[str, ...] = ()  # The tables in which it has looked for routes already there.
+    found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
+
+
+class Entry(Record):
+    """A route in a ledger."""
+
+    destination: CidrField
+    connection: str
+    holder: str = ""
+    serial: int = 0
+    keep: bool = False  # Whether it stays when its request vanishes.
+    wrote: bool = False  # This writer added it, whatever a request says that it found.
+    seen: bool = False
+    unwanted_since: int = 0
+    failures: int = 0
+    failed_at: int = 0
+    blamed_at: int = 0  # When ACK stopped at this route. The latest to be blamed goes last.
+    retry_at: int = 0
+    error: str = ""  # Empty after a failure: another tool deleted the route.
+
+
+class Window(Record):
+    """A change under way."""
+
+    opened: int
+    add: tuple[CidrField, ...] = ()
+    remove: tuple[CidrField, ...] = ()
+
+
+class Ledger(Record):
+    """A borrowed table's memory."""
+
+    entries: tuple[Entry, ...] = ()
+    window: Window | None = None
+    rest_until: int = 0

@@ -1,0 +1,144 @@
+"""A bounded cache in which concurrent callers share one read."""
+
+import asyncio
+import contextlib
+import itertools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from function import metrics
+from function.aws.clients import ReadError
+
+T = TypeVar("T")
+
+MAX_ENTRIES = 512
+_IDLE_SECONDS = 900
+_READS_PER_LANE = 4
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """How new an answer must be."""
+
+    max_age: float = 0
+    error_age: float = 0  # How long a failure stands in for another try.
+    after: int = 0  # A mark from Cache.mark: the read must have begun after it.
+
+
+@dataclass(frozen=True)
+class _Read:
+    began: float
+    mark: int
+    value: Any = None
+    error: ReadError | None = None
+
+
+@dataclass
+class _Slot:
+    last: _Read | None = None
+    flight: "asyncio.Task[None] | None" = None
+
+
+class Cache:
+    """Runs blocking reads off the event loop, and keeps their answers."""
+
+    def __init__(self, clock: Callable[[], float], *, max_entries: int = MAX_ENTRIES) -> None:
+        self._clock = clock
+        self._max_entries = max_entries
+        self._slots: OrderedDict[Hashable, _Slot] = OrderedDict()
+        self._lanes: dict[Hashable, asyncio.Semaphore] = {}
+        self._marks = itertools.count(1)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def mark(self) -> int:
+        """Return this moment, in an order that no clock's resolution can blur."""
+        return next(self._marks)
+
+    async def get(self, lane: Hashable, key: Hashable, read: Callable[[], T], new: Freshness) -> T:
+        """Return a read's answer, or raise its ReadError.
+
+        Args:
+            lane: An account and region. One that hangs holds up no other.
+            key: What is read, within the lane.
+            read: Does the read. It may block.
+            new: How new the answer must be.
+        """
+        slot = self._slots.get((lane, key)) or self._add((lane, key))
+        self._slots.move_to_end((lane, key))
+        answer = slot.last
+        if answer and self._serves(answer, new):
+            metrics.CACHE_HITS.inc()
+        else:
+            metrics.CACHE_MISSES.inc()
+            while (answer := await self._next(lane, slot, read)).mark < new.after:
+                pass  # That read was already under way. The next is shared by all who waited.
+        if answer.error:
+            raise ReadError(str(answer.error), answer.error.code)
+        value: T = answer.value
+        return value
+
+    def _serves(self, answer: _Read, new: Freshness) -> bool:
+        age = self._clock() - answer.began
+        if answer.error:
+            return 0 <= age < new.error_age
+        return answer.mark > new.after if new.after else 0 <= age < new.max_age
+
+    def _add(self, key: Hashable) -> _Slot:
+        idle = self._clock() - _IDLE_SECONDS
+        while self._slots:
+            oldest = next(iter(self._slots.values())).last
+            if len(self._slots) < self._max_entries and not (oldest and oldest.began < idle):
+                break
+            self._slots.popitem(last=False)
+        if len(self._lanes) > self._max_entries:
+            self._lanes.clear()
+        self._slots[key] = _Slot()
+        metrics.CACHE_ENTRIES.set(len(self._slots))
+        return self._slots[key]
+
+    async def _next(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> _Read:
+        if slot.flight is None:
+            slot.flight = asyncio.create_task(self._fly(lane, slot, read))
+        # A caller that reaches its deadline must not cancel the read for the others.
+        await asyncio.shield(slot.flight)
+        assert slot.last is not None
+        return slot.last
+
+    async def _fly(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> None:
+        try:
+            async with self._lanes.setdefault(lane, asyncio.Semaphore(_READS_PER_LANE)):
+                began, mark = self._clock(), self.mark()
+                value = await _in_thread(read)
+            if slot.last and slot.last.value == value:
+                value = slot.last.value  # So that "nothing changed" is a test of identity.
+            slot.last = _Read(began, mark, value)
+        except ReadError as error:
+            slot.last = _Read(self._clock(), self.mark(), error=ReadError(str(error), error.code))
+        finally:
+            slot.flight = None
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    # A pool's threads are joined at exit, so one hung read would hold up a clean stop.
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[T] = loop.create_future()
+
+    def finish(deliver: Callable[[Any], None], outcome: object) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed, and nobody waits.
+            loop.call_soon_threadsafe(lambda: future.done() or deliver(outcome))
+
+    def run() -> None:
+        try:
+            value = work()
+        except Exception as error:  # noqa: BLE001 - it is raised again where the future is awaited.
+            finish(future.set_exception, error)
+        else:
+            finish(future.set_result, value)
+
+    threading.Thread(target=run, name="aws-read", daemon=True).start()
+    return await future

@@ -1,0 +1,86 @@
+"""Prometheus metrics. Their names and labels are public."""
+
+import time
+from collections import Counter as Tally
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+_PREFIX = "vpc_peering"
+
+CALLS = Counter(f"{_PREFIX}_calls", "Calls, by how they were answered.", ["outcome"])
+LATENCY = Histogram(
+    f"{_PREFIX}_call_seconds",
+    "How long a call took.",
+    buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 45),
+)
+AWS_CALLS = Counter(f"{_PREFIX}_aws_calls", "Requests sent to AWS, retries included.", ["action"])
+AWS_ERRORS = Counter(f"{_PREFIX}_aws_errors", "Reads of AWS that failed for good.", ["code"])
+_CACHE = Counter(f"{_PREFIX}_cache_lookups", "Lookups in the cache of AWS reads.", ["result"])
+CACHE_HITS, CACHE_MISSES = _CACHE.labels("hit"), _CACHE.labels("miss")
+CACHE_ENTRIES = Gauge(f"{_PREFIX}_cache_entries", "Reads that the cache holds.")
+
+_MAX_SUBJECTS = 20_000
+_MISSED_POLLS = 6  # With two replicas, each sees only some of an XR's calls.
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """What a call found of one XR."""
+
+    kind: str
+    namespace: str
+    name: str
+    phase: str
+    reachable: bool
+    poll: float
+    windows: tuple[tuple[str, float], ...] = ()  # Each open table, and when it was opened.
+
+
+class Fleet(Collector):
+    """The XRs that called lately. No call tells of a deletion, so one that stops is forgotten."""
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock
+        self._seen: dict[tuple[str, str, str], tuple[float, Sighting]] = {}
+
+    def note(self, sighting: Sighting) -> None:
+        key = (sighting.kind, sighting.namespace, sighting.name)
+        self._seen.pop(key, None)
+        self._seen[key] = (self._clock(), sighting)
+        if len(self._seen) > _MAX_SUBJECTS:
+            del self._seen[next(iter(self._seen))]
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        def gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"{_PREFIX}_{name}", text, labels=labels)
+
+        who = ("kind", "xr_namespace", "xr_name")
+        phases = gauge("resources", "XRs, by phase.", "kind", "phase")
+        waiting = gauge("not_ready", "1 for each XR that is not Ready.", *who, "phase")
+        blind = gauge("aws_unreachable", "XRs whose last read of AWS failed.")
+        windows = gauge("window_open_seconds", "How long a table has been writable.", *who, "table")
+
+        now = self._clock()
+        current = [
+            sighting
+            for at, sighting in self._seen.copy().values()
+            # An open window is kept for an hour: that calls have stopped is what makes it an alert.
+            if now - at < (3600 if sighting.windows else max(120, _MISSED_POLLS * sighting.poll))
+        ]
+        for labels, count in Tally((s.kind, s.phase) for s in current).items():
+            phases.add_metric(labels, count)
+        blind.add_metric((), sum(not sighting.reachable for sighting in current))
+        for s in current:
+            if s.phase != "Ready":
+                waiting.add_metric((s.kind, s.namespace, s.name, s.phase), 1)
+            for table, opened in s.windows:
+                windows.add_metric((s.kind, s.namespace, s.name, table), now - opened)
+        yield from (phases, waiting, blind, windows)
+
+
+FLEET = Fleet()
+REGISTRY.register(FLEET)
