@@ -1,0 +1,184 @@
+"""The records that the cloud keeps. A change replaces a record, so old states stay readable."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Any, NamedTuple
+
+Shape = dict[str, Any]
+
+HOUR = 3600
+DAY = 24 * HOUR
+REQUEST_LIFETIME = 7 * DAY
+VISIBLE_AFTER_END = {
+    "failed": 2 * HOUR,
+    "deleted": 2 * HOUR,
+    "rejected": 2 * DAY,
+    "expired": 2 * DAY,
+}
+
+
+class AwsError(Exception):
+    """An error reply from AWS."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__(f"{code}: {message}")
+        self.code = code
+        self.message = message
+        self.status = status
+
+
+class Place(NamedTuple):
+    """An account in a region."""
+
+    account: str
+    region: str
+
+
+class Caller(NamedTuple):
+    """Who makes a call. The party is "function", "ack" or "other"."""
+
+    account: str
+    region: str
+    party: str = "other"
+
+    @property
+    def place(self) -> Place:
+        return Place(self.account, self.region)
+
+
+@dataclass
+class Quotas:
+    """AWS's default quotas."""
+
+    active_peerings: int = 50
+    outstanding_requests: int = 25
+    tables_per_vpc: int = 200
+    routes_per_table: int = 500
+    tags_per_resource: int = 50
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Tags(Record):
+    """One place's tags on a resource; the two sides of a connection each have their own."""
+
+    values: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Vpc(Record):
+    cidrs: Mapping[str, str]  # range -> association ID, the primary first
+    main_table: str
+    attributes: Mapping[str, bool] = field(default_factory=lambda: {"EnableDnsSupport": True})
+
+
+@dataclass(frozen=True)
+class Subnet(Record):
+    vpc: str
+    cidr: str
+    zone: str
+    attributes: Mapping[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Target(Record):
+    """Anything that a route can point to, other than a connection or a gateway endpoint."""
+
+    vpc: str
+    instance: str | None = None  # of a network interface that is attached to one
+
+
+@dataclass(frozen=True)
+class Route:
+    target: str
+    interface: str | None = None  # of a route to an instance
+    propagated: bool = False
+    of_endpoint: bool = False
+
+
+@dataclass(frozen=True)
+class Table(Record):
+    vpc: str
+    routes: Mapping[str, Route] = field(default_factory=dict)  # by destination, without local
+    associations: Mapping[str, str] = field(default_factory=dict)  # ID -> subnet or gateway
+
+
+@dataclass(frozen=True)
+class PrefixList(Record):
+    name: str
+    cidrs: tuple[str, ...]
+    max_entries: int | None = None
+    version: int | None = None
+
+
+@dataclass(frozen=True)
+class GatewayEndpoint(Record):
+    vpc: str
+    service: str
+    tables: tuple[str, ...]
+    policy: str
+    created: float
+    available_at: float
+
+
+@dataclass(frozen=True)
+class Peering(Record):
+    """A connection. Its own place and VPC are the requester's."""
+
+    vpc: str
+    peer_place: Place
+    peer_vpc: str
+    state: str
+    since: float  # for an accepted connection, when provisioning ends
+    requester_dns: bool = False
+    accepter_dns: bool = False
+
+    def state_at(self, now: float) -> str:
+        """Return AWS's word for the state, which time alone can change."""
+        if self.state == "active" and now < self.since:
+            return "provisioning"
+        if self.state == "pending-acceptance" and now >= self.since + REQUEST_LIFETIME:
+            return "expired"
+        return self.state
+
+    def vanished(self, now: float) -> bool:
+        """Return whether the connection ended so long ago that AWS no longer shows it."""
+        state = self.state_at(now)
+        ended = self.since + (REQUEST_LIFETIME if state == "expired" else 0)
+        return state in VISIBLE_AFTER_END and now >= ended + VISIBLE_AFTER_END[state]
+
+
+@lru_cache(maxsize=8192)
+def network(cidr: str) -> IPv4Network | IPv6Network:
+    """Parse a range, dropping host bits as EC2 does."""
+    try:
+        if "/" not in cidr:
+            raise ValueError(cidr)
+        return ip_network(cidr, strict=False)
+    except ValueError:
+        raise AwsError("InvalidParameterValue", f"Value ({cidr}) is not a valid CIDR") from None
+
+
+def overlap(one: str, other: str) -> bool:
+    """Return whether two ranges share an address."""
+    a, b = network(one), network(other)
+    return a.version == b.version and a.overlaps(b)
+
+
+def inside(inner: str, outer: str) -> bool:
+    """Return whether one range lies within another."""
+    return overlap(inner, outer) and network(inner).prefixlen >= network(outer).prefixlen
+
+
+def partition(region: str) -> str:
+    """Return the partition that a region belongs to."""
+    if region.startswith("us-gov-"):
+        return "aws-us-gov"
+    return "aws-cn" if region.startswith("cn-") else "aws"

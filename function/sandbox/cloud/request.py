@@ -1,0 +1,88 @@
+"""One call, as an action's handler sees it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from function.sandbox.cloud import model
+from function.sandbox.cloud.model import AwsError, Caller, Place, Record, Shape, Tags
+from function.sandbox.cloud.store import R
+
+if TYPE_CHECKING:
+    from function.sandbox.cloud.service import Service
+
+NOT_FOUND: dict[type, tuple[str, str]] = {
+    model.Vpc: ("InvalidVpcID.NotFound", "vpc"),
+    model.Subnet: ("InvalidSubnetID.NotFound", "subnet"),
+    model.Table: ("InvalidRouteTableID.NotFound", "routeTable"),
+    model.Peering: ("InvalidVpcPeeringConnectionID.NotFound", "vpcPeeringConnection"),
+    model.GatewayEndpoint: ("InvalidVpcEndpointId.NotFound", "Vpc Endpoint"),
+    model.PrefixList: ("InvalidPrefixListID.NotFound", "prefix list"),
+}
+
+
+def not_found(kind: type, key: str) -> AwsError:
+    code, noun = NOT_FOUND[kind]
+    return AwsError(code, f"The {noun} ID '{key}' does not exist")
+
+
+def tags_key(resource: str, place: Place) -> str:
+    return f"{resource}/{place.account}/{place.region}"
+
+
+@dataclass
+class Request:
+    cloud: "Service"
+    caller: Caller
+    params: Mapping[str, Any]
+    now: float
+    at: float | None = None  # set when the caller's reads lag
+
+    def __getitem__(self, name: str) -> Any:
+        if self.params.get(name) in (None, ""):
+            raise AwsError("MissingParameter", f"The request must contain the parameter {name}")
+        return self.params[name]
+
+    def get(self, kind: type[R], key: str) -> R | None:
+        """Return a record, whoever owns it."""
+        return self.cloud.store.get(kind, key, self.at)
+
+    def all(self, kind: type[R]) -> list[R]:
+        """Return the records that the caller can see."""
+        return [record for record in self.cloud.store.all(kind, self.at) if self._sees(record)]
+
+    def find(self, kind: type[R], key: str) -> R:
+        """Return a record that the caller can see, or fail as EC2 does."""
+        record = self.get(kind, key)
+        if record is None or not self._sees(record):
+            raise not_found(kind, key)
+        return record
+
+    def put(self, record: R) -> R:
+        return self.cloud.store.put(record)
+
+    def new_id(self, prefix: str) -> str:
+        return self.cloud.store.new_id(prefix)
+
+    def tags(self, resource: str) -> Mapping[str, str]:
+        record = self.get(Tags, tags_key(resource, self.caller.place))
+        return record.values if record else {}
+
+    def tag_list(self, resource: str) -> list[Shape]:
+        return [{"Key": key, "Value": value} for key, value in self.tags(resource).items()]
+
+    def set_tags(self, resource: str, tags: Mapping[str, str]) -> None:
+        self.put(Tags(tags_key(resource, self.caller.place), self.caller.place, tags))
+
+    def _sees(self, record: Record) -> bool:
+        place = self.caller.place
+        if not isinstance(record, model.Peering):
+            return record.place == place
+        if record.vanished(self.now):
+            return False
+        # A request that failed outright never reaches the peer.
+        reached = record.state != "failed"
+        return record.place == place or (reached and record.peer_place == place)
+
+
+Handler = Callable[[Request], Shape]

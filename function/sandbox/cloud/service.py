@@ -1,0 +1,141 @@
+"""The cloud's API: dispatch, the log of calls, and faults."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from function.sandbox.clock import Clock
+from function.sandbox.cloud import (
+    endpoints,
+    identity,
+    peerings,
+    prefix_lists,
+    routes,
+    subnets,
+    tables,
+    tags,
+    vpcs,
+)
+from function.sandbox.cloud.credentials import Credentials
+from function.sandbox.cloud.faults import Fault, When
+from function.sandbox.cloud.model import AwsError, Caller, Quotas, Shape
+from function.sandbox.cloud.request import Handler, Request
+from function.sandbox.cloud.store import Store
+
+ACTIONS: dict[str, Handler] = {
+    name: handler
+    for area in (endpoints, identity, peerings, prefix_lists, routes, subnets, tables, tags, vpcs)
+    for name, handler in area.ACTIONS.items()
+}
+READS = ("Describe", "Get", "AssumeRole")
+FAULT_MESSAGES = {
+    "UnauthorizedOperation": "You are not authorized to perform this operation.",
+    "RequestLimitExceeded": "Request limit exceeded.",
+}
+
+
+class Call(NamedTuple):
+    """An entry in the log."""
+
+    time: float
+    caller: Caller
+    action: str
+    params: Mapping[str, Any]
+    error: str | None
+
+
+class Service:
+    """EC2 and STS, called with boto3's shapes.
+
+    Attributes:
+        page_size: The most items in one reply, even when a call sets no `MaxResults`.
+        provisioning_seconds: How long an accepted connection or a new endpoint takes to work.
+    """
+
+    def __init__(self, clock: Clock, seed: int = 0) -> None:
+        self.clock = clock
+        self.store = Store(clock, seed)
+        self.credentials = Credentials(clock.now)
+        self.quotas = Quotas()
+        self.page_size: int | None = None
+        self.provisioning_seconds = 0.0
+        self.calls: list[Call] = []
+        self.lock = threading.RLock()
+        self._failures: list[tuple[Fault, str, int]] = []
+        self._hangs: list[Fault] = []
+        self._lags: dict[str, float] = {}
+
+    def call(self, caller: Caller, action: str, params: Mapping[str, Any] | None = None) -> Shape:
+        """Answer one call, or raise `AwsError`."""
+        params = dict(params or {})
+        with self.lock:
+            now = self.clock.now()
+            try:
+                reply = self._answer(Request(self, caller, params, now), action)
+            except AwsError as error:
+                self.calls.append(Call(now, caller, action, params, error.code))
+                raise
+            self.calls.append(Call(now, caller, action, params, None))
+            return reply
+
+    def writes(self, party: str | None = None) -> list[Call]:
+        """Return the logged calls that tried to change something, the failed ones too."""
+        with self.lock:
+            return [
+                call
+                for call in self.calls
+                if party in (None, call.caller.party) and not call.action.startswith(READS)
+            ]
+
+    def add_role(self, account: str, name: str) -> None:
+        """Let any caller assume a role."""
+        self.credentials.roles.add((account, name))
+
+    def fail(
+        self,
+        action_glob: str,
+        code: str,
+        party: str | None = None,
+        account: str | None = None,
+        region: str | None = None,
+        times: int | None = None,
+        status: int = 400,
+        when: When | None = None,
+    ) -> Fault:
+        """Make the matching calls fail."""
+        fault = Fault(action_glob, party, account, region, times, when)
+        self._failures.append((fault, code, status))
+        return fault
+
+    def hang(
+        self,
+        action_glob: str,
+        party: str | None = None,
+        account: str | None = None,
+        region: str | None = None,
+        times: int | None = None,
+        when: When | None = None,
+    ) -> Fault:
+        """Leave the matching HTTP calls unanswered until the fault is cleared."""
+        fault = Fault(action_glob, party, account, region, times, when)
+        self._hangs.append(fault)
+        return fault
+
+    def hanging(self, caller: Caller, action: str, params: Mapping[str, Any]) -> Fault | None:
+        """Return the fault that holds a call, if any does."""
+        with self.lock:
+            return next((f for f in self._hangs if f.strikes(caller, action, params)), None)
+
+    def lag(self, party: str, seconds: float) -> None:
+        """Make a party's Describe calls see the past. Zero turns that off."""
+        self._lags[party] = seconds
+
+    def _answer(self, request: Request, action: str) -> Shape:
+        for fault, code, status in self._failures:
+            if fault.strikes(request.caller, action, request.params):
+                raise AwsError(code, FAULT_MESSAGES.get(code, f"{action} failed."), status)
+        if action not in ACTIONS:
+            raise AwsError("InvalidAction", f"The action {action} is not valid for this service.")
+        if action.startswith("Describe") and (lag := self._lags.get(request.caller.party)):
+            request.now = request.at = request.now - lag
+        return ACTIONS[action](request)

@@ -1,0 +1,126 @@
+"""The cloud over HTTP, for boto3 and for the real ACK controller.
+
+moto speaks the wire protocol. The actions that the cloud models are answered by the cloud, since
+moto's VPC networking differs from EC2's in ways that would hide bugs; moto answers the rest.
+"""
+
+import io
+import re
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any, Self
+from wsgiref.types import StartResponse, WSGIEnvironment
+from xml.sax.saxutils import escape
+
+from moto.core.parse import PROTOCOL_PARSERS
+from moto.core.serialize import get_serializer_class
+from moto.core.utils import get_service_model
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.wrappers import Request, Response
+
+from function.sandbox.cloud import AwsError, Caller, Cloud
+from function.sandbox.cloud.service import ACTIONS
+
+HOST = "127.0.0.1"
+PROTOCOLS = {"ec2": "ec2", "sts": "query"}
+SCOPE = re.compile(r"Credential=(?P<key>[^/]+)/\d+/(?P<region>[^/]+)/(?P<service>[^/]+)/")
+REQUEST_ID = "00000000-0000-4000-8000-000000000000"
+
+
+class _QuietHandler(WSGIRequestHandler):
+    def log(self, type: str, message: str, *args: Any) -> None:
+        pass
+
+
+class Endpoint:
+    """A threaded server on a free loopback port, running inside a `with` block."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._closing = threading.Event()
+        # Loading EC2's model takes long enough to time out a client's first call.
+        self._models = {service: get_service_model(service) for service in PROTOCOLS}
+
+    def __enter__(self) -> Self:
+        self._server = make_server(HOST, 0, self._app, threaded=True, request_handler=_QuietHandler)
+        self.url = f"http://{HOST}:{self._server.port}"
+        self._closing.clear()
+        # An SDK decides by real time when to renew its credentials.
+        self.cloud.credentials.now = time.time
+        self._thread = threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._server.shutdown()
+        self._thread.join()
+        self._server.server_close()
+        self.cloud.credentials.now = self.cloud.clock.now
+
+    def environment(self, account: str, party: str) -> dict[str, str]:
+        """Return the variables that point an AWS SDK here, as a party in an account."""
+        return {
+            "AWS_ACCESS_KEY_ID": self.cloud.credentials.permanent(account, party),
+            "AWS_SECRET_ACCESS_KEY": "sandbox",
+            "AWS_ENDPOINT_URL": self.url,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+    def _app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ)
+        body = request.get_data()
+        scope = SCOPE.search(request.headers.get("Authorization", ""))
+        service = scope["service"] if scope else "ec2"
+        try:
+            if scope is None:
+                raise AwsError("AuthFailure", "The request is not signed", 401)
+            caller = self.cloud.credentials.caller(scope["key"], scope["region"])
+            if service in PROTOCOLS and request.values.get("Action") in ACTIONS:
+                return self._answer(request, service, caller)(environ, start_response)
+        except AwsError as error:
+            return _error(service, error)(environ, start_response)
+        environ["wsgi.input"] = io.BytesIO(body)
+        environ["HTTP_X_MOTO_ACCOUNT_ID"] = caller.account
+        reply: Iterable[bytes] = self._moto(environ, start_response)
+        return reply
+
+    def _answer(self, request: Request, service: str, caller: Caller) -> Response:
+        action, protocol = request.values["Action"], PROTOCOLS[service]
+        operation = self._models[service].operation_model(action)
+        params = PROTOCOL_PARSERS[protocol](operation).parse(
+            {
+                "method": request.method,
+                "values": request.values,
+                "headers": request.headers,
+                "body": request.data,
+                "url_path": request.path,
+                "url_params": {},
+            }
+        )
+        if fault := self.cloud.hanging(caller, action, params):
+            while not fault.cleared.wait(0.02):
+                if self._closing.is_set():
+                    raise AwsError("Unavailable", "The sandbox is closing", 503)
+        reply = self.cloud.call(caller, action, params)
+        wire = get_serializer_class(service, protocol)(operation).serialize(reply)
+        return Response(wire["body"], wire["status_code"], content_type="text/xml")
+
+
+def _error(service: str, error: AwsError) -> Response:
+    """Write an error by hand, since moto's serializer cannot be told its HTTP status."""
+    detail = f"<Code>{escape(error.code)}</Code><Message>{escape(error.message)}</Message>"
+    if service == "ec2":
+        body = (
+            f"<Response><Errors><Error>{detail}</Error></Errors>"
+            f"<RequestID>{REQUEST_ID}</RequestID></Response>"
+        )
+    else:
+        body = (
+            f"<ErrorResponse><Error><Type>Sender</Type>{detail}</Error>"
+            f"<RequestId>{REQUEST_ID}</RequestId></ErrorResponse>"
+        )
+    return Response(body, error.status, content_type="text/xml")

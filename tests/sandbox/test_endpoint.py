@@ -1,0 +1,137 @@
+"""The cloud as boto3 sees it over HTTP."""
+
+import os
+
+import boto3
+import pytest
+from botocore.config import Config
+from botocore.exceptions import ClientError, ReadTimeoutError
+
+from function.sandbox.clock import Clock
+from function.sandbox.cloud import Caller, Cloud
+from function.sandbox.endpoint import Endpoint
+
+OURS, THEIRS, REGION = "444455556666", "111122223333", "us-west-2"
+
+
+@pytest.fixture(scope="module")
+def session():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        yield boto3.Session()
+
+
+@pytest.fixture
+def cloud():
+    return Cloud(Clock())
+
+
+@pytest.fixture
+def client(session, cloud):
+    def make(service="ec2", key=None, timeout=30):
+        env = endpoint.environment(OURS, "function")
+        return session.client(
+            service,
+            region_name=REGION,
+            endpoint_url=env["AWS_ENDPOINT_URL"],
+            aws_access_key_id=key or env["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=env["AWS_SECRET_ACCESS_KEY"],
+            config=Config(retries={"total_max_attempts": 1}, read_timeout=timeout, proxies={}),
+        )
+
+    with Endpoint(cloud) as endpoint:
+        yield make
+
+
+def test_replies_survive_the_wire_unchanged(cloud, client):
+    vpc = cloud.add_vpc(OURS, REGION, ["10.0.0.0/16", "2600:1f14::/56"], tags={"a": "<b>"})
+    table = cloud.main_table(vpc)
+    peering = cloud.request_peering(vpc, cloud.add_vpc(THEIRS, "us-east-1", ["10.1.0.0/16"]))
+    cloud.accept(peering)
+    cloud.request_peering(vpc, cloud.add_vpc(THEIRS, REGION, ["10.2.0.0/16"]))
+    cloud.add_route(table, "10.1.0.0/16", peering)
+    prefix_list = cloud.add_prefix_list(OURS, REGION, ["192.168.0.0/24"], 5)
+    cloud.add_route(table, prefix_list, cloud.add_target(vpc, "i"))
+    cloud.add_endpoint(vpc, "s3", [table])
+    cloud.add_subnet(vpc, "10.0.1.0/24", table)
+    ec2 = client()
+
+    for method, action in ec2.meta.method_to_api_mapping.items():
+        if action.removeprefix("Describe") in (
+            *("Vpcs", "Subnets", "RouteTables", "VpcPeeringConnections"),
+            *("VpcEndpoints", "ManagedPrefixLists", "Regions"),
+        ):
+            reply = getattr(ec2, method)()
+            del reply["ResponseMetadata"]
+            assert reply == cloud.call(Caller(OURS, REGION), action)
+
+
+def test_writes_arrive_with_their_caller_and_nested_parameters(cloud, client):
+    vpc, peer = (cloud.add_vpc(OURS, REGION, [f"10.{n}.0.0/16"]) for n in (0, 1))
+    ec2 = client()
+    tags = [{"ResourceType": "vpc-peering-connection", "Tags": [{"Key": "k", "Value": ""}]}]
+    reply = ec2.create_vpc_peering_connection(VpcId=vpc, PeerVpcId=peer, TagSpecifications=tags)
+    peering = reply["VpcPeeringConnection"]["VpcPeeringConnectionId"]
+    ec2.accept_vpc_peering_connection(VpcPeeringConnectionId=peering)
+    options = ec2.modify_vpc_peering_connection_options(
+        VpcPeeringConnectionId=peering,
+        AccepterPeeringConnectionOptions={"AllowDnsResolutionFromRemoteVpc": True},
+    )
+    ec2.create_tags(Resources=[peering], Tags=[{"Key": "l", "Value": "m"}])
+
+    assert "RequesterPeeringConnectionOptions" not in options
+    assert cloud.dns_options(peering) == (False, True)
+    assert cloud.tags(peering) == {"k": "", "l": "m"}
+    assert {call.caller for call in cloud.writes()} == {Caller(OURS, REGION, "function")}
+
+
+def test_a_fault_can_hit_the_second_page_alone(cloud, client):
+    vpc = cloud.add_vpc(OURS, REGION, ["10.0.0.0/16"])
+    cloud.add_table(vpc)
+    cloud.page_size = 1
+    fault = cloud.fail("Describe*", "Unavailable", status=503, when=lambda p: "NextToken" in p)
+    paginator = client().get_paginator("describe_route_tables")
+    filters = [{"Name": "vpc-id", "Values": [vpc]}]
+    pages = iter(paginator.paginate(Filters=filters))
+
+    assert len(next(pages)["RouteTables"]) == 1
+    with pytest.raises(ClientError, match="Unavailable") as caught:
+        next(pages)
+    assert caught.value.response["ResponseMetadata"]["HTTPStatusCode"] == 503
+    fault.clear()
+    assert len(paginator.paginate(Filters=filters).build_full_result()["RouteTables"]) == 2
+
+
+def test_an_assumed_role_keeps_the_party_and_expires(cloud, client):
+    role = {"RoleArn": f"arn:aws:iam::{THEIRS}:role/reader", "RoleSessionName": "test"}
+    with pytest.raises(ClientError, match="AccessDenied"):
+        client("sts").assume_role(**role)
+    cloud.add_role(THEIRS, "reader")
+    key = client("sts").assume_role(**role)["Credentials"]["AccessKeyId"]
+
+    assert client("sts", key).get_caller_identity()["Account"] == THEIRS
+    assert cloud.calls[-1].caller == Caller(THEIRS, REGION, "function")
+    cloud.credentials.expire()
+    with pytest.raises(ClientError, match="RequestExpired"):
+        client("ec2", key).describe_vpcs()
+
+
+def test_a_hung_call_times_out_and_holds_up_no_other(cloud, client):
+    cloud.hang("DescribeVpcs")
+    with pytest.raises(ReadTimeoutError):
+        client(timeout=0.2).describe_vpcs()
+    assert client().describe_subnets()["Subnets"] == []
+
+
+def test_an_unknown_key_is_refused(client):
+    with pytest.raises(ClientError, match="AuthFailure"):
+        client(key="UNKNOWN").describe_vpcs()
+
+
+def test_other_actions_go_to_moto_in_the_callers_account(client):
+    queue = client("sqs").create_queue(QueueName="other")
+    assert OURS in queue["QueueUrl"]
