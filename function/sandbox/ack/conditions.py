@@ -1,0 +1,41 @@
+"""The conditions that ACK writes. It replaces them all at each reconcile."""
+
+from function.sandbox.ack.kind import SyncError
+from function.sandbox.kube import Object
+
+
+def failure(error: SyncError) -> Object:
+    """Return the condition that quotes an error."""
+    kind = "ACK.Terminal" if error.terminal else "ACK.Recoverable"
+    return {"type": kind, "status": "True", "message": str(error)}
+
+
+def unresolved(error: SyncError, now: str) -> list[Object]:
+    """Return the conditions of an object whose references cannot be followed."""
+    message = "Reference resolution failed"
+    found = {"type": "ACK.ReferencesResolved", "status": "Unknown", "message": message}
+    return [found | {"reason": str(error), "lastTransitionTime": now}]
+
+
+def outcome(error: SyncError | None, now: str, *, synced: bool) -> list[Object]:
+    """Return the conditions that end a sync."""
+    if error is None:
+        state = (
+            {"status": "True", "message": "Resource synced successfully", "reason": ""}
+            if synced
+            else {"status": "False"}
+        )
+    elif error.terminal:
+        reason = "resource is in terminal condition"
+        state = {"status": "False", "message": "Resource not synced", "reason": reason}
+    else:
+        message = "Unable to determine if desired resource state matches latest observed state"
+        state = {"status": "Unknown", "message": message, "reason": error.detail}
+    ready = state
+    if error:
+        ready = {"status": "False", "message": str(error), "reason": failure(error)["type"]}
+    return [
+        *([failure(error)] if error else []),
+        {"type": "ACK.ResourceSynced", "lastTransitionTime": now, **state},
+        {"type": "Ready", "lastTransitionTime": now, **ready},
+    ]
