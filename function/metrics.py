@@ -39,6 +39,10 @@ class Sighting:
     poll: float
     windows: tuple[tuple[str, float], ...] = ()  # Each open table, and when it was opened.
 
+    @property
+    def who(self) -> tuple[str, str, str]:
+        return self.kind, self.namespace, self.name
+
 
 class Fleet(Collector):
     """The XRs that called lately. No call tells of a deletion, so one that stops is forgotten."""
@@ -48,9 +52,8 @@ class Fleet(Collector):
         self._seen: dict[tuple[str, str, str], tuple[float, Sighting]] = {}
 
     def note(self, sighting: Sighting) -> None:
-        key = (sighting.kind, sighting.namespace, sighting.name)
-        self._seen.pop(key, None)
-        self._seen[key] = (self._clock(), sighting)
+        self._seen.pop(sighting.who, None)
+        self._seen[sighting.who] = (self._clock(), sighting)
         if len(self._seen) > _MAX_SUBJECTS:
             del self._seen[next(iter(self._seen))]
 
@@ -76,9 +79,9 @@ class Fleet(Collector):
         blind.add_metric((), sum(not sighting.reachable for sighting in current))
         for s in current:
             if s.phase != "Ready":
-                waiting.add_metric((s.kind, s.namespace, s.name, s.phase), 1)
+                waiting.add_metric((*s.who, s.phase), 1)
             for table, opened in s.windows:
-                windows.add_metric((s.kind, s.namespace, s.name, table), now - opened)
+                windows.add_metric((*s.who, table), now - opened)
         yield from (phases, waiting, blind, windows)
 
 

@@ -48,7 +48,7 @@ def timestamp(text: str | None) -> float:
 def steady_error(message: str) -> str:
     """Return AWS's error without the parts that change between identical failures."""
     message = _ENCODED.sub("", _ENVELOPE.sub(r"\1: ", message[: 10 * _MAX_ERROR]))
-    return " ".join(message.split())[:_MAX_ERROR]
+    return " ".join(message.removeprefix("api error ").split())[:_MAX_ERROR]
 
 
 def _error(obj: Object) -> str | None:
@@ -71,6 +71,8 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
     metadata = obj.get("metadata") or {}
     notes = metadata.get("annotations") or {}
     resource = dig(obj, "status", "ackResourceMetadata") or {}
+    adopting = _adopting(notes, ack.ID_FIELDS[kind])
+    adopted = notes.get(ack.ADOPTED) == "true"
     return {
         "name": metadata.get("name", ""),
         "namespace": metadata.get("namespace", ""),
@@ -79,11 +81,12 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
         "deleting": bool(metadata.get("deletionTimestamp")),
         "region": notes.get(ack.REGION) or resource.get("region"),
         "vpc": dig(obj, "spec", "vpcID"),
-        "id": dig(obj, "status", ack.ID_FIELDS[kind]),
+        # An adoption that failed leaves the ID in the status too.
+        "id": None if adopting and not adopted else dig(obj, "status", ack.ID_FIELDS[kind]),
         "recorded_id": notes.get(records.ID),
         "id_since": float(notes[records.ID_SINCE]) if records.ID_SINCE in notes else None,
-        "adopting": _adopting(notes, ack.ID_FIELDS[kind]),
-        "adopted": notes.get(ack.ADOPTED) == "true",
+        "adopting": adopting,
+        "adopted": adopted,
         "retain": notes.get(ack.DELETION_POLICY) == "retain",
         "read_only": notes.get(ack.READ_ONLY) == "true",
         "account": resource.get("ownerAccountID"),

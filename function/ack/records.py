@@ -159,6 +159,7 @@ class Window(Record):
     opened: int
     add: tuple[CidrField, ...] = ()
     remove: tuple[CidrField, ...] = ()
+    stale_status: bool = False  # ACK's status showed the change beforehand, so it proves nothing.
 
 
 class Ledger(Record):

@@ -1,7 +1,6 @@
 """Write the planner's objects in ACK's spelling."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel

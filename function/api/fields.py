@@ -263,7 +263,8 @@ CidrField = Annotated[
             "maxLength": 49,
             "x-kubernetes-validations": [
                 {
-                    "rule": "isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()",
+                    "rule": "isCIDR(self.trim())"
+                    " && cidr(self.trim()) == cidr(self.trim()).masked()",
                     "message": "must be a CIDR with no host bits, such as 10.16.0.0/16",
                     "messageExpression": "isCIDR(self.trim())"
                     " ? 'has host bits set; did you mean %s?'"

@@ -70,9 +70,9 @@ class Cache:
         """
         slot = self._slots.get((lane, key)) or self._add((lane, key))
         self._slots.move_to_end((lane, key))
-        answer = slot.last
-        if answer and self._serves(answer, new):
+        if slot.last and self._serves(slot.last, new):
             metrics.CACHE_HITS.inc()
+            answer = slot.last
         else:
             metrics.CACHE_MISSES.inc()
             while (answer := await self._next(lane, slot, read)).mark < new.after:
@@ -128,9 +128,13 @@ async def _in_thread(work: Callable[[], T]) -> T:
     loop = asyncio.get_running_loop()
     future: asyncio.Future[T] = loop.create_future()
 
+    def settle(deliver: Callable[[Any], None], outcome: object) -> None:
+        if not future.done():
+            deliver(outcome)
+
     def finish(deliver: Callable[[Any], None], outcome: object) -> None:
         with contextlib.suppress(RuntimeError):  # The loop has closed, and nobody waits.
-            loop.call_soon_threadsafe(lambda: future.done() or deliver(outcome))
+            loop.call_soon_threadsafe(settle, deliver, outcome)
 
     def run() -> None:
         try:

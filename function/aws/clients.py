@@ -84,7 +84,7 @@ class _Assumed(credentials.CredentialProvider):
     def __init__(self, fetch: Callable[[], Any]) -> None:
         self._fetch = fetch
 
-    def load(self) -> credentials.Credentials:  # type: ignore[override]  # The stubs say bool.
+    def load(self) -> credentials.Credentials:
         return credentials.DeferredRefreshableCredentials(self._fetch, self.METHOD)
 
 

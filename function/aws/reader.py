@@ -190,7 +190,9 @@ class Reader:
         if len(self._lists) > _MAX_LISTS:
             self._lists.clear()
         due = known.keys() - lists.keys()
-        for item in self._find(place, "DescribeManagedPrefixLists", "prefix-list-id", due, page=100):
+        for item in self._find(
+            place, "DescribeManagedPrefixLists", "prefix-list-id", due, page=100
+        ):
             id_ = item["PrefixListId"]
             lists[id_] = None if item["OwnerId"].upper() == "AWS" else self._contents(place, item)
             self._lists[place, id_] = (now, lists[id_])

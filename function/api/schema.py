@@ -1,0 +1,205 @@
+"""The XRDs, Compositions and the Input's CRD, derived from the models.
+
+`python -m function.api.schema package` writes them.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from function import api
+from function.api import network, peering
+from function.api.settings import Settings
+from function.api.status import NetworkStatus, PeeringStatus
+
+FUNCTION = "function-vpc-peering"
+Schema = dict[str, Any]
+
+_HEADER = "# Written by `python -m function.api.schema package`, from the models in function/api.\n"
+_OPEN = "x-kubernetes-preserve-unknown-fields"
+
+
+def _structural(node: Schema, definitions: Schema) -> Schema:
+    """Return a JSON schema in the subset that Kubernetes accepts."""
+    node = {k: v for k, v in node.items() if k not in ("title", "default", "$defs")}
+    if choices := node.pop("anyOf", None):
+        (only,) = (choice for choice in choices if choice != {"type": "null"})
+        return _structural(only | node, definitions)
+    if reference := node.pop("$ref", None):
+        return _structural(definitions[reference.rpartition("/")[2]] | node, definitions)
+    if node.get("additionalProperties") is False:
+        # Pruned, a misspelt selector would silently select every table. Kept, it is refused.
+        del node["additionalProperties"]
+        node[_OPEN] = True
+    if "items" in node:
+        node["items"] = _structural(node["items"], definitions)
+    if "properties" in node:
+        node["properties"] = {k: _structural(v, definitions) for k, v in node["properties"].items()}
+    return node
+
+
+def of(model: type[BaseModel]) -> Schema:
+    schema = model.model_json_schema()
+    return _structural(schema, schema.get("$defs", {}))
+
+
+def _status(model: type[BaseModel]) -> Schema:
+    # Crossplane writes conditions before the function has written anything.
+    return {key: value for key, value in of(model).items() if key != "required"}
+
+
+def _immutable(field: str) -> Schema:
+    same = f"self.{field} == oldSelf.{field}"
+    if field in ("peerOwnerId", "accountId"):  # Quoting a number is no change.
+        same = f"string(self.{field}) == string(oldSelf.{field})"
+    return {
+        "rule": f"has(self.{field}) == has(oldSelf.{field}) && (!has(self.{field}) || {same})",
+        "message": f"{field} is immutable; make a new object instead",
+    }
+
+
+def _not_both(a: str, b: str) -> Schema:
+    return {"rule": f"!has(self.{a}) || !has(self.{b})", "message": f"give {a} or {b}, not both"}
+
+
+def _peering_spec() -> Schema:
+    spec = of(peering.PeeringSpec)
+    spec["properties"]["role"]["default"] = peering.Role.REQUESTER.value
+    spec["x-kubernetes-validations"] = [
+        {
+            "rule": "has(self.peerVpcId) || has(self.peerVpcRef) || has(self.existingPeeringId)",
+            "message": "give peerVpcId, peerVpcRef or existingPeeringId",
+        },
+        _not_both("sourceVpcId", "sourceVpcRef"),
+        _not_both("peerVpcId", "peerVpcRef"),
+        *map(_immutable, peering.IMMUTABLE),
+    ]
+    return spec
+
+
+def _network_spec() -> Schema:
+    return of(network.NetworkSpec) | {
+        "x-kubernetes-validations": [*map(_immutable, network.IMMUTABLE)]
+    }
+
+
+def _names(kind: str) -> Schema:
+    return {"kind": kind, "plural": f"{kind.lower()}s"}
+
+
+def _name(kind: str) -> str:
+    return f"{kind.lower()}s.{api.GROUP}"
+
+
+def _definition(
+    kind: str, spec: Schema, status: Schema, columns: dict[str, str], **more: Any
+) -> Schema:
+    root = {
+        "type": "object",
+        "description": spec["description"],
+        "required": ["spec"],
+        "properties": {"spec": spec, "status": status},
+    }
+    version = {
+        "name": api.VERSION,
+        "served": True,
+        "referenceable": True,
+        "additionalPrinterColumns": [
+            {"name": name, "type": "string", "jsonPath": path} for name, path in columns.items()
+        ],
+        "schema": {"openAPIV3Schema": root},
+    }
+    return {
+        # Only the first version of the XRD offers claims.
+        "apiVersion": f"apiextensions.crossplane.io/{'v1' if 'claimNames' in more else 'v2'}",
+        "kind": "CompositeResourceDefinition",
+        "metadata": {"name": _name(kind)},
+        "spec": {
+            "group": api.GROUP,
+            "names": _names(kind),
+            **more,
+            "enforcedCompositionRef": {"name": _name(kind)},
+            "versions": [version],
+        },
+    }
+
+
+def composition(kind: str) -> Schema:
+    return {
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": _name(kind)},
+        "spec": {
+            "compositeTypeRef": {"apiVersion": api.API_VERSION, "kind": kind},
+            "mode": "Pipeline",
+            "pipeline": [{"step": "vpc-peering", "functionRef": {"name": FUNCTION}}],
+        },
+    }
+
+
+def _input() -> Schema:
+    schema = of(Settings)
+    schema["properties"] |= {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+    }
+    version = {
+        "name": api.VERSION,
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": schema},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": _name("Input")},
+        "spec": {
+            "group": api.GROUP,
+            "names": _names("Input"),
+            "scope": "Namespaced",
+            "versions": [version],
+        },
+    }
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def files() -> dict[str, str]:
+    """Return each derived file's text, by its path below `package/`."""
+    columns = {
+        "PHASE": ".status.phase",
+        "PEERING-ID": ".status.peeringId",
+        "PEER": ".status.peerVpcId",
+        "CIDR": ".status.peerCIDRs[0]",
+    }
+    both = (_peering_spec(), _status(PeeringStatus), columns)
+    network_columns = {"PHASE": ".status.phase", "VPC": ".spec.vpcId", "REGION": ".spec.region"}
+    definitions = {
+        api.PEERING: _definition(api.PEERING, *both, scope="Namespaced"),
+        api.CLAIMED: _definition(api.CLAIMED, *both, claimNames=_names(api.CLAIM)),
+        api.NETWORK: _definition(
+            api.NETWORK, _network_spec(), _status(NetworkStatus), network_columns, scope="Cluster"
+        ),
+    }
+    documents = {"input/inputs.yaml": _input()}
+    for kind, definition in definitions.items():
+        documents[f"configuration/{kind.lower()}/definition.yaml"] = definition
+        documents[f"configuration/{kind.lower()}/composition.yaml"] = composition(kind)
+    return {
+        path: _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=100)
+        for path, document in documents.items()
+    }
+
+
+if __name__ == "__main__":
+    for relative, text in files().items():
+        target = Path(sys.argv[1], relative)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(text)

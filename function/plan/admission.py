@@ -1,0 +1,210 @@
+"""Checks that run before anything is created. Each raises RefusalError with its cause."""
+
+from collections.abc import Sequence
+
+from function.ack import records
+from function.ack.records import Mode, RouteRequest
+from function.api.fields import Cidr
+from function.api.peering import PeeringSpec, is_table_id
+from function.api.status import Reason
+from function.plan import commands, policy, selection
+from function.plan.conflicts import Asker, Judge
+from function.plan.inputs import Network, Site
+from function.plan.link import Link
+from function.plan.outputs import RefusalError
+from function.plan.pair import Company
+from function.plan.policy import Grant
+from function.plan.ranges import overlap
+from function.snapshot import End, State, partition
+
+
+def by_network(site: Site, network: Network | None, link: Link) -> Grant | None:
+    """Return what the VPC's network allows this peering, or None if there is no network."""
+    source, peer = link.record.source, link.record.peer
+    if network is None:
+        if site.call.settings.require_network:
+            raise RefusalError(
+                Reason.NETWORK_REQUIRED,
+                f"cannot peer {source.vpc}: it has no PeeringNetwork, and this cluster requires"
+                " one; ask the platform team for it",
+                steps=[commands.network(source, site.call.namespace)],
+            )
+        return None
+    if network.spec is None:
+        raise RefusalError(
+            Reason.NETWORK_INVALID,
+            f"cannot peer {source.vpc}: its network {network.name} is invalid; ask the platform"
+            " team to mend it",
+        )
+    unknown = End("an unknown VPC", source.region)
+    return policy.grant(network.name, network.spec, site.call.namespace, peer or unknown)
+
+
+def takeover(spec: PeeringSpec, grant: Grant | None, others: Company) -> None:
+    if not spec.take_ownership:
+        return
+    if not (grant and grant.may_take_over):
+        raise RefusalError(
+            Reason.NOT_ALLOWED,
+            "takeOwnership: the VPC needs a PeeringNetwork whose rule for this peering sets"
+            " allowTakeOwnership",
+        )
+    if others.holders:
+        raise RefusalError(
+            Reason.DUPLICATE_PAIR,
+            f"takeOwnership: another peering owns {spec.existing_peering_id}; leave the field out"
+            " to use the connection without owning it",
+        )
+
+
+def ends(spec: PeeringSpec, link: Link) -> None:
+    source, peer = link.record.source, link.record.peer
+    if peer is None:
+        return
+    if peer.vpc == source.vpc:
+        raise RefusalError(Reason.INVALID_SPEC, f"peerVpcId: cannot peer {peer.vpc} with itself")
+    if partition(peer.region) != partition(source.region):
+        raise RefusalError(
+            Reason.PARTITION_MISMATCH,
+            f"peerRegion: cannot peer {source.region} with {peer.region}: AWS does not peer"
+            f" across partitions ({partition(source.region)} and {partition(peer.region)})",
+        )
+    if spec.peer_side and source.account and peer.account != source.account:
+        raise RefusalError(
+            Reason.INVALID_SPEC,
+            f"peerSide: the peer is in another account ({peer.account}); give its owner a"
+            " VpcPeering with role: Accepter instead",
+        )
+
+
+def request(site: Site, link: Link, peer_cidrs: Sequence[Cidr] | None) -> None:
+    """Check a request that is about to be sent."""
+    peer = link.record.peer
+    if link.record.mode is not Mode.REQUESTED or link.id or link.observed or peer is None:
+        return
+    if peer_cidrs is not None and not peer_cidrs:
+        raise RefusalError(
+            Reason.VPC_NOT_FOUND,
+            f"peerVpcId: account {peer.account} has no VPC {peer.vpc} in {peer.region}; check"
+            " peerOwnerId and peerRegion too",
+            waiting=True,
+        )
+    for ours in site.vpc.cidrs:
+        for theirs in peer_cidrs or ():
+            if overlap(ours, theirs):
+                raise RefusalError(
+                    Reason.OVERLAPPING_CIDRS,
+                    f"cannot peer {site.vpc.id} with {peer.vpc}: {ours} overlaps the peer's"
+                    f" {theirs}; AWS refuses any overlap, even of ranges that are not routed",
+                )
+    pending = sum(
+        c.state is State.PENDING and c.requester.end.vpc == site.vpc.id
+        for c in site.vpc.connections.values()
+    )
+    _within(site, pending + 1, site.quotas.pending_requests, "pending requests", "pendingRequests")
+
+
+def _within(site: Site, count: int, limit: int, what: str, field: str) -> None:
+    if count > limit:
+        raise RefusalError(
+            Reason.QUOTA_EXCEEDED,
+            f"{site.vpc.id} would pass its quota of {limit} {what}; wait for room, or have AWS"
+            f" raise it and set quotas.{field}",
+        )
+
+
+def quotas(site: Site, spec: PeeringSpec, link: Link) -> None:
+    if link.previous is None and link.record.mode is not Mode.EXISTING and not link.active:
+        active = sum(c.state is State.ACTIVE for c in site.vpc.connections.values())
+        _within(site, active + 1, site.quotas.peerings_per_vpc, "active peerings", "peeringsPerVpc")
+    tables = site.vpc.tables.values()
+    made = {
+        t.tags.get(records.TABLE_TAG) for t in tables if t.tags.get(records.OWNER_TAG) == site.tag
+    }
+    if new := {table.name for table in spec.tables} - made - site.call.composed.tables.keys():
+        limit = site.quotas.tables_per_vpc
+        _within(site, len(tables) + len(new), limit, "route tables", "tablesPerVpc")
+
+
+def owned_tables(site: Site, spec: PeeringSpec) -> None:
+    call = site.call
+    for index, table in enumerate(spec.tables):
+        name = call.owner.table_name(table.name)
+        other = call.neighbours.named_tables.get(name)
+        if other and table.name not in call.composed.tables:
+            leaving = other.deleting or other.owner == call.owner
+            raise RefusalError(
+                Reason.WAITING_FOR_DELETION if leaving else Reason.NAME_TAKEN,
+                f"routeTables[{index}].name: the RouteTable {call.namespace}/{name} "
+                + ("is still being deleted" if leaving else "exists already; choose another name"),
+                waiting=leaving,
+            )
+        for route in table.routes:
+            if spec.manage_routes and route.destination in spec.cidrs:
+                raise RefusalError(
+                    Reason.DESTINATION_TAKEN,
+                    f"routeTables[{index}].routes: {route.destination} is the peer's range, which"
+                    " the function routes itself; remove that route",
+                )
+
+
+def named_tables(site: Site, spec: PeeringSpec, previous: RouteRequest | None) -> None:
+    """Check the IDs that are new in the spec. One that was there before may have been deleted."""
+    selector, before = spec.selector, previous and previous.selector
+    if selector is None or not site.live:
+        return
+    offered = selection.offered(site)
+    for field, ids, old, present in (
+        ("ids", selector.ids, before and before.ids, site.vpc.tables),
+        ("subnetIds", selector.subnet_ids, before and before.subnet_ids, site.subnets),
+    ):
+        for id_ in sorted(set(ids or ()) - set(old or ())):
+            if id_ not in present:
+                raise RefusalError(
+                    Reason.TABLE_NOT_IN_VPC,
+                    f"routeTableSelector.{field}: {site.vpc.id} has no {id_}; only the source"
+                    " VPC's tables can be routed",
+                )
+            if field == "ids" and id_ not in offered:
+                raise RefusalError(
+                    Reason.NOT_ALLOWED,
+                    f"routeTableSelector.ids: the network does not offer {id_} to peerings",
+                )
+
+
+def endpoints(site: Site, spec: PeeringSpec) -> None:
+    for index, endpoint in enumerate(spec.gateway_endpoints):
+        if "." in endpoint.service and f".{site.region}." not in endpoint.service:
+            raise RefusalError(
+                Reason.INVALID_SPEC,
+                f"gatewayEndpoints[{index}].service: a gateway endpoint serves only its own"
+                f" region, {site.region}; write {endpoint.short_name}",
+            )
+        shared = any(map(is_table_id, endpoint.route_tables or ())) or not spec.tables
+        if site.network and shared:
+            raise RefusalError(
+                Reason.NOT_ALLOWED,
+                f"gatewayEndpoints[{index}]: an endpoint on a shared table changes every tenant's"
+                " traffic, so only the network sets those; name tables from routeTables",
+            )
+
+
+def routes(
+    site: Site,
+    asker: Asker,
+    wanted: RouteRequest,
+    previous: RouteRequest | None,
+    tables: frozenset[str],
+) -> None:
+    """Check the routes that are new in the spec against the tables that they would enter."""
+    judge = Judge(site)
+    edited = previous is None or previous.selector != wanted.selector
+    for id_ in sorted(tables):
+        table = site.vpc.tables[id_]
+        new_table = edited and id_ not in (previous.tables if previous else ())
+        for cidr in wanted.destinations:
+            old = previous and cidr in previous.destinations and not new_table
+            if old or table.has(cidr, asker.connection) or selection.why_skipped(table):
+                continue
+            if obstacle := judge.obstacle(table, cidr, asker):
+                raise RefusalError(Reason(obstacle.reason), obstacle.message)

@@ -1,0 +1,87 @@
+"""Commands and manifests for people to run. Every value in them is quoted for the shell."""
+
+import re
+import shlex
+
+import yaml
+
+from function import api
+from function.ack import routes
+from function.snapshot import End, Route
+
+ANY_TABLE = "ROUTE_TABLE_ID"
+
+
+def ec2(action: str, region: str, *arguments: str) -> str:
+    return shlex.join(("aws", "ec2", action, "--region", region, *arguments))
+
+
+def accept(region: str, connection: str) -> str:
+    return ec2("accept-vpc-peering-connection", region, "--vpc-peering-connection-id", connection)
+
+
+def _flag(ec2_name: str) -> str:
+    return "-" + re.sub("([A-Z])", r"-\1", ec2_name).lower()
+
+
+def destination(wanted: Route) -> tuple[str, str]:
+    return _flag(routes.DESTINATIONS[routes.destination_field(wanted)]), str(wanted.destination)
+
+
+def route(region: str, table: str, wanted: Route, *, replace: bool = False) -> str:
+    # An instance's route reads back with its interface too, but is made with one of the two.
+    target = [
+        part for name, id_ in wanted.targets[-1:] for part in (_flag(routes.TARGETS[name]), id_)
+    ]
+    action = "replace-route" if replace else "create-route"
+    return ec2(action, region, "--route-table-id", table, *destination(wanted), *target)
+
+
+def allow_dns(region: str, connection: str, *, requester: bool) -> str:
+    return ec2(
+        "modify-vpc-peering-connection-options",
+        region,
+        "--vpc-peering-connection-id",
+        connection,
+        f"--{'requester' if requester else 'accepter'}-peering-connection-options",
+        "AllowDnsResolutionFromRemoteVpc=true",
+    )
+
+
+def retry(kind: str, namespace: str, name: str, token: str) -> str:
+    value = str(int(token) + 1) if re.fullmatch("[0-9]{1,9}", token) else "1"
+    annotation = f"{api.RETRY_ANNOTATION}={value}"
+    return shlex.join(
+        ("kubectl", "annotate", "--overwrite", "-n", namespace, kind, name, annotation)
+    )
+
+
+def _manifest(kind: str, name: str, spec: dict[str, object]) -> str:
+    given = {key: value for key, value in spec.items() if value is not None}
+    document = {
+        "apiVersion": api.API_VERSION,
+        "kind": kind,
+        "metadata": {"name": name},
+        "spec": given,
+    }
+    return yaml.safe_dump(document, sort_keys=False)
+
+
+def far_side(name: str, source: End, peer: End, *, existing: str | None = None) -> str:
+    """Return the manifest with which the peer's owner does the other side."""
+    spec: dict[str, object] = {"sourceVpcId": peer.vpc, "region": peer.region}
+    spec |= {"existingPeeringId": existing} if existing else {"role": "Accepter"}
+    spec |= {"peerVpcId": source.vpc, "peerOwnerId": source.account, "peerRegion": source.region}
+    return _manifest(api.PEERING, f"{name[:58].rstrip('-.')}-peer", spec)
+
+
+def network(source: End, namespace: str) -> str:
+    """Return a network that would let this namespace's peerings share the VPC."""
+    spec: dict[str, object] = {
+        "vpcId": source.vpc,
+        "region": source.region,
+        "accountId": source.account,
+        "ackNamespace": namespace,
+        "allow": [{"namespaces": [namespace]}],
+    }
+    return _manifest(api.NETWORK, source.vpc, spec)

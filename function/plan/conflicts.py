@@ -1,0 +1,149 @@
+"""Whether a route can enter a table without taking another's traffic."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from function.ack import records
+from function.ack.records import Mode, Owner
+from function.api.fields import Cidr
+from function.api.status import Reason
+from function.plan.inputs import Condition, Site
+from function.plan.policy import Grant
+from function.plan.ranges import overlap
+from function.snapshot import Route, SeenRoute, Table
+
+
+@dataclass(frozen=True)
+class Asker:
+    namespace: str
+    connection: str | None
+    grant: Grant | None  # None: there is no network.
+
+
+def is_dead(site: Site, seen: SeenRoute) -> bool:
+    """Tell whether a route goes to a connection that has ended."""
+    if not seen.route.target.startswith("pcx-"):
+        return False
+    connection = site.vpc.connections.get(seen.route.target)
+    # A missing connection may only be new. A blackhole as well says that it is gone.
+    return connection.state.ended if connection else seen.blackhole
+
+
+def table_load(site: Site, routes: Iterable[SeenRoute], version: int) -> int:
+    """Return how much of a table's quota for one family is used."""
+    load = 1  # The local route.
+    for seen in routes:
+        destination = seen.route.destination
+        if not isinstance(destination, str):
+            load += destination.version == version and not seen.propagated
+        elif (contents := site.vpc.prefix_lists.get(destination)) and contents.version == version:
+            load += contents.max_entries
+    return load
+
+
+class Judge:
+    """Judges routes against the tables of one VPC."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    @functools.cached_property
+    def _namespaces(self) -> Mapping[str, frozenset[str]]:
+        """Whose each connection is. Using another's connection does not make it one's own."""
+        site = self._site
+        holders: dict[str, set[str]] = {}
+        users: dict[str, set[str]] = {}
+        for id_, connection in site.vpc.connections.items():
+            tag = connection.tags.get(records.OWNER_TAG)
+            owner = Owner.from_tag(tag, site.call.settings.operator_name)
+            if owner and connection.requester.end.vpc == site.vpc.id:
+                holders[id_] = {owner.namespace}
+        for obj in site.call.neighbours.connections:
+            if obj.known_id and obj.record.source.vpc == site.vpc.id:
+                among = users if obj.record.mode is Mode.EXISTING else holders
+                among.setdefault(obj.known_id, set()).add(obj.namespace)
+        return {id_: frozenset(namespaces) for id_, namespaces in (users | holders).items()}
+
+    def _named(self, route: Route, asker: Asker) -> str:
+        # Of another tenant, a message reveals the range and no more.
+        others = self._namespaces.get(route.target, frozenset()) - {asker.namespace}
+        return "another namespace's peering" if others else route.target
+
+    def _overlapping(
+        self, routes: Iterable[SeenRoute], cidr: Cidr, asker: Asker
+    ) -> Iterator[tuple[Cidr, Route]]:
+        for seen in routes:
+            destination = seen.route.destination
+            if isinstance(destination, str):
+                contents = self._site.vpc.prefix_lists.get(destination)
+                ranges = contents.cidrs if contents else ()
+            else:
+                ranges = (destination,)
+            for other in ranges:
+                if (
+                    overlap(cidr, other)
+                    and (other.prefixlen or other == cidr)  # A default route is there to yield.
+                    and not seen.route.goes_to(asker.connection)
+                    and not is_dead(self._site, seen)
+                ):
+                    yield other, seen.route
+
+    def obstacle(
+        self, table: Table, cidr: Cidr, asker: Asker, planned: Iterable[Route] = ()
+    ) -> Condition | None:
+        """Return why a route may not be added, given others that are about to be."""
+        routes = (*table.routes, *map(SeenRoute, planned))
+        cannot = f"cannot route {cidr} in {table.id}"
+        overlapping = list(self._overlapping(routes, cidr, asker))
+        for _, route in overlapping:
+            if route.destination == cidr:
+                return Condition(
+                    False,
+                    Reason.DESTINATION_TAKEN,
+                    f"{cannot}: it already goes to {self._named(route, asker)}; choose other"
+                    " tables or a narrower range, or remove that route",
+                )
+        for other, route in overlapping:
+            if asker.grant and (cure := self._forbids(asker, asker.grant, cidr, other, route)):
+                effect = (
+                    "take traffic from" if cidr.prefixlen >= other.prefixlen else "lose traffic to"
+                )
+                return Condition(
+                    False,
+                    Reason.SHADOWING,
+                    f"{cannot}: it would {effect} {other}, which goes to"
+                    f" {self._named(route, asker)}; {cure}",
+                )
+        limit = self._site.quotas.routes_per_table
+        staying = (seen for seen in routes if seen.route.destination != cidr)
+        if table_load(self._site, staying, cidr.version) >= limit:
+            return Condition(
+                False,
+                Reason.QUOTA_EXCEEDED,
+                f"{cannot}: it has reached its quota of {limit} routes; have AWS raise that, and"
+                " set quotas.routesPerTable",
+            )
+        return None
+
+    def _forbids(
+        self, asker: Asker, grant: Grant, cidr: Cidr, other: Cidr, route: Route
+    ) -> str | None:
+        namespaces = self._namespaces.get(route.target)
+        if namespaces == frozenset([asker.namespace]):
+            return None
+        if namespaces:
+            allowed = grant.network.allow_shadowing
+            return None if allowed else "choose another range, or ask for allowShadowing"
+        if cidr.prefixlen < other.prefixlen or grant.names(cidr):
+            return None
+        return "ask for a rule that names the range in its cidrs"
+
+    def diversions(self, table: Table, cidr: Cidr, asker: Asker) -> Iterator[str]:
+        """Describe the traffic that a route takes from others, or loses to them."""
+        for other, route in self._overlapping(table.routes, cidr, asker):
+            if route.destination != cidr:
+                verb = (
+                    "takes traffic from" if cidr.prefixlen >= other.prefixlen else "is shadowed by"
+                )
+                yield f"{cidr} {verb} {other}, which goes to {self._named(route, asker)}"

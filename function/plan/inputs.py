@@ -1,0 +1,100 @@
+"""What the planner is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from function.ack.objects import Composed, Observed, ObservedConnection, ObservedTable
+from function.ack.records import Owner
+from function.api.common import Quotas
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.settings import Settings
+from function.api.status import Member, NetworkStatus, PeeringStatus
+from function.snapshot import Subnets, Vpc
+
+# How long a read of AWS or Kubernetes may lag. What is missing for less is not taken as gone.
+GRACE = 120
+
+
+class Condition(NamedTuple):
+    status: bool | None
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the last call reported."""
+
+    conditions: Mapping[str, Condition] = field(default_factory=dict)
+    since: Mapping[str, float] = field(default_factory=dict)
+    generation: int | None = None
+    status: PeeringStatus | NetworkStatus | None = None
+
+
+@dataclass(frozen=True)
+class Network:
+    """The PeeringNetwork that governs a VPC."""
+
+    name: str
+    created: float = 0
+    spec: NetworkSpec | None = None  # None: it is invalid.
+    status: NetworkStatus | None = None
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Other objects of the cluster. None means that they were not listed."""
+
+    networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
+    connections: tuple[ObservedConnection, ...] = ()
+    tables: tuple[ObservedTable, ...] | None = None
+    named_tables: Mapping[str, Observed] = field(default_factory=dict)
+    references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
+    refused: tuple[Member, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    owner: Owner
+    namespace: str  # Of the ACK objects.
+    settings: Settings
+    generation: int = 0
+    past: Past = field(default_factory=Past)
+    composed: Composed = field(default_factory=Composed)
+    neighbours: Neighbours = field(default_factory=Neighbours)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeeringCall(Call):
+    spec: PeeringSpec | None  # None: it is invalid, for the reason below.
+    invalid: str = ""
+    orphan: bool = False
+    retry: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkCall(Call):
+    spec: NetworkSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    """A VPC as one call sees it."""
+
+    call: Call
+    vpc: Vpc
+    region: str
+    now: int
+    live: bool  # False: the VPC is pieced together from ACK's status.
+    subnets: Subnets = field(default_factory=dict)
+    network: NetworkSpec | None = None
+
+    @property
+    def tag(self) -> str:
+        return self.call.owner.tag(self.call.settings.operator_name)
+
+    @property
+    def quotas(self) -> Quotas:
+        return (self.network and self.network.quotas) or self.call.settings.quotas

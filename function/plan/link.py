@@ -1,0 +1,156 @@
+"""Find a peering's connection, and tell how far in its life it is."""
+
+from dataclasses import dataclass, replace
+
+from function.ack import records
+from function.ack.objects import ObservedConnection
+from function.ack.records import ConnectionRecord, Mode, RouteRequest
+from function.api.peering import PeeringSpec
+from function.api.status import Reason
+from function.plan import custody, identity
+from function.plan.identity import Ends
+from function.plan.inputs import PeeringCall, Site
+from function.plan.outputs import RefusalError, StaleReadError
+from function.snapshot import Connection, End, State
+
+
+@dataclass(frozen=True)
+class Link:
+    """What is known of a peering's connection."""
+
+    record: ConnectionRecord
+    id: str | None = None
+    seen: Connection | None = None
+    observed: ObservedConnection | None = None  # None: a new object is due.
+    previous: RouteRequest | None = None  # None: nothing has been admitted for this connection.
+    vanished: bool = False
+
+    @property
+    def state(self) -> State | None:
+        if self.record.ended:
+            return self.record.state
+        if self.vanished:
+            return State.DELETED
+        return self.seen.state if self.seen else None
+
+    @property
+    def ended(self) -> bool:
+        return self.state is not None and self.state.ended
+
+    @property
+    def active(self) -> bool:
+        return self.state is State.ACTIVE
+
+    @property
+    def outgoing(self) -> bool:
+        """Whether the source VPC is the requester."""
+        if self.seen:
+            return self.seen.requester.end.vpc == self.record.source.vpc
+        return self.record.mode is not Mode.ACCEPTED
+
+    @property
+    def key(self) -> str:
+        return records.connection_key(self.record.epoch)
+
+
+def follow(site: Site, current: ObservedConnection) -> Link:
+    """Return the link of an object that exists, or raise StaleReadError."""
+    id_, record = current.known_id, current.record
+    seen = site.vpc.connections.get(id_ or "")
+    link = Link(record, id_, seen, current, current.request)
+    if record.ended:
+        return link
+    carrying = seen is None and any(
+        route.active and route.route.goes_to(id_)
+        for table in site.vpc.tables.values()
+        for route in table.routes
+    )
+    if custody.has_vanished(site, current, site.vpc.connections) and not carrying:
+        return replace(link, vanished=True)
+    if seen and (seen.state is State.ACTIVE or seen.state.ended):
+        message = seen.message if seen.state.ended else ""
+        state = State.DELETED if seen.state is State.DELETING else seen.state
+        return replace(link, record=record.model_copy(update={"state": state, "message": message}))
+    if record.state is State.ACTIVE:
+        raise StaleReadError(
+            f"{id_} was active, but this read shows it as {seen.state if seen else 'missing'}"
+        )
+    return link
+
+
+def locate(site: Site, call: PeeringCall, spec: PeeringSpec, ends: Ends) -> Link:
+    """Return the connection that the peering has, or should now take up."""
+    current = call.composed.connection
+    if current is None:
+        return _new(site, call, spec, ends, epoch=0)
+    link = follow(site, current)
+    epoch = current.record.epoch + 1
+    if link.ended:
+        # The old object goes only once it is retained, or its deletion would hang.
+        again = current.retain and site.live and current.record.mode is not Mode.EXISTING
+        successor = _new(site, call, spec, ends, epoch=epoch, after=link.id) if again else None
+        if current.record.mode is Mode.ACCEPTED:
+            return successor if successor and successor.id else link
+        return successor if successor and call.retry != current.record.retry else link
+
+    update: dict[str, object] = {"retry": call.retry}
+    if link.seen:
+        update |= _ends_of(link.seen, ends.source)
+    if site.live and custody.is_stuck(site, current):
+        link = replace(link, observed=None)
+        update |= {"epoch": epoch, "sole": False}
+    return replace(link, record=link.record.model_copy(update=update))
+
+
+def _ends_of(seen: Connection, source: End) -> dict[str, End]:
+    # The source's own account is left as it was: that says whose credentials read it.
+    near = seen.near(source.vpc).end
+    return {
+        "source": replace(source, account=source.account or near.account),
+        "peer": seen.far(source.vpc).end,
+    }
+
+
+def _new(
+    site: Site,
+    call: PeeringCall,
+    spec: PeeringSpec,
+    ends: Ends,
+    *,
+    epoch: int,
+    after: str | None = None,
+) -> Link:
+    source = replace(ends.source, account=ends.source.account or site.vpc.account)
+    peer = ends.peer and replace(ends.peer, account=ends.peer.account or source.account)
+    mode = identity.mode_of(spec)
+    live = [c for c in site.vpc.connections.values() if not c.state.ended and c.id != after]
+    if spec.existing_peering_id:
+        seen = _existing(site, spec, spec.existing_peering_id, source)
+        peer = seen.far(source.vpc).end if seen else None
+    elif mode is Mode.ACCEPTED:
+        seen = next(
+            (c for c in live if c.requester.end == peer and c.state is not State.INITIATING), None
+        )
+    else:
+        mine = (c for c in live if c.tags.get(records.OWNER_TAG) == site.tag)
+        seen = next((c for c in mine if c.accepter.end == peer), None)
+    record = ConnectionRecord(mode=mode, source=source, peer=peer, epoch=epoch, retry=call.retry)
+    return Link(record, seen.id if seen else spec.existing_peering_id, seen)
+
+
+def _existing(site: Site, spec: PeeringSpec, id_: str, source: End) -> Connection | None:
+    seen = site.vpc.connections.get(id_)
+    if seen is None and site.live:
+        raise RefusalError(
+            Reason.CONNECTION_NOT_FOUND,
+            f"existingPeeringId: {source.vpc} in {source.region} has no connection {id_}; check"
+            " the ID, and that sourceVpcId is one of its two VPCs",
+            waiting=True,
+        )
+    if seen and (wrong := identity.mismatch(spec, source, seen.far(source.vpc).end)):
+        field, given, real = wrong
+        raise RefusalError(
+            Reason.CONNECTION_MISMATCH,
+            f"{field}: {id_} has {real}, not {given}; make the peering again without that field",
+        )
+    return seen

@@ -1,0 +1,203 @@
+"""Tables that a peering creates: empty first, then its own routes, then the peer's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from function.ack import records
+from function.ack.objects import DesiredTable, ObservedTable
+from function.api.fields import Cidr
+from function.api.peering import OwnedTable, OwnRoute, PeeringSpec
+from function.api.status import Reason, TableStatus
+from function.plan import custody
+from function.plan.inputs import Condition, Site
+from function.plan.link import Link
+from function.plan.outputs import Changes
+from function.plan.ranges import listed
+from function.snapshot import Route, Table
+
+
+@dataclass
+class Owned:
+    changes: Changes = field(default_factory=Changes)
+    ids: dict[str, str | None] = field(default_factory=dict)  # By name.
+    in_use: set[str] = field(default_factory=set)  # Tables that would leave, but for their subnets.
+    statuses: list[TableStatus] = field(default_factory=list)
+    troubles: list[Condition] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def aws_lists(table: Table | None) -> tuple[str, ...] | None:
+    return (table and tuple(str(seen.route.destination) for seen in table.aws_routes)) or None
+
+
+def plan(site: Site, spec: PeeringSpec, link: Link, destinations: Sequence[Cidr]) -> Owned:
+    result = Owned()
+    tagged = {
+        table.tags[records.TABLE_TAG]: table.id
+        for table in site.vpc.tables.values()
+        if table.tags.get(records.OWNER_TAG) == site.tag and records.TABLE_TAG in table.tags
+    }
+    for wanted in spec.tables:
+        _plan_table(site, spec, wanted, tagged.get(wanted.name), link, destinations, result)
+    for name, observed in site.call.composed.tables.items():
+        if name not in result.ids:
+            _leave(site, name, observed, result, orphan=spec.orphan)
+    return result
+
+
+def _target(site: Site, route: OwnRoute) -> str | None:
+    ref = route.target_ref
+    found = ref and site.call.neighbours.references.get((ref.kind, ref.name))
+    return route.target or (found.id if found else None)
+
+
+def _routes(
+    site: Site,
+    wanted: OwnedTable,
+    table: Table | None,
+    observed: ObservedTable,
+    link: Link,
+    destinations: Sequence[Cidr],
+) -> Iterator[Route]:
+    before = {route.destination: route for route in observed.routes}
+    own = {route.destination for route in wanted.routes}
+    # The peer's come first: ACK stops at its first error, and these are known to be good.
+    for cidr in destinations:
+        written = cidr in before and before[cidr].goes_to(link.id) and not link.ended
+        if link.id and cidr not in own and (link.active or written):
+            yield Route.to(cidr, link.id)
+    for route in wanted.routes:
+        target = _target(site, route)
+        if target is None:
+            # A reference that stopped resolving withdraws nothing.
+            yield from filter(None, [before.get(route.destination)])
+            continue
+        # ACK recreates a route at each sync unless it is spelled as it reads back.
+        seen = table and table.has(route.destination, target)
+        yield seen.route if seen else Route.to(route.destination, target)
+
+
+def _plan_table(
+    site: Site,
+    spec: PeeringSpec,
+    wanted: OwnedTable,
+    tagged: str | None,
+    link: Link,
+    destinations: Sequence[Cidr],
+    result: Owned,
+) -> None:
+    owner, key = site.call.owner, records.table_key(wanted.name)
+    observed = site.call.composed.tables.get(wanted.name)
+    how = custody.follow(
+        site,
+        result.changes,
+        key=key,
+        name=owner.table_name(wanted.name),
+        observed=observed,
+        tagged=tagged,
+        present=site.vpc.tables,
+        orphan=spec.orphan,
+    )
+    gone = observed and custody.has_vanished(site, observed, site.vpc.tables)
+    id_ = None if gone else observed.known_id if observed else tagged
+    table = site.vpc.tables.get(id_ or "")
+    result.ids[wanted.name] = id_
+
+    # ACK leaks a table when a route fails at creation, so tables start empty.
+    routes: tuple[Route, ...] = ()
+    drifted = False
+    if how and how.adopt:
+        mirror = tuple(seen.route for seen in table.routes) if table else None
+        routes = mirror if mirror is not None else observed.routes if observed else ()
+    elif observed and observed.id:
+        routes = tuple(_routes(site, wanted, table, observed, link, destinations))
+        drifted = table is not None and (
+            not set(observed.routes) <= {seen.route for seen in table.routes}
+            or custody.lacks_tags(observed, table.tags)
+        )
+    if how:
+        name = f"{owner.namespace}/{owner.table_name(wanted.name)}"
+        shared = {key: value for key, value in spec.tags.items() if key != "Name"}
+        tags = custody.own_tags(site, name, shared, wanted.tags, {records.TABLE_TAG: wanted.name})
+        result.changes.objects[key] = DesiredTable(
+            handling=how,
+            vpc=site.vpc.id,
+            routes=routes,
+            tags=custody.ordered(site, tags, observed, drifted),
+        )
+
+    trouble = _trouble(
+        site, wanted, observed, table if how and how.id else None, routes, destinations
+    )
+    result.troubles += filter(None, [trouble])
+    result.statuses.append(
+        TableStatus(
+            id=id_,
+            name=wanted.name,
+            routed=trouble is None and link.active,
+            aws_managed_prefix_lists=aws_lists(table),
+            message=trouble and trouble.message,
+        )
+    )
+
+
+def _trouble(
+    site: Site,
+    wanted: OwnedTable,
+    observed: ObservedTable | None,
+    table: Table | None,
+    routes: Sequence[Route],
+    destinations: Sequence[Cidr],
+) -> Condition | None:
+    what = f"the table {wanted.name}"
+    failure = observed and custody.failure(site, observed, f"write {what}", Reason.WRITE_FAILED)
+    if table is None:
+        return failure or Condition(
+            False, Reason.WAITING_FOR_TABLES, f"waiting for ACK to set up {what}"
+        )
+    for own in wanted.routes:
+        if own.destination in destinations:
+            message = (
+                f"cannot route the peer's {own.destination} in {what}: its routes list that too"
+            )
+            return Condition(False, Reason.DESTINATION_TAKEN, message)
+        if own.target_ref and _target(site, own) is None:
+            ref = f"{own.target_ref.kind} {site.call.namespace}/{own.target_ref.name}"
+            message = f"waiting for the ACK {ref} to have an ID, for {own.destination} in {what}"
+            return Condition(False, Reason.WAITING_FOR_REFERENCE, message)
+    seen = {route: table.has(route.destination, route.target) for route in routes}
+    if missing := [route.destination for route, there in seen.items() if there is None]:
+        message = f"waiting for ACK to add {listed(missing)} to {what}"
+        return failure or Condition(False, Reason.WAITING_FOR_ROUTES, message)
+    for route, there in seen.items():
+        if there and not there.active:
+            message = f"{route.destination} in {what} is {there.state}; check {route.target}"
+            return Condition(False, Reason.ROUTE_INACTIVE, message)
+    return None
+
+
+def _leave(site: Site, name: str, observed: ObservedTable, result: Owned, *, orphan: bool) -> None:
+    """Let a table go that the spec no longer lists, once nothing uses it."""
+    key = records.table_key(name)
+    table = site.vpc.tables.get(observed.known_id or "")
+    if table is None:
+        if observed.known_id is None:
+            result.changes.dropped.add(key)
+        elif custody.has_vanished(site, observed, site.vpc.tables):
+            custody.let_go(result.changes, key, observed, retain=True)
+        else:
+            result.changes.wake_in(site.call.settings.poll_interval)
+        return
+    endpoints = [
+        e.id for e in site.vpc.endpoints.values() if table.id in e.tables and e.state != "deleted"
+    ]
+    users = (*table.subnets, *filter(None, [table.gateway]))
+    if not (users or endpoints):
+        custody.let_go(result.changes, key, observed, retain=orphan)
+        return
+    if users:
+        result.in_use.add(table.id)
+    message = f"the table {name} leaves once {listed(users or endpoints, 20)} no longer use it"
+    result.warnings += [message] if users else []
+    result.changes.wake_in(site.call.settings.poll_interval)
+    result.statuses.append(TableStatus(id=table.id, name=name, routed=False, message=message))

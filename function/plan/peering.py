@@ -1,0 +1,328 @@
+"""Plan one VpcPeering."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from function.ack.records import Mode, RouteRequest
+from function.api.peering import PeeringSpec, is_table_id
+from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus
+from function.plan import (
+    admission,
+    commands,
+    connection,
+    custody,
+    endpoints,
+    far,
+    identity,
+    link,
+    offline,
+    owned,
+    pair,
+    report,
+    request,
+    selection,
+    shared,
+)
+from function.plan.conflicts import Asker
+from function.plan.inputs import Condition, PeeringCall, Site
+from function.plan.link import Link
+from function.plan.outputs import Changes, Plan, RefusalError, StaleReadError
+from function.plan.ranges import listed
+from function.snapshot import End, Snapshot
+
+_MAX_STEPS = 40
+_PHASES: dict[str, Phase] = {
+    Reason.WAITING_FOR_REQUEST: Phase.WAITING_FOR_INPUTS,
+    Reason.ACCEPTING: Phase.PENDING_ACCEPTANCE,
+    Reason.PENDING_ACCEPTANCE: Phase.PENDING_ACCEPTANCE,
+    Reason.ACCEPT_TIMED_OUT: Phase.ACCEPT_TIMED_OUT,
+}
+
+
+class Admitted(NamedTuple):
+    """A peering that may go ahead, and with what."""
+
+    link: Link
+    others: pair.Company
+    asker: Asker
+    ranges: request.Ranges
+    request: RouteRequest
+    tables: frozenset[str]  # Borrowed.
+
+
+def site_of(call: PeeringCall, source: End, snapshot: Snapshot, now: float) -> Site | None:
+    vpc = offline.vpc(source, call.composed) if snapshot.offline else snapshot.vpc
+    network = call.neighbours.networks.get(source.vpc)
+    if vpc is None:
+        return None
+    return Site(
+        call=call,
+        vpc=vpc,
+        region=source.region,
+        now=int(now),
+        live=not snapshot.offline,
+        subnets=snapshot.subnets,
+        network=network.spec if network else None,
+    )
+
+
+def plan(call: PeeringCall, snapshot: Snapshot, now: float) -> Plan:
+    """Return what should exist now, and what to report."""
+    source = identity.known_source(call)
+    site = site_of(call, source, snapshot, now) if source else None
+    held = Changes(orphan=call.orphan)
+    try:
+        spec = _usable_spec(call)
+        ends = identity.resolve(call, spec)
+        if snapshot.error:
+            return report.blind(call, held, Reason.AWS_ERROR, snapshot.error, now)
+        if site is None:
+            raise RefusalError(
+                Reason.VPC_NOT_FOUND,
+                f"sourceVpcId: {ends.source.account or 'the account of the function'} has no VPC"
+                f" {ends.source.vpc} in {ends.source.region}; check both, and note that a VPC of"
+                " another account needs a PeeringNetwork with its accountId",
+                waiting=True,
+            )
+        return _advance(site, call, spec, admit(site, call, spec, ends, snapshot), snapshot)
+    except RefusalError as refusal:
+        return _freeze(call, site, source, refusal, snapshot)
+    except StaleReadError as stale:
+        return report.blind(call, held, Reason.STALE_READ, str(stale), now)
+
+
+def _usable_spec(call: PeeringCall) -> PeeringSpec:
+    if not call.settings.serves(call.namespace):
+        raise RefusalError(
+            Reason.NAMESPACE_NOT_SERVED,
+            f"the function does not serve the namespace {call.namespace}; ask the platform team to"
+            " add it to the setting namespaces",
+        )
+    if call.spec is None:
+        raise RefusalError(Reason.INVALID_SPEC, call.invalid)
+    return call.spec
+
+
+def _manages(site: Site, spec: PeeringSpec) -> bool:
+    return spec.manage_routes and site.call.settings.manage_routes
+
+
+def admit(
+    site: Site, call: PeeringCall, spec: PeeringSpec, ends: identity.Ends, snapshot: Snapshot
+) -> Admitted:
+    """Run every check, or raise RefusalError."""
+    found = link.locate(site, call, spec, ends)
+    admission.ends(spec, found)
+    # Policy comes first: the other refusals tell things that a stranger should not learn.
+    grant = admission.by_network(site, call.neighbours.networks.get(site.vpc.id), found)
+    others = pair.company(site, found)
+    pair.refuse_second(site, found, others)
+    admission.takeover(spec, grant, others)
+    admission.request(site, found, snapshot.peer_cidrs)
+    admission.quotas(site, spec, found)
+    admission.owned_tables(site, spec)
+    admission.endpoints(site, spec)
+
+    manages = _manages(site, spec)
+    limit = grant if manages else None
+    peer = request.shown(site, found) if found.active else snapshot.peer_cidrs or ()
+    if spec.cidrs:
+        ranges = request.Ranges(request.given(site, spec, peer, limit))
+    else:
+        ranges = request.discovered(site, found, limit)
+    tables = shared.chosen(site, spec)
+    wanted = request.build(
+        site, found, ranges.routed if manages else (), spec.selector if manages else None, tables
+    )
+    asker = Asker(call.namespace, found.id, grant)
+    if manages:
+        admission.named_tables(site, spec, found.previous)
+        # A range that turns up later is no edit: its conflict is reported, and the rest goes on.
+        if spec.cidrs:
+            admission.routes(site, asker, wanted, found.previous, tables)
+        elif found.previous is None:
+            likely = wanted.model_copy(
+                update={"destinations": request.usable(site, peer, limit).routed}
+            )
+            admission.routes(site, asker, likely, None, tables)
+    return Admitted(found, others, asker, ranges, wanted, tables)
+
+
+def _advance(
+    site: Site, call: PeeringCall, spec: PeeringSpec, admitted: Admitted, snapshot: Snapshot
+) -> Plan:
+    found = admitted.link
+    network = call.neighbours.networks.get(site.vpc.id)
+    changes = connection.plan(site, spec, found, admitted.others, admitted.request)
+    changes.orphan = spec.orphan
+    own = owned.plan(site, spec, found, admitted.request.destinations)
+    lent = shared.plan(
+        site, spec, network, found, admitted.asker, admitted.request, admitted.tables
+    )
+    gateways, endpoints_ready = endpoints.plan(
+        site, _endpoints(site, spec, own, admitted.tables), spec.tags, orphan=spec.orphan
+    )
+    for part in (own.changes, lent.changes, gateways, far.peer_side(site, spec, found)):
+        changes.add(part)
+
+    tables = (*own.statuses, *lent.statuses)
+    accepted = connection.accepted(site, spec, found)
+    routed = _routed(site, spec, admitted, [*own.troubles, *lent.troubles], own.ids, lent.statuses)
+    returned, return_steps = far.return_routed(site, spec, found, snapshot.peer_tables)
+    dns, dns_steps = far.dns(site, spec, found)
+    awaited = [c for c in (accepted, routed, endpoints_ready) if not c.status]
+    if found.ended:
+        phase = Phase.ENDED
+    elif not accepted.status:
+        phase = _PHASES.get(accepted.reason, Phase.REQUESTING)
+    else:
+        phase = Phase.ROUTING if awaited else Phase.READY
+    if found.ended and found.record.mode is Mode.ACCEPTED:
+        changes.wake_in(call.settings.poll_interval)
+
+    message = awaited[0].message if awaited else f"{accepted.message}; {routed.message}"
+    if not awaited and returned.status is not True:
+        message += f"; {returned.message}"
+    steps = (
+        *far.acceptance_steps(site, spec, found),
+        *_retry(call, found),
+        *lent.steps[:_MAX_STEPS],
+    )
+    status = PeeringStatus(
+        phase=phase,
+        message=message,
+        peering_id=found.id,
+        connection_state=found.state,
+        source_vpc_id=site.vpc.id,
+        peer_vpc_id=found.record.peer and found.record.peer.vpc,
+        source_cidrs=tuple(map(str, site.vpc.cidrs)),
+        peer_cidrs=tuple(map(str, admitted.ranges.routed)),
+        skipped_cidrs=tuple(map(str, admitted.ranges.skipped)),
+        route_tables=tables,
+        next_steps=(*steps, *return_steps, *dns_steps),
+        warnings=(*own.warnings, *lent.warnings)[: report.MAX_WARNINGS],
+        observed_generation=call.generation,
+    )
+    admitted_by = (
+        f"the network {network.name} allows it" if network else "nothing stands against it"
+    )
+    conditions = {
+        ConditionType.ADMITTED: Condition(True, Reason.ADMITTED, admitted_by),
+        ConditionType.ACCEPTED: accepted,
+        ConditionType.ROUTED: routed,
+        ConditionType.ENDPOINTS_READY: endpoints_ready,
+        ConditionType.RETURN_ROUTED: returned,
+        ConditionType.DNS_RESOLUTION: dns,
+        ConditionType.AWS_REACHABLE: report.reachable(live=site.live),
+    }
+    return report.finish(call, changes, conditions, status)
+
+
+def _retry(call: PeeringCall, found: Link) -> list[str]:
+    owner = call.owner
+    if not (found.ended and found.record.mode is Mode.REQUESTED):
+        return []
+    return [commands.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)]
+
+
+def _endpoints(
+    site: Site, spec: PeeringSpec, own: owned.Owned, tables: frozenset[str]
+) -> list[endpoints.Wanted]:
+    usable = site.network is None and _manages(site, spec)
+    lent = {id_ for id_ in tables if usable and not selection.why_skipped(site.vpc.tables[id_])}
+    # Under a network nothing is added to a shared table, but nothing is cut either.
+    keep = frozenset(own.in_use | (tables if site.network else set()))
+    wanted = []
+    for endpoint in spec.gateway_endpoints:
+        names = endpoint.route_tables or (*own.ids, *lent)
+        ids = {n: (n if n in lent else None) if is_table_id(n) else own.ids[n] for n in names}
+        unknown = next((name for name, id_ in ids.items() if id_ is None), None)
+        if unknown and is_table_id(unknown):
+            unknown += " to be one of this peering's tables"
+        waiting = unknown and f"the table {unknown}"
+        wanted.append(
+            endpoints.Wanted(endpoint, frozenset(filter(None, ids.values())), waiting, keep)
+        )
+    return wanted
+
+
+def _routed(
+    site: Site,
+    spec: PeeringSpec,
+    admitted: Admitted,
+    troubles: Sequence[Condition],
+    own: dict[str, str | None],
+    lent: Sequence[TableStatus],
+) -> Condition:
+    # A cause that needs a person comes before one that only needs time.
+    troubles = sorted(troubles, key=lambda trouble: trouble.reason.startswith("WaitingFor"))
+    if troubles:
+        return troubles[0]
+    if not _manages(site, spec):
+        unmanaged = Condition(True, Reason.ROUTES_NOT_MANAGED, "manageRoutes is false")
+        return far.awaited(site, spec) or unmanaged
+    if not admitted.link.active:
+        return Condition(
+            False, Reason.WAITING_FOR_CONNECTION, "routes wait for an active connection"
+        )
+    if spec.selector and not site.live:
+        message = (
+            "borrowed tables cannot be routed without reading AWS; give the function credentials"
+        )
+        return Condition(None, Reason.OFFLINE, message)
+    count = sum(table.routed for table in lent)
+    if not admitted.ranges.routed:
+        skipped = admitted.ranges.skipped
+        why = f"the network allows none of {listed(skipped)}" if skipped else "AWS shows none yet"
+        return Condition(False, Reason.NO_RANGES, f"no range of the peer can be routed: {why}")
+    if not count and (spec.selector or not own):
+        why = "all that match are skipped" if lent else "none matches"
+        return Condition(
+            False,
+            Reason.NO_TABLES,
+            f"no table of {site.vpc.id} can be routed: {why}; check routeTableSelector",
+        )
+    count += len(own)
+    message = f"{listed(admitted.ranges.routed)} is routed in {count} table{'s' * (count != 1)}"
+    return far.awaited(site, spec) or Condition(True, Reason.ROUTED, message)
+
+
+def _freeze(
+    call: PeeringCall,
+    site: Site | None,
+    source: End | None,
+    refusal: RefusalError,
+    snapshot: Snapshot,
+) -> Plan:
+    """Hold the last good state. Only what makes a later deletion safe still changes."""
+    changes = replace(refusal.changes, orphan=call.orphan)
+    conditions = {ConditionType.ADMITTED: refusal.condition}
+    status: dict[str, object] = {
+        "next_steps": refusal.steps,
+        "source_vpc_id": source and source.vpc,
+    }
+    current = call.composed.connection
+    if snapshot.error:
+        conditions[ConditionType.AWS_REACHABLE] = Condition(False, Reason.AWS_ERROR, snapshot.error)
+    if site:
+        conditions[ConditionType.AWS_REACHABLE] = report.reachable(live=site.live)
+        if site.vpc.id in call.neighbours.networks:
+            changes.add(shared.let_go(site))
+        changes.retain = custody.retain_vanished(site) | changes.retain
+    if site and current:
+        try:
+            found = link.follow(site, current)
+        except StaleReadError:
+            return report.refused(call, changes, conditions, refusal.phase, **status)
+        leaving = found.key in changes.dropped or found.key in changes.retain
+        if not leaving:
+            stays = call.orphan or connection.must_stay(found, pair.company(site, found))
+            # An invalid spec may have lost its deletionPolicy, so it never lifts a retain.
+            changes.retain[found.key] = stays or (call.spec is None and current.retain)
+            conditions[ConditionType.ACCEPTED] = connection.accepted(site, call.spec, found)
+        status |= {
+            "peering_id": None if leaving else found.id,
+            "connection_state": None if leaving else found.state,
+        }
+    return report.refused(call, changes, conditions, refusal.phase, **status)

@@ -1,0 +1,130 @@
+"""Finish a plan: its conditions, its events and its next poll. And the plans that only hold."""
+
+from collections.abc import Mapping
+
+from function.api.status import ConditionType, NetworkStatus, PeeringStatus, Phase, Reason
+from function.plan.inputs import GRACE, Call, Condition
+from function.plan.outputs import Changes, Event, Plan
+
+SLOW = 4  # How many poll intervals a settled peering waits.
+MAX_WARNINGS = 20
+
+_NETWORK_CONDITIONS = (
+    ConditionType.ADMITTED,
+    ConditionType.ROUTED,
+    ConditionType.ENDPOINTS_READY,
+    ConditionType.AWS_REACHABLE,
+)
+_NOT_CHECKED = Condition(None, Reason.NOT_CHECKED, "not checked; everything is held as it was")
+_SETTLED = (Phase.READY, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase.REFUSED)
+# What a false condition may say without a warning: these pass by themselves, or are chosen.
+_QUIET = {
+    Reason.ACCEPTING,
+    Reason.ADOPTING,
+    Reason.NO_DIRECTION,
+    Reason.NO_RETURN_ROUTE,
+    Reason.NOT_REQUESTED,
+    Reason.ONE_DIRECTION,
+    Reason.PENDING_ACCEPTANCE,
+    Reason.REQUESTING,
+    Reason.STALE_READ,
+    *(reason for reason in Reason if reason.startswith("WaitingFor")),
+}
+
+
+def reachable(*, live: bool) -> Condition:
+    if live:
+        return Condition(True, Reason.REACHABLE, "AWS answered")
+    return Condition(
+        None,
+        Reason.OFFLINE,
+        "AWS is not read: this goes by ACK's status, and no borrowed table is written",
+    )
+
+
+def finish(
+    call: Call,
+    changes: Changes,
+    conditions: Mapping[ConditionType, Condition],
+    status: PeeringStatus | NetworkStatus,
+) -> Plan:
+    """Return the plan, with every condition set and an event for each change."""
+    types = _NETWORK_CONDITIONS if call.owner.is_network else ConditionType
+    complete = {type_: conditions.get(type_, _NOT_CHECKED) for type_ in types}
+    past = call.past
+
+    events = list(changes.events)
+    for type_, now in complete.items():
+        before = past.conditions.get(type_)
+        if before and before.reason == now.reason:
+            continue
+        if now.status is False and now.reason not in _QUIET:
+            events.append(Event(now.reason, now.message))
+        elif now.reason == Reason.OFFLINE or (now.status and type_ is ConditionType.ROUTED):
+            events.append(Event(now.reason, now.message, warning=False))
+    # With no status to remember them in, warnings are raised when the spec changes.
+    if past.status or past.generation != call.generation:
+        raised = past.status.warnings if past.status else ()
+        events += [Event(Reason.NOTICE, text) for text in status.warnings if text not in raised]
+
+    poll = call.settings.poll_interval
+    blind = complete[ConditionType.AWS_REACHABLE].status is False
+    # A network learns of a new route request only by polling, so it never slows down.
+    if status.phase in _SETTLED and not (blind or call.owner.is_network):
+        poll *= SLOW
+    if changes.wake is not None:
+        poll = min(poll, max(changes.wake, 1))
+    return Plan(changes, complete, status, poll, events)
+
+
+def _status(
+    call: Call, phase: Phase, message: str, **more: object
+) -> PeeringStatus | NetworkStatus:
+    fields = {"phase": phase, "message": message, "observed_generation": call.generation, **more}
+    if call.past.status:
+        return call.past.status.model_copy(update=fields)
+    return (NetworkStatus if call.owner.is_network else PeeringStatus).model_validate(fields)
+
+
+def refused(
+    call: Call,
+    changes: Changes,
+    conditions: Mapping[ConditionType, Condition],
+    phase: Phase = Phase.REFUSED,
+    **status: object,
+) -> Plan:
+    """Return a plan that holds the last good state, and says why."""
+    message = conditions[ConditionType.ADMITTED].message
+    if not call.owner.is_network:
+        status.setdefault("next_steps", ())
+    return finish(call, changes, conditions, _status(call, phase, message, **status))
+
+
+def failed(call: Call, reason: Reason, message: str, *, orphan: bool = False) -> Plan:
+    """Return the plan for a call that could not be planned at all."""
+    admitted = {ConditionType.ADMITTED: Condition(False, reason, message)}
+    return refused(call, Changes(orphan=orphan), admitted)
+
+
+def blind(call: Call, changes: Changes, reason: Reason, message: str, now: float) -> Plan:
+    """Return a plan that holds everything, because AWS could not be read.
+
+    For a short while the last verdict stands, so that a brief fault does not flap Ready.
+    """
+    past, aws = call.past, ConditionType.AWS_REACHABLE
+    before = past.conditions.get(aws)
+    ongoing = before is not None and before.status is False
+    brief = not ongoing or now - past.since.get(aws, 0) < GRACE
+    admitted = past.conditions.get(ConditionType.ADMITTED)
+    unreachable = Condition(False, reason, message)
+    if not (brief and admitted and admitted.status and past.generation == call.generation):
+        status = _status(call, Phase.WAITING_FOR_INPUTS, message)
+        return finish(call, changes, {aws: unreachable}, status)
+
+    conditions = {t: past.conditions[t] for t in ConditionType if t in past.conditions}
+    # A new message would restart the condition's clock.
+    conditions[aws] = before if before and ongoing else unreachable
+    needed = (ConditionType.ACCEPTED, ConditionType.ROUTED, ConditionType.ENDPOINTS_READY)
+    was_ready = all(conditions[t].status for t in needed if t in conditions)
+    phase = Phase.READY if was_ready else Phase.WAITING_FOR_INPUTS
+    return finish(call, changes, conditions, past.status or _status(call, phase, message))

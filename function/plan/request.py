@@ -1,0 +1,112 @@
+"""Which of the peer's ranges to route, and the route request that says so."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from function.ack.records import RouteRequest
+from function.api.common import Selector
+from function.api.fields import Cidr
+from function.api.peering import PeeringSpec
+from function.api.status import Reason
+from function.plan.inputs import GRACE, Site
+from function.plan.link import Link
+from function.plan.outputs import RefusalError
+from function.plan.policy import Grant
+from function.plan.ranges import inside, listed, order, overlap
+
+
+class Ranges(NamedTuple):
+    routed: tuple[Cidr, ...]
+    skipped: tuple[Cidr, ...] = ()  # Discovered, but not allowed.
+
+
+def shown(site: Site, link: Link) -> tuple[Cidr, ...]:
+    """Return the peer's ranges, as far as the connection shows them."""
+    return link.seen.far(site.vpc.id).cidrs if link.seen and not link.ended else ()
+
+
+def given(
+    site: Site, spec: PeeringSpec, peer: Sequence[Cidr], grant: Grant | None
+) -> tuple[Cidr, ...]:
+    """Return the spec's ranges, or raise RefusalError."""
+    for cidr in spec.cidrs:
+        field = "peerCIDR" if cidr == spec.peer_cidr else "peerCIDRs"
+        if grant:
+            grant.require(cidr)
+        if peer and not inside(cidr, peer):
+            raise RefusalError(
+                Reason.CIDR_OUTSIDE_PEER,
+                f"{field}: {cidr} is not inside any of the peer's ranges ({listed(peer)})",
+            )
+        if clash := next((ours for ours in site.vpc.cidrs if overlap(cidr, ours)), None):
+            raise RefusalError(
+                Reason.OVERLAPPING_CIDRS, f"{field}: {cidr} overlaps the source VPC's {clash}"
+            )
+        if cidr.version == 6 and site.live and not site.vpc.has_ipv6:
+            raise RefusalError(
+                Reason.INVALID_SPEC, f"{field}: cannot route {cidr}: {site.vpc.id} has no IPv6"
+            )
+    return tuple(sorted(spec.cidrs, key=order))
+
+
+def usable(site: Site, peer: Sequence[Cidr], grant: Grant | None) -> Ranges:
+    """Split the peer's ranges into those to route and those that the network does not allow."""
+    fitting = sorted((c for c in peer if c.version == 4 or site.vpc.has_ipv6), key=order)
+    skipped = tuple(cidr for cidr in fitting if grant and grant.objection(cidr))
+    return Ranges(tuple(cidr for cidr in fitting if cidr not in skipped), skipped)
+
+
+def discovered(site: Site, link: Link, grant: Grant | None) -> Ranges:
+    """Return the peer's ranges once AWS shows them, or raise RefusalError."""
+    previous = link.previous or RouteRequest()
+    if not link.active:
+        return Ranges(previous.destinations)
+    peer = shown(site, link)
+    routed, skipped = usable(site, peer, grant)
+    kept = []
+    for cidr in previous.destinations:
+        if grant and inside(cidr, skipped):
+            # Skipping it now would cut its traffic. A tightened rule only freezes.
+            grant.require(next(wide for wide in skipped if overlap(cidr, wide)))
+        # A range that was added a moment ago may be missing from a lagging read.
+        doubt = not site.live or not peer or site.now - previous.changed < GRACE
+        if doubt and not inside(cidr, routed):
+            kept.append(cidr)
+    return Ranges(tuple(sorted((*routed, *kept), key=order)), skipped)
+
+
+def build(
+    site: Site,
+    link: Link,
+    destinations: tuple[Cidr, ...],
+    selector: Selector | None,
+    tables: frozenset[str],
+) -> RouteRequest:
+    """Return the request, with the routes that were there before it asked for them."""
+    previous = link.previous or RouteRequest()
+    judged, found = set(previous.tables), dict(previous.found)
+    if site.live:
+        for id_ in tables:
+            table = site.vpc.tables[id_]
+            found[id_] = tuple(
+                cidr
+                for cidr in destinations
+                if (
+                    cidr in found.get(id_, ())
+                    if id_ in judged and cidr in previous.destinations
+                    else table.has(cidr, link.id)
+                )
+            )
+        # What was found in a table is remembered while a lagging read could be hiding the table.
+        judged = set(tables) | {
+            id_ for id_ in judged if found.get(id_) and id_ not in site.vpc.tables
+        }
+    same = (destinations, selector) == (previous.destinations, previous.selector)
+    return RouteRequest(
+        destinations=destinations,
+        selector=selector,
+        serial=previous.serial + (not same),
+        changed=previous.changed if same or not site.live else site.now,
+        tables=tuple(sorted(judged)),
+        found={id_: found[id_] for id_ in sorted(judged) if found.get(id_)},
+    )

@@ -1,0 +1,53 @@
+"""Which existing tables a selector chooses, and which of them the function must leave alone."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+from function.ack import records
+from function.api.common import Selector
+from function.plan.inputs import Site
+from function.snapshot import Table
+
+
+def _matches(patterns: Mapping[str, str], tags: Mapping[str, str]) -> bool:
+    # Only * is special. The other characters of a glob are ordinary in a tag.
+    return all(
+        key in tags and fnmatchcase(tags[key], pattern.replace("[", "[[]").replace("?", "[?]"))
+        for key, pattern in patterns.items()
+    )
+
+
+def _of_subnets(site: Site, selector: Selector) -> set[str]:
+    tables = site.vpc.tables.values()
+    main = next((table.id for table in tables if table.main), "")
+    associated = {subnet: table.id for table in tables for subnet in table.subnets}
+    return {
+        associated.get(subnet, main)
+        for subnet, tags in site.subnets.items()
+        if subnet in (selector.subnet_ids or (subnet,)) and _matches(selector.subnet_tags, tags)
+    }
+
+
+def select(site: Site, selector: Selector | None) -> frozenset[str]:
+    if selector is None or not site.live:
+        return frozenset()
+    ids = frozenset(
+        table.id
+        for table in site.vpc.tables.values()
+        if table.id in (selector.ids or (table.id,)) and _matches(selector.tags, table.tags)
+    )
+    return ids & _of_subnets(site, selector) if selector.uses_subnets else ids
+
+
+def offered(site: Site) -> frozenset[str]:
+    """Return the tables that tenants' routes may enter."""
+    return select(site, site.network.route_table_selector if site.network else Selector())
+
+
+def why_skipped(table: Table) -> str | None:
+    """Return who else manages a table, as far as AWS tells."""
+    if table.gateway:
+        return f"the gateway {table.gateway} uses it"
+    if records.TABLE_TAG in table.tags:
+        return "another peering owns it"
+    return None

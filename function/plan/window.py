@@ -1,0 +1,105 @@
+"""The few seconds in which a borrowed table's object is writable."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from function.ack.objects import ObservedTable
+from function.ack.records import Entry, Ledger, Window
+from function.api.fields import Cidr
+from function.api.status import Reason
+from function.plan import commands
+from function.plan.inputs import Site
+from function.plan.ledger import FIRST_DELAY, Review, delay
+from function.plan.outputs import Event
+from function.snapshot import Route, SeenRoute, Table
+
+DEADLINE = 20
+SETTLE = 5  # The rest after a window, in which EC2's reads catch up with it.
+
+
+class Opened(NamedTuple):
+    routes: tuple[Route, ...]
+    ledger: Ledger
+
+
+def open_(site: Site, table: Table, observed: ObservedTable, review: Review) -> Opened:
+    """Return the spec's routes with the change in them, and the ledger that records it."""
+    added = [*review.add, *review.along]
+    leaving = {entry.destination for entry in (*review.remove, *added)}
+    routes = (
+        *(s.route for s in table.routes if s.propagated or s.route.destination not in leaving),
+        *(Route.to(entry.destination, entry.connection) for entry in added),
+    )
+    window = Window(
+        opened=site.now,
+        add=tuple(entry.destination for entry in added),
+        remove=tuple(entry.destination for entry in review.remove),
+    )
+    entries = review.entries | {entry.destination: entry for entry in added}
+    stale = not _undone(window, entries, observed.status_routes)
+    ledger = Review(entries).ledger(0)
+    return Opened(
+        routes,
+        ledger.model_copy(update={"window": window.model_copy(update={"stale_status": stale})}),
+    )
+
+
+def _undone(window: Window, entries: dict[Cidr, Entry], shown: Iterable[SeenRoute]) -> list[Cidr]:
+    """Return what ACK would have stopped at, and all of its kind that would have followed."""
+    there = {(seen.route.destination, seen.route.target) for seen in shown}
+
+    def present(cidr: Cidr) -> bool:
+        return (cidr, entries[cidr].connection) in there
+
+    return list(filter(present, window.remove)) or [c for c in window.add if not present(c)]
+
+
+def close(
+    site: Site, table: Table, observed: ObservedTable, ledger: Ledger, window: Window
+) -> tuple[Ledger, list[Event]] | None:
+    """Return the ledger after the window, and warnings; or None if it is to stay open."""
+    now = site.now
+    entries = {entry.destination: entry for entry in ledger.entries}
+    undone = _undone(window, entries, table.routes)
+    # ACK's status tells that its sync is over, even if another tool has undone the change since.
+    if not window.stale_status and not _undone(window, entries, observed.status_routes):
+        undone = []
+    late = abs(now - window.opened) >= DEADLINE
+    if undone and not (observed.error or late or observed.read_only):
+        return None
+
+    error = observed.error or (
+        f"ACK did not act within {DEADLINE}s" if late else "its window was closed early"
+    )
+    for cidr in undone:
+        failures = entries[cidr].failures + 1
+        entries[cidr] = entries[cidr].model_copy(
+            update={
+                "failures": failures,
+                "retry_at": now + delay(failures),
+                "error": error,
+                "blamed_at": now if cidr == undone[0] else entries[cidr].blamed_at,
+            }
+        )
+    for cidr in window.add:
+        if not undone or table.has(cidr, entries[cidr].connection):
+            entries[cidr] = entries[cidr].model_copy(update={"seen": True, "error": ""})
+    closed = Review(entries).ledger(now + (FIRST_DELAY if undone else SETTLE))
+    return closed, _casualties(site, table, observed, window)
+
+
+def _casualties(site: Site, table: Table, observed: ObservedTable, window: Window) -> list[Event]:
+    there = {seen.route for seen in table.routes}
+    learned = {seen.route for seen in observed.status_routes if seen.propagated}
+    return [
+        Event(
+            Reason.FOREIGN_ROUTE_CHANGED,
+            f"{route.destination} in {table.id} went to {route.target} before a write, and does"
+            " not now; unless its owner changed it, restore it: "
+            + commands.route(
+                site.region, table.id, route, replace=route.destination in table.by_destination
+            ),
+        )
+        for route in observed.routes
+        if route not in there and route not in learned and route.destination not in window.add
+    ]

@@ -1,0 +1,1 @@
+"""Between Crossplane's protobuf messages and the planner's values."""

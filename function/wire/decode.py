@@ -1,0 +1,137 @@
+"""Turn a request into the planner's values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf.struct_pb2 import Struct
+
+from function import api
+from function.ack import read, records
+from function.ack.read import Object, dig
+from function.api.common import DeletionPolicy
+from function.api.errors import InvalidError, parse
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.settings import Settings
+from function.plan import needs
+from function.plan.inputs import Call, NetworkCall, PeeringCall
+from function.wire import neighbours, structs
+from function.wire.subject import Subject
+
+RESOURCE_NAME = "crossplane.io/composition-resource-name"
+
+
+class NoPeeringError(Exception):
+    """Another kind's XR carries no peering, and never has."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    call: PeeringCall | NetworkCall
+    answered: frozenset[str]  # The requirements that Crossplane has fetched.
+    observed: Mapping[str, Struct]  # The function's own objects, by key.
+    objects: Mapping[str, Object]  # The same, as plain values.
+
+
+def own_objects(req: fnv1.RunFunctionRequest) -> dict[str, Struct]:
+    resources = req.observed.resources
+    return {key: resources[key].resource for key in resources if key.startswith(records.KEY_PREFIX)}
+
+
+def answers_requirements(req: fnv1.RunFunctionRequest) -> bool:
+    """Tell whether the caller is sure to call again with what the function asks for."""
+    return fnv1.CAPABILITY_REQUIRED_RESOURCES in req.meta.capabilities
+
+
+def _answers(req: fnv1.RunFunctionRequest) -> neighbours.Answers:
+    return {
+        key: [item.resource for item in resources[key].items]
+        for resources in (req.extra_resources, req.required_resources)
+        for key in resources
+        if key.startswith(records.KEY_PREFIX)
+    }
+
+
+def _strays(answers: neighbours.Answers, subject: Subject, namespace: str) -> dict[str, Struct]:
+    """Return listed objects that are this XR's, though its references may not show them.
+
+    That is so after a restore, and when Crossplane's copy of the XR is stale.
+    """
+    strays = {}
+    owner = str(subject.owner)
+    for key, items in answers.items():
+        if not key.startswith((needs.CONNECTIONS, needs.TABLES, needs.NAMED_TABLE)):
+            continue
+        for item in items:
+            notes = structs.child(item, "metadata", "annotations")
+            if structs.text(notes, records.OWNER) != owner:
+                continue
+            metadata = structs.to_dict(
+                structs.child(item, "metadata"), ("managedFields", "annotations")
+            )
+            controllers = [ref.get("uid") for ref in metadata.get("ownerReferences") or ()]
+            here = metadata.get("namespace") == namespace and not metadata.get("deletionTimestamp")
+            name = structs.text(notes, RESOURCE_NAME)
+            if here and controllers in ([], [subject.uid]) and name.startswith(records.KEY_PREFIX):
+                strays[name] = item
+    return strays
+
+
+def _spec(subject: Subject, settings: Settings) -> tuple[str, Any]:
+    path = "spec" if subject.kind else settings.spec_path
+    value = dig(subject.xr, *path.split("."))
+    if path == "spec":
+        value = {key: item for key, item in value.items() if key not in neighbours.MACHINERY}
+    return path, value
+
+
+def is_orphan(subject: Subject, settings: Settings) -> bool:
+    """Tell whether the spec asks for Orphan. That counts even if the rest of it is invalid."""
+    return bool(dig(_spec(subject, settings)[1], "deletionPolicy") == DeletionPolicy.ORPHAN)
+
+
+def decode(req: fnv1.RunFunctionRequest, subject: Subject, base: Call) -> Decoded:
+    """Return the call.
+
+    Raises:
+        InvalidError: A network's spec is invalid. A peering's is left to the planner.
+        NoPeeringError: There is nothing to do.
+    """
+    path, value = _spec(subject, base.settings)
+    network = parse(NetworkSpec, value, at=path) if subject.kind == api.NETWORK else None
+    namespace = network.ack_namespace if network else base.namespace
+    answers = _answers(req)
+    observed = _strays(answers, subject, namespace) | own_objects(req)
+    objects = {key: structs.to_object(struct) for key, struct in observed.items()}
+    common: dict[str, Any] = vars(base) | {
+        "namespace": namespace,
+        "composed": read.composed(objects),
+        "neighbours": neighbours.decode(
+            answers, namespace=namespace, network_vpc=network.vpc_id if network else None
+        ),
+    }
+    if network:
+        return Decoded(NetworkCall(**common, spec=network), frozenset(answers), observed, objects)
+
+    spec, invalid = None, ""
+    if value is None and not observed:
+        raise NoPeeringError(path)
+    if value is None:
+        invalid = f"{path}: is missing; put it back, or delete the XR to end the peering"
+    elif not namespace:
+        invalid = "input.ackNamespace: is required for a cluster-scoped XR that has no claim"
+    else:
+        try:
+            spec = parse(PeeringSpec, value, at=path)
+        except InvalidError as error:
+            invalid = str(error)
+    call = PeeringCall(
+        **common,
+        spec=spec,
+        invalid=invalid,
+        orphan=is_orphan(subject, base.settings),
+        retry=str(dig(subject.xr, "metadata", "annotations", api.RETRY_ANNOTATION) or "")[:256],
+    )
+    return Decoded(call, frozenset(answers), observed, objects)

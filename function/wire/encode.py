@@ -1,0 +1,146 @@
+"""Turn a plan into a response, on top of what earlier steps made."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf.struct_pb2 import Struct
+
+from function.ack import records, write
+from function.plan.inputs import Call
+from function.plan.needs import Lookup
+from function.plan.outputs import Plan
+from function.wire import decode, hold
+from function.wire.subject import Subject
+
+MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts.
+
+_TRUTH = {
+    True: fnv1.STATUS_CONDITION_TRUE,
+    False: fnv1.STATUS_CONDITION_FALSE,
+    None: fnv1.STATUS_CONDITION_UNKNOWN,
+}
+_BOTH = fnv1.TARGET_COMPOSITE_AND_CLAIM
+_MAX_MESSAGE = 2000
+_JITTER = 0.2
+
+Manifests = Mapping[str, dict[str, Any]]
+
+
+def manifests(plan: Plan, call: Call) -> Manifests:
+    return {
+        key: write.write(desired, owner=call.owner, namespace=call.namespace)
+        for key, desired in plan.changes.objects.items()
+    }
+
+
+def changes_anything(plan: Plan, wanted: Manifests, decoded: decode.Decoded) -> bool:
+    """Tell whether the plan would change, create or delete an object."""
+    objects, changes = decoded.objects, plan.changes
+    lifts_retain = not all(changes.retain.values())
+    return (
+        any(key not in objects or write.differs(obj, objects[key]) for key, obj in wanted.items())
+        or not changes.dropped.isdisjoint(objects)
+        or (lifts_retain and any(c.retain for c in decoded.call.composed.connections.values()))
+    )
+
+
+def passed_on(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+    """Return a response that holds what earlier steps made, and nothing else."""
+    rsp = fnv1.RunFunctionResponse(meta=fnv1.ResponseMeta(tag=req.meta.tag), desired=req.desired)
+    if req.HasField("context"):
+        rsp.context.CopyFrom(req.context)
+    return rsp
+
+
+def require(
+    rsp: fnv1.RunFunctionResponse, req: fnv1.RunFunctionRequest, lookups: Mapping[str, Lookup]
+) -> fnv1.RunFunctionResponse:
+    """Add requirements, in the older field too unless the caller is known to read the newer."""
+    fields = [rsp.requirements.resources]
+    if not decode.answers_requirements(req):
+        fields.append(rsp.requirements.extra_resources)
+    for selectors in fields:
+        for key, lookup in lookups.items():
+            selector = selectors[key]
+            selector.api_version, selector.kind = lookup.api_version, lookup.kind
+            if lookup.name:
+                selector.match_name = lookup.name
+            else:
+                selector.match_labels.SetInParent()
+                selector.match_labels.labels.update(lookup.labels)
+            if lookup.namespace:
+                selector.namespace = lookup.namespace
+    return rsp
+
+
+def held(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+    """Return a response that changes nothing, and is not Ready."""
+    rsp = passed_on(req)
+    for key, observed in decode.own_objects(req).items():
+        if key not in rsp.desired.resources:
+            hold.hold(key, rsp.desired.resources[key].resource, observed)
+    rsp.desired.composite.ready = fnv1.READY_FALSE
+    return rsp
+
+
+def warn(rsp: fnv1.RunFunctionResponse, reason: str, message: str, *, warning: bool = True) -> None:
+    severity = fnv1.SEVERITY_WARNING if warning else fnv1.SEVERITY_NORMAL
+    rsp.results.add(severity=severity, reason=reason, message=message[:_MAX_MESSAGE], target=_BOTH)
+
+
+def encode(
+    req: fnv1.RunFunctionRequest,
+    subject: Subject,
+    call: Call,
+    plan: Plan,
+    wanted: Manifests,
+    observed: Mapping[str, Struct],
+) -> fnv1.RunFunctionResponse:
+    rsp = passed_on(req)
+    resources, changes = rsp.desired.resources, plan.changes
+    alone = not resources
+    ready = fnv1.READY_TRUE if plan.ready else fnv1.READY_FALSE
+    for key in {*wanted, *observed}:
+        # Crossplane deletes only what it observes. A stray is held first, and then dropped.
+        if key not in wanted and key in changes.dropped and key in req.observed.resources:
+            continue
+        desired = resources[key].resource
+        resources[key].ready = ready
+        if key not in wanted:
+            retain = changes.retain.get(key)
+            hold.hold(key, desired, observed[key], retain=retain, orphan=changes.orphan)
+            continue
+        desired.update(wanted[key])
+        if key in observed:
+            hold.guard(key, desired, observed[key])
+
+    composite = rsp.desired.composite
+    # With other steps' resources, True would overrule their readiness.
+    if not plan.ready or (subject.kind and alone and composite.ready != fnv1.READY_FALSE):
+        composite.ready = ready
+    if path := subject.status_path(call.settings):
+        status = composite.resource
+        for part in path:
+            status = status.get_or_create_struct(part)
+        status.update(plan.status.model_dump(mode="json", exclude_none=True))
+    for type_, (truth, reason, message) in plan.conditions.items():
+        rsp.conditions.add(
+            type=type_,
+            status=_TRUTH[truth],
+            reason=reason,
+            message=message[:_MAX_MESSAGE],
+            target=_BOTH,
+        )
+    for event in plan.events:
+        warn(rsp, event.reason, event.message, warning=event.warning)
+
+    # Each XR has its own pace, so that a fleet that started together does not poll together.
+    pace = 1 - _JITTER * zlib.crc32(str(call.owner).encode()) / 2**32
+    rsp.meta.ttl.FromMilliseconds(int(1000 * max(1, plan.poll * pace)))
+    return rsp
+
+
+def is_second_step(req: fnv1.RunFunctionRequest) -> bool:
+    return any(key.startswith(records.KEY_PREFIX) for key in req.desired.resources)

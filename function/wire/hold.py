@@ -1,0 +1,62 @@
+"""Emit an observed object as it stands. This parses nothing, so it works whatever else failed."""
+
+from google.protobuf.struct_pb2 import Struct
+
+from function import ack
+from function.ack import records
+from function.ack.write import is_ours
+from function.api.common import DeletionPolicy
+from function.wire import structs
+
+_BORROWED = records.borrowed_key("")
+
+
+def guard(key: str, desired: Struct, observed: Struct) -> None:
+    """Make the apply fail if the object has changed since it was observed.
+
+    So a stale call cannot overwrite a newer one, or bring back an object that has gone.
+    """
+    if key == records.PEER_SIDE_KEY:
+        return  # Its status changes often, and it holds nothing but a copy of the spec.
+    metadata = desired.fields["metadata"].struct_value
+    before = structs.child(observed, "metadata")
+    # A close must not lose a race with ACK's updates of the status. It is safe at any time.
+    closing = (
+        key.startswith(_BORROWED)
+        and structs.text(structs.child(before, "annotations"), ack.READ_ONLY) != "true"
+        and structs.text(structs.child(metadata, "annotations"), ack.READ_ONLY) == "true"
+    )
+    for field in ("uid",) if closing else ("uid", "resourceVersion"):
+        if value := structs.text(before, field):
+            metadata[field] = value
+
+
+def hold(
+    key: str, desired: Struct, observed: Struct, *, retain: bool | None = None, orphan: bool = False
+) -> None:
+    """Copy what the function last applied. A borrowed table is closed, whatever it was."""
+    for field in ("apiVersion", "kind", "spec"):
+        if field in observed.fields:
+            desired.fields[field].CopyFrom(observed.fields[field])
+    metadata, before = desired.get_or_create_struct("metadata"), structs.child(observed, "metadata")
+    for field in ("name", "namespace"):
+        if value := structs.text(before, field):
+            metadata[field] = value
+    for field in ("labels", "annotations"):
+        source, target = structs.child(before, field).fields, metadata.get_or_create_struct(field)
+        for name in filter(is_ours, source):
+            target.fields[name].CopyFrom(source[name])
+
+    notes = metadata.get_or_create_struct("annotations")
+    if key == records.PEER_SIDE_KEY:
+        spec = desired.get_or_create_struct("spec")
+        spec.fields.pop("crossplane", None)
+        if orphan:
+            spec["deletionPolicy"] = DeletionPolicy.ORPHAN.value
+    elif key.startswith(_BORROWED):
+        notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
+    elif orphan:
+        notes.update({ack.DELETION_POLICY: "retain", records.ORPHAN: "true"})
+    elif retain is not None:
+        notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
+    guard(key, desired, observed)

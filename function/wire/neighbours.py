@@ -1,0 +1,178 @@
+"""Read Crossplane's answers to the function's requirements."""
+
+import contextlib
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from google.protobuf.struct_pb2 import Struct
+
+from function import ack
+from function.ack import read
+from function.ack.objects import ObservedConnection, ObservedTable
+from function.ack.read import dig
+from function.api.errors import InvalidError, parse
+from function.api.network import NetworkSpec
+from function.api.status import ConditionType, Member, NetworkStatus
+from function.plan import needs
+from function.plan.inputs import Neighbours, Network
+from function.wire import structs, subject
+
+T = TypeVar("T")
+Answers = Mapping[str, list[Struct]]
+
+# The fields of an XR's spec that are Crossplane's.
+MACHINERY = frozenset(
+    (
+        "claimRef",
+        "compositeDeletePolicy",
+        "compositionRef",
+        "compositionRevisionRef",
+        "compositionRevisionSelector",
+        "compositionSelector",
+        "compositionUpdatePolicy",
+        "crossplane",
+        "publishConnectionDetailsTo",
+        "resourceRef",
+        "resourceRefs",
+        "writeConnectionSecretToRef",
+    )
+)
+_BULK = (
+    "routes",
+    "routeStatuses",
+    "tags",
+    "associations",
+    "conditions",
+    "requesterVPCInfo",
+    "accepterVPCInfo",
+    "status",
+)
+_UNREADABLE = (AttributeError, KeyError, TypeError, ValueError, StopIteration)
+_MAX_PARSED = 4096
+_parsed: OrderedDict[tuple[object, bytes], Any] = OrderedDict()
+
+
+def _once(reader: Callable[[Struct], T], struct: Struct) -> T:
+    """Read an object that every peering of a VPC is sent, once for each version of it."""
+    key = (reader, structs.digest(struct))
+    if key not in _parsed:
+        _parsed[key] = reader(struct)
+        if len(_parsed) > _MAX_PARSED:
+            _parsed.popitem(last=False)
+    _parsed.move_to_end(key)
+    value: T = _parsed[key]
+    return value
+
+
+def _network(struct: Struct) -> Network:
+    obj = structs.to_object(struct, MACHINERY)
+    spec = status = None
+    with contextlib.suppress(InvalidError):
+        spec = parse(NetworkSpec, obj["spec"], at="spec")
+    with contextlib.suppress(ValueError):
+        status = NetworkStatus.model_validate(obj["status"])
+    created = read.timestamp(obj["metadata"].get("creationTimestamp"))
+    return Network(obj["metadata"].get("name", ""), created, spec, status)
+
+
+class _Networks(Mapping[str, Network]):
+    """The oldest network of each VPC. A call needs two at most, so each is read on demand."""
+
+    def __init__(self, items: Iterable[Struct]) -> None:
+        self._items: dict[str, list[Struct]] = {}
+        self._read: dict[str, Network] = {}
+        for item in items:
+            if not structs.text(structs.child(item, "metadata"), "deletionTimestamp"):
+                vpc = structs.text(structs.child(item, "spec"), "vpcId").strip().lower()
+                self._items.setdefault(vpc, []).append(item)
+
+    def __getitem__(self, vpc: str) -> Network:
+        if vpc not in self._read:
+            networks = (_once(_network, item) for item in self._items[vpc])
+            self._read[vpc] = min(networks, key=lambda network: (network.created, network.name))
+        return self._read[vpc]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+
+def _connection(struct: Struct) -> ObservedConnection | None:
+    # One tenant's damaged object must not stop the others.
+    with contextlib.suppress(*_UNREADABLE):
+        return read.connection(structs.to_object(struct, _BULK))
+    return None
+
+
+def _table(struct: Struct) -> ObservedTable:
+    obj = structs.to_object(struct, _BULK)
+    try:
+        return read.table(obj)
+    except _UNREADABLE:
+        # Unreadable, it still claims its table, as a stranger's object would.
+        return ObservedTable(name="", namespace="", id=dig(obj, "status", ack.ID_FIELDS[ack.TABLE]))
+
+
+def _refused(struct: Struct) -> Member | None:
+    obj = structs.to_object(struct, ("crossplane", "routeTables", "nextSteps"))
+    with contextlib.suppress(*_UNREADABLE):
+        for condition in obj["status"].get("conditions", ()):
+            if (condition["type"], condition["status"]) == (ConditionType.ADMITTED, "False"):
+                owner = subject.identify(obj, own_group=True)
+                return Member(
+                    namespace=owner.namespace,
+                    name=owner.name,
+                    admitted=False,
+                    reason=condition["reason"],
+                    message=condition.get("message", "")[:500],
+                )
+    return None
+
+
+def _is_candidate(peering: Struct, vpc: str) -> bool:
+    status = structs.child(peering, "status")
+    refused = structs.text(status, "phase") in ("Refused", "WaitingForInputs")
+    return refused and structs.text(status, "sourceVpcId") == vpc
+
+
+def _in(items: Iterable[Struct], namespace: str) -> Iterator[Struct]:
+    # An older Crossplane ignores a selector's namespace.
+    for item in items:
+        if structs.text(structs.child(item, "metadata"), "namespace") in ("", namespace):
+            yield item
+
+
+def decode(answers: Answers, *, namespace: str, network_vpc: str | None = None) -> Neighbours:
+    """Return the neighbours of a peering, or of the network of a VPC."""
+    found: dict[str, Any] = {"named_tables": {}, "references": {}}
+    for key, items in answers.items():
+        family, _, detail = key.partition("/")
+        match f"{family}/" if detail else family:
+            case needs.NETWORKS:
+                found["networks"] = _Networks(items)
+            case needs.CONNECTIONS:
+                found["connections"] = tuple(filter(None, (_once(_connection, i) for i in items)))
+            case needs.TABLES:
+                near = (
+                    i
+                    for i in items
+                    if structs.text(structs.child(i, "spec"), "vpcID") in ("", detail)
+                )
+                found["tables"] = tuple(map(_table, near))
+            case needs.PEERINGS:
+                candidates = (item for item in items if _is_candidate(item, network_vpc or ""))
+                found["refused"] = (
+                    *found.get("refused", ()),
+                    *filter(None, map(_refused, candidates)),
+                )
+            case needs.NAMED_TABLE:
+                for item in _in(items, namespace):
+                    found["named_tables"][detail] = _table(item)
+            case needs.REFERENCE:
+                kind, _, name = detail.partition("/")
+                for item in _in(items, namespace):
+                    found["references"][kind, name] = read.observed(structs.to_object(item), kind)
+    return Neighbours(**found)

@@ -1,0 +1,57 @@
+"""Read protobuf Structs quickly, and without inserting the keys that are looked up."""
+
+import hashlib
+from collections.abc import Container
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct, Value
+
+_EMPTY = Struct()
+
+
+def to_python(value: Value) -> Any:
+    kind = value.WhichOneof("kind")
+    if kind == "string_value":
+        return value.string_value
+    if kind == "struct_value":
+        return to_dict(value.struct_value)
+    if kind == "list_value":
+        return [to_python(item) for item in value.list_value.values]
+    if kind == "number_value":
+        # Integers cross a Struct as floats.
+        number = value.number_value
+        return int(number) if number.is_integer() else number
+    return value.bool_value if kind == "bool_value" else None
+
+
+def to_dict(struct: Struct, skip: Container[str] = ()) -> dict[str, Any]:
+    fields = struct.fields
+    return {key: to_python(fields[key]) for key in fields if key not in skip}
+
+
+def child(struct: Struct, *path: str) -> Struct:
+    """Return the Struct at a path, or an empty one. It is only to be read."""
+    for key in path:
+        if key not in struct.fields:
+            return _EMPTY
+        struct = struct.fields[key].struct_value
+    return struct
+
+
+def text(struct: Struct, key: str) -> str:
+    return struct.fields[key].string_value if key in struct.fields else ""
+
+
+def to_object(struct: Struct, skip: Container[str] = ()) -> dict[str, Any]:
+    """Return an object, less its managedFields and the named fields of spec and status."""
+    return {
+        "kind": text(struct, "kind"),
+        "metadata": to_dict(child(struct, "metadata"), ("managedFields",)),
+        "spec": to_dict(child(struct, "spec"), skip),
+        "status": to_dict(child(struct, "status"), skip),
+    }
+
+
+def digest(message: Message) -> bytes:
+    return hashlib.sha256(message.SerializeToString(deterministic=True)).digest()

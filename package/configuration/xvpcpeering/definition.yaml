@@ -1,0 +1,453 @@
+# Written by `python -m function.api.schema package`, from the models in function/api.
+apiVersion: apiextensions.crossplane.io/v1
+kind: CompositeResourceDefinition
+metadata:
+  name: xvpcpeerings.peering.fn.crossplane.io
+spec:
+  group: peering.fn.crossplane.io
+  names:
+    kind: XVpcPeering
+    plural: xvpcpeerings
+  claimNames:
+    kind: VpcPeeringClaim
+    plural: vpcpeeringclaims
+  enforcedCompositionRef:
+    name: xvpcpeerings.peering.fn.crossplane.io
+  versions:
+  - name: v1alpha1
+    served: true
+    referenceable: true
+    additionalPrinterColumns:
+    - name: PHASE
+      type: string
+      jsonPath: .status.phase
+    - name: PEERING-ID
+      type: string
+      jsonPath: .status.peeringId
+    - name: PEER
+      type: string
+      jsonPath: .status.peerVpcId
+    - name: CIDR
+      type: string
+      jsonPath: .status.peerCIDRs[0]
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: One VPC's side of a peering connection. Source is that VPC, and peer the other.
+        required:
+        - spec
+        properties:
+          spec:
+            description: One VPC's side of a peering connection. Source is that VPC, and peer the other.
+            properties:
+              sourceVpcId:
+                maxLength: 40
+                pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
+                type: string
+                description: 'This VPC. Default: the settings''.'
+              sourceVpcRef:
+                properties:
+                  name:
+                    description: The name of an ACK VPC in this namespace.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: An ACK VPC, in place of sourceVpcId.
+                x-kubernetes-preserve-unknown-fields: true
+              region:
+                maxLength: 40
+                pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
+                type: string
+                description: 'The source''s region. Default: its network''s, else the settings''.'
+              peerVpcId:
+                maxLength: 40
+                pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
+                type: string
+                description: The other VPC.
+              peerVpcRef:
+                properties:
+                  name:
+                    description: The name of an ACK VPC in this namespace.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: An ACK VPC, in place of peerVpcId.
+                x-kubernetes-preserve-unknown-fields: true
+              peerOwnerId:
+                maxLength: 20
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a 12-digit account ID; quote it, to keep a leading zero
+                  rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
+                    *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
+                description: 'The peer''s account. Default: the source''s.'
+              peerRegion:
+                maxLength: 40
+                pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
+                type: string
+                description: 'The peer''s region. Default: region.'
+              peerCIDR:
+                maxLength: 49
+                type: string
+                x-kubernetes-validations:
+                - message: must be a CIDR with no host bits, such as 10.16.0.0/16
+                  messageExpression: 'isCIDR(self.trim()) ? ''has host bits set; did you mean %s?''.format([string(cidr(self.trim()).masked())])
+                    : ''must be a CIDR, such as 10.16.0.0/16'''
+                  rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
+                description: 'A range to route, inside one of the peer''s. Default: all of the peer''s.'
+              peerCIDRs:
+                description: More ranges to route, IPv4 or IPv6.
+                items:
+                  maxLength: 49
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be a CIDR with no host bits, such as 10.16.0.0/16
+                    messageExpression: 'isCIDR(self.trim()) ? ''has host bits set; did you mean %s?''.format([string(cidr(self.trim()).masked())])
+                      : ''must be a CIDR, such as 10.16.0.0/16'''
+                    rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
+                maxItems: 50
+                type: array
+              allowDNSResolution:
+                description: Whether each VPC resolves the other's names to private addresses.
+                type: boolean
+              role:
+                enum:
+                - Requester
+                - Accepter
+                type: string
+                description: An Accepter finds the peer's request, and accepts it.
+                default: Requester
+              existingPeeringId:
+                maxLength: 40
+                pattern: ^\s*(?i:pcx-[0-9a-f]{8,17})\s*$
+                type: string
+                description: Use this connection; never create, change or delete it.
+              takeOwnership:
+                description: Manage the existing connection and its routes as if this peering had made
+                  them. A rule of the VPC's network must allow it.
+                type: boolean
+              acceptTimeout:
+                x-kubernetes-int-or-string: true
+                description: 'When to warn that the peer has not accepted. Default: the settings''.'
+              manageRoutes:
+                description: False adds no route to the peer, and takes back those that it added.
+                type: boolean
+              deletionPolicy:
+                enum:
+                - Delete
+                - Orphan
+                type: string
+                description: With Orphan the connection, tables, endpoints and routes outlive the peering.
+              tags:
+                additionalProperties:
+                  x-kubernetes-int-or-string: true
+                description: Tags for all that this peering creates.
+                maxProperties: 40
+                type: object
+              routeTableSelector:
+                description: 'Existing tables to route. Default: all, unless routeTables is given.'
+                properties:
+                  ids:
+                    items:
+                      maxLength: 40
+                      pattern: ^\s*(?i:rtb-[0-9a-f]{8,17})\s*$
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    description: The table is one of these.
+                  tags:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    description: The table has these tags. A value may hold *.
+                    maxProperties: 40
+                    type: object
+                  subnetIds:
+                    items:
+                      maxLength: 40
+                      pattern: ^\s*(?i:subnet-[0-9a-f]{8,17})\s*$
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    description: One of these subnets uses the table. A subnet with no association uses
+                      the main table.
+                  subnetTags:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    description: A subnet with these tags uses the table. A value may hold *.
+                    maxProperties: 40
+                    type: object
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              routeTables:
+                items:
+                  properties:
+                    name:
+                      description: The table's ACK object is named <peering>-<name>.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                      type: string
+                    routes:
+                      description: The table's routes, besides those to the peer.
+                      items:
+                        properties:
+                          destination:
+                            description: A CIDR, or a customer's prefix list.
+                            maxLength: 49
+                            type: string
+                          target:
+                            maxLength: 40
+                            pattern: ^\s*(?i:(cagw|eigw|eni|i|igw|lgw|nat|pcx|tgw|vgw|vpce)-[0-9a-f]{8,17})\s*$
+                            type: string
+                            description: An ID. Its prefix gives its kind.
+                          targetRef:
+                            properties:
+                              kind:
+                                description: The ACK kind.
+                                enum:
+                                - EgressOnlyInternetGateway
+                                - InternetGateway
+                                - Instance
+                                - NATGateway
+                                - TransitGateway
+                                - VPCEndpoint
+                                - VPCPeeringConnection
+                                type: string
+                              name:
+                                description: The object's name, in this namespace.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                            description: An ACK object, in place of target.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - destination
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 200
+                      type: array
+                    tags:
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                      description: Tags, on top of the peering's.
+                      maxProperties: 40
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 50
+                type: array
+                description: Tables that this peering creates and owns.
+              gatewayEndpoints:
+                description: Gateway endpoints, one per service.
+                items:
+                  properties:
+                    service:
+                      description: s3, dynamodb, s3express, or a full service name.
+                      maxLength: 80
+                      pattern: ^\s*(?i:([a-z]+(\.[a-z0-9-]+){2,4}\.)?(s3|dynamodb|s3express))\s*$
+                      type: string
+                    policy:
+                      description: 'The endpoint''s policy, as a mapping or JSON. Default: allow all.'
+                      x-kubernetes-preserve-unknown-fields: true
+                    routeTables:
+                      items:
+                        maxLength: 63
+                        pattern: ^\s*(?i:rtb-[0-9a-f]{8,17}|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)\s*$
+                        type: string
+                      maxItems: 200
+                      minItems: 1
+                      type: array
+                      description: 'Owned tables by name, selected ones by ID. Default: all of this peering''s.'
+                  required:
+                  - service
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 3
+                type: array
+              peerSide:
+                properties:
+                  routeTableSelector:
+                    description: 'The peer VPC''s tables to route. Default: all.'
+                    properties:
+                      ids:
+                        items:
+                          maxLength: 40
+                          pattern: ^\s*(?i:rtb-[0-9a-f]{8,17})\s*$
+                          type: string
+                        maxItems: 200
+                        minItems: 1
+                        type: array
+                        description: The table is one of these.
+                      tags:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        description: The table has these tags. A value may hold *.
+                        maxProperties: 40
+                        type: object
+                      subnetIds:
+                        items:
+                          maxLength: 40
+                          pattern: ^\s*(?i:subnet-[0-9a-f]{8,17})\s*$
+                          type: string
+                        maxItems: 200
+                        minItems: 1
+                        type: array
+                        description: One of these subnets uses the table. A subnet with no association
+                          uses the main table.
+                      subnetTags:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        description: A subnet with these tags uses the table. A value may hold *.
+                        maxProperties: 40
+                        type: object
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  cidrs:
+                    description: 'The source''s ranges to route back. Default: all.'
+                    items:
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a CIDR with no host bits, such as 10.16.0.0/16
+                        messageExpression: 'isCIDR(self.trim()) ? ''has host bits set; did you mean %s?''.format([string(cidr(self.trim()).masked())])
+                          : ''must be a CIDR, such as 10.16.0.0/16'''
+                        rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
+                    maxItems: 50
+                    type: array
+                type: object
+                description: 'Within one account: accept and route the far side too.'
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - rule: has(self.peerVpcId) || has(self.peerVpcRef) || has(self.existingPeeringId)
+              message: give peerVpcId, peerVpcRef or existingPeeringId
+            - rule: '!has(self.sourceVpcId) || !has(self.sourceVpcRef)'
+              message: give sourceVpcId or sourceVpcRef, not both
+            - rule: '!has(self.peerVpcId) || !has(self.peerVpcRef)'
+              message: give peerVpcId or peerVpcRef, not both
+            - rule: has(self.sourceVpcId) == has(oldSelf.sourceVpcId) && (!has(self.sourceVpcId) || self.sourceVpcId
+                == oldSelf.sourceVpcId)
+              message: sourceVpcId is immutable; make a new object instead
+            - rule: has(self.sourceVpcRef) == has(oldSelf.sourceVpcRef) && (!has(self.sourceVpcRef) ||
+                self.sourceVpcRef == oldSelf.sourceVpcRef)
+              message: sourceVpcRef is immutable; make a new object instead
+            - rule: has(self.region) == has(oldSelf.region) && (!has(self.region) || self.region == oldSelf.region)
+              message: region is immutable; make a new object instead
+            - rule: has(self.peerVpcId) == has(oldSelf.peerVpcId) && (!has(self.peerVpcId) || self.peerVpcId
+                == oldSelf.peerVpcId)
+              message: peerVpcId is immutable; make a new object instead
+            - rule: has(self.peerVpcRef) == has(oldSelf.peerVpcRef) && (!has(self.peerVpcRef) || self.peerVpcRef
+                == oldSelf.peerVpcRef)
+              message: peerVpcRef is immutable; make a new object instead
+            - rule: has(self.peerOwnerId) == has(oldSelf.peerOwnerId) && (!has(self.peerOwnerId) || string(self.peerOwnerId)
+                == string(oldSelf.peerOwnerId))
+              message: peerOwnerId is immutable; make a new object instead
+            - rule: has(self.peerRegion) == has(oldSelf.peerRegion) && (!has(self.peerRegion) || self.peerRegion
+                == oldSelf.peerRegion)
+              message: peerRegion is immutable; make a new object instead
+            - rule: has(self.role) == has(oldSelf.role) && (!has(self.role) || self.role == oldSelf.role)
+              message: role is immutable; make a new object instead
+            - rule: has(self.existingPeeringId) == has(oldSelf.existingPeeringId) && (!has(self.existingPeeringId)
+                || self.existingPeeringId == oldSelf.existingPeeringId)
+              message: existingPeeringId is immutable; make a new object instead
+          status:
+            description: What AWS shows of a peering, and what happens next.
+            properties:
+              peeringId:
+                type: string
+                description: The connection's ID.
+              phase:
+                enum:
+                - WaitingForInputs
+                - Refused
+                - Requesting
+                - PendingAcceptance
+                - AcceptTimedOut
+                - Routing
+                - Ready
+                - Ended
+                type: string
+                description: How far the peering has come.
+              message:
+                description: What happens next.
+                type: string
+              connectionState:
+                type: string
+                description: The connection's state, in AWS's word.
+              sourceVpcId:
+                type: string
+                description: The source VPC.
+              peerVpcId:
+                type: string
+                description: The peer VPC.
+              sourceCIDRs:
+                description: The source VPC's ranges.
+                items:
+                  type: string
+                type: array
+              peerCIDRs:
+                description: The ranges that are routed to the peer.
+                items:
+                  type: string
+                type: array
+              skippedCIDRs:
+                description: The peer's ranges that the network does not allow.
+                items:
+                  type: string
+                type: array
+              routeTables:
+                description: This peering's tables.
+                items:
+                  properties:
+                    id:
+                      type: string
+                      description: The table's ID.
+                    name:
+                      type: string
+                      description: An owned table's name, or another's Name tag.
+                    routed:
+                      description: Whether AWS shows every wanted route in it, active.
+                      type: boolean
+                    awsManagedPrefixLists:
+                      items:
+                        type: string
+                      type: array
+                      description: The AWS-owned prefix lists that gateway endpoints route in it.
+                    skipped:
+                      type: string
+                      description: Why the function does not write this table.
+                    message:
+                      type: string
+                      description: What the table waits for.
+                  required:
+                  - routed
+                  type: object
+                type: array
+              nextSteps:
+                description: Commands and manifests that would help.
+                items:
+                  type: string
+                type: array
+              warnings:
+                description: What works, but deserves a look.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation that this status is of.
+                type: integer
+            type: object

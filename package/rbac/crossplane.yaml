@@ -1,0 +1,20 @@
+# What Crossplane needs to compose ACK's objects, and to read those that a peering refers to.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: function-vpc-peering:aggregate-to-crossplane
+  labels:
+    rbac.crossplane.io/aggregate-to-crossplane: "true"
+rules:
+- apiGroups: [ec2.services.k8s.aws]
+  resources: [routetables, vpcendpoints, vpcpeeringconnections]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [ec2.services.k8s.aws]
+  resources:
+  - egressonlyinternetgateways
+  - instances
+  - internetgateways
+  - natgateways
+  - transitgateways
+  - vpcs
+  verbs: [get, list, watch]
