@@ -1,0 +1,12 @@
+"""The accounts and regions of the suite."""
+
+HOME = "444455556666"  # where ACK and the function run
+PARTNER = "111122223333"
+VENDOR = "777788889999"
+ACCOUNTS = (HOME, PARTNER, VENDOR)
+
+REGION = "us-west-2"
+FAR_REGION = "us-east-1"
+
+ACK_ROLE = "ack-ec2"
+READER_ROLE = "vpc-peering-reader"

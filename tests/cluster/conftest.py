@@ -1,0 +1,153 @@
+"""One control plane for the whole run, and a scene of its own for each test.
+
+The programs come from PATH. Without etcd, kube-apiserver and kube-controller-manager the tests
+skip. Without crossplane-core or ack-ec2-controller, or when STAND_INS names "crossplane" or "ack",
+the sandbox's stand-in drives the same API server.
+
+CRDs are read from folders:
+    CROSSPLANE_CRDS_DIR, ACK_CRDS_DIR: all of a real controller's. By default they are
+        ../share/crossplane/crds and ../share/ack-ec2-controller/crds, from the binary's folder.
+    SCHEMAS_DIR: holds ack/ and crossplane/, with the few that the stand-ins need.
+
+Ask for `scene` to have ACK, or for `cluster` to have Crossplane and the function too. The fixtures
+`ack`, `crossplane` and `function` each have `kill()` and `start()`.
+"""
+
+import shutil
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+
+from function.sandbox.clock import WallClock
+from function.sandbox.cloud import Cloud
+from function.sandbox.endpoint import Endpoint
+from tests.cluster import ack as ack_controller
+from tests.cluster import aws, function_server, programs
+from tests.cluster import crossplane as crossplane_core
+from tests.cluster import puppet as puppet_function
+from tests.cluster.control_plane import PROGRAMS, ControlPlane
+from tests.cluster.process import Process, free_port
+from tests.cluster.scene import Scene
+from tests.cluster.stand_in import StandIn
+
+HERE = Path(__file__).parent
+Controller = Process | StandIn
+
+
+@pytest.fixture(scope="session")
+def plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlPlane]:
+    if missing := [name for name in PROGRAMS if not shutil.which(name)]:
+        pytest.skip(f"the cluster tests need {', '.join(missing)} on PATH")
+    plane = ControlPlane(tmp_path_factory.mktemp("cluster"))
+    try:
+        plane.start()
+        yield plane
+    finally:
+        plane.kill()
+        # etcd allocates over 100 MB, and pytest keeps the folders of the last runs.
+        shutil.rmtree(plane.folder / "etcd", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def aws_endpoint(plane: ControlPlane) -> Iterator[Endpoint]:
+    cloud = Cloud(WallClock())
+    for account in aws.ACCOUNTS:
+        cloud.add_role(account, aws.ACK_ROLE)
+        cloud.add_role(account, aws.READER_ROLE)
+    with Endpoint(cloud) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="session")
+def ack(plane: ControlPlane, aws_endpoint: Endpoint) -> Iterator[Controller]:
+    controller = ack_controller.install(plane, aws_endpoint)
+    yield controller
+    controller.kill()
+
+
+@pytest.fixture(scope="session")
+def function_port() -> int:
+    return free_port()
+
+
+@pytest.fixture(scope="session")
+def function(plane: ControlPlane, aws_endpoint: Endpoint, function_port: int) -> Iterator[Process]:
+    server = function_server.process(plane, aws_endpoint, function_port)
+    yield server
+    server.kill()
+
+
+@pytest.fixture(scope="session")
+def puppet(plane: ControlPlane) -> Iterator[puppet_function.Puppet]:
+    server = puppet_function.Puppet(plane.authority.issue(plane.folder / "puppet"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def crossplane(
+    plane: ControlPlane, ack: Controller, function_port: int, puppet: puppet_function.Puppet
+) -> Iterator[Controller]:
+    core = crossplane_core.start(
+        plane,
+        [*crossplane_core.configuration(), *puppet_function.DEFINITIONS],
+        {function_server.NAME: function_port, puppet_function.NAME: puppet.port},
+    )
+    try:
+        plane.garbage_collector.start()
+        yield core
+    finally:
+        core.kill()
+
+
+@pytest.fixture
+def scene(plane: ControlPlane, aws_endpoint: Endpoint, ack: Controller) -> Iterator[Scene]:
+    """A namespace in a cluster where ACK runs."""
+    ack.start()
+    scene = Scene(plane, aws_endpoint.cloud)
+    yield scene
+    scene.clear()
+
+
+@pytest.fixture
+def cluster(scene: Scene, crossplane: Controller, function: Process) -> Iterator[Scene]:
+    """A scene in which Crossplane and the function run too."""
+    function.start()
+    yield scene
+    # An XR cannot be cleared away without Crossplane, which the test may have killed.
+    crossplane.start()
+
+
+# First, because xdist reads the groups in this same hook.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if HERE in item.path.parents:
+            item.add_marker(pytest.mark.xdist_group("cluster"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Function,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call":
+        for name in programs.BINARIES.keys() & item.funcargs.keys():
+            # A report is all that travels from an xdist worker to the terminal.
+            ran = f"{name}: {programs.real(name) or 'the stand-in'}"
+            report.user_properties.append(("cluster", ran))
+    if report.failed and report.when != "teardown" and (scene := item.funcargs.get("scene")):
+        report.sections.append(("objects and calls", scene.describe()))
+        for name in ("ack", "crossplane", "function"):
+            if controller := item.funcargs.get(name):
+                report.sections.append((f"log of {name}", controller.tail()))
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    properties = [item for report in reports for item in getattr(report, "user_properties", ())]
+    if ran := sorted({value for key, value in properties if key == "cluster"}):
+        terminalreporter.section("controllers of the cluster tests")
+        terminalreporter.line("\n".join(ran))

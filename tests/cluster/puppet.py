@@ -1,0 +1,76 @@
+"""A composition function whose answers a test dictates, to try Crossplane by itself."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+from crossplane.function import resource, response
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from crossplane.function.proto.v1 import run_function_pb2_grpc as fnv1_grpc
+
+from function.sandbox.kube import Object
+from tests.cluster.certificates import read_secret
+from tests.cluster.process import LOOPBACK
+
+NAME = "function-puppet"
+GROUP = "test.example.org"
+XR = {"apiVersion": f"{GROUP}/v1", "kind": "Puppet", "metadata": {"name": "puppet"}, "spec": {}}
+
+_SCHEMA = {"type": "object", "properties": {"spec": {"type": "object"}}}
+DEFINITIONS = [
+    {
+        "apiVersion": "apiextensions.crossplane.io/v2",
+        "kind": "CompositeResourceDefinition",
+        "metadata": {"name": f"puppets.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {"kind": "Puppet", "plural": "puppets"},
+            "versions": [
+                {
+                    "name": "v1",
+                    "served": True,
+                    "referenceable": True,
+                    "schema": {"openAPIV3Schema": _SCHEMA},
+                }
+            ],
+        },
+    },
+    {
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "puppet"},
+        "spec": {
+            "compositeTypeRef": {"apiVersion": XR["apiVersion"], "kind": "Puppet"},
+            "mode": "Pipeline",
+            "pipeline": [{"step": "puppet", "functionRef": {"name": NAME}}],
+        },
+    },
+]
+
+
+class Puppet(fnv1_grpc.FunctionRunnerServiceServicer):
+    """Composes one object: whatever `answer` makes of the observed one, or of None."""
+
+    def __init__(self, certs: Path) -> None:
+        self.answer: Callable[[Object | None], Object | None] = lambda _: None
+        self.calls = 0
+        self._server = grpc.server(ThreadPoolExecutor(2))
+        fnv1_grpc.add_FunctionRunnerServiceServicer_to_server(self, self._server)
+        key, chain, roots = read_secret(certs)
+        credentials = grpc.ssl_server_credentials([(key, chain)], roots, require_client_auth=True)
+        self.port = self._server.add_secure_port(f"{LOOPBACK}:0", credentials)
+        self._server.start()
+
+    def stop(self) -> None:
+        self._server.stop(grace=None).wait()
+
+    def RunFunction(self, request: fnv1.RunFunctionRequest, _: object) -> fnv1.RunFunctionResponse:
+        reply = response.to(request)
+        reply.meta.ttl.FromSeconds(1)
+        observed = request.observed.resources.get("it")
+        if desired := self.answer(observed and resource.struct_to_dict(observed.resource)):
+            reply.desired.resources["it"].resource.update(desired)
+        self.calls += 1
+        return reply

@@ -1,0 +1,53 @@
+"""Run one of the sandbox's controllers against the real API server, in a thread."""
+
+import threading
+import traceback
+from collections.abc import Callable
+
+from function.sandbox.controller import Controller
+
+SCAN_SECONDS = 0.05
+
+
+class StandIn:
+    """Starts and dies like a `Process`: each start builds a controller that remembers nothing."""
+
+    def __init__(
+        self, build: Callable[[], Controller], refresh: Callable[[Controller], None] | None = None
+    ) -> None:
+        self._build = build
+        self._refresh = refresh
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._crash = ""
+
+    @property
+    def running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    def start(self) -> None:
+        if self.running:
+            return
+        self._stop.clear()
+        self._thread = threading.Thread(target=self._run, args=[self._build()], daemon=True)
+        self._thread.start()
+
+    def kill(self) -> None:
+        """Stop it. Unlike a process, it first finishes the round that it is in."""
+        self._stop.set()
+        if self._thread is not None:
+            self._thread.join()
+
+    def tail(self) -> str:
+        return self._crash or "the stand-in has not crashed"
+
+    def _run(self, controller: Controller) -> None:
+        try:
+            while not self._stop.wait(SCAN_SECONDS):
+                controller.scan()
+                if self._refresh and controller.next_due() <= controller.clock.now():
+                    self._refresh(controller)
+                controller.step()
+        except Exception:
+            self._crash = traceback.format_exc()
+            raise
