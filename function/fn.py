@@ -105,7 +105,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
             return "skipped", encode.passed_on(req)
 
         call, mark = decoded.call, self._checker.mark()
-        lookups, query = needs.lookups(call, self._clock()), needs.query(call)
+        lookups, query = needs.lookups(call, self._clock()), needs.query(call, self._clock())
         snapshot = Snapshot()
         # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
         for after in (0, mark):

@@ -18,7 +18,12 @@ from function.aws.checker import Checker
 from function.fn import FunctionRunner
 
 # Each is imported when it is used, so that the server never loads the sandbox.
-_SUBCOMMANDS = {"simulate": "function.cli.simulate"}
+_SUBCOMMANDS = {
+    "audit": "function.cli.audit",
+    "import": "function.cli.importer",
+    "plan": "function.cli.plan",
+    "simulate": "function.cli.simulate",
+}
 
 
 class _Commands(click.Group):

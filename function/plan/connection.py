@@ -66,7 +66,8 @@ def plan(
     link = Link(record, link.id, seen, observed, link.previous, link.vanished)
 
     both = accepts_itself(site, spec, link)
-    may_accept = record.mode is Mode.ACCEPTED or (both and not others.holders)
+    alone = not others.holders and (others.listed or not site.live)
+    may_accept = record.mode is Mode.ACCEPTED or (both and alone)
     accepting = tracked and link.state is State.PENDING and may_accept
     # ACK wants false while a request is pending, and true after: anything else is an error.
     accept = accepting or link.state in (State.PROVISIONING, State.ACTIVE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from function.ack.objects import Composed, Observed, ObservedConnection, ObservedTable
 from function.ack.records import Owner
@@ -10,11 +10,19 @@ from function.api.common import Quotas
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
-from function.api.status import Member, NetworkStatus, PeeringStatus
+from function.api.status import Member, NetworkStatus, PeeringStatus, Reason
 from function.snapshot import Subnets, Vpc
 
 # How long a read of AWS or Kubernetes may lag. What is missing for less is not taken as gone.
 GRACE = 120
+
+_ON_A_CONTROLLER = (
+    Reason.REQUESTING,
+    Reason.ACCEPTING,
+    Reason.WAITING_FOR_TABLES,
+    Reason.WAITING_FOR_ROUTES,
+    Reason.WAITING_FOR_ENDPOINTS,
+)
 
 
 class Condition(NamedTuple):
@@ -31,6 +39,14 @@ class Past:
     since: Mapping[str, float] = field(default_factory=dict)
     generation: int | None = None
     status: PeeringStatus | NetworkStatus | None = None
+
+    def is_imminent(self, conditions: Mapping[Any, Condition], now: float) -> bool:
+        """Tell whether a condition has only just begun to wait for a controller."""
+        return any(
+            condition.reason in _ON_A_CONTROLLER
+            and (self.conditions.get(type_) != condition or now - self.since.get(type_, 0) < 30)
+            for type_, condition in conditions.items()
+        )
 
 
 @dataclass(frozen=True)

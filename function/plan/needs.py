@@ -81,7 +81,7 @@ def _writing(call: Call) -> bool:
     return any(table.ledger and table.ledger.window for table in call.composed.borrowed.values())
 
 
-def query(call: PeeringCall | NetworkCall) -> Query | None:
+def query(call: PeeringCall | NetworkCall, now: float) -> Query | None:
     """Return what the call needs of AWS, or None if it cannot tell yet."""
     end = source(call)
     if end is None:
@@ -111,6 +111,8 @@ def query(call: PeeringCall | NetworkCall) -> Query | None:
         except RefusalError:
             peer = None
     age = _max_age(call, poll, bool(settled))
+    if past.is_imminent(past.conditions, now):
+        age = min(age, poll / 10)
     return Query(end, age, subnets, peer, current.known_id if current else None)
 
 

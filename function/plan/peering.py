@@ -216,6 +216,8 @@ def _advance(
         ConditionType.DNS_RESOLUTION: dns,
         ConditionType.AWS_REACHABLE: report.reachable(live=site.live),
     }
+    if call.past.is_imminent(conditions, site.now):
+        changes.wake_in(call.settings.poll_interval / 5)
     return report.finish(call, changes, conditions, status)
 
 

@@ -1,0 +1,1 @@
+"""The subcommands. None of them is imported by the server."""

@@ -1,0 +1,38 @@
+import os
+
+import pytest
+import structlog
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.world import World  # noqa: E402 - asserts are rewritten only if this comes after.
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+structlog.configure(processors=[structlog.processors.KeyValueRenderer()])
+
+# No test may reach AWS or a metadata service, whatever the developer's shell holds.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_ACCESS_KEY_ID": "fake",
+    "AWS_SECRET_ACCESS_KEY": "fake",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+}
+
+
+@pytest.fixture
+def world():
+    world = World()
+    yield world
+    assert not world.cloud.writes("function"), "the function only reads AWS"
