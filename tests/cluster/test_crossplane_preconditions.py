@@ -3,6 +3,7 @@
 import pytest
 
 from function.sandbox.kube import Ref
+from tests.cluster import programs
 from tests.cluster.ack_objects import ADOPTED, TAGS, id_of, manifest, simple_spec
 from tests.cluster.kube import condition
 from tests.cluster.puppet import XR
@@ -67,7 +68,9 @@ def test_version_does_not_keep_a_deleted_object_from_coming_back(scene, puppet, 
     assert scene.writes() == []
 
 
-def test_uid_fails_the_whole_reconcile(scene, puppet, spec, composed):
+@pytest.mark.skipif(not programs.real("crossplane"), reason="the stand-in has no XR schemas")
+def test_uid_fails_the_reconcile_of_an_xr_with_a_strict_schema(scene, puppet, spec, composed):
+    """Crossplane copies it into resourceRefs. A lenient XR gets a new generation at each call."""
     xr, table = composed
     uid = table["metadata"]["uid"]
     puppet.answer = lambda _: manifest("RouteTable", spec | {"tags": TAGS[:1]}, uid=uid)
