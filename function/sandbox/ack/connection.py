@@ -66,8 +66,9 @@ class Connection(Kind):
                     "you cannot set AcceptRequest to false after setting it to true", terminal=True
                 )
             self.call("AcceptVpcPeeringConnection", **named)
-            status = desired.status | {"status": self.read(desired).status["status"]}
-            return State(desired.spec, status, synced=False)
+            # ACK reads the new state but does not save it, so the status stays pending.
+            self.read(desired)
+            return State(desired.spec, desired.status, synced=False)
         if not self.differs(desired.with_tags({}), latest.with_tags({})):
             return desired
         reply = self.call(
