@@ -123,6 +123,7 @@ class Connection:
     accepter: Side
     message: str = ""
     tags: Mapping[str, str] = field(default_factory=dict)
+    expires: float | None = None  # When a request lapses, in seconds since the epoch.
 
     def joins(self, vpc: str) -> bool:
         return vpc in (self.requester.end.vpc, self.accepter.end.vpc)
@@ -163,6 +164,7 @@ class Vpc:
     connections: Mapping[str, Connection] = field(default_factory=dict)
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prefix_lists: Mapping[str, PrefixList] = field(default_factory=dict)
+    name: str | None = None  # Its Name tag.
 
     @functools.cached_property
     def has_ipv6(self) -> bool:

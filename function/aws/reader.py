@@ -67,6 +67,7 @@ def _connection(item: Item, region: str) -> Connection:
         _side(item["AccepterVpcInfo"], region),
         item["Status"].get("Message", ""),
         _tags(item),
+        item["ExpirationTime"].timestamp() if "ExpirationTime" in item else None,
     )
 
 
@@ -105,6 +106,27 @@ def _endpoint(item: Item) -> Endpoint:
         item["State"].lower(),
         frozenset(item.get("RouteTableIds", ())),
         _tags(item),
+    )
+
+
+def _vpc(
+    item: Item,
+    tables: Iterable[Item],
+    lists: Mapping[str, PrefixList | None],
+    connections: Iterable[Connection],
+    endpoints: Iterable[Endpoint],
+) -> Vpc:
+    aws_lists = {id_ for id_, contents in lists.items() if contents is None}
+    parsed = sorted((_table(table, aws_lists) for table in tables), key=lambda table: table.id)
+    return Vpc(
+        id=item["VpcId"],
+        account=item.get("OwnerId"),
+        cidrs=_vpc_cidrs(item),
+        tables={table.id: table for table in parsed},
+        connections={c.id: c for c in sorted(connections, key=lambda c: c.id)},
+        endpoints={e.id: e for e in sorted(endpoints, key=lambda e: e.id)},
+        prefix_lists={id_: contents for id_, contents in lists.items() if contents},
+        name=_tags(item).get("Name"),
     )
 
 
@@ -164,23 +186,34 @@ class Reader:
         ]
         # The tables come last, so that they are the newest part of a read before a write.
         items = self._tables(place, [vpc])
-        lists = self._prefix_lists(
-            place, {r.get("DestinationPrefixListId") for t in items for r in t.get("Routes", ())}
-        )
-        aws_lists = {id_ for id_, contents in lists.items() if contents is None}
-        tables = sorted((_table(item, aws_lists) for item in items), key=lambda table: table.id)
-        return Vpc(
-            id=vpc,
-            account=found[0].get("OwnerId"),
-            cidrs=_vpc_cidrs(found[0]),
-            tables={table.id: table for table in tables},
-            connections={c.id: c for c in sorted(connections, key=lambda c: c.id)},
-            endpoints={e.id: e for e in sorted(endpoints, key=lambda e: e.id)},
-            prefix_lists={id_: contents for id_, contents in lists.items() if contents},
-        )
+        return _vpc(found[0], items, self._prefix_lists(place, items), connections, endpoints)
 
-    def _prefix_lists(self, place: Place, ids: set[str | None]) -> dict[str, PrefixList | None]:
+    def vpcs(self, place: Place) -> list[Vpc]:
+        """Return every VPC, without its endpoints. More VPCs take more pages, not more calls."""
+        found = self._clients.describe(place, "DescribeVpcs", "Vpcs", MaxResults=1000)
+        if not found:
+            return []
+        key = "VpcPeeringConnections"
+        connections = [
+            _connection(item, place.region)
+            for item in self._clients.describe(place, f"Describe{key}", key, MaxResults=1000)
+        ]
+        items = self._clients.describe(place, "DescribeRouteTables", "RouteTables", MaxResults=100)
+        lists = self._prefix_lists(place, items)
+        return [
+            _vpc(
+                vpc,
+                [item for item in items if item["VpcId"] == vpc["VpcId"]],
+                lists,
+                [connection for connection in connections if connection.joins(vpc["VpcId"])],
+                (),
+            )
+            for vpc in found
+        ]
+
+    def _prefix_lists(self, place: Place, tables: Iterable[Item]) -> dict[str, PrefixList | None]:
         now = self._clock()
+        ids = {r.get("DestinationPrefixListId") for t in tables for r in t.get("Routes", ())}
         known = {id_: self._lists.get((place, id_)) for id_ in ids if id_}
         lists = {
             id_: entry[1]
