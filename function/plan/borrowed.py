@@ -8,7 +8,7 @@ from function.ack.objects import DesiredTable, ObservedTable, Tags
 from function.ack.records import Ledger
 from function.api.status import Reason
 from function.plan import custody, selection, window
-from function.plan.inputs import GRACE, Condition, Site
+from function.plan.inputs import GRACE, Call, Condition, Site
 from function.plan.ledger import Review, Want, Writer, review
 from function.plan.outputs import Changes
 from function.snapshot import Route, Table
@@ -40,6 +40,11 @@ def write(site: Site, wants: Sequence[Want]) -> Borrowing:
     for table in site.vpc.tables.values():
         room -= _tend(writer, table, objects.get(table.id), result, may_open=room > 0)
     return result
+
+
+def let_go(call: Call) -> Changes:
+    """Leave every table to another writer. The objects are retained, so AWS does not change."""
+    return Changes(dropped=set(map(records.borrowed_key, call.composed.borrowed)))
 
 
 def _tend(

@@ -34,7 +34,9 @@ def plan(call: NetworkCall, snapshot: Snapshot, now: float) -> Plan:
     governing = call.neighbours.networks.get(spec.vpc_id)
     if governing and governing.name != call.owner.name:
         message = f"vpcId: the network {governing.name} governs {spec.vpc_id} already; keep one"
-        return report.failed(call, Reason.DUPLICATE_NETWORK, message, orphan=held.orphan)
+        held.add(borrowed.let_go(call))
+        duplicate = Condition(False, Reason.DUPLICATE_NETWORK, message)
+        return report.refused(call, held, {ConditionType.ADMITTED: duplicate})
     if snapshot.error:
         return report.blind(call, held, Reason.AWS_ERROR, snapshot.error, now)
     reachable = {ConditionType.AWS_REACHABLE: report.reachable(live=not snapshot.offline)}

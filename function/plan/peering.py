@@ -9,6 +9,7 @@ from function.api.peering import PeeringSpec, is_table_id
 from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.plan import (
     admission,
+    borrowed,
     commands,
     connection,
     custody,
@@ -310,7 +311,7 @@ def _freeze(
     if site:
         conditions[ConditionType.AWS_REACHABLE] = report.reachable(live=site.live)
         if site.vpc.id in call.neighbours.networks:
-            changes.add(shared.let_go(site))
+            changes.add(borrowed.let_go(call))
         changes.retain = custody.retain_vanished(site) | changes.retain
     if site and current:
         try:

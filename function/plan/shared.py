@@ -49,11 +49,6 @@ def chosen(site: Site, spec: PeeringSpec) -> frozenset[str]:
     )
 
 
-def let_go(site: Site) -> Changes:
-    """Hand every borrowed table to the network. Their objects are retained, so nothing changes."""
-    return Changes(dropped=set(map(records.borrowed_key, site.call.composed.borrowed)))
-
-
 def _write_alone(site: Site, link: Link, asker: Asker, request: RouteRequest) -> borrowed.Borrowing:
     wants = []
     if link.id:
@@ -74,7 +69,7 @@ def _write_alone(site: Site, link: Link, asker: Asker, request: RouteRequest) ->
 
 def _reported(site: Site, network: Network) -> borrowed.Borrowing:
     """Return what the network's status says of this peering's tables."""
-    report = borrowed.Borrowing(let_go(site))
+    report = borrowed.Borrowing(borrowed.let_go(site.call))
     if network.status is None:
         return report
     owner = site.call.owner

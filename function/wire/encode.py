@@ -11,7 +11,7 @@ from function.ack import records, write
 from function.plan.inputs import Call
 from function.plan.needs import Lookup
 from function.plan.outputs import Plan
-from function.wire import decode, hold
+from function.wire import decode, hold, structs
 from function.wire.subject import Subject
 
 MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts.
@@ -103,8 +103,7 @@ def encode(
     alone = not resources
     ready = fnv1.READY_TRUE if plan.ready else fnv1.READY_FALSE
     for key in {*wanted, *observed}:
-        # Crossplane deletes only what it observes. A stray is held first, and then dropped.
-        if key not in wanted and key in changes.dropped and key in req.observed.resources:
+        if key not in wanted and key in changes.dropped and _is_composed(req, key, observed[key]):
             continue
         desired = resources[key].resource
         resources[key].ready = ready
@@ -140,6 +139,11 @@ def encode(
     pace = 1 - _JITTER * zlib.crc32(str(call.owner).encode()) / 2**32
     rsp.meta.ttl.FromMilliseconds(int(1000 * max(1, plan.poll * pace)))
     return rsp
+
+
+def _is_composed(req: fnv1.RunFunctionRequest, key: str, obj: Struct) -> bool:
+    # Crossplane deletes only what it has composed. A restored stray is held once, and then dropped.
+    return key in req.observed.resources or "ownerReferences" in structs.child(obj, "metadata")
 
 
 def is_second_step(req: fnv1.RunFunctionRequest) -> bool:

@@ -14,7 +14,9 @@ _BORROWED = records.borrowed_key("")
 def guard(key: str, desired: Struct, observed: Struct) -> None:
     """Make the apply fail if the object has changed since it was observed.
 
-    So a stale call cannot overwrite a newer one, or bring back an object that has gone.
+    So a stale call cannot overwrite a newer one. It can still bring back an object that has gone,
+    but that has no ID and is marked adopted, so ACK does nothing with it. The uid would stop that
+    too, but Crossplane copies it into the XR's references, which then never settle.
     """
     if key == records.PEER_SIDE_KEY:
         return  # Its status changes often, and it holds nothing but a copy of the spec.
@@ -26,9 +28,8 @@ def guard(key: str, desired: Struct, observed: Struct) -> None:
         and structs.text(structs.child(before, "annotations"), ack.READ_ONLY) != "true"
         and structs.text(structs.child(metadata, "annotations"), ack.READ_ONLY) == "true"
     )
-    for field in ("uid",) if closing else ("uid", "resourceVersion"):
-        if value := structs.text(before, field):
-            metadata[field] = value
+    if not closing and (version := structs.text(before, "resourceVersion")):
+        metadata["resourceVersion"] = version
 
 
 def hold(

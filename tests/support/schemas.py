@@ -57,7 +57,7 @@ def own(part):
 def check_emitted(obj):
     """Fail unless an object that the function emitted is valid."""
     assert obj.keys() == {"apiVersion", "kind", "metadata", "spec"}
-    allowed = {"name", "namespace", "labels", "annotations", "uid", "resourceVersion"}
+    allowed = {"name", "namespace", "labels", "annotations", "resourceVersion"}
     assert obj["metadata"].keys() <= allowed
     assert all(isinstance(text, str) for text in obj["metadata"]["annotations"].values())
     if validator := (ack_specs() | own("spec")).get(obj["kind"]):
