@@ -1,0 +1,23 @@
+# Both stages have one base, so what is built is run on the same Debian release and Python.
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /src
+COPY requirements/server.lock ./
+RUN python3 -m venv --without-pip /venv \
+ && python3 -m pip --python /venv install --require-hashes --only-binary :all: -r server.lock
+# The function calls EC2 and STS. The others are what the credential chain can call.
+RUN cd /venv/lib/python3*/site-packages \
+ && find botocore/data boto3/data -mindepth 1 -maxdepth 1 -type d \
+      ! -name ec2 ! -name sts ! -name sso ! -name sso-oidc ! -name signin -exec rm -r {} +
+COPY pyproject.toml README.md LICENSE ./
+COPY function function
+RUN python3 -m pip --python /venv install --no-deps .
+
+FROM ${BASE}
+COPY --from=build /venv /venv
+ENV PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
+USER 2000:2000
+EXPOSE 9443 8080
+ENTRYPOINT ["/venv/bin/function-vpc-peering"]
