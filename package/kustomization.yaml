@@ -1,0 +1,17 @@
+# `kubectl apply -k package`, once the values marked EDIT in install/ are yours.
+# `kubectl delete -k package` deletes every peering. See "Remove" in docs/install.md first.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- rbac/crossplane.yaml
+- rbac/tenant.yaml
+- install/runtime.yaml
+- install/function.yaml
+- install/disruption.yaml
+# These six are what the Configuration package holds. Leave them out if you install that.
+- configuration/peeringnetwork/definition.yaml
+- configuration/peeringnetwork/composition.yaml
+- configuration/vpcpeering/definition.yaml
+- configuration/vpcpeering/composition.yaml
+- configuration/xvpcpeering/definition.yaml
+- configuration/xvpcpeering/composition.yaml

@@ -1,0 +1,60 @@
+# docs/monitoring.md gives each alert's cure.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: function-vpc-peering
+  namespace: crossplane-system
+spec:
+  groups:
+  - name: function-vpc-peering
+    rules:
+    # The replica that opened a window reports it until its own next call for that XR, even if the
+    # other one closed it. `for` waits that out, and `min` goes by the newest window.
+    - alert: VpcPeeringWindowOpen
+      expr: min by (kind, xr_namespace, xr_name, table) (vpc_peering_window_open_seconds) > 60
+      for: 5m
+      labels: {severity: critical}
+      annotations:
+        summary: >-
+          {{ $labels.kind }} {{ $labels.xr_name }} has left {{ $labels.table }} writable;
+          ACK may undo other tools' changes to it.
+
+    # A function that is down, or is not called, can neither close a window nor be sure to report it.
+    - alert: VpcPeeringFunctionDown
+      expr: absent(up{job="function-vpc-peering"} == 1)
+      for: 3m
+      labels: {severity: critical}
+      annotations:
+        summary: No replica of function-vpc-peering is up; look for writable tables.
+    - alert: VpcPeeringCallsStopped
+      expr: >-
+        (sum(rate(vpc_peering_calls_total[5m])) or vector(0)) == 0
+        and on () up{job="function-vpc-peering"} == 1
+        and on () max_over_time(vpc_peering_resources[1d])
+      for: 5m
+      labels: {severity: critical}
+      annotations:
+        summary: Crossplane has stopped calling function-vpc-peering; look for writable tables.
+
+    - alert: VpcPeeringAWSUnreachable
+      expr: max(vpc_peering_aws_unreachable) > 0
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: AWS cannot be read for {{ $value }} peerings or networks, which are held as they are.
+    - alert: VpcPeeringStuck
+      expr: >-
+        max by (kind, xr_namespace, xr_name)
+        (vpc_peering_not_ready{phase=~"WaitingForInputs|Requesting|Routing"})
+      for: 30m
+      labels: {severity: warning}
+      annotations:
+        summary: "{{ $labels.kind }} {{ $labels.xr_name }} has not become Ready in 30 minutes."
+    - alert: VpcPeeringNeedsItsOwner
+      expr: >-
+        max by (kind, xr_namespace, xr_name, phase)
+        (vpc_peering_not_ready{phase=~"Refused|AcceptTimedOut|Ended"})
+      for: 30m
+      labels: {severity: info}
+      annotations:
+        summary: "{{ $labels.kind }} {{ $labels.xr_name }} is {{ $labels.phase }}."

@@ -1,0 +1,42 @@
+# In each other account: the roles that the cluster's two roles assume.
+
+terraform {
+  required_version = ">= 1.7"
+  required_providers {
+    aws = { source = "hashicorp/aws", version = "~> 6.0" }
+  }
+}
+
+variable "function_role_arn" {
+  description = "The function's role, in the cluster's account."
+  type        = string
+}
+
+variable "ack_role_arn" {
+  description = "ACK's role, in the cluster's account."
+  type        = string
+}
+
+variable "read_only" {
+  description = "Whether to leave ACK's role out, as for an account that is only ever a peer."
+  type        = bool
+  default     = false
+}
+
+locals {
+  # Each key is also the name of a policy in package/iam.
+  callers = merge({ reader = var.function_role_arn }, var.read_only ? {} : { ack = var.ack_role_arn })
+}
+
+resource "aws_iam_role" "this" {
+  for_each           = local.callers
+  name               = "vpc-peering-${each.key}" # The callers' policies allow only these names.
+  assume_role_policy = templatefile("${path.module}/../../iam/trust.json", { role_arn = each.value })
+}
+
+resource "aws_iam_role_policy" "this" {
+  for_each = local.callers
+  name     = "vpc-peering"
+  role     = aws_iam_role.this[each.key].name
+  policy   = file("${path.module}/../../iam/${each.key}.json")
+}

@@ -1,0 +1,27 @@
+mock_provider "aws" {}
+
+variables {
+  function_role_arn = "arn:aws:iam::444455556666:role/prod-vpc-peering-function"
+  ack_role_arn      = "arn:aws:iam::444455556666:role/prod-vpc-peering-ack"
+}
+
+run "each_role_trusts_its_own_caller" {
+  assert {
+    condition = {
+      for role in aws_iam_role.this :
+      role.name => jsondecode(role.assume_role_policy).Statement[0].Principal.AWS
+    } == { vpc-peering-reader = var.function_role_arn, vpc-peering-ack = var.ack_role_arn }
+    error_message = "The function must reach only the reader role, and ACK only its own."
+  }
+}
+
+run "a_read_only_account_has_no_writer" {
+  variables {
+    read_only = true
+  }
+
+  assert {
+    condition     = keys(aws_iam_role.this) == ["reader"]
+    error_message = "Only the reader role may exist."
+  }
+}

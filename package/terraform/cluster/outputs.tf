@@ -1,0 +1,9 @@
+output "function_role_arn" {
+  description = "The function's role, which only reads."
+  value       = aws_iam_role.this["function"].arn
+}
+
+output "ack_role_arn" {
+  description = "The role of ACK's EC2 controller."
+  value       = aws_iam_role.this["ack"].arn
+}

@@ -1,0 +1,51 @@
+mock_provider "aws" {
+  mock_resource "aws_iam_role" {
+    defaults = { arn = "arn:aws:iam::444455556666:role/mock" }
+  }
+}
+
+mock_provider "helm" {}
+
+variables {
+  cluster_name         = "prod"
+  region               = "us-west-2"
+  ack_chart_repository = "oci://registry.example.com/charts"
+}
+
+run "pod_identity_is_the_default" {
+  assert {
+    condition     = aws_eks_pod_identity_association.this["function"].service_account == yamldecode(file("../../install/runtime.yaml")).spec.serviceAccountTemplate.metadata.name
+    error_message = "The role must go to the service account that the install creates."
+  }
+
+  assert {
+    condition     = aws_iam_role_policy.this["function"].policy == file("../../iam/function.json")
+    error_message = "The function must get the read-only policy."
+  }
+
+  assert {
+    condition     = length(yamldecode(helm_release.ack.values[0]).resourceTags) == 0
+    error_message = "ACK must add no tags of its own."
+  }
+}
+
+run "irsa_trusts_one_service_account" {
+  variables {
+    oidc_provider_arn = "arn:aws:iam::444455556666:oidc-provider/oidc.example.com/id/1"
+  }
+
+  assert {
+    condition     = jsondecode(aws_iam_role.this["ack"].assume_role_policy).Statement[0].Condition.StringEquals["oidc.example.com/id/1:sub"] == "system:serviceaccount:ack-system:ack-ec2-controller"
+    error_message = "Only ACK's service account may assume its role."
+  }
+
+  assert {
+    condition     = yamldecode(helm_release.ack.values[1]).serviceAccount.annotations["eks.amazonaws.com/role-arn"] == output.ack_role_arn
+    error_message = "ACK's service account must name its role."
+  }
+
+  assert {
+    condition     = length(aws_eks_pod_identity_association.this) == 0
+    error_message = "IRSA needs no association."
+  }
+}

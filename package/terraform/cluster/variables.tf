@@ -1,0 +1,49 @@
+variable "cluster_name" {
+  description = "The EKS cluster. The roles' names start with it."
+  type        = string
+
+  validation {
+    condition     = length(var.cluster_name) <= 43
+    error_message = "A role's name has 64 characters at most, which leaves 43 for cluster_name."
+  }
+}
+
+variable "region" {
+  description = "ACK's default region."
+  type        = string
+}
+
+variable "oidc_provider_arn" {
+  description = "The cluster's IAM OIDC provider, for IRSA. Default: use Pod Identity."
+  type        = string
+  default     = null
+}
+
+variable "crossplane_namespace" {
+  description = "Where Crossplane runs its functions."
+  type        = string
+  default     = "crossplane-system"
+}
+
+variable "ack_namespace" {
+  description = "Where ACK's controller runs."
+  type        = string
+  default     = "ack-system"
+}
+
+variable "ack_chart_repository" {
+  description = "The oci:// repository that holds ec2-chart: ACK's own, or your mirror."
+  type        = string
+}
+
+variable "ack_chart_version" {
+  description = "The version of ec2-chart."
+  type        = string
+  default     = "1.20.0"
+}
+
+variable "ack_values" {
+  description = "More values for the chart, as YAML documents. They override the module's."
+  type        = list(string)
+  default     = []
+}

@@ -1,0 +1,85 @@
+"""The alert rules, evaluated by promtool."""
+
+import re
+
+import pytest
+import yaml
+from prometheus_client import REGISTRY
+
+import function.metrics  # noqa: F401 - importing it registers the metrics.
+from tests.install import tools
+
+RULES = tools.documents("monitoring/rules.yaml")[0]["spec"]
+ALERTS = {rule["alert"]: rule["expr"] for group in RULES["groups"] for rule in group["rules"]}
+MANUAL = (tools.ROOT / "docs/monitoring.md").read_text()
+
+XR = 'kind="PeeringNetwork",xr_name="prod"'
+UP_A, UP_B = (f'up{{job="function-vpc-peering",pod="{pod}"}}' for pod in "ab")
+WINDOW_A, WINDOW_B = (f'vpc_peering_window_open_seconds{{{XR},table="t",pod="{p}"}}' for p in "ab")
+CALLS = 'vpc_peering_calls_total{outcome="planned"}'
+RESOURCES = 'vpc_peering_resources{phase="Ready"}'
+UNREACHABLE = "vpc_peering_aws_unreachable"
+HEALTHY = {UP_A: "1x40", UP_B: "1x40", CALLS: "0+9x40", RESOURCES: "1x40", UNREACHABLE: "0x40"}
+
+
+def _not_ready(phase):
+    return f'vpc_peering_not_ready{{{XR},phase="{phase}"}}'
+
+
+# Why the row exists; its series, a sample a minute; the minute to look at; the alert that fires.
+CASES = [
+    ("all is well", {}, 40, None),
+    ("a window stays open", {WINDOW_A: "0+60x40"}, 8, "WindowOpen"),
+    ("one replica is slow to see it closed", {WINDOW_A: "0+60x4 stale"}, 4, None),
+    ("a newer window outranks it", {WINDOW_A: "0+60x40", WINDOW_B: "5x40"}, 8, None),
+    ("one replica is down", {UP_A: "0x40"}, 40, None),
+    ("both are down", {UP_A: "0x40", UP_B: "0x40", CALLS: "1 stale"}, 20, "FunctionDown"),
+    ("both are gone", {UP_A: "1 stale", UP_B: "1 stale"}, 5, "FunctionDown"),
+    ("Crossplane is down", {CALLS: "7x40", RESOURCES: "1 stale"}, 40, "CallsStopped"),
+    ("and the function restarts", {CALLS: "7 stale", RESOURCES: "1 stale"}, 40, "CallsStopped"),
+    ("a new install has nothing to do", {CALLS: "_x40", RESOURCES: "_x40"}, 40, None),
+    ("AWS fails briefly", {UNREACHABLE: "2x40"}, 9, None),
+    ("AWS keeps failing", {UNREACHABLE: "2x40"}, 11, "AWSUnreachable"),
+    ("the peer has time left", {_not_ready("PendingAcceptance"): "1x40"}, 40, None),
+    ("the peer never accepts", {_not_ready("AcceptTimedOut"): "1x40"}, 31, "NeedsItsOwner"),
+    (
+        "a change of phase does not restart the wait",
+        {_not_ready("Requesting"): "1x19 stale", _not_ready("Routing"): "_x20 1x20"},
+        31,
+        "Stuck",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("series", "minute", "alert"), [pytest.param(*case, id=why) for why, *case in CASES]
+)
+def test_only_the_right_alert_fires(series, minute, alert, tmp_path):
+    firing = {
+        "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
+        "eval_time": f"{minute}m",
+        "exp_samples": [{"labels": f'{{alertname="VpcPeering{alert}"}}', "value": 1}] * bool(alert),
+    }
+    given = [{"series": name, "values": values} for name, values in (HEALTHY | series).items()]
+    test = {"interval": "1m", "input_series": given, "promql_expr_test": [firing]}
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(RULES))
+    (tmp_path / "test.yaml").write_text(
+        yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [test]})
+    )
+    assert "SUCCESS" in tools.output(
+        tools.need("promtool"), "test", "rules", tmp_path / "test.yaml"
+    )
+
+
+def _exported():
+    families = (family for family in REGISTRY.collect() if family.name.startswith("vpc_peering"))
+    return {family.name + "_total" * (family.type == "counter") for family in families}
+
+
+def test_the_rules_use_only_metrics_that_exist():
+    assert set(re.findall(r"vpc_peering_\w+", " ".join(ALERTS.values()))) <= _exported()
+
+
+def test_the_manual_covers_every_metric_and_alert():
+    assert set(re.findall(r"^\| `(vpc_peering_\w+)`", MANUAL, re.M)) == _exported()
+    assert set(re.findall(r"^### (VpcPeering\w+)", MANUAL, re.M)) == ALERTS.keys()

@@ -1,0 +1,73 @@
+"""Argo CD's health check, run by Lua on objects from the sandbox."""
+
+import json
+
+import pytest
+
+from function import api
+from tests.install import tools
+
+CHECKS = tools.documents("argocd/health.yaml")[0]["data"]
+
+
+def _lua(value):
+    if isinstance(value, dict):
+        return "{" + ",".join(f"[{_lua(k)}]={_lua(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "{" + ",".join(map(_lua, value)) + "}"
+    return "nil" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def health(obj):
+    check = CHECKS[f"resource.customizations.health.{api.GROUP}_{obj['kind']}"]
+    # Argo CD leaves Lua's string library out.
+    script = f"string = nil obj = {_lua(obj)} local h = (function() {check} end)()"
+    script += " io.write(h.status, ': ', h.message)"
+    return tools.output(tools.need("lua"), "-", input=script)
+
+
+@pytest.mark.parametrize("kind", [api.PEERING, api.CLAIM])
+def test_health_follows_a_peerings_life(world, kind):
+    peering = world.peering(kind=kind, **world.peer(), routeTables=[{"name": "a"}])
+    assert health(peering.object) == "Progressing: Waiting for the function"
+
+    peering.pending()
+    assert health(peering.object) == f"Progressing: {peering.status['message']}"
+
+    world.run_until(lambda: peering.phase == "AcceptTimedOut")
+    assert health(peering.object) == f"Degraded: {peering.status['message']}"
+
+    world.cloud.accept(peering.id)
+    assert health(peering.until_ready().object) == f"Healthy: {peering.status['message']}"
+
+
+def test_a_refused_peering_is_degraded(world):
+    peering = world.peering(**world.peer(), peerCIDR="10.0.0.0/16")
+    peering.refused("OverlappingCIDRs")
+    world.run(60)  # Crossplane's own first writes to the spec raise the generation.
+    assert health(peering.object) == f"Degraded: {peering.status['message']}"
+
+
+def test_an_edit_is_progressing_until_the_function_has_seen_it(world):
+    network = world.network().until_ready()
+    assert health(network.object).startswith("Healthy")
+    assert health(network.edit(allowShadowing=True).object).startswith("Progressing")
+
+
+@pytest.mark.parametrize(
+    ("kind", "conditions", "expected"),
+    [
+        pytest.param(api.CLAIM, {"Ready": "True"}, "Healthy", id="a claim's generation differs"),
+        pytest.param(api.CLAIM, {"Ready": "False"}, "Progressing", id="the phase is not enough"),
+        pytest.param(api.PEERING, {"Synced": "ReconcileError"}, "Degraded", id="function down"),
+        pytest.param(api.PEERING, {"Synced": "ReconcilePaused"}, "Suspended", id="paused"),
+    ],
+)
+def test_conditions_outrank_a_ready_phase(kind, conditions, expected):
+    listed = [
+        {"type": type_, "status": "True" if word == "True" else "False", "reason": word}
+        for type_, word in conditions.items()
+    ]
+    status = {"phase": "Ready", "message": "ok", "observedGeneration": 3, "conditions": listed}
+    obj = {"kind": kind, "metadata": {"generation": 1}, "status": status}
+    assert health(obj).startswith(expected)

@@ -1,0 +1,102 @@
+"""The policies, the plugin that holds them to the calls, and the Terraform that attaches them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from function.sandbox.cloud.service import READS
+from tests.install import tools
+from tests.support import iam
+
+CALLS = """
+from contextlib import suppress
+
+from function.sandbox.clock import Clock
+from function.sandbox.cloud import AwsError, Caller, Cloud
+
+
+def test_calls():
+    cloud = Cloud(Clock())
+    cloud.fail("*", "Unavailable")
+    for party, action in {calls!r}:
+        with suppress(AwsError):
+            cloud.call(Caller("444455556666", "us-west-2", party), action)
+"""
+EVERY_GRANT = [(party, action) for party in iam.PARTIES for action in sorted(iam.granted(party))]
+
+
+def test_the_function_may_only_read():
+    assert {a for a in iam.granted("function") if not a.startswith(READS)} == {"TagSession"}
+
+
+def test_the_reader_role_has_the_functions_reads():
+    *reads, assume = iam.statements("function")
+    assert iam.statements("reader") == reads
+    assert assume["Resource"] == [f"arn:*:iam::*:role/{tools.environment()['READER_ROLE_NAME']}"]
+
+
+@pytest.mark.parametrize("policy", ["function", "reader", "ack"])
+def test_only_describe_calls_are_granted_on_everything(policy):
+    for statement in iam.statements(policy):
+        describes = all(action.startswith("ec2:Describe") for action in statement["Action"])
+        assert ("*" in statement["Resource"]) == describes
+
+
+def test_no_exemption_outlives_its_grant():
+    assert iam.UNUSED.keys() <= set(EVERY_GRANT)
+
+
+def _pytest(folder, calls, *arguments):
+    (folder / "test_calls.py").write_text(CALLS.format(calls=calls))
+    (folder / "pytest.ini").touch()
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "tests.support.iam", *arguments],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(tools.ROOT), "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
+    )
+    return done.returncode, done.stdout
+
+
+def test_a_run_that_uses_exactly_the_grants_passes(tmp_path):
+    code, printed = _pytest(tmp_path, EVERY_GRANT, "-n1")
+    assert code == 0, printed
+
+
+def test_an_action_that_is_not_granted_fails_its_test(tmp_path):
+    code, printed = _pytest(tmp_path, [("function", "CreateRoute")], "-n1")
+    assert code == 1
+    assert "function called CreateRoute, which package/iam/function.json does not grant" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fails"),
+    [([], True), (["-n1"], True), (["test_calls.py"], False), (["-k", "calls"], False)],
+)
+def test_an_unused_grant_fails_only_a_full_run(tmp_path, arguments, fails):
+    calls = [call for call in EVERY_GRANT if call != ("ack", "DeleteRoute")]
+    code, printed = _pytest(tmp_path, calls, *arguments)
+    assert (code, "ack.json grants DeleteRoute, which no test used" in printed) == (fails, fails)
+
+
+def test_the_terraform_is_formatted():
+    terraform = tools.need("tofu", "terraform")
+    env = os.environ | {"CHECKPOINT_DISABLE": "1"}
+    tools.output(terraform, "fmt", "-check", "-diff", "-recursive", tools.PACKAGE, env=env)
+
+
+@pytest.mark.parametrize("module", ["cluster", "account"])
+def test_a_terraform_module_is_valid_and_passes_its_tests(module, tmp_path):
+    terraform = tools.need("terraform")
+    if not (plugins := os.environ.get("TERRAFORM_PLUGINS_DIR")):
+        pytest.skip("needs TERRAFORM_PLUGINS_DIR, a local mirror of the aws and helm providers")
+    folder = shutil.copytree(tools.PACKAGE, tmp_path / "package") / "terraform" / module
+    options = {"cwd": folder, "env": os.environ | {"CHECKPOINT_DISABLE": "1"}}
+
+    tools.output(terraform, "init", "-no-color", f"-plugin-dir={plugins}", **options)
+    tools.output(terraform, "validate", "-no-color", **options)
+    assert "2 passed, 0 failed" in tools.output(terraform, "test", "-no-color", **options)

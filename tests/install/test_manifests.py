@@ -1,0 +1,121 @@
+"""What `kubectl apply -k package` installs."""
+
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from function import api
+from function.api import settings
+from function.api.errors import InvalidError
+from function.main import cli
+from tests.cluster.control_plane import ControlPlane, manifests
+from tests.cluster.waiting import until
+from tests.install import tools
+from tests.install.tools import PACKAGE, ROOT
+from tests.support import schemas
+
+CROSSPLANE_OBJECTS = [obj for obj in tools.installed() if ".crossplane.io/" in obj["apiVersion"]]
+
+
+@pytest.fixture(scope="module")
+def crossplane_crds():
+    if not (folder := os.environ.get("SCHEMAS_DIR")):
+        pytest.skip("needs SCHEMAS_DIR, a folder of CRDs")
+    return manifests(Path(folder, "crossplane"))
+
+
+@pytest.mark.parametrize(
+    "obj", CROSSPLANE_OBJECTS, ids=lambda obj: f"{obj['kind']}/{obj['metadata']['name']}"
+)
+def test_crossplane_knows_every_field(obj, crossplane_crds):
+    (schema,) = (
+        version["schema"]["openAPIV3Schema"]
+        for crd in crossplane_crds
+        for version in crd["spec"]["versions"]
+        if crd["spec"]["names"]["kind"] == obj["kind"]
+        and f"{crd['spec']['group']}/{version['name']}" == obj["apiVersion"]
+    )
+    jsonschema.Draft4Validator(schemas._closed(schema)).validate(obj)
+
+
+def test_the_kustomization_holds_every_definition_and_role():
+    shipped = manifests(*(PACKAGE / name for name in ("configuration", "install", "rbac")))
+    left_out = [obj for obj in shipped if obj not in tools.installed()]
+    assert [obj["apiVersion"] for obj in left_out] == ["meta.pkg.crossplane.io/v1"]
+
+
+def test_the_function_is_the_one_that_the_compositions_call():
+    (function,) = tools.documents("install/function.yaml")
+    (runtime,) = tools.documents("install/runtime.yaml")
+    steps = [step for obj in CROSSPLANE_OBJECTS for step in obj["spec"].get("pipeline", ())]
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+    assert {step["functionRef"]["name"] for step in steps} == {function["metadata"]["name"]}
+    assert function["spec"]["runtimeConfigRef"]["name"] == runtime["metadata"]["name"]
+    assert function["spec"]["package"].endswith(f":v{version}")
+
+
+def test_the_function_reads_every_variable_that_is_set():
+    assert tools.environment().keys() <= {*settings.VARIABLES, *(p.envvar for p in cli.params)}
+
+
+def test_the_function_does_not_start_without_a_name_of_its_own():
+    with pytest.raises(InvalidError, match="OPERATOR_NAME"):
+        settings.from_environment(tools.environment() | {"AWS_REGION": "us-west-2"})
+
+
+def test_the_monitor_and_the_budget_select_the_pods():
+    labels = tools.runtime()["template"]["metadata"]["labels"]
+    (monitor,) = tools.documents("monitoring/podmonitor.yaml")
+    (budget,) = tools.documents("install/disruption.yaml")
+
+    assert monitor["spec"]["selector"] == budget["spec"]["selector"] == {"matchLabels": labels}
+    assert labels[monitor["spec"]["jobLabel"]] == "function-vpc-peering"
+
+
+def test_the_workflows_pass_actionlint():
+    workflows = sorted((ROOT / ".github/workflows").iterdir())
+    assert tools.output(tools.need("actionlint"), *workflows, cwd=ROOT) == ""
+
+
+@pytest.fixture
+def plane(crossplane_crds, tmp_path):
+    for name in ("etcd", "kube-apiserver", "kubectl"):
+        tools.need(name)
+    plane = ControlPlane(tmp_path)
+    try:
+        plane.start()
+        plane.install_crds(crossplane_crds)
+        plane.add_namespace("crossplane-system")
+        yield plane
+    finally:
+        plane.kill()
+        shutil.rmtree(tmp_path / "etcd", ignore_errors=True)  # It takes over 100 MB.
+
+
+def test_one_apply_installs_it_and_a_tenant_gets_only_peerings(plane):
+    flags = f"--kubeconfig={plane.kubeconfig('admin')}", f"--cache-dir={plane.folder / 'cache'}"
+    applied = tools.output("kubectl", *flags, "apply", "--validate=strict", "-k", PACKAGE)
+    assert applied.count(" created\n") == len(tools.installed())
+
+    for role in tools.documents("rbac/tenant.yaml"):
+        plane.grant("tenant", role)
+    tenant = plane.client("tenant")
+
+    def may_patch(group, resource, subresource=""):
+        asked = {"verb": "patch", "group": group, "resource": resource, "subresource": subresource}
+        review = {"spec": {"resourceAttributes": asked | {"namespace": "team-a"}}}
+        path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+        return tenant.send("POST", path, json=review).json()["status"]["allowed"]
+
+    for kind in ("vpcpeerings", "vpcpeeringclaims"):
+        until(lambda kind=kind: may_patch(api.GROUP, kind), f"the right to {kind}")
+        assert not may_patch(api.GROUP, kind, "status")
+    for kind in ("peeringnetworks", "xvpcpeerings"):
+        assert not may_patch(api.GROUP, kind)
+    for kind in ("routetables", "vpcendpoints", "vpcpeeringconnections"):
+        assert not may_patch("ec2.services.k8s.aws", kind)
