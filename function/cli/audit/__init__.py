@@ -1,0 +1,62 @@
+"""The audit subcommand."""
+
+import click
+
+from function.cli import display, estate, manifests, session, subjects
+from function.cli.audit import findings, mermaid, text
+from function.cli.audit.report import Severity
+from function.cli.session import Exit
+
+_FAILING = {"error": (Severity.ERROR,), "warning": tuple(Severity), "never": ()}
+
+
+@click.command("audit")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@session.profile
+@session.regions
+@session.accounts
+@session.reader_role
+@session.operator_name
+@session.quota
+@click.option("--namespace", "-n", default="default", help="For manifests that name none.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(list(_FAILING)),
+    default="error",
+    help="The mildest finding that gives exit code 1.",
+)
+@session.output("text", "json", "mermaid")
+def command(
+    files: tuple[str, ...],
+    profile: str | None,
+    regions: tuple[str, ...],
+    accounts: tuple[str, ...],
+    reader_role: str | None,
+    operator_name: str | None,
+    quotas: object,
+    namespace: str,
+    fail_on: str,
+    output: str,
+) -> None:
+    """Find what is wrong with the peerings in AWS, whoever made them.
+
+    FILE is a file, a folder or - for standard input, and together they hold all of the cluster's
+    peerings. With them, the audit also finds connections whose manifest is gone.
+
+    Exits with 1 on a finding, 2 on bad input, and 3 if an account could not be read.
+    """
+    settings = session.settings(
+        operatorName=operator_name, readerRoleName=reader_role, quotas=quotas
+    )
+    given = subjects.among(manifests.load(files), namespace) if files else None
+    seen = estate.survey(profile, accounts, regions, settings)
+    report = findings.audit(seen, given, settings, session.now())
+    if output == "json":
+        display.print_json(report.model_dump(mode="json"))
+    elif output == "mermaid":
+        click.echo(mermaid.draw(report))
+        text.show_gaps(display.Page(stderr=True), report)
+    else:
+        text.show(display.Page(), report)
+    found = any(finding.severity in _FAILING[fail_on] for finding in report.findings)
+    raise SystemExit(Exit.of(found=found, incomplete=bool(report.unreadable)))

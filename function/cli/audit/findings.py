@@ -1,0 +1,80 @@
+"""Run every check on what was read."""
+
+from collections.abc import Sequence
+
+from function.ack import records
+from function.api.settings import Settings
+from function.cli import display
+from function.cli.audit import connections, tables
+from function.cli.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
+from function.cli.estate import Estate
+from function.cli.subjects import Subject
+from function.plan.ranges import listed
+from function.snapshot import End, Side, State
+
+
+def audit(
+    estate: Estate, subjects: Sequence[Subject] | None, settings: Settings, now: float
+) -> Report:
+    """Return the report. With no subjects, no manifest is missed."""
+    found: list[Finding] = []
+    for vpc in estate.vpcs.values():
+        found += tables.check(vpc, estate.regions[vpc.id], subjects or (), settings, now)
+    for connection in estate.connections.values():
+        found += connections.routing(estate, connection)
+        found += connections.expiry(connection, now)
+        if subjects is not None:
+            found += connections.ownership(estate, connection, subjects, settings)
+    found.sort(key=lambda f: (f.severity is not Severity.ERROR, f.check, f.vpc, f.connection or ""))
+
+    listing = tuple(
+        ConnectionReport(
+            id=c.id,
+            name=c.tags.get("Name"),
+            state=c.state,
+            owner=c.tags.get(records.OWNER_TAG),
+            requester=c.requester.end.vpc,
+            accepter=c.accepter.end.vpc,
+            routed=connections.routed(estate, c),
+        )
+        for c in estate.connections.values()
+    )
+    return Report(
+        connections=listing,
+        vpcs=_vpcs(estate, found),
+        findings=tuple(found),
+        unreadable=tuple(estate.unreadable),
+        not_checked=_gaps(listing, compared=subjects is not None),
+    )
+
+
+def _vpcs(estate: Estate, found: Sequence[Finding]) -> tuple[VpcReport, ...]:
+    ends = (side for c in estate.connections.values() for side in (c.requester, c.accepter))
+    # Only an active connection shows both sides' ranges.
+    sides = {side.end.vpc: side for side in sorted(ends, key=lambda side: len(side.cidrs))}
+    for id_ in estate.vpcs.keys() & {*sides, *(finding.vpc for finding in found)}:
+        vpc = estate.vpcs[id_]
+        sides[id_] = Side(End(id_, estate.regions[id_], vpc.account), vpc.cidrs)
+    return tuple(
+        VpcReport(
+            id=id_,
+            name=estate.vpcs[id_].name if id_ in estate.vpcs else None,
+            account=side.end.account,
+            region=side.end.region,
+            cidrs=tuple(map(str, side.cidrs)),
+            read=id_ in estate.vpcs,
+        )
+        for id_, side in sorted(sides.items())
+    )
+
+
+def _gaps(listing: Sequence[ConnectionReport], *, compared: bool) -> tuple[str, ...]:
+    gaps = []
+    if half := [c.id for c in listing if c.state == State.ACTIVE and len(c.routed) < 2]:
+        gaps.append(
+            f"the far side's routes of {display.count(len(half), 'connection')} ({listed(half)});"
+            " add their accounts and regions with --account and --region"
+        )
+    if not compared:
+        gaps.append("whether a connection's manifest is gone; give the cluster's manifests as FILE")
+    return tuple(gaps)

@@ -1,0 +1,90 @@
+"""The import subcommand."""
+
+import click
+import yaml
+
+from function.api.fields import VpcId
+from function.cli import display, estate, manifests, session
+from function.cli.documents import Dumper
+from function.cli.importer import drafts, legacy, live, proof
+from function.cli.session import Exit
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@session.profile
+@session.regions
+@session.accounts
+@click.option(
+    "--vpc",
+    "vpcs",
+    multiple=True,
+    type=session.Field("id", VpcId),
+    help="Import only this VPC's side. Repeat it for more. Default: every VPC.",
+)
+@click.option(
+    "--namespace",
+    "-n",
+    default="default",
+    help="For the peerings, unless an old object has one. {account} stands for the VPC's account.",
+)
+@click.option(
+    "--ack-namespace",
+    help="For the networks' ACK objects. It may hold {account}. Default: --namespace.",
+)
+@session.reader_role
+@session.operator_name
+@session.output("yaml", "json")
+def command(
+    files: tuple[str, ...],
+    profile: str | None,
+    regions: tuple[str, ...],
+    accounts: tuple[str, ...],
+    vpcs: tuple[str, ...],
+    namespace: str,
+    ack_namespace: str | None,
+    reader_role: str | None,
+    operator_name: str | None,
+    output: str,
+) -> None:
+    """Write manifests for the peerings that exist. Applying them changes nothing in AWS.
+
+    With no FILE, every active connection is imported. FILE is a file, a folder or - for standard
+    input, with r4.vc/v1 objects of the old vpc-peering-operator: then only theirs are.
+
+    Exits with 1 if something that was asked for is not imported, or applying would change AWS;
+    2 on bad input; and 3 if an account could not be read.
+    """
+    settings = session.settings(operatorName=operator_name, readerRoleName=reader_role)
+    namespaces = drafts.Namespaces(namespace, ack_namespace or namespace)
+    namespaces.check(several_accounts=len(set(accounts)) > 1)
+    old = legacy.read(manifests.load(files)) if files else None
+    seen = estate.survey(profile, accounts, regions, settings)
+
+    draft = drafts.Draft(seen, settings, namespaces)
+    for vpc in vpcs:
+        if vpc not in seen.vpcs:
+            draft.problems.append(f"--vpc: {vpc} is not in the accounts and regions that were read")
+    if old is None:
+        live.add(draft, vpcs)
+    else:
+        legacy.add(draft, [o for o in old if not vpcs or o.spec.source_vpcid in vpcs])
+    documents = draft.documents()
+    with display.progress() as doing:
+        problems = [*draft.problems, *proof.objections(documents, seen, settings, doing)]
+
+    if output == "json":
+        display.print_json({"apiVersion": "v1", "kind": "List", "items": documents})
+    else:
+        click.echo(yaml.dump_all(documents, Dumper=Dumper, sort_keys=False), nl=False)
+    page = display.Page(stderr=True)
+    for note in draft.notes:
+        page.line(f"Note: {note}", "yellow")
+    for problem in problems:
+        page.line(f"Problem: {problem}", "red")
+    for place in seen.unreadable:
+        page.line(f"Not read: {place}", "red")
+    peerings = len(draft.peerings)
+    networks = display.count(len(documents) - peerings, "network")
+    page.line(f"Wrote {display.count(peerings, 'peering')} and {networks}.", "bold")
+    raise SystemExit(Exit.of(found=bool(problems), incomplete=bool(seen.unreadable)))

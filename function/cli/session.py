@@ -1,0 +1,115 @@
+"""What plan, audit and import share: their flags, their settings and their way to AWS."""
+
+import enum
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+from pydantic import TypeAdapter, ValidationError
+
+from function.api import settings as api_settings
+from function.api.common import Quotas
+from function.api.errors import InvalidError, parse
+from function.api.fields import AccountId, Region
+from function.api.settings import Settings
+from function.aws.clients import Boto3Clients, Clients, ReadError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+now = time.time
+
+
+class Exit(enum.IntEnum):
+    """Exit codes. Bad input is 2, as click has it."""
+
+    OK = 0
+    FOUND = 1
+    INCOMPLETE = 3
+
+    @classmethod
+    def of(cls, *, found: bool, incomplete: bool) -> "Exit":
+        return cls.FOUND if found else cls.INCOMPLETE if incomplete else cls.OK
+
+
+class Field(click.ParamType[str]):
+    """A flag's value, checked as the API's field of that type is."""
+
+    def __init__(self, name: str, type_: Any) -> None:
+        self.name = name
+        self._adapter: TypeAdapter[str] = TypeAdapter(type_)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return self._adapter.validate_python(value)
+        except ValidationError as error:
+            self.fail(error.errors()[0]["msg"].removeprefix("Value error, "), param, ctx)
+
+
+REGION = Field("region", Region)
+
+profile = click.option("--profile", help="An AWS profile. Default: boto3's credential chain.")
+operator_name = click.option(
+    "--operator-name", help="The name in the cluster's ownership tags. Default: OPERATOR_NAME."
+)
+reader_role = click.option(
+    "--reader-role",
+    metavar="NAME",
+    help="The role to assume in other accounts. Default: READER_ROLE_NAME.",
+)
+regions = click.option(
+    "--region",
+    "regions",
+    multiple=True,
+    type=REGION,
+    help="A region to read. Repeat it for more. Default: AWS_REGION, else the profile's.",
+)
+accounts = click.option(
+    "--account",
+    "accounts",
+    multiple=True,
+    type=Field("id", AccountId),
+    help="An account to read. Repeat it for more. Default: that of the credentials.",
+)
+
+
+def _quotas(_: object, __: object, given: Sequence[str]) -> Quotas | None:
+    try:
+        pairs = dict(text.partition("=")[::2] for text in given)
+        return parse(Quotas, pairs, at="quotas") if pairs else None
+    except InvalidError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+quota = click.option(
+    "--quota",
+    "quotas",
+    multiple=True,
+    metavar="NAME=LIMIT",
+    callback=_quotas,
+    help="A raised AWS quota, such as peeringsPerVpc=125. Repeat it for more.",
+)
+
+
+def output(*formats: str) -> Callable[[F], F]:
+    return click.option(
+        "--output", "-o", type=click.Choice(formats), default=formats[0], help="The format."
+    )
+
+
+def settings(**flags: object) -> Settings:
+    """Return the function's settings, in which the flags that were given override variables."""
+    try:
+        return api_settings.with_input(api_settings.from_environment(os.environ), flags)
+    except InvalidError as error:
+        raise click.UsageError(str(error).removeprefix("input.")) from None
+
+
+def connect(profile: str | None) -> tuple[Clients, str | None]:
+    """Return the clients, and the profile's region."""
+    clients = Boto3Clients(profile=profile)
+    try:
+        return clients, clients.region
+    except ReadError as error:
+        raise click.UsageError(str(error)) from None

@@ -1,0 +1,51 @@
+"""The peerings and networks among some manifests."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from function import api
+from function.ack.read import dig, timestamp
+from function.ack.records import Owner
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.cli.manifests import Manifest, spec_of
+from function.wire.subject import identify
+
+
+@dataclass(frozen=True)
+class Subject:
+    owner: Owner
+    spec: PeeringSpec | NetworkSpec
+    where: str | None = None
+    retry: str = ""
+
+
+def among(manifests: Iterable[Manifest], namespace: str) -> list[Subject]:
+    """Return the subjects, oldest first, or raise ManifestError.
+
+    Args:
+        manifests: Those that are not in a cluster yet count as the youngest, in their order.
+        namespace: For a manifest that names none.
+    """
+    subjects: dict[Owner, Subject] = {}
+    for manifest in sorted(manifests, key=_created):
+        spec = spec_of(manifest)
+        if spec is None:
+            continue
+        metadata = manifest.body["metadata"]
+        if manifest.kind in (api.PEERING, api.CLAIM):
+            metadata = metadata | {"namespace": manifest.namespace or namespace}
+        else:
+            metadata = metadata | {"namespace": None}
+        owner = identify(manifest.body | {"metadata": metadata}, own_group=True)
+        retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
+        # A claim and its XR are one peering.
+        subjects[owner] = Subject(owner, spec, manifest.where(), retry)
+    return list(subjects.values())
+
+
+def _created(manifest: Manifest) -> float:
+    try:
+        return timestamp(str(manifest.body["metadata"]["creationTimestamp"]))
+    except (KeyError, ValueError):
+        return float("inf")

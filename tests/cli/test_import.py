@@ -1,0 +1,240 @@
+"""import: applying its output changes nothing, and ownership is a separate step."""
+
+import pytest
+import yaml
+
+from function.ack import records
+from tests.cli.shell import ODD_NAME
+from tests.support import schemas
+from tests.support.world import ACCOUNT, OTHER, READER, REGION, Peering
+
+SOURCE, PEER, SECOND = "10.0.0.0/16", "10.16.0.0/16", "10.17.0.0/16"
+
+
+def imported(shell, *flags, given=None, code=0):
+    result = shell.run("import", *flags, given=given)
+    assert result.exit_code == code, result.output
+    return list(yaml.safe_load_all(result.stdout)), result.stderr
+
+
+def apply(world, documents):
+    world.apply(*documents)
+    return [Peering(world, document).until_ready() for document in documents]
+
+
+def routed(world, *cidrs):
+    id_ = world.connection(*cidrs)
+    for cidr in cidrs:
+        world.cloud.add_route(world.main, cidr, id_)
+    return id_
+
+
+def old(world, name, connection, status=None, **spec):
+    fields = {
+        "source_vpcid": world.vpc,
+        "peer_vpcid": world.cloud.peering_vpcs(connection)[1],
+        "peer_owner": int(OTHER),
+        "peer_cidr": PEER,
+        "peer_region": REGION,
+        "allow_dns_resolution": True,
+    }
+    return {
+        "apiVersion": "r4.vc/v1",
+        "kind": "VpcPeering",
+        "metadata": {"name": name, "namespace": "shop"},
+        "spec": fields | spec,
+        **({"status": {"status": "active", "peering_id": status}} if status else {}),
+    }
+
+
+@pytest.mark.parametrize("network_first", [True, False])
+def test_applying_an_untidy_vpc_writes_nothing_even_after_ack_restarts(shell, world, network_first):
+    cloud = world.cloud
+    world.ack.default_tags = True
+    other, _ = cloud.add_table(world.vpc), cloud.add_table(world.vpc)
+    uneven = routed(world, PEER, SECOND)
+    cloud.add_route(other, PEER, uneven)
+    cloud.add_route(other, "10.17.4.0/24", uneven)
+    cloud.add_route(other, "10.16.9.0/24", world.target("tgw"))
+    cloud.set_tag(uneven, "Name", ODD_NAME)
+    world.connection("10.18.0.0/16")
+    listed = cloud.add_prefix_list(ACCOUNT, REGION, ["10.19.0.0/16"])
+    cloud.add_route(world.main, listed, world.connection("10.19.0.0/16"))
+    cloud.add_route(other, "172.16.0.0/12", world.connection("172.20.0.0/16"))
+    routed(world, "52.10.0.0/16")
+    ended = routed(world, "10.21.0.0/16")
+    cloud.delete_peering(ended)
+    pending = cloud.request_peering(world.peer("10.22.0.0/16")["peerVpcId"], world.vpc)
+    near = world.peer("10.23.0.0/16", account=ACCOUNT)["peerVpcId"]
+    inward = cloud.request_peering(near, world.vpc)
+    cloud.accept(inward)
+    cloud.add_route(world.main, "10.23.0.0/16", inward)
+    cloud.add_route(cloud.main_table(near), SOURCE, inward)
+    before = world.all_routes(), cloud.peerings()
+
+    documents, notes = imported(shell)
+    for document in documents:
+        schemas.own("spec")[document["kind"]].validate(document["spec"])
+    handles = apply(world, documents if network_first else documents[::-1])
+    world.run(200)
+    world.ack.restart()
+    world.run(400)
+
+    assert all(handle.ready for handle in handles)
+    assert cloud.writes("ack") == []
+    assert (world.all_routes(), cloud.peerings()) == before
+    assert [handle.id for handle in handles].count(uneven) == 3
+    assert {handle.id for handle in handles} - {None} == cloud.peerings().keys() - {ended, pending}
+    for note in (listed, "172.16.0.0/12 stays", f"{ended} of", f"{pending} of"):
+        assert note in notes
+    assert not shell.json("plan", given=documents)["changed"]
+
+    for handle in handles[::-1] if network_first else handles:
+        handle.delete()
+        world.run(30)
+    world.run(600)
+    assert cloud.writes("ack") == []
+
+
+def test_the_network_allows_only_what_was_imported(shell, world):
+    routed(world, PEER)
+    documents, _ = imported(shell, "-n", "shop")
+    network, peering = documents
+    wider = peering | {"spec": peering["spec"] | {"peerCIDRs": [PEER, SECOND]}}
+    moved = peering | {"metadata": {"name": "x", "namespace": "guest"}}
+    new = shell.peering("new", "shop", **world.peer())
+
+    for document in (wider, moved, new):
+        outcome = shell.json("plan", given=[network, document], code=1)
+        assert outcome["results"][1]["reason"] == "NotAllowed"
+
+
+@pytest.mark.parametrize("outgoing", [True, False], ids=["requester", "accepter"])
+def test_ownership_needs_the_rule_and_then_deletion_deletes(shell, world, outgoing):
+    cloud, peer = world.cloud, world.peer()["peerVpcId"]
+    id_ = cloud.request_peering(*((world.vpc, peer) if outgoing else (peer, world.vpc)))
+    cloud.accept(id_)
+    nat = world.target("nat")
+    cloud.add_route(world.main, PEER, id_)
+    cloud.add_route(world.main, "0.0.0.0/0", nat)
+    cloud.set_tag(id_, "team", "shop", accepter=not outgoing)
+    network, peering = apply(world, imported(shell)[0])
+
+    assert "allowTakeOwnership" in peering.edit(takeOwnership=True).refused("NotAllowed")
+    assert cloud.writes("ack") == []
+
+    network.edit(allow=[network.document["spec"]["allow"][0] | {"allowTakeOwnership": True}])
+    planned = shell.json("plan", given=[network.document, peering.document])
+    peering.until_ready()
+    world.run(200)
+    assert [c["detail"] for c in planned["results"][1]["changes"]] == [
+        f"the tags {records.OWNER_TAG}"
+    ]
+    assert {call.action for call in cloud.writes("ack")} == {"CreateTags"}
+    assert cloud.tags(id_, accepter=not outgoing).keys() == {"team", records.OWNER_TAG}
+
+    peering.delete()
+    world.run_until(lambda: cloud.routes(world.main) == {"0.0.0.0/0": nat})
+    assert cloud.peerings()[id_] == "deleted"
+
+
+def test_the_dns_option_is_mirrored_and_the_functions_own_are_left_out(shell, world):
+    ours = world.live(SECOND, deletionPolicy="Orphan")
+    world.run_until(lambda: world.cloud.dns_options(ours.id)[0])
+    theirs = routed(world, PEER)
+
+    documents, notes = imported(shell)
+    foreign, _ = imported(shell, "--operator-name", "another-cluster")
+
+    assert [d["spec"].get("existingPeeringId") for d in documents] == [None, theirs]
+    assert str(records.Owner(ours.namespace, ours.name)) in notes
+    assert {
+        d["spec"]["existingPeeringId"]: d["spec"]["allowDNSResolution"] for d in foreign[1:]
+    } == {
+        ours.id: True,
+        theirs: False,
+    }
+    before = len(world.cloud.writes("ack"))
+    apply(world, documents)
+    world.run(200)
+    assert ours.ready
+    assert len(world.cloud.writes("ack")) == before
+
+
+def test_it_says_so_if_applying_would_change_aws(shell, world):
+    dead = routed(world, SECOND)
+    world.cloud.set_tag(dead, records.OWNER_TAG, "function-vpc-peering/team-a/old")
+    world.cloud.delete_peering(dead)
+    routed(world, PEER)
+
+    _, notes = imported(shell, code=1)
+
+    assert f"applying would remove {SECOND} in {world.main}" in notes
+
+
+def test_old_objects_keep_their_names_and_follow_aws(shell, world):
+    orders, billing = routed(world, PEER), world.connection(SECOND)
+    routed(world, "10.18.0.0/16")
+    world.cloud.add_table(world.vpc)
+    given = [old(world, "orders", orders, orders), old(world, "billing", billing, peer_cidr=SECOND)]
+
+    documents, notes = imported(shell, given=given)
+    _, *peerings = apply(world, documents)
+
+    assert [(p.namespace, p.name, p.id) for p in peerings] == [
+        ("shop", "orders", orders),
+        ("shop", "billing", billing),
+    ]
+    assert f"leaves out peer_cidr {SECOND}" in notes
+    assert "allow_dns_resolution" in notes
+    assert world.cloud.writes("ack") == []
+
+
+def test_an_old_object_with_nothing_to_import_is_reported_and_the_rest_go_on(shell, world):
+    good, ended = routed(world, PEER), routed(world, SECOND)
+    world.cloud.delete_peering(ended)
+    given = [
+        old(world, "good", good, good),
+        old(world, "ended", ended, ended),
+        old(world, "elsewhere", good, source_vpcid="vpc-0a1b2c3d4e5f60718"),
+        old(world, "edited", ended, good),
+    ]
+
+    documents, notes = imported(shell, given=given, code=1)
+
+    assert [d["metadata"]["name"] for d in documents[1:]] == ["good"]
+    for cause in (f"{ended} is deleted", "check --region", "not to peer_vpcid"):
+        assert cause in notes
+
+
+def test_bad_old_objects_are_named_by_line(shell, world):
+    given = [old(world, "x", routed(world, PEER), source_vpcid="vpc-xxxxxxx")]
+
+    assert "<stdin>:13: spec.source_vpcid" in imported(shell, given=given, code=2)[1]
+    assert "no r4.vc/v1" in imported(shell, given=[shell.network()], code=2)[1]
+
+
+def test_each_account_gets_its_own_namespace(shell, world):
+    world.cloud.add_role(OTHER, READER)
+    routed(world, PEER)
+    flags = ("--account", ACCOUNT, "--account", OTHER, "--reader-role", READER)
+
+    assert "{account}" in imported(shell, *flags, code=2)[1]
+    listing = shell.json("import", *flags, "-n", "net-{account}")
+    one, _ = imported(shell, *flags, "-n", "net-{account}", "--vpc", world.vpc)
+
+    assert {d["metadata"].get("namespace") for d in listing["items"]} == {
+        None,
+        f"net-{ACCOUNT}",
+        f"net-{OTHER}",
+    }
+    assert [d["spec"].get("sourceVpcId") for d in one] == [None, world.vpc]
+
+
+def test_an_account_id_with_a_leading_zero_is_quoted(shell, world):
+    peer = world.peer(account="012345678909")["peerVpcId"]
+    world.cloud.accept(world.cloud.request_peering(world.vpc, peer))
+
+    lines = [line for line in shell.run("import").stdout.splitlines() if "012345678909" in line]
+
+    assert [line[-1] in "\"'" for line in lines] == [True, True]
