@@ -24,6 +24,7 @@ MAX_VALUES = 500_000  # In a file, counting each use of an alias in full.
 MAX_DEPTH = 64
 STDIN = "<stdin>"
 
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {
     spelling: value
@@ -49,9 +50,26 @@ class ManifestError(click.ClickException):
     exit_code = 2
 
     def __init__(self, where: str, cause: str) -> None:
-        # A file's name or text must not send control codes to the terminal.
-        text = f"{where}: {cause}"
-        super().__init__("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+        super().__init__(printable(f"{where}: {cause}"))
+
+
+def printable(text: str) -> str:
+    """Spell out control codes, so that a user's text cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+class Dumper(yaml.SafeDumper):
+    """Writes YAML that reads back the same here and in Kubernetes."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+# PyYAML takes 012345678901 and 1e3 for text, and so would not quote them.
+for _pattern in (_INTEGER, _FLOAT, _LEADING_ZERO):
+    Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]  # Not annotated in the stubs.
+        "tag:yaml.org,2002:float", re.compile(f"(?:{_pattern.pattern})$"), list("-+.0123456789")
+    )
 
 
 @dataclass(frozen=True)
@@ -181,6 +199,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> Manifest
     cause = f"is not YAML or JSON: {error.problem}"
     if re.match(r"[ -]*\t", lines[index]):
         cause = "is indented with a tab; YAML needs spaces"
+    elif "nesting depth" in cause:
+        cause = _TOO_DEEP  # libyaml reads ahead, and so can meet its own limit first.
     elif error.context_mark and error.context_mark.line != index:
         cause += f", {error.context} that starts at line {error.context_mark.line + 1}"
     return ManifestError(f"{file}:{index + 1}", cause)
@@ -263,7 +283,7 @@ class _Builder:
             cause = f"holds more than the limit of {MAX_VALUES} values, with its aliases expanded"
             raise self._error(token, cause)
         if depth > MAX_DEPTH:
-            raise self._error(token, f"is nested deeper than the limit of {MAX_DEPTH} levels")
+            raise self._error(token, _TOO_DEEP)
 
     def _error(self, token: _Token, cause: str) -> ManifestError:
         return ManifestError(f"{self._file}:{token.line}", cause)

@@ -50,6 +50,16 @@ class Cloud(Service):
             request.set_tags(vpc.id, dict(tags or {}))
             return vpc.id
 
+    def rename(self, old: str, new: str) -> str:
+        """Give a chosen ID to a main table or a connection that nothing uses or tags yet."""
+        with self.lock:
+            record = self._record(kind_of(old), old)
+            self.store.remove(record)
+            self.store.put(replace(record, id=new))
+            if isinstance(record, Table):
+                self.store.put(replace(self._record(Vpc, record.vpc), main_table=new))
+            return new
+
     def add_cidr(self, vpc: str, cidr: str) -> None:
         name = "Ipv6CidrBlock" if ":" in cidr else "CidrBlock"
         self._do(self._place(vpc), "AssociateVpcCidrBlock", VpcId=vpc, **{name: cidr})

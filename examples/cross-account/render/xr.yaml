@@ -1,0 +1,25 @@
+# The XR to render.
+# Written by: ./run python -m tests.examples.recording
+apiVersion: peering.fn.crossplane.io/v1alpha1
+kind: VpcPeering
+metadata:
+  name: orders-db
+  namespace: team-a
+spec:
+  gatewayEndpoints:
+  - service: s3
+  peerCIDR: 10.16.0.0/16
+  peerOwnerId: '111122223333'
+  peerRegion: us-east-1
+  peerVpcId: vpc-0f1e2d3c4b5a69788
+  region: us-west-2
+  routeTables:
+  - name: private-a
+    routes:
+    - destination: 0.0.0.0/0
+      target: nat-0aa11bb22cc33dd44
+  - name: private-b
+    routes:
+    - destination: 0.0.0.0/0
+      target: nat-0bb22cc33dd44ee55
+  sourceVpcId: vpc-0a1b2c3d4e5f60718

@@ -1,0 +1,95 @@
+# The XR's objects, once ACK shows the connection active.
+# Written by: ./run python -m tests.examples.recording
+apiVersion: ec2.services.k8s.aws/v1alpha1
+kind: VPCPeeringConnection
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: vpc-peering-connection-0
+    peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"us-east-1","account":"444455556666"},"state":"active","sole":true}'
+    peering.fn.crossplane.io/id: pcx-09f882ec251869057
+    peering.fn.crossplane.io/id-since: '1767225600'
+    peering.fn.crossplane.io/owner: team-a/replica
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"selector":{},"serial":2,"changed":1767225603,"tables":["rtb-098e0bea3795ac502","rtb-0d3468f96b4e57871"]}'
+    services.k8s.aws/adopted: 'true'
+    services.k8s.aws/deletion-policy: delete
+    services.k8s.aws/read-only: 'false'
+    services.k8s.aws/region: us-west-2
+  labels:
+    crossplane.io/composite: replica
+    peering.fn.crossplane.io/source-vpc: vpc-0a1b2c3d4e5f60718
+    peering.fn.crossplane.io/vpc-0a1b2c3d4e5f60718: 'true'
+    peering.fn.crossplane.io/vpc-0f1e2d3c4b5a69788: 'true'
+  name: replica-connection-0-c92af6908b
+  namespace: team-a
+spec:
+  acceptRequest: true
+  peerOwnerID: '444455556666'
+  peerRegion: us-east-1
+  peerVPCID: vpc-0f1e2d3c4b5a69788
+  tags:
+  - key: Name
+    value: team-a/replica
+  - key: peering.fn.crossplane.io/owner
+    value: function-vpc-peering/team-a/replica
+  vpcID: vpc-0a1b2c3d4e5f60718
+status:
+  accepterVPCInfo:
+    cidrBlock: 10.1.0.0/16
+    cidrBlockSet:
+    - cidrBlock: 10.1.0.0/16
+    ownerID: '444455556666'
+    peeringOptions:
+      allowDNSResolutionFromRemoteVPC: true
+      allowEgressFromLocalClassicLinkToRemoteVPC: false
+      allowEgressFromLocalVPCToRemoteClassicLink: false
+    region: us-east-1
+    vpcID: vpc-0f1e2d3c4b5a69788
+  ackResourceMetadata:
+    ownerAccountID: '444455556666'
+    region: us-west-2
+  conditions:
+  - lastTransitionTime: '2026-01-01T00:00:03Z'
+    message: Resource synced successfully
+    reason: ''
+    status: 'True'
+    type: ACK.ResourceSynced
+  - lastTransitionTime: '2026-01-01T00:00:03Z'
+    message: Resource synced successfully
+    reason: ''
+    status: 'True'
+    type: Ready
+  requesterVPCInfo:
+    cidrBlock: 10.0.0.0/16
+    cidrBlockSet:
+    - cidrBlock: 10.0.0.0/16
+    ownerID: '444455556666'
+    peeringOptions:
+      allowDNSResolutionFromRemoteVPC: true
+      allowEgressFromLocalClassicLinkToRemoteVPC: false
+      allowEgressFromLocalVPCToRemoteClassicLink: false
+    region: us-west-2
+    vpcID: vpc-0a1b2c3d4e5f60718
+  status:
+    code: active
+    message: Active
+  vpcPeeringConnectionID: pcx-09f882ec251869057
+---
+apiVersion: peering.fn.crossplane.io/v1alpha1
+kind: VpcPeering
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: vpc-peering-peer-side
+    peering.fn.crossplane.io/owner: team-a/replica
+  labels:
+    crossplane.io/composite: replica
+  name: replica-peer-side-5eeb5a5032
+  namespace: team-a
+spec:
+  peerRegion: us-west-2
+  peerVpcId: vpc-0a1b2c3d4e5f60718
+  region: us-east-1
+  role: Accepter
+  routeTableSelector:
+    tags:
+      tier: database
+  sourceVpcId: vpc-0f1e2d3c4b5a69788

@@ -1,0 +1,81 @@
+"""The `simulate` command. Its workings are in the sandbox, which may not be installed."""
+
+import importlib.util
+import json
+import math
+from typing import Any
+
+import click
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from function.api.fields import Duration, quoted
+from function.cli.documents import Dumper, printable
+
+_NEEDED = ("function.sandbox", "moto", "flask", "flask_cors")
+_DEFAULT_WAIT = 40.0
+
+
+def _answer(context: click.Context, option: click.Parameter, value: str) -> tuple[float, bool]:
+    """Return when an outside peer answers, and whether it accepts."""
+    words = {"never": (math.inf, True), "reject": (_DEFAULT_WAIT, False)}
+    words |= dict.fromkeys(("0", "0s"), (0.0, True))
+    try:
+        return words.get(value.lower()) or (TypeAdapter(Duration).validate_python(value), True)
+    except ValidationError:
+        raise click.BadParameter(
+            f"{quoted(value)} is not never, reject, or a wait of up to 30d, such as 90s or 2h"
+        ) from None
+
+
+@click.command("simulate")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--world",
+    metavar="FILE",
+    help="What is in AWS at the start. Default: a folder's world.yaml, or else made up.",
+)
+@click.option(
+    "--accept-after",
+    "answer",
+    metavar="WAIT|never|reject",
+    default=f"{_DEFAULT_WAIT:g}s",
+    callback=_answer,
+    help="When the owner of a peer VPC that no manifest acts for accepts, in simulated time.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Choice(["yaml", "json"]),
+    help="Print the final objects on standard output, and the steps on standard error.",
+)
+def command(
+    files: tuple[str, ...], world: str | None, answer: tuple[float, bool], output: str | None
+) -> None:
+    """Take manifests to Ready in a sandbox, and show each step.
+
+    FILE is a file, a folder, or - for standard input. No cluster and no AWS account is used.
+    Exits with 0 if all became Ready, 1 if not, and 2 for a file that cannot be used.
+    """
+    if not all(map(importlib.util.find_spec, _NEEDED)):
+        raise click.UsageError(
+            "simulate needs the sandbox, which the image and a plain install leave out; in a"
+            " checkout, run: pip install '.[sandbox]'"
+        )
+    from function.sandbox.simulation.outsiders import Answer
+    from function.sandbox.simulation.scene import Scene
+    from function.sandbox.simulation.screen import Screen
+    from function.sandbox.simulation.session import simulate
+
+    outcome = simulate(Scene.read(files, world), Answer(*answer), Screen(stderr=bool(output)))
+    if output:
+        click.echo(_dump(list(outcome.objects), output), nl=False)
+    if outcome.failures:
+        causes = (f"{ref} is not Ready: {cause}" for ref, cause in outcome.failures.items())
+        raise click.ClickException("\n".join(map(printable, causes)))
+
+
+def _dump(objects: list[dict[str, Any]], output: str) -> str:
+    if output == "json":
+        return json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}, indent=2) + "\n"
+    return yaml.dump_all(objects, Dumper=Dumper, explicit_start=True)

@@ -1,0 +1,182 @@
+"""Sort manifests by what they mean to a simulation, and check each before anything runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from function import ack, api
+from function.ack.read import dig
+from function.api.errors import InvalidError
+from function.api.fields import CidrField, Label, Record
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.settings import Settings, with_input
+from function.cli.manifests import Manifest, ManifestError, spec_of, validate
+from function.sandbox.crossplane import FUNCTION
+from function.sandbox.kube import Object, Ref
+from function.wire.neighbours import MACHINERY
+
+_CROSSPLANE = "apiextensions.crossplane.io"
+
+
+class _Metadata(Record):
+    namespace: Label | None = None
+    labels: dict[str, str] | None = None
+    annotations: dict[str, str] | None = None
+
+
+class _Name(Record):
+    name: str
+
+
+class _Kind(Record):
+    kind: str
+
+
+class _TypeRef(_Kind):
+    api_version: str
+
+
+class Step(Record):
+    step: str
+    function_ref: _Name
+    input: dict[str, Any] | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether this function runs the step. A package manager may prefix its name."""
+        own_input = dig(self.input, "apiVersion") == api.API_VERSION
+        return own_input or self.function_ref.name.endswith(FUNCTION)
+
+
+class _Composition(Record):
+    composite_type_ref: _TypeRef
+    pipeline: tuple[Step, ...]
+
+
+class _Definition(Record):
+    names: _Kind
+    claim_names: _Kind | None = None
+
+
+class _AckReference(Record):
+    source: _Name = Field(alias="from")
+
+
+class _AckSpec(Record):
+    """The fields that the sandbox's ACK takes on trust, as a CRD would have checked them."""
+
+    cidr_blocks: tuple[CidrField, ...] = Field((), alias="cidrBlocks")
+    cidr_block: CidrField | None = Field(None, alias="cidrBlock")
+    vpc_ref: _AckReference | None = None
+    route_table_refs: tuple[_AckReference, ...] = ()
+    routes: tuple[dict[str, Any], ...] = ()
+    tags: tuple[dict[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Peering:
+    """An object that carries a peering's spec."""
+
+    ref: Ref
+    spec: PeeringSpec
+    settings: Settings
+
+    @property
+    def namespace(self) -> str:
+        """Where its ACK objects go."""
+        return self.ref.namespace or self.settings.ack_namespace or ""
+
+    @property
+    def source(self) -> str | None:
+        """The source VPC's ID, unless a reference gives it."""
+        given = self.spec.source_vpc_id or self.settings.source_vpc_id
+        return None if self.spec.source_vpc_ref else given
+
+
+@dataclass
+class Inputs:
+    """What the manifests hold.
+
+    Attributes:
+        objects: What to apply, as a user would write it, each with its manifest.
+        claims: The XR kind behind each claim kind that an XRD defines.
+        ack_ranges: The ranges of ACK VPCs.
+        ignored: The manifests that nothing in the sandbox would act on.
+    """
+
+    objects: dict[Ref, tuple[Object, Manifest]] = field(default_factory=dict)
+    peerings: list[Peering] = field(default_factory=list)
+    networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    claims: dict[tuple[str, str], str] = field(default_factory=dict)
+    ack_ranges: list[CidrField] = field(default_factory=list)
+    ignored: list[Manifest] = field(default_factory=list)
+
+
+def read(manifests: Sequence[Manifest], environment: Mapping[str, Any]) -> Inputs:
+    """Return what the manifests hold, or raise ManifestError."""
+    inputs = Inputs()
+    cluster_scoped = {api.NETWORK, api.CLAIMED}
+    claimed, settings = {api.CLAIM: api.CLAIMED}, {}
+    for manifest in (m for m in manifests if m.group == _CROSSPLANE):
+        if manifest.kind == "Composition":
+            composition = validate(manifest, _Composition)
+            inputs.steps += composition.pipeline
+            _add(inputs, manifest, namespaced=False)
+            for index, step in enumerate(composition.pipeline):
+                if step.is_own:
+                    kind = composition.composite_type_ref.kind
+                    settings[kind] = _settings(manifest, index, step, environment)
+        elif manifest.kind == "CompositeResourceDefinition":
+            definition = validate(manifest, _Definition)
+            default = "LegacyCluster" if manifest.body["apiVersion"].endswith("/v1") else None
+            if manifest.body["spec"].get("scope", default) in ("Cluster", "LegacyCluster"):
+                cluster_scoped.add(definition.names.kind)
+            if definition.claim_names:
+                claimed[definition.claim_names.kind] = definition.names.kind
+        else:
+            inputs.ignored.append(manifest)
+
+    for manifest in (m for m in manifests if m.group != _CROSSPLANE):
+        spec = spec_of(manifest)
+        given = settings.get(claimed.get(manifest.kind, manifest.kind))
+        if spec is None and given and dig(manifest.body, *given.spec_path.split(".")) is not None:
+            spec = validate(manifest, PeeringSpec, given.spec_path.split("."))
+        if spec is None and manifest.body["apiVersion"] != ack.API_VERSION:
+            inputs.ignored.append(manifest)
+            continue
+        ref = _add(inputs, manifest, namespaced=manifest.kind not in cluster_scoped)
+        if manifest.kind in claimed:
+            inputs.claims[ref.api_version, ref.kind] = claimed[ref.kind]
+        if isinstance(spec, NetworkSpec):
+            inputs.networks[ref] = spec
+        elif spec:
+            inputs.peerings.append(Peering(ref, spec, given or with_input(environment, {})))
+        else:
+            inputs.ack_ranges += validate(manifest, _AckSpec).cidr_blocks
+    return inputs
+
+
+def _settings(
+    manifest: Manifest, index: int, step: Step, environment: Mapping[str, Any]
+) -> Settings:
+    try:
+        return with_input(environment, step.input or {})
+    except InvalidError as error:
+        where = manifest.where("spec", "pipeline", index, "input", *error.path)
+        raise ManifestError(where, str(error)) from None
+
+
+def _add(inputs: Inputs, manifest: Manifest, *, namespaced: bool) -> Ref:
+    """Keep an object, less what a cluster that it was exported from has added."""
+    metadata = validate(manifest, _Metadata, ("metadata",))
+    namespace = (metadata.namespace or "default") if namespaced else ""
+    ref = Ref(manifest.body["apiVersion"], manifest.kind, namespace, manifest.name)
+    obj = ref.stub()
+    obj["metadata"] |= metadata.model_dump(exclude={"namespace"}, exclude_none=True)
+    obj["spec"] = {k: v for k, v in manifest.body["spec"].items() if k not in MACHINERY}
+    inputs.objects[ref] = obj, manifest
+    return ref

@@ -1,0 +1,232 @@
+"""Make up a world in which all that the manifests name exists."""
+
+import hashlib
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from function import ack
+from function.api.common import Selector
+from function.api.fields import Cidr
+from function.api.peering import Role, is_table_id
+from function.sandbox.ack.controller import KINDS
+from function.sandbox.kube import Object, Ref
+from function.sandbox.simulation.accounts import OWN, Accounts
+from function.sandbox.simulation.inputs import Inputs, Peering
+from function.sandbox.simulation.ranges import Ranges, holding
+from function.sandbox.simulation.world import REGION, World
+
+_PREFIX_LIST = ["198.51.100.0/24"]
+
+
+def made_up_id(prefix: str, *seeds: object) -> str:
+    """Return an ID that is the same on every run."""
+    return f"{prefix}-0{hashlib.sha256(repr((prefix, seeds)).encode()).hexdigest()[:16]}"
+
+
+@dataclass
+class _Vpc:
+    region: str
+    account: str
+    cidrs: list[Cidr] = field(default_factory=list)
+    pools: list[Cidr] = field(default_factory=list)  # Where a network would allow its range.
+    ipv6: bool = False
+    targets: list[str] = field(default_factory=list)
+    prefix_lists: dict[str, list[str]] = field(default_factory=dict)
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def invent(inputs: Inputs) -> tuple[World, list[Object]]:
+    """Return a world for the manifests, and the ACK objects that they refer to and lack."""
+    return _Inventor(inputs).finish()
+
+
+class _Inventor:
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+        self._accounts = Accounts(inputs)
+        self._networks = {network.vpc_id: network for network in inputs.networks.values()}
+        self._vpcs: dict[str, _Vpc] = {}
+        self._connections: dict[frozenset[str], dict[str, Any]] = {}
+        self._homes: dict[str, str] = {}  # Each table's VPC and each subnet's table.
+        regions = (
+            *(network.region for network in self._networks.values()),
+            *(peering.spec.region or peering.settings.region for peering in inputs.peerings),
+        )
+        self._region = next(filter(None, regions), REGION)
+
+        for vpc, network in self._networks.items():
+            self._vpc(vpc, network.region)
+            self._select(vpc, Selector())
+            for endpoint in network.gateway_endpoints:
+                self._select(vpc, endpoint.route_table_selector)
+        for peering in inputs.peerings:
+            if peering.source:
+                self._source(peering, peering.source)
+        for peering in inputs.peerings:
+            self._peer(peering)
+
+    def _vpc(self, vpc: str, region: str | None, account: str | None = None) -> _Vpc:
+        new = _Vpc(region or self._region, account or self._accounts.of(vpc))
+        return self._vpcs.setdefault(vpc, new)
+
+    def _source(self, peering: Peering, source: str) -> None:
+        spec = peering.spec
+        vpc = self._vpc(source, spec.region or peering.settings.region)
+        vpc.cidrs += spec.peer_side.cidrs if spec.peer_side else ()
+        vpc.ipv6 |= any(cidr.version == 6 for cidr in spec.cidrs)
+        if spec.selector:
+            self._select(source, spec.selector)
+            for endpoint in spec.gateway_endpoints:
+                if ids := tuple(filter(is_table_id, endpoint.route_tables or ())):
+                    self._select(source, spec.selector.model_copy(update={"ids": ids}))
+        named = {other.spec.existing_peering_id for other in self._inputs.peerings}
+        for route in (route for table in spec.tables for route in table.routes):
+            if isinstance(route.destination, str):
+                vpc.prefix_lists[route.destination] = _PREFIX_LIST
+            elif route.destination.version == 6:
+                vpc.ipv6 = True
+            if route.target and not route.target.startswith("pcx-"):
+                vpc.targets.append(route.target)
+            elif route.target and route.target not in named:
+                self._vpc(far := made_up_id("vpc", route.target), vpc.region, vpc.account)
+                self._connect(source, far, route.target)
+
+    def _peer(self, peering: Peering) -> None:
+        spec, source = peering.spec, peering.source
+        peer, account = spec.peer_vpc_id, None
+        if spec.existing_peering_id and not peer and not spec.peer_vpc_ref:
+            users = [
+                other
+                for other in self._inputs.peerings
+                if other.spec.existing_peering_id == spec.existing_peering_id
+            ]
+            ends = (end for other in users for end in (other.source, other.spec.peer_vpc_id))
+            peer = next((end for end in ends if end and end != source), None)
+            peer = peer or made_up_id("vpc", spec.existing_peering_id)
+            account = spec.peer_owner_id or self._accounts.of(peering.namespace)
+        if peer is None:
+            return
+        near = self._vpcs[source].region if source else spec.region
+        vpc = self._vpc(peer, spec.peer_region or near, account)
+        vpc.cidrs += spec.cidrs
+        if spec.peer_side:
+            vpc.ipv6 |= any(cidr.version == 6 for cidr in spec.peer_side.cidrs)
+            self._select(peer, spec.peer_side.route_table_selector or Selector())
+        network = self._networks.get(source or "")
+        for rule in network.allow if network else ():
+            if any(fnmatchcase(peering.namespace, name) for name in rule.namespaces or "*"):
+                vpc.pools += rule.cidrs or ()
+        if source and spec.existing_peering_id:
+            self._connect(source, peer, spec.existing_peering_id)
+        elif source and spec.role is Role.ACCEPTER and not self._requested(peer, source):
+            self._connect(peer, source, made_up_id("pcx", peer, source), "pending-acceptance")
+
+    def _requested(self, source: str, peer: str) -> bool:
+        return any(
+            (other.source, other.spec.peer_vpc_id, other.spec.role)
+            == (source, peer, Role.REQUESTER)
+            for other in self._inputs.peerings
+        )
+
+    def _connect(self, requester: str, accepter: str, id_: str, state: str = "active") -> None:
+        if requester != accepter and all(c["id"] != id_ for c in self._connections.values()):
+            connection = {"id": id_, "requester": requester, "accepter": accepter, "state": state}
+            self._connections.setdefault(frozenset((requester, accepter)), connection)
+
+    def _select(self, vpc: str, selector: Selector) -> None:
+        """Make tables that both a selector and the VPC's network choose."""
+        offer = self._networks[vpc].route_table_selector if vpc in self._networks else Selector()
+        tags, subnet_tags = (
+            {key: value.replace("*", "a") for key, value in patterns.items()}
+            for patterns in (offer.tags | selector.tags, offer.subnet_tags | selector.subnet_tags)
+        )
+        ids = selector.ids or offer.ids or (made_up_id("rtb", vpc, tags, subnet_tags),)
+        subnets = selector.subnet_ids or offer.subnet_ids or ()
+        for index, id_ in enumerate(ids):
+            if self._homes.setdefault(id_, vpc) != vpc:
+                continue
+            # A route that is there already shows that the function keeps it.
+            routes = {"0.0.0.0/0": made_up_id("nat", vpc)}
+            new = {"id": id_, "tags": {}, "routes": routes, "subnets": {}}
+            table = self._vpcs[vpc].tables.setdefault(id_, new)
+            table["tags"] |= tags
+            for subnet in subnets[index :: len(ids)] or (made_up_id("subnet", id_),):
+                if self._homes.setdefault(subnet, id_) == id_:
+                    table["subnets"][subnet] = table["subnets"].get(subnet, {}) | subnet_tags
+
+    def finish(self) -> tuple[World, list[Object]]:
+        inputs = self._inputs
+        for vpc in self._vpcs.values():
+            vpc.cidrs = holding(vpc.cidrs)
+        ranges = Ranges(
+            (
+                *inputs.ack_ranges,
+                *(cidr for vpc in self._vpcs.values() for cidr in vpc.cidrs),
+                *(cidr for peering in inputs.peerings for cidr in peering.spec.cidrs),
+                *(cidr for network in self._networks.values() for cidr in network.reserved_cidrs),
+                *(
+                    route.destination
+                    for peering in inputs.peerings
+                    for table in peering.spec.tables
+                    for route in table.routes
+                    if not isinstance(route.destination, str) and route.destination.prefixlen
+                ),
+            )
+        )
+        namespaces = {
+            *(peering.namespace for peering in inputs.peerings),
+            *(network.ack_namespace for network in self._networks.values()),
+        }
+        world = {
+            "account": self._accounts.of(OWN),
+            "region": self._region,
+            "namespaces": {name: self._accounts.of(name) for name in sorted(namespaces - {""})},
+            "vpcs": [_described(id_, vpc, ranges) for id_, vpc in self._vpcs.items()],
+            "connections": list(self._connections.values()),
+        }
+        return World.model_validate(world), self._missing(ranges)
+
+    def _missing(self, ranges: Ranges) -> list[Object]:
+        missing: dict[Ref, Object] = {}
+        for peering in self._inputs.peerings:
+            spec = peering.spec
+            for vpc, region, cidrs in (
+                (spec.source_vpc_ref, spec.region, spec.peer_side.cidrs if spec.peer_side else ()),
+                (spec.peer_vpc_ref, spec.peer_region or spec.region, spec.cidrs),
+            ):
+                if vpc:
+                    ref = Ref(ack.API_VERSION, ack.VPC, peering.namespace, vpc.name)
+                    blocks = holding(c for c in cidrs if c.version == 4) or [ranges.new(4)]
+                    obj = ref.stub()
+                    obj["spec"] = {"cidrBlocks": [str(cidr) for cidr in blocks]}
+                    obj["metadata"]["annotations"] = {ack.REGION: region or self._region}
+                    missing.setdefault(ref, obj)
+            for route in (route for table in spec.tables for route in table.routes):
+                if (target := route.target_ref) and target.kind not in KINDS:
+                    ref = Ref(ack.API_VERSION, target.kind, peering.namespace, target.name)
+                    missing[ref] = ref.stub() | {"spec": {}}
+        given = self._inputs.objects
+        return [obj for ref, obj in missing.items() if ref.namespace and ref not in given]
+
+
+def _described(id_: str, vpc: _Vpc, ranges: Ranges) -> dict[str, Any]:
+    cidrs = list(vpc.cidrs)
+    crowded = sum(len(table["subnets"]) for table in vpc.tables.values()) * 16
+    if sum(cidr.num_addresses for cidr in cidrs if cidr.version == 4) < max(crowded, 1):
+        cidrs.append(ranges.new(4, vpc.pools))
+    if vpc.ipv6 and all(cidr.version == 4 for cidr in cidrs):
+        cidrs.append(ranges.new(6))
+    tables = [
+        table | {"subnets": [{"id": key, "tags": tags} for key, tags in table["subnets"].items()]}
+        for table in vpc.tables.values()
+    ]
+    return {
+        "id": id_,
+        "account": vpc.account,
+        "region": vpc.region,
+        "cidrs": cidrs,
+        "targets": vpc.targets,
+        "prefixLists": vpc.prefix_lists,
+        "routeTables": tables,
+    }

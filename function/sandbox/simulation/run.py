@@ -1,0 +1,120 @@
+"""Apply a scene's manifests to the sandbox, and let time pass until nothing more happens."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function import ack, api
+from function.ack.read import dig
+from function.cli.manifests import ManifestError
+from function.sandbox.ack.controller import KINDS
+from function.sandbox.controller import condition
+from function.sandbox.crossplane import FUNCTION, Function
+from function.sandbox.kube import Invalid, Object, Ref
+from function.sandbox.simulation import stand_in
+from function.sandbox.simulation.outsiders import Answer, Outsiders, Say
+from function.sandbox.simulation.scene import Scene
+from function.sandbox.world import USER, Sandbox
+from function.wire import structs
+
+_QUIET_SECONDS = 75  # Past a Ready peering's poll, ACK's requeue and a network's listing.
+_MAX_ROUNDS = 2000
+_NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady")
+
+
+class Simulation:
+    """A scene in a sandbox."""
+
+    def __init__(self, scene: Scene, answer: Answer, say: Say) -> None:
+        self.scene = scene
+        self.sandbox = sandbox = Sandbox(account=scene.world.account)
+        self.outsiders = Outsiders(scene, sandbox, answer, say)
+        self.began = sandbox.clock.now()
+        self._polls: dict[str, float] = {}
+        self._status_paths = {
+            p.ref: p.settings.status_path
+            for p in scene.inputs.peerings
+            if p.ref.api_version != api.API_VERSION
+        }
+        sandbox.ack.accounts = scene.build(sandbox.cloud)
+        sandbox.ack.region = scene.world.region
+        sandbox.ack.default_tags = False
+        sandbox.crossplane.claims |= scene.inputs.claims
+        sandbox.crossplane.on_response.append(self._note_poll)
+        for obj in scene.made_up:
+            sandbox.apply(obj)
+        for ref, (obj, manifest) in scene.inputs.objects.items():
+            if not ref.namespace:
+                sandbox.kube.cluster_scoped.add(ref.kind)
+            try:
+                sandbox.kube.apply(obj, USER)
+            except Invalid as error:
+                raise ManifestError(manifest.where("metadata"), str(error)) from None
+
+    @property
+    def subjects(self) -> Sequence[Ref]:
+        """The objects that are to become Ready."""
+        return [*self.scene.inputs.networks, *(p.ref for p in self.scene.inputs.peerings)]
+
+    def run(self, function: Function, after_round: Callable[[], bool]) -> None:
+        """Run to the end. `after_round` returns whether it saw anything happen."""
+        sandbox, clock = self.sandbox, self.sandbox.clock
+        sandbox.crossplane.functions[FUNCTION] = function
+        for step in self.scene.inputs.steps:
+            runs = function if step.is_own else stand_in.run
+            sandbox.crossplane.functions[step.function_ref.name] = runs
+        changed = clock.now()
+        for _ in range(_MAX_ROUNDS):
+            self.outsiders.step()
+            worked = sandbox.step()
+            if after_round():
+                changed = clock.now()
+            if worked:
+                continue
+            quiet = changed + max(_QUIET_SECONDS, *(p + 1 for p in self._polls.values()), 0)
+            answer = self.outsiders.next_due()
+            due = min(sandbox.crossplane.next_due(), sandbox.ack.next_due(), answer)
+            if due > quiet:
+                # Polls that change nothing are skipped, so a day's wait takes no longer.
+                due = changed = min(answer, self.outsiders.next_timeout())
+            if due == math.inf:
+                return
+            clock.advance(max(due - clock.now(), 0))
+
+    def get(self, ref: Ref) -> Object:
+        return self.sandbox.kube.get(ref) or {}
+
+    def status(self, ref: Ref) -> Object:
+        """Return the function's status of an object, wherever its Input puts that."""
+        path = self._status_paths.get(ref, "status")
+        return (path and dig(self.get(ref), *path.split("."))) or {}
+
+    def is_ready(self, ref: Ref) -> bool:
+        return condition(self.get(ref), "Ready").get("status") == "True"
+
+    def cause(self, ref: Ref) -> str:
+        """Return why an object is not Ready."""
+        for kind in ("Synced", *_NEEDED, "Ready"):
+            found = condition(self.get(ref), kind)
+            if found.get("status") == "False":
+                return f"{found.get('reason')}: {found.get('message', '')}"
+        return str(self.status(ref).get("message", "Crossplane has reported nothing"))
+
+    def failures(self) -> dict[Ref, str]:
+        """Return the cause for each given object that did not settle."""
+        failures = {ref: self.cause(ref) for ref in self.subjects if not self.is_ready(ref)}
+        for ref in self.scene.inputs.objects:
+            if ref.api_version != ack.API_VERSION or ref.kind not in KINDS:
+                continue
+            if condition(obj := self.get(ref), "ACK.ResourceSynced").get("status") != "True":
+                messages = (c.get("message") for c in dig(obj, "status", "conditions") or ())
+                failures[ref] = next(filter(None, messages), "ACK has not synced it")
+        return failures
+
+    def _note_poll(
+        self, request: fnv1.RunFunctionRequest, answer: fnv1.RunFunctionResponse
+    ) -> None:
+        if answer.meta.HasField("ttl"):
+            metadata = structs.child(request.observed.composite.resource, "metadata")
+            self._polls[structs.text(metadata, "uid")] = answer.meta.ttl.ToSeconds()

@@ -1,0 +1,83 @@
+"""Manifests, and the world that they are applied to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from function import api
+from function.api.errors import InvalidError
+from function.cli import documents
+from function.cli.manifests import WORLD_FILE, ManifestError, load
+from function.sandbox.cloud import Cloud
+from function.sandbox.kube import Object
+from function.sandbox.simulation import inputs
+from function.sandbox.simulation.build import READER_ROLE, build
+from function.sandbox.simulation.inputs import Inputs
+from function.sandbox.simulation.invent import invent
+from function.sandbox.simulation.world import World, WorldFile
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a simulation starts from.
+
+    Attributes:
+        file: The world's file; None if the world is made up.
+        made_up: The ACK objects that the manifests refer to, and do not hold.
+    """
+
+    inputs: Inputs
+    world: World
+    file: WorldFile | None
+    made_up: Sequence[Object] = ()
+
+    @classmethod
+    def read(cls, paths: Sequence[str], world_path: str | None = None) -> "Scene":
+        """Read manifests and a world: the one given, a folder's, or else a made-up one."""
+        manifests = load(paths)
+        world_path = world_path or _world_in(paths)
+        file = WorldFile(world_path) if world_path else None
+        found = inputs.read(manifests, file.world.settings if file else {})
+        if not (found.peerings or found.networks):
+            raise ManifestError(
+                ", ".join(documents.STDIN if path == "-" else path for path in paths),
+                f"has no {api.PEERING}, {api.CLAIM} or {api.NETWORK}, and no XR with a"
+                " Composition that runs this function",
+            )
+        if file:
+            return cls(found, file.world, file)
+        world, made_up = invent(found)
+        return cls(found, world, None, made_up)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The function's settings, spelled as in an Input."""
+        defaults = {"region": self.world.region, "awsMode": "Live", "readerRoleName": READER_ROLE}
+        return defaults | self.world.settings
+
+    def build(self, cloud: Cloud) -> dict[str, str]:
+        """Make the world in a cloud, and return the account of each namespace."""
+        try:
+            build(self.world, cloud)
+        except InvalidError as error:
+            if self.file:
+                raise self.file.error(error) from None
+            raise ManifestError("the manifests", f"no world fits them; {error}") from None
+        namespaces = {
+            *(peering.namespace for peering in self.inputs.peerings),
+            *(network.ack_namespace for network in self.inputs.networks.values()),
+        }
+        return dict.fromkeys(sorted(namespaces), self.world.account) | self.world.namespaces
+
+
+def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
+    """Make the world of a folder of manifests in a cloud, and return each namespace's account."""
+    return Scene.read([str(folder)]).build(cloud)
+
+
+def _world_in(paths: Sequence[str]) -> str | None:
+    found = sorted({str(file) for path in paths if (file := Path(path, WORLD_FILE)).is_file()})
+    if len(found) > 1:
+        raise ManifestError(found[1], f"is a second world, after {found[0]}; choose with --world")
+    return found[0] if found else None

@@ -1,0 +1,128 @@
+"""Print a simulation for people. All text goes through `_text`, so none is read as markup."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from function.cli.documents import printable
+from function.sandbox.controller import condition
+from function.sandbox.kube import Ref
+from function.sandbox.simulation import stand_in
+from function.sandbox.simulation.run import Simulation
+from function.sandbox.simulation.scene import Scene
+from function.sandbox.simulation.tables import Listing
+
+_STYLES = {"function": "cyan", "ACK": "blue", "peer": "magenta", "warning": "yellow"}
+_PIPE_WIDTH = 120
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+
+
+class Screen:
+    def __init__(self, *, stderr: bool) -> None:
+        self._console = Console(stderr=stderr, highlight=False)
+        if not self._console.is_terminal:
+            self._console.width = max(self._console.width, _PIPE_WIDTH)
+
+    def _line(self, text: str = "", style: str = "") -> None:
+        # Unwrapped, so that a command can be copied.
+        self._console.print(_text(text, style), soft_wrap=True)
+
+    def _heading(self, text: str) -> None:
+        self._line()
+        self._line(text, "bold")
+
+    def opening(self, scene: Scene) -> None:
+        self._line("The function is real. AWS, Kubernetes, Crossplane and ACK are simulated.")
+        origin = f"from {scene.file.path}" if scene.file else "made up to fit the manifests"
+        self._heading(f"World, {origin}")
+        for line in _world(scene):
+            self._line(f"  {line}")
+        self._heading("Steps, in simulated time")
+
+    def step(self, seconds: float, who: str, what: str) -> None:
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(min_width=6, justify="right", no_wrap=True)
+        grid.add_column(min_width=8, no_wrap=True)
+        grid.add_column(overflow="fold")
+        emphasis = "bold" if who == "status" else ""
+        grid.add_row(
+            _text(_clock(seconds), "dim"), _text(who, _STYLES.get(who, "")), _text(what, emphasis)
+        )
+        for segments in self._console.render_lines(grid, pad=False):
+            line = Text.assemble(*((s.text, s.style or "") for s in segments))
+            line.rstrip()
+            self._console.print(line, soft_wrap=True)
+
+    def tables(
+        self, before: Mapping[str, Listing], after: Mapping[str, Listing], vpcs: Collection[str]
+    ) -> None:
+        for vpc in dict.fromkeys(table.vpc for table in after.values() if table.vpc in vpcs):
+            self._heading(f"Route tables of {vpc}")
+            grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
+            for title in ("Table", "Destination", "Before", "After"):
+                grid.add_column(title, overflow="fold")
+            for id_, table in ((k, t) for k, t in after.items() if t.vpc == vpc):
+                old = before[id_].routes if id_ in before else {}
+                names = iter([id_, " ".join(filter(None, [table.label, "" if old else "(new)"]))])
+                for destination in old | table.routes:
+                    was, now = old.get(destination, "-"), table.routes.get(destination, "-")
+                    grid.add_row(
+                        _text(next(names, "")),
+                        _text(destination),
+                        _text(was),
+                        _text("same", "dim") if was == now else _text(now, "green"),
+                    )
+                for name in filter(None, names):
+                    grid.add_row(_text(name))
+            self._console.print(grid)
+
+    def verdict(self, simulation: Simulation) -> None:
+        for ref in simulation.subjects:
+            ready, status = simulation.is_ready(ref), simulation.status(ref)
+            self._line()
+            self._line(
+                f"{ref} is {'Ready' if ready else 'not Ready'}",
+                "bold green" if ready else "bold red",
+            )
+            for kind in ("ReturnRouted", "DNSResolution") if ready else ():
+                if found := condition(simulation.get(ref), kind):
+                    self._line(f"  {kind}={found['status']}: {found.get('message', '')}")
+            for warning in status.get("warnings", ()):
+                self._line(f"  Warning: {warning}", "yellow")
+            if steps := status.get("nextSteps"):
+                self._line("  Next steps:")
+                for line in "\n".join(step.rstrip() for step in steps).split("\n"):
+                    self._line(f"    {line}")
+
+
+def _world(scene: Scene) -> Iterator[str]:
+    world = scene.world
+    for vpc in world.vpcs:
+        place = f"{vpc.account or world.account}  {vpc.region or world.region}"
+        yield f"{vpc.id}  {place}  {', '.join(map(str, vpc.cidrs))}"
+    for link in world.connections:
+        yield f"{link.id or 'a connection'}  {link.requester} -> {link.accepter}  {link.state}"
+    for obj in scene.made_up:
+        yield f"ACK {Ref.of(obj)}"
+    yield f"The function runs in account {world.account}."
+    for namespace, account in world.namespaces.items():
+        if account != world.account:
+            yield f"Namespace {namespace} acts in account {account}, which the function may read."
+    for step in scene.inputs.steps:
+        if not step.is_own:
+            does = stand_in.describe(step.input)
+            yield f"{step.function_ref.name} is not run. For step {step.step}, a stand-in {does}."
+    for manifest in scene.inputs.ignored:
+        yield f"Ignored: {manifest.kind} {manifest.name} ({manifest.where()})"

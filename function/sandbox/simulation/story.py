@@ -1,0 +1,118 @@
+"""Notice what changes in a simulation, and put it in words."""
+
+from collections.abc import Iterator
+
+from function import ack
+from function.ack import records
+from function.ack.read import dig
+from function.sandbox.cloud import Call
+from function.sandbox.cloud.routes import DESTINATIONS, TARGET_PARAMETERS
+from function.sandbox.crossplane.composed import RESOURCE_NAME
+from function.sandbox.kube import Object, Ref
+from function.sandbox.simulation.run import Simulation
+
+Line = tuple[str, str]  # Who, and what.
+
+_SUBJECTS = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "VpcEndpointId")
+
+
+class Story:
+    """Each call of `news` yields what has happened since the last."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._sandbox = simulation.sandbox
+        self._composed: dict[Ref, Object] = {}
+        self._states: dict[Ref, str] = {}
+        self._said: set[Line] = set()
+        self._calls = len(self._sandbox.cloud.calls)
+        self._events = 0
+
+    def news(self) -> Iterator[Line]:
+        yield from self._objects()
+        yield from self._statuses()
+        yield from self._warnings()
+        yield from self._writes()
+
+    def _objects(self) -> Iterator[Line]:
+        before = self._composed
+        self._composed = {
+            Ref.of(obj): obj
+            for obj in self._sandbox.kube.objects()
+            if _note(obj, RESOURCE_NAME) and "deletionTimestamp" not in obj["metadata"]
+        }
+        for ref, obj in sorted(self._composed.items()):
+            own = _note(obj, RESOURCE_NAME).startswith(records.KEY_PREFIX)
+            who, id_ = "function" if own else "stand-in", _note(obj, records.ID)
+            read_only = _note(obj, ack.READ_ONLY) == "true"
+            if ref not in before:
+                yield who, f"emits {ref}{', to adopt read-only' if read_only else ''}"
+            elif _note(obj, records.LEDGER) and read_only != (
+                _note(before[ref], ack.READ_ONLY) == "true"
+            ):
+                yield who, f"makes {id_} {'read-only again' if read_only else 'writable'}"
+        for ref in sorted(before.keys() - self._composed.keys()):
+            yield "function", f"withdraws {ref}"
+
+    def _statuses(self) -> Iterator[Line]:
+        simulation = self._simulation
+        for ref in simulation.subjects:
+            status = simulation.status(ref)
+            if status.get("phase"):
+                state = f"{status['phase']}: {status.get('message', '')}"
+            elif simulation.is_ready(ref):
+                state = "Ready"
+            elif dig(simulation.get(ref), "status", "conditions"):
+                state = simulation.cause(ref)
+            else:
+                continue
+            if self._states.get(ref) != state:
+                self._states[ref] = state
+                yield "status", f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
+
+    def _warnings(self) -> Iterator[Line]:
+        events = self._sandbox.crossplane.events
+        new, self._events = events[self._events :], len(events)
+        for event in new:
+            # A status's own warnings come with the verdict.
+            told = event.message in self._simulation.status(event.ref).get("warnings", ()) or any(
+                event.message in state for state in self._states.values()
+            )
+            if event.type == "Warning" and not told:
+                yield from self._once("warning", event.message)
+
+    def _writes(self) -> Iterator[Line]:
+        calls = self._sandbox.cloud.calls
+        new, self._calls = calls[self._calls :], len(calls)
+        for call in new:
+            if call.caller.party != "ack" or call.action.startswith("Describe"):
+                continue
+            if call.error:
+                yield from self._once("ACK", f"{_words(call)} fails: {call.error}")
+            elif call.action in ("ModifyVpcPeeringConnectionOptions", "CreateTags"):
+                # ACK sends these again at every sync.
+                yield from self._once("ACK", _words(call))
+            else:
+                yield "ACK", _words(call)
+
+    def _once(self, who: str, what: str) -> Iterator[Line]:
+        if (who, what) not in self._said:
+            self._said.add((who, what))
+            yield who, what
+
+
+def _note(obj: Object, key: str) -> str:
+    return str(dig(obj, "metadata", "annotations", key) or "")
+
+
+def _words(call: Call) -> str:
+    def given(*names: str) -> list[str]:
+        return [str(call.params[name]) for name in names if call.params.get(name)]
+
+    if destination := given(*DESTINATIONS):
+        route = " -> ".join([*destination, *given(*TARGET_PARAMETERS)])
+        return f"{call.action} {route} in {call.params['RouteTableId']}"
+    if "PeerVpcId" in call.params:
+        return f"{call.action} {' -> '.join(given('VpcId', 'PeerVpcId'))}"
+    subjects = given(*_SUBJECTS, "VpcPeeringConnectionId") or call.params.get("Resources", ())
+    return " ".join([call.action, *subjects])

@@ -1,0 +1,112 @@
+"""The world file: what is in AWS before the manifests are applied."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from function.api.common import refuse_repeats
+from function.api.errors import InvalidError, parse
+from function.api.fields import (
+    AccountId,
+    CidrField,
+    ConnectionId,
+    DestinationField,
+    Label,
+    Model,
+    Region,
+    Service,
+    SubnetId,
+    TableId,
+    TagPatterns,
+    TargetId,
+    VpcId,
+)
+from function.api.settings import Settings
+from function.cli import documents
+from function.cli.documents import ManifestError, Node
+
+ACCOUNT = "444455556666"
+REGION = "us-west-2"
+
+
+class Subnet(Model):
+    id: SubnetId | None = None
+    tags: TagPatterns = Field({})
+
+
+class Table(Model):
+    id: TableId | None = None
+    main: bool = False
+    tags: TagPatterns = Field({})
+    routes: dict[DestinationField, TargetId] = Field({})
+    subnets: tuple[Subnet, ...] = ()
+    gateway_endpoints: tuple[Service, ...] = ()
+
+
+class Vpc(Model):
+    id: VpcId
+    account: AccountId | None = None
+    region: Region | None = None
+    cidrs: tuple[CidrField, ...] = Field(min_length=1)
+    targets: tuple[TargetId, ...] = ()
+    prefix_lists: dict[DestinationField, tuple[CidrField, ...]] = Field({})
+    route_tables: tuple[Table, ...] = ()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if sum(table.main for table in self.route_tables) > 1:
+            raise ValueError("only one table can be main")
+        if not all(isinstance(key, str) for key in self.prefix_lists):
+            raise ValueError("the keys of prefixLists are IDs, such as pl-0a1b2c3d4e5f60718")
+        return self
+
+
+class Connection(Model):
+    id: ConnectionId | None = None
+    requester: VpcId
+    accepter: VpcId
+    state: Literal["active", "pending-acceptance"] = "active"
+
+
+class World(Model):
+    account: AccountId = ACCOUNT
+    region: Region = REGION
+    namespaces: dict[Label, AccountId] = Field({})
+    settings: dict[str, Any] = Field({})
+    vpcs: tuple[Vpc, ...] = ()
+    connections: tuple[Connection, ...] = ()
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        tables = [table for vpc in self.vpcs for table in vpc.route_tables]
+        subnets = [subnet for table in tables for subnet in table.subnets]
+        ids = [
+            *(vpc.id for vpc in self.vpcs),
+            *(table.id for table in tables),
+            *(subnet.id for subnet in subnets),
+            *(connection.id for connection in self.connections),
+        ]
+        refuse_repeats(filter(None, ids), "the ID")
+        return self
+
+
+class WorldFile:
+    """A valid world, and where each of its fields was read."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        found = documents.read(path)
+        self._node = found[-1] if found else Node({}, 1)
+        if len(found) != 1:
+            raise self.error(InvalidError(f"a world file has one document, not {len(found)}"))
+        try:
+            self.world = parse(World, self._node.value, at="world")
+        except InvalidError as error:
+            raise self.error(error) from None
+        try:
+            parse(Settings, self.world.settings, at="world.settings")
+        except InvalidError as error:
+            raise self.error(InvalidError(str(error), ("settings", *error.path))) from None
+
+    def error(self, error: InvalidError) -> ManifestError:
+        return ManifestError(f"{self.path}:{self._node.line_of(*error.path)}", str(error))

@@ -1,0 +1,109 @@
+"""Record the examples' render files from simulations. Run this module to write them again."""
+
+import functools
+from pathlib import Path
+
+import yaml
+from crossplane.function import logging
+
+from function import ack, api
+from function.ack.read import dig
+from function.ack.records import BORROWED_LABEL
+from function.api.peering import Role
+from function.aws.checker import Checker
+from function.cli.documents import Dumper
+from function.fn import FunctionRunner
+from function.sandbox.crossplane import composed
+from function.sandbox.simulation.outsiders import Answer
+from function.sandbox.simulation.run import Simulation
+from function.sandbox.simulation.scene import Scene
+from function.sandbox.simulation.story import Story
+from tests.support.direct import DirectClients
+from tests.support.world import check_response, run
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+NAMES = sorted(path.name for path in EXAMPLES.iterdir() if path.is_dir())
+COMMAND = "./run python -m tests.examples.recording"
+HEADERS = {
+    "xr.yaml": "The XR to render.",
+    "required.yaml": "What the function asks Crossplane for.",
+    "observed-created.yaml": "The XR's objects, once ACK has given each its ID.",
+    "observed-active.yaml": "The XR's objects, once ACK shows the connection active.",
+}
+
+
+@functools.cache
+def simulated(name):
+    """Run an example without HTTP or gRPC. Return the simulation and its render files' objects."""
+    scene = Scene.read([str(EXAMPLES / name)])
+    simulation = Simulation(scene, Answer(), lambda who, what: None)
+    sandbox, story, files = simulation.sandbox, Story(simulation), {}
+    checker = Checker(DirectClients(sandbox.cloud, scene.world.account), clock=sandbox.clock.now)
+    runner = FunctionRunner(checker, scene.settings, clock=sandbox.clock.now)
+
+    def function(request):
+        response = run(runner.RunFunction(request))
+        check_response(request, response)
+        return response
+
+    def after_round():
+        _record(simulation, files)
+        return bool(list(story.news()))
+
+    simulation.run(function, after_round)
+    required = [*sandbox.list(api.NETWORK), *sandbox.list(ack.VPC)]
+    if required:
+        files["required.yaml"] = [_saved(obj) for obj in required]
+    return simulation, files
+
+
+def _record(simulation, files):
+    first = min(simulation.scene.inputs.peerings, key=lambda p: p.spec.role is Role.ACCEPTER)
+    xr = simulation.get(first.ref)
+    if xr["kind"] == api.CLAIM:
+        xr = next(iter(simulation.sandbox.list(api.CLAIMED)), None)
+    if xr is None:
+        return
+    files.setdefault("xr.yaml", [_saved(xr, status=False)])
+    objects = [simulation.get(ref) for ref in composed.references(xr)]
+    # A render has no credentials, and so would never have borrowed a table.
+    objects = [obj for obj in objects if not dig(obj, "metadata", "labels", BORROWED_LABEL)]
+    connection = next((obj for obj in objects if obj["kind"] == ack.CONNECTION), None)
+    made = (obj for obj in objects if obj["apiVersion"] == ack.API_VERSION)
+    if connection and all(dig(obj, "status", ack.ID_FIELDS[obj["kind"]]) for obj in made):
+        active = dig(connection, "status", "status", "code") == "active"
+        step = "active" if active else "created"
+        files.setdefault(f"observed-{step}.yaml", [_saved(obj) for obj in objects])
+
+
+def _saved(obj, *, status=True):
+    """Return an object less what ties it to one cluster."""
+    kept = ("name", "namespace", "labels", "annotations") if status else ("name", "namespace")
+    saved = obj | {"metadata": {k: v for k, v in obj["metadata"].items() if k in kept}}
+    if "spec" in obj:
+        dropped = ("crossplane", "resourceRefs")
+        saved["spec"] = {k: v for k, v in obj["spec"].items() if k not in dropped}
+    if not (status and obj["apiVersion"] == ack.API_VERSION):
+        saved.pop("status", None)
+    return saved
+
+
+def render_files(name):
+    """Return the text of each recorded file of an example."""
+    return {
+        file: f"# {HEADERS[file]}\n# Written by: {COMMAND}\n"
+        + yaml.dump_all(objects, Dumper=Dumper, width=1000)
+        for file, objects in simulated(name)[1].items()
+    }
+
+
+if __name__ == "__main__":
+    logging.configure(logging.Level.DISABLED)
+    for example in NAMES:
+        folder = EXAMPLES / example / "render"
+        folder.mkdir(exist_ok=True)
+        for old in HEADERS:
+            (folder / old).unlink(missing_ok=True)
+        for file, text in render_files(example).items():
+            (folder / file).write_text(text)

@@ -1,0 +1,90 @@
+import re
+
+import pytest
+
+from function.ack.read import dig
+from function.sandbox.clock import Clock
+from function.sandbox.cloud import Cloud
+from function.sandbox.simulation.scene import build_example
+from tests.examples.recording import EXAMPLES, NAMES, simulated
+
+SOURCE, PEER = "vpc-0a1b2c3d4e5f60718", "vpc-0f1e2d3c4b5a69788"
+
+
+def peered(name, vpc=SOURCE):
+    """Return the destinations that each of a VPC's tables sends to a peer."""
+    cloud = simulated(name)[0].sandbox.cloud
+    return [
+        {to for to, target in cloud.routes(table).items() if target.startswith("pcx-")}
+        for table in cloud.tables(vpc)
+    ]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_example_becomes_ready(name):
+    simulation, _ = simulated(name)
+    assert simulation.failures() == {}
+    assert not simulation.sandbox.cloud.writes("function")
+
+
+def test_index_lists_every_example():
+    assert (
+        sorted(re.findall(r"^\| \[([-a-z]+)\]", (EXAMPLES / "README.md").read_text(), re.M))
+        == NAMES
+    )
+
+
+def test_gardener_routes_only_its_clusters_tables():
+    assert peered("gardener") == [set(), *[{"10.16.0.0/16"}] * 3, set()]
+
+
+def test_three_tenants_stay_out_of_the_public_table():
+    assert peered("three-tenants") == [
+        set(),
+        *[{"10.16.0.0/16", "10.32.0.0/16", "10.33.0.0/16"}] * 2,
+    ]
+
+
+def test_two_accounts_route_both_ways():
+    assert peered("two-accounts") == [{"172.21.0.0/16"}] * 2
+    assert peered("two-accounts", PEER) == [{"172.20.0.0/16"}] * 2
+
+
+def test_spokes_reach_the_hub_and_not_each_other():
+    assert peered("hub-and-spokes") == [{"10.1.0.0/16", "10.2.0.0/16", "10.3.0.0/16"}] * 2
+    assert peered("hub-and-spokes", "vpc-0c000000000000002") == [{"10.0.0.0/16"}] * 2
+
+
+def test_only_the_named_request_of_the_vendor_is_accepted():
+    assert simulated("vendor")[0].sandbox.cloud.peerings() == {
+        "pcx-0123456789abcdef0": "active",
+        "pcx-0c000000000000001": "pending-acceptance",
+    }
+
+
+def test_new_vpcs_subnets_reach_the_peer():
+    sandbox = simulated("new-vpc")[0].sandbox
+    subnets = [subnet["status"]["subnetID"] for subnet in sandbox.list("Subnet")]
+    targets = [sandbox.cloud.lookup(subnet, "10.16.0.1") for subnet in subnets]
+    assert targets == [*sandbox.cloud.peerings()] * 2
+
+
+def test_platform_xr_keeps_the_other_steps_object():
+    sandbox = simulated("platform-xr")[0].sandbox
+    assert sandbox.get("ConfigMap", "staging", "team-a")["data"] == {"owner": "orders"}
+    assert (
+        dig(sandbox.get("Environment", "staging", "team-a"), "status", "peering", "phase")
+        == "Ready"
+    )
+
+
+def test_an_examples_world_can_be_built_in_any_cloud():
+    cloud = Cloud(Clock(), seed=7)
+    assert build_example(EXAMPLES / "two-accounts", cloud) == {
+        "network-data": "111122223333",
+        "network-shop": "444455556666",
+        "team-a": "444455556666",
+        "team-data": "111122223333",
+    }
+    connection = cloud.request_peering(SOURCE, PEER)
+    assert cloud.peerings()[connection] == "pending-acceptance"

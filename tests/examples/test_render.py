@@ -1,0 +1,117 @@
+import shutil
+
+import pytest
+from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
+
+from function.ack.records import KEY_PREFIX
+from function.aws.checker import Checker
+from function.fn import FunctionRunner
+from function.sandbox.simulation import stand_in
+from function.sandbox.simulation.serving import served
+from tests.examples import recording, rendering
+from tests.examples.rendering import Step
+
+PEER, DEFAULT = "10.16.0.0/16", "0.0.0.0/0"
+LINK = {"connection-0": set()}
+S3 = {"endpoint-s3": set()}
+FAR = {"peer-side": set()}
+
+
+def tables(*destinations, names=("private-a", "private-b")):
+    return {f"table-{name}": set(destinations) for name in names}
+
+
+def one_table(name, cidr, **more):
+    empty = LINK | more | tables(names=[name])
+    return {None: empty, "created": empty, "active": empty | tables(cidr, names=[name])}
+
+
+# A render borrows no table, so a peering with no table of its own is only its connection.
+ALONE = {None: LINK, "created": LINK, "active": LINK}
+BOTH_SIDES = {None: LINK, "created": LINK | FAR, "active": LINK | FAR}
+
+# By example and observed file: each object's name in the Composition, and its routes.
+EXPECTED = {
+    "claim": one_table("private", PEER),
+    "cross-account": {
+        None: LINK | tables(),
+        "created": LINK | S3 | tables(DEFAULT),
+        "active": LINK | S3 | tables(DEFAULT, PEER),
+    },
+    "existing-connection": {
+        None: LINK | tables(names=["analytics"]),
+        "active": LINK | tables("10.1.0.0/16", names=["analytics"]),
+    },
+    "gardener": {None: LINK, "active": LINK},
+    "hub-and-spokes": BOTH_SIDES,
+    "new-vpc": {
+        None: LINK | tables(),
+        "created": LINK | S3 | tables(),
+        "active": LINK | S3 | tables(PEER),
+    },
+    "peer-side": BOTH_SIDES,
+    "platform-xr": one_table("private", PEER, config=set()),
+    "same-account": ALONE,
+    "shortest": ALONE,
+    "three-tenants": ALONE,
+    "two-accounts": ALONE,
+    # Only AWS could show the vendor's request.
+    "vendor": ALONE | {None: {}},
+}
+STEPS = [(name, observed) for name, steps in EXPECTED.items() for observed in steps]
+
+
+def check(step, xr, objects):
+    routes = {
+        name.removeprefix(KEY_PREFIX): {
+            route["destinationCIDRBlock"] for route in obj.get("spec", {}).get("routes", ())
+        }
+        for name, obj in objects.items()
+    }
+    assert routes == EXPECTED[step.example][step.observed]
+    phases = {
+        None: ("Requesting", "WaitingForInputs"),
+        # The recorded request ages by the real clock.
+        "created": ("PendingAcceptance", "AcceptTimedOut"),
+        "active": ("Routing",),
+    }
+    assert xr["status"].get("peering", xr["status"])["phase"] in phases[step.observed]
+
+
+@pytest.mark.parametrize("name", recording.NAMES)
+def test_render_files_are_what_a_simulation_records(name):
+    folder = recording.EXAMPLES / name / "render"
+    saved = {p.name: p.read_text() for p in folder.iterdir() if p.name in recording.HEADERS}
+    assert saved == recording.render_files(name), f"write them again: {recording.COMMAND}"
+    steps = {f"observed-{observed}.yaml" for observed in EXPECTED[name] if observed}
+    assert steps == {file for file in saved if file.startswith("observed")}
+
+
+@pytest.mark.parametrize(("name", "observed"), STEPS)
+def test_each_step_emits_its_objects(name, observed):
+    step = Step(name, observed)
+    check(step, *rendering.directly(step))
+
+
+class OtherFunction(grpcv1.FunctionRunnerServiceServicer):
+    async def RunFunction(self, request, context):
+        return stand_in.run(request)
+
+
+@pytest.fixture(scope="module")
+def crossplane():
+    programs = [shutil.which("crossplane"), shutil.which("crossplane-core")]
+    if not all(programs):
+        pytest.skip("crossplane and crossplane-core are not both on PATH")
+    function = FunctionRunner(Checker(rendering.NoCredentials()), {})
+    with served(function) as own, served(OtherFunction()) as other:
+        yield programs, (own, other)
+
+
+@pytest.mark.parametrize(("name", "observed"), STEPS)
+def test_crossplane_renders_each_step(name, observed, crossplane, tmp_path):
+    step = Step(name, observed)
+    xr, objects = rendering.with_crossplane(step, *crossplane, tmp_path)
+    check(step, xr, objects)
+    reasons = {c["type"]: c["reason"] for c in xr["status"]["conditions"]}
+    assert (reasons["Synced"], reasons["AWSReachable"]) == ("ReconcileSuccess", "Offline")
