@@ -8,36 +8,45 @@ from function.ack.read import dig, timestamp
 from function.ack.records import Owner
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
-from function.cli.manifests import Manifest, spec_of
+from function.cli.manifests import Manifest, ManifestError, spec_of
 from function.wire.subject import identify
 
 
 @dataclass(frozen=True)
 class Subject:
     owner: Owner
-    spec: PeeringSpec | NetworkSpec
+    spec: PeeringSpec | NetworkSpec | None  # None: it is invalid, or of another kind.
     where: str | None = None
     retry: str = ""
 
 
-def among(manifests: Iterable[Manifest], namespace: str) -> list[Subject]:
+def among(manifests: Iterable[Manifest], namespace: str, *, strict: bool = True) -> list[Subject]:
     """Return the subjects, oldest first, or raise ManifestError.
 
     Args:
         manifests: Those that are not in a cluster yet count as the youngest, in their order.
         namespace: For a manifest that names none.
+        strict: With False, there are also subjects with no spec: invalid ones that a cluster has
+            accepted, and objects of other kinds, which may carry a peering.
     """
     subjects: dict[Owner, Subject] = {}
     for manifest in sorted(manifests, key=_created):
-        spec = spec_of(manifest)
-        if spec is None:
-            continue
         metadata = manifest.body["metadata"]
-        if manifest.kind in (api.PEERING, api.CLAIM):
-            metadata = metadata | {"namespace": manifest.namespace or namespace}
-        else:
-            metadata = metadata | {"namespace": None}
-        owner = identify(manifest.body | {"metadata": metadata}, own_group=True)
+        try:
+            spec = spec_of(manifest)
+            if spec is None and strict:
+                continue
+        except ManifestError:
+            if strict or "uid" not in metadata:
+                raise
+            spec = None
+        ours = manifest.group == api.GROUP
+        if ours:
+            namespaced = manifest.kind in (api.PEERING, api.CLAIM)
+            metadata = metadata | {
+                "namespace": (manifest.namespace or namespace) if namespaced else ""
+            }
+        owner = identify(manifest.body | {"metadata": metadata}, own_group=ours)
         retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
         # A claim and its XR are one peering.
         subjects[owner] = Subject(owner, spec, manifest.where(), retry)

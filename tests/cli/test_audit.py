@@ -158,6 +158,28 @@ def test_a_tagged_connection_is_missed_only_if_its_manifest_is(shell, world):
     assert "ManifestGone" not in checks(shell.json("audit", given=[], code=1))
 
 
+def test_a_claim_and_an_invalid_peering_in_the_cluster_still_count(shell, world):
+    world.network()
+    claim = world.live(name="claimed", kind="VpcPeeringClaim")
+    broken = world.live("10.17.0.0/16").edit(routeTables=[{"name": "a"}, {"name": "a"}])
+    broken.refused("InvalidSpec")
+
+    for given in (world.list("XVpcPeering"), [claim.object]):
+        assert checks(shell.json("audit", given=[*given, broken.object])) == []
+    assert checks(shell.json("audit", given=[broken.object])) == ["ManifestGone"]
+    assert shell.run("audit", given=[broken.document]).exit_code == 2
+
+
+@pytest.mark.parametrize(("kind", "found"), [("Database", []), ("Cache", ["ManifestGone"])])
+def test_another_kind_of_xr_can_be_the_owner(shell, world, kind, found):
+    tag = "function-vpc-peering/shop/db/Database"
+    world.cloud.set_tag(connect(world), "peering.fn.crossplane.io/owner", tag)
+    metadata = {"name": "db", "namespace": "shop"}
+    xr = {"apiVersion": "example.org/v1", "kind": kind, "metadata": metadata}
+
+    assert checks(shell.json("audit", given=[xr])) == found
+
+
 def test_calls_do_not_grow_with_the_number_of_vpcs(shell, world):
     for n in range(12):
         peer = world.peer(f"10.{16 + n}.0.0/16", account=ACCOUNT)["peerVpcId"]

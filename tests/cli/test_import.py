@@ -138,6 +138,24 @@ def test_ownership_needs_the_rule_and_then_deletion_deletes(shell, world, outgoi
     assert cloud.peerings()[id_] == "deleted"
 
 
+def test_the_owner_of_a_split_connection_takes_all_its_routes_with_it(shell, world):
+    id_ = routed(world, PEER, SECOND)
+    world.cloud.add_route(world.cloud.add_table(world.vpc), PEER, id_)
+    network, owner, user = apply(world, imported(shell)[0])
+    network.edit(allow=[{"allowTakeOwnership": True}])
+    owner.edit(takeOwnership=True).until_ready()
+    world.run(100)
+
+    assert user.edit(takeOwnership=True).refused("DuplicatePair")
+    user.delete()
+    world.run(100)
+    assert world.cloud.routes(world.main).keys() == {PEER, SECOND}
+    owner.delete()
+    world.run_until(lambda: not any(world.all_routes().values()))
+
+    assert world.cloud.peerings()[id_] == "deleted"
+
+
 def test_the_dns_option_is_mirrored_and_the_functions_own_are_left_out(shell, world):
     ours = world.live(SECOND, deletionPolicy="Orphan")
     world.run_until(lambda: world.cloud.dns_options(ours.id)[0])

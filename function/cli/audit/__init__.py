@@ -48,7 +48,8 @@ def command(
     settings = session.settings(
         operatorName=operator_name, readerRoleName=reader_role, quotas=quotas
     )
-    given = subjects.among(manifests.load(files), namespace) if files else None
+    # One tenant's invalid spec must not stop the audit of all.
+    given = subjects.among(manifests.load(files), namespace, strict=False) if files else None
     seen = estate.survey(profile, accounts, regions, settings)
     report = findings.audit(seen, given, settings, session.now())
     if output == "json":

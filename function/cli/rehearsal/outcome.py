@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from function.ack import records
 from function.api.fields import Record
-from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.cli.rehearsal import routes
@@ -154,7 +153,7 @@ def _judged_blind(rehearsal: Rehearsal, part: Part, refusal: Condition) -> bool:
     """Tell whether a rule was held against a peer whose account or ID only AWS knows."""
     spec, source = part.subject.spec, part.source
     network = rehearsal.networks().get(source.vpc) if source else None
-    if isinstance(spec, NetworkSpec) or not (part.snapshot.offline and network and network.spec):
+    if not (isinstance(spec, PeeringSpec) and part.snapshot.offline and network and network.spec):
         return False
     rules = network.spec.allow
     unknown = spec.existing_peering_id or not (spec.peer_owner_id or network.spec.account_id)

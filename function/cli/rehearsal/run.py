@@ -108,6 +108,7 @@ class Rehearsal:
         if isinstance(spec, NetworkSpec):
             call = NetworkCall(**common, namespace=spec.ack_namespace, spec=spec)
         else:
+            assert spec is not None
             call = PeeringCall(
                 **common, namespace=namespace, spec=spec, orphan=spec.orphan, retry=subject.retry
             )
