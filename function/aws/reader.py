@@ -159,10 +159,6 @@ class Reader:
     def _tables(self, place: Place, vpcs: Iterable[str]) -> list[dict[str, Any]]:
         return self._find(place, "DescribeRouteTables", "vpc-id", vpcs, page=100)
 
-    def vpc_ids(self, place: Place) -> list[str]:
-        items = self._clients.describe(place, "DescribeVpcs", "Vpcs", MaxResults=1000)
-        return sorted(item["VpcId"] for item in items)
-
     def vpc_cidrs(self, place: Place, vpc: str) -> tuple[Cidr, ...]:
         """Return a VPC's ranges, or none if there is no such VPC."""
         items = self._find(place, "DescribeVpcs", "vpc-id", [vpc])
