@@ -37,6 +37,13 @@ _FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]+")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _ODD_INDENT = re.compile("^ *[\u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE)
+# What a line that breaks the parser often holds, which the parser's own words do not tell.
+_SLIPS = {
+    r"\s*```": "has a Markdown code fence; remove it",
+    r"\s*/[/*]": "has a // or /* comment; JSON has no comments, and YAML's start with #",
+    "[^#]*:\u00a0": "has a no-break space (U+00A0) after a colon; use a plain space",
+    r"[ -]*\t(?!\s*[][{}\"])": "is indented with a tab; YAML needs spaces",
+}
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}\n]|[^][{}\s,:"]+')
 _SPACE = re.compile(r"\s*")
 _CORE_TAGS = {
@@ -197,9 +204,12 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> Manifest
     lines = text.split("\n")
     index = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     cause = f"is not YAML or JSON: {error.problem}"
-    if re.match(r"[ -]*\t", lines[index]):
-        cause = "is indented with a tab; YAML needs spaces"
-    elif "nesting depth" in cause:
+    # The parser may stop a line after the slip.
+    for at in (index, max(index - 1, 0)):
+        for pattern, slip in _SLIPS.items():
+            if re.match(pattern, lines[at]):
+                return ManifestError(f"{file}:{at + 1}", slip)
+    if "nesting depth" in cause:
         cause = _TOO_DEEP  # libyaml reads ahead, and so can meet its own limit first.
     elif error.context_mark and error.context_mark.line != index:
         cause += f", {error.context} that starts at line {error.context_mark.line + 1}"

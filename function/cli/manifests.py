@@ -95,9 +95,8 @@ def spec_of(manifest: Manifest) -> PeeringSpec | NetworkSpec | None:
     if manifest.body["apiVersion"] != api.API_VERSION:
         raise ManifestError(manifest.where("apiVersion"), f"apiVersion: must be {api.API_VERSION}")
     if manifest.kind not in _SPECS:
-        raise ManifestError(
-            manifest.where("kind"), f"kind: {quoted(manifest.kind)} is not {' or '.join(_SPECS)}"
-        )
+        cause = f"kind: {quoted(manifest.kind)} is not one of {', '.join(_SPECS)}"
+        raise ManifestError(manifest.where("kind"), cause)
     for key in manifest.body:
         if key not in _TOP_LEVEL:
             raise ManifestError(

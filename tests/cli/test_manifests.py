@@ -94,6 +94,9 @@ REFUSED = {
     "repeated json key": ('{"a": 1,\n"a": 2}', 2, "also at line 1"),
     "tab": (f"{HEAD}data:\n\ta: b\n", 5, "tab"),
     "no-break space": (f"{HEAD}data:\n\u00a0\u00a0a: b\n", 5, "U+00A0"),
+    "no-break space after a key": (HEAD.replace("kind: ", "kind:\u00a0"), 2, "U+00A0"),
+    "code fence": (f"```yaml\n{HEAD}```\n", 1, "Markdown"),
+    "comment in json": ('{\n  "a": 1,\n  // why\n  "b": 2\n}', 3, "JSON has no comments"),
     "typographic quotes": (f"{HEAD}id: \u201c1\u201d\n", 4, "typographic quotes"),
     "two versions": (f"{HEAD}---\n{HEAD}data: {{}}\n", 5, "also at in.yaml:1"),
     "latin-1": (f"{HEAD}city: Zürich\n".encode("latin-1"), 4, "save it as UTF-8"),
@@ -152,7 +155,10 @@ def test_a_dash_reads_standard_input(monkeypatch):
         (CLEAN.replace("0.0.0.0/0", "10.1.2.3/16"), r"in.yaml:13: .*did you mean 10.1.0.0/16"),
         (JSON.replace("peerVpcId", "peerVpcID"), r"in.yaml:9: .*did you mean peerVpcId"),
         (CLEAN.replace("  tags", "tags").split("  routeT")[0], r"in.yaml:9: unknown field 'tags'"),
-        (CLEAN.replace("VpcPeering", "VPCPeering"), r"in.yaml:2: kind: .* is not VpcPeering"),
+        (
+            CLEAN.replace("VpcPeering", "VPCPeering"),
+            r"in.yaml:2: kind: .* is not one of VpcPeering",
+        ),
         (CLEAN.replace("v1alpha1", "v1"), r"in.yaml:1: apiVersion: must be"),
     ],
 )

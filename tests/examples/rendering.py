@@ -52,12 +52,12 @@ class NoCredentials:
 
 def directly(step):
     """Return the XR's desired state, and each desired object by its name in the Composition."""
-    runner = FunctionRunner(Checker(NoCredentials()), {})
+    sandbox = Sandbox()
+    runner = FunctionRunner(Checker(NoCredentials()), {}, clock=sandbox.clock.now)
     functions = {
         FUNCTION: lambda request: run(runner.RunFunction(request)),
         "function-patch-and-transform": stand_in.run,
     }
-    sandbox = Sandbox()
     (xr,), observed = step.objects("xr.yaml"), step.objects(step.observed_name)
     for obj in (xr, *observed, *step.objects("required.yaml")):
         sandbox.apply(obj)

@@ -71,8 +71,7 @@ def check(step, xr, objects):
     assert routes == EXPECTED[step.example][step.observed]
     phases = {
         None: ("Requesting", "WaitingForInputs"),
-        # The recorded request ages by the real clock.
-        "created": ("PendingAcceptance", "AcceptTimedOut"),
+        "created": ("PendingAcceptance",),
         "active": ("Routing",),
     }
     assert xr["status"].get("peering", xr["status"])["phase"] in phases[step.observed]

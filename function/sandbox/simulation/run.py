@@ -50,7 +50,8 @@ class Simulation:
             try:
                 sandbox.kube.apply(obj, USER)
             except Invalid as error:
-                raise ManifestError(manifest.where("metadata"), str(error)) from None
+                field = str(error).rpartition(" is invalid: metadata.")[2].partition(":")[0]
+                raise ManifestError(manifest.where("metadata", field), str(error)) from None
 
     @property
     def subjects(self) -> Sequence[Ref]:
