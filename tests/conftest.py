@@ -4,7 +4,7 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.histories")
 
 from tests.support.world import World  # noqa: E402 - asserts are rewritten only if this comes after.
 

@@ -1,5 +1,7 @@
 """Tables that something else built: cases 15 to 20 and 24 to 30, lone and under a network."""
 
+import itertools
+
 import pytest
 
 from tests.support.world import ACCOUNT, REGION, World
@@ -259,7 +261,7 @@ def test_a_route_that_another_tool_keeps_deleting_is_fought_for_ever_more_slowly
     assert 0 < _time_writable(world, 3600, terraform) < 0.02
     assert peering.reason("Routed") == "RouteContested"
     times = [call.time for call in world.writes("CreateRoute")]
-    waits = [later - earlier for earlier, later in zip(times[1:], times[2:], strict=False)]
+    waits = [later - earlier for earlier, later in itertools.pairwise(times[1:])]
     assert [round(wait / 30) for wait in waits[:5]] == [1, 2, 4, 8, 16]
 
 
@@ -284,7 +286,7 @@ def test_a_window_closes_whatever_happens(world, writer, event, monkeypatch):
         world.cloud.fail("*", "Unavailable", party="function", status=503)
     else:
         world.expect_errors = True
-        monkeypatch.setattr("function.ack.read.composed", lambda _: 1 / 0)
+        monkeypatch.setattr("function.wire.decode._composed", lambda _: 1 / 0)
 
     world.run(2)
 

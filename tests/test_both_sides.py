@@ -110,7 +110,7 @@ def test_both_sides_end_active_with_exactly_the_expected_routes(place, how, shap
     else:
         accepter = far.peering(near, role="Accepter", **specs[far], **tags)
         peerings = [near.peering(far, **specs[near], **tags), accepter]
-    id_ = [peering.until_ready() for peering in peerings][0].id
+    (id_,) = {peering.until_ready().id for peering in peerings}
 
     assert world.cloud.peerings() == {id_: "active"}
     for side in (near, far):

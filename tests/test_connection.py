@@ -399,3 +399,28 @@ def test_a_namespace_that_is_not_served_gets_nothing():
     assert "team-a" in world.peering(**world.peer()).refused("NamespaceNotServed")
     assert not world.ack_objects()
     assert world.peering(namespace="shop-1", region=REGION, **world.peer()).pending()
+
+
+def test_a_deletion_that_hangs_is_reported_with_its_cure_and_blocks_no_successor(world):
+    network = world.network()
+    peering = world.live()
+    world.cloud.delete_peering(peering.id)
+    peering.delete()
+    world.run(30)
+    (hung,) = world.list("VPCPeeringConnection")
+
+    assert network.status["warnings"][0].endswith(
+        f" {hung['metadata']['name']} services.k8s.aws/deletion-policy=retain"
+    )
+    world.apply(peering.document)
+    peering.accepted().until_ready()
+    assert world.cloud.routes(world.main) == {"10.16.0.0/16": peering.id}
+
+
+def test_acks_complaint_after_an_acceptance_is_not_reported_but_acted_on(world):
+    peering = world.peering(**world.peer(), **OWNED).accepted()
+
+    world.ack.restart()
+    peering.until_ready(timeout=5)
+
+    assert not peering.events("RequestFailed")

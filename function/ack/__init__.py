@@ -1,6 +1,7 @@
 """ACK's objects as types: read from observed, written to desired."""
 
-API_VERSION = "ec2.services.k8s.aws/v1alpha1"
+GROUP = "ec2.services.k8s.aws"
+API_VERSION = f"{GROUP}/v1alpha1"
 
 CONNECTION = "VPCPeeringConnection"
 TABLE = "RouteTable"

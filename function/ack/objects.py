@@ -45,6 +45,7 @@ class ObservedConnection(Observed):
     request: RouteRequest
     orphan: bool = False
     accept: bool = False
+    overtaken: bool = False  # ACK has seen an acceptance that the spec does not show yet.
     status: Connection | None = None  # ACK's last read, which may be ten hours old.
 
 

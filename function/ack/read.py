@@ -11,7 +11,6 @@ from typing import Any
 from function import ack
 from function.ack import records, routes
 from function.ack.objects import (
-    Composed,
     Observed,
     ObservedConnection,
     ObservedEndpoint,
@@ -131,8 +130,10 @@ def connection(obj: Object) -> ObservedConnection:
     common = _common(obj, ack.CONNECTION)
     notes = obj["metadata"]["annotations"]
     record = _record(notes[records.CONNECTION])
+    overtaken = "AcceptRequest to false" in (common["error"] or "")
     return ObservedConnection(
-        **common,
+        **common | ({"error": None} if overtaken else {}),
+        overtaken=overtaken,
         record=record,
         request=_request(notes[records.ROUTE_REQUEST]),
         orphan=notes.get(records.ORPHAN) == "true",
@@ -163,26 +164,9 @@ def endpoint(obj: Object) -> ObservedEndpoint:
     )
 
 
-def _peer_side(obj: Object) -> ObservedPeerSide:
+def peer_side(obj: Object) -> ObservedPeerSide:
     current = dig(obj, "status", "observedGeneration") == dig(obj, "metadata", "generation")
     return ObservedPeerSide(
         ready=current and dig(obj, "status", "phase") == "Ready",
         message=dig(obj, "status", "message") or "it has no status yet",
-    )
-
-
-def composed(objects: Mapping[str, Object]) -> Composed:
-    """Read the function's own objects, given by key."""
-
-    def under(prefix: str) -> dict[str, Object]:
-        return {k.removeprefix(prefix): obj for k, obj in objects.items() if k.startswith(prefix)}
-
-    connections = f"{records.KEY_PREFIX}connection-"
-    peer_side = objects.get(records.PEER_SIDE_KEY)
-    return Composed(
-        connections={connections + n: connection(obj) for n, obj in under(connections).items()},
-        tables={name: table(obj) for name, obj in under(records.table_key("")).items()},
-        borrowed={id_: table(obj) for id_, obj in under(records.borrowed_key("")).items()},
-        endpoints={name: endpoint(obj) for name, obj in under(records.endpoint_key("")).items()},
-        peer_side=None if peer_side is None else _peer_side(peer_side),
     )

@@ -17,6 +17,7 @@ from function.snapshot import End, State
 PREFIX = f"{GROUP}/"
 
 KEY_PREFIX = "vpc-peering-"
+CONNECTION_KEY = f"{KEY_PREFIX}connection-"
 PEER_SIDE_KEY = f"{KEY_PREFIX}peer-side"
 
 OWNER_TAG = f"{PREFIX}owner"
@@ -40,7 +41,7 @@ def vpc_label(vpc: str) -> str:
 
 
 def connection_key(epoch: int) -> str:
-    return f"{KEY_PREFIX}connection-{epoch}"
+    return f"{CONNECTION_KEY}{epoch}"
 
 
 def table_key(name: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from function.api.fields import parse_destination
+from function.api.fields import parse_destination, spell
 from function.snapshot import Route, SeenRoute
 
 # ACK's name for each field of a route that it reads back, and EC2's.
@@ -54,4 +54,4 @@ def destination_field(route: Route) -> str:
 
 
 def write(route: Route) -> dict[str, str]:
-    return {destination_field(route): str(route.destination), **dict(route.targets)}
+    return {destination_field(route): spell(route.destination), **dict(route.targets)}

@@ -125,16 +125,26 @@ def parse_destination(text: str) -> Destination:
     return text if text.startswith("pl-") else ipaddress.ip_network(text, strict=False)
 
 
+@functools.lru_cache(maxsize=32768)
+def spell(destination: Destination) -> str:
+    """Return a destination as text. A large VPC has the same few in every table."""
+    return str(destination)
+
+
 def _cidr(value: object) -> Cidr:
     if isinstance(value, Cidr):
         return value
-    text = _text(value)
+    return _strict_cidr(_text(value))
+
+
+@functools.lru_cache(maxsize=8192)
+def _strict_cidr(text: str) -> Cidr:
     try:
         network = ipaddress.ip_network(text, strict=False)
     except ValueError:
         network = None
     if network is None or "%" in text:
-        raise ValueError(f"{quoted(value)} is not a CIDR, such as 10.16.0.0/16")
+        raise ValueError(f"{quoted(text)} is not a CIDR, such as 10.16.0.0/16")
     if "/" not in text:
         raise ValueError(f"{text} has no prefix length; for this one address, write {network}")
     if ipaddress.ip_interface(text).ip != network.network_address:
@@ -256,7 +266,7 @@ AccountId = Annotated[
 CidrField = Annotated[
     Cidr,
     PlainValidator(_cidr),
-    PlainSerializer(str),
+    PlainSerializer(spell),
     WithJsonSchema(
         {
             "type": "string",
@@ -278,7 +288,7 @@ CidrField = Annotated[
 DestinationField = Annotated[
     Destination,
     PlainValidator(_destination),
-    PlainSerializer(str),
+    PlainSerializer(spell),
     WithJsonSchema({"type": "string", "maxLength": 49}),
 ]
 Duration = Annotated[float, BeforeValidator(_duration), WithJsonSchema(_INT_OR_STRING)]

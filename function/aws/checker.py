@@ -53,7 +53,7 @@ class Checker:
         Args:
             query: What to read, and how old the answer may be.
             settings: The mode, and the role for other accounts.
-            after: A mark. If given, the source VPC comes from a read that began after it.
+            after: A mark. If given, the answer comes from reads that began after it.
         """
         if settings.aws_mode is AwsMode.OFFLINE:
             return _OFFLINE
@@ -81,7 +81,7 @@ class Checker:
             vpc,
             subnets=subnets or {},
             peer_cidrs=await self._peer_cidrs(query, vpc, settings, after),
-            peer_tables=await self._peer_tables(query, vpc, settings),
+            peer_tables=await self._peer_tables(query, vpc, settings, after),
         )
 
     async def _find_credentials(self) -> bool:
@@ -139,7 +139,7 @@ class Checker:
         )
 
     async def _peer_tables(
-        self, query: Query, vpc: Vpc, settings: Settings
+        self, query: Query, vpc: Vpc, settings: Settings, after: int
     ) -> tuple[PeerTable, ...] | None:
         connection = vpc.connections.get(query.connection or "")
         if connection is None or connection.state is not State.ACTIVE:
@@ -152,7 +152,7 @@ class Checker:
             there = {e.vpc for e in ends if (e.account, e.region) == (peer.account, peer.region)}
             return self._reader.peer_tables(place, there)
 
-        new = Freshness(query.max_age, _PEER_ERROR_SECONDS)
+        new = Freshness(query.max_age, _PEER_ERROR_SECONDS, after)
         tables = await self._if_readable(
             peer,
             settings,

@@ -5,6 +5,7 @@ import functools
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -22,6 +23,7 @@ DEFAULT_RATE = 8.0  # EC2 allows 20 Describe calls a second, shared by the whole
 _BURST_SECONDS = 5
 _MAX_CLIENTS = 64
 _NO_CREDENTIALS_SECONDS = 60
+_EXPIRED = ("ExpiredToken", "RequestExpired")
 
 # botocore's own settings for retries, proxies, CA bundles and endpoints still apply.
 _CONFIG = Config(connect_timeout=3, read_timeout=8, user_agent_extra="function-vpc-peering")
@@ -96,6 +98,7 @@ class Boto3Clients:
         self._rate = rate
         self._account: str | None = None
         self._no_credentials_until = 0.0
+        self._renewals: Counter[Place] = Counter()
         self._lock = threading.RLock()  # A session is not thread-safe, though its clients are.
         self._session = functools.cache(self._new_session)
         self._client = functools.lru_cache(maxsize=_MAX_CLIENTS)(self._new_client)
@@ -123,7 +126,7 @@ class Boto3Clients:
                 return False
             return True
 
-    def _new_client(self, service: str, place: Place) -> Any:
+    def _new_client(self, service: str, place: Place, _renewal: int) -> Any:
         session = self._assume(place) if place.role else self._base
         client = session.create_client(service, region_name=place.region, config=_CONFIG)
         # This event fires for each attempt, so retries are paid for too.
@@ -132,7 +135,7 @@ class Boto3Clients:
         return client
 
     def _assume(self, place: Place) -> botocore.session.Session:
-        sts = self._client("sts", Place(place.region))
+        sts = self._get("sts", Place(place.region))
 
         def fetch() -> dict[str, str]:
             given = sts.assume_role(RoleArn=place.role, RoleSessionName="function-vpc-peering")
@@ -155,7 +158,7 @@ class Boto3Clients:
     def _get(self, service: str, place: Place) -> Any:
         with self._lock:
             self._session()
-            return self._client(service, place)
+            return self._client(service, place, self._renewals[place])
 
     def own_account(self, region: str) -> str:
         if self._account is None:
@@ -164,9 +167,15 @@ class Boto3Clients:
         return str(self._account)
 
     def describe(self, place: Place, action: str, key: str, **params: Any) -> list[dict[str, Any]]:
-        with _reading(f"call {action} in {place.region}"):
-            pages = self._get("ec2", place).get_paginator(botocore.xform_name(action))
-            return [item for page in pages.paginate(**params) for item in page.get(key, ())]
+        try:
+            with _reading(f"call {action} in {place.region}"):
+                pages = self._get("ec2", place).get_paginator(botocore.xform_name(action))
+                return [item for page in pages.paginate(**params) for item in page.get(key, ())]
+        except ReadError as error:
+            if place.role and error.code in _EXPIRED:
+                # A session can be ended early. botocore would use it until its time was up.
+                self._renewals[place] += 1
+            raise
 
 
 def _count(event_name: str, **_: object) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from function.ack import routes
-from function.api.fields import Cidr
+from function.api.fields import Cidr, spell
 from function.aws.clients import Clients, Place
 from function.snapshot import (
     Connection,
@@ -78,7 +78,7 @@ def _routes(item: Item) -> list[SeenRoute]:
     )
     # EC2 promises no order, and a mirror that reorders would change on every call.
     seen = filter(None, map(routes.read_seen, spelled))
-    return sorted(seen, key=lambda s: (str(s.route.destination), s.route.targets))
+    return sorted(seen, key=lambda s: (spell(s.route.destination), s.route.targets))
 
 
 def _table(item: Item, aws_lists: Collection[str]) -> Table:

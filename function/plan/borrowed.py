@@ -9,7 +9,7 @@ from function.ack.records import Ledger
 from function.api.status import Reason
 from function.plan import custody, selection, window
 from function.plan.inputs import GRACE, Call, Condition, Site
-from function.plan.ledger import Review, Want, Writer, review
+from function.plan.ledger import MAX_CHANGES, Review, Want, Writer, review
 from function.plan.outputs import Changes
 from function.snapshot import Route, Table
 
@@ -76,9 +76,11 @@ def _tend(
         ledger, events = closed
         changes.events += events
 
-    todo = review(writer, table, ledger)
-    result.troubles = todo.troubles | result.troubles
     resting = ledger.rest_until > site.now
+    may_open = may_open and not resting and observed is not None
+    # If no window can open, it is enough to know that one is needed.
+    todo = review(writer, table, ledger, MAX_CHANGES if may_open else 1)
+    result.troubles = todo.troubles | result.troubles
     for due in (*todo.due, *([ledger.rest_until] if resting else [])):
         changes.wake_in(due - site.now)
     if not (todo.entries or todo.changes or resting):
@@ -98,7 +100,7 @@ def _tend(
     ledger = todo.ledger(ledger.rest_until)
     if todo.changes:
         result.busy.add(table.id)
-        if observed and alone and may_open and not resting and _mirrors(observed, routes, tags):
+        if observed and alone and may_open and _mirrors(observed, routes, tags):
             routes, ledger = window.open_(site, table, observed, todo)
             opens = True
         changes.wake_in(_WINDOW_POLL if opens else window.SETTLE)

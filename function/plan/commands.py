@@ -1,11 +1,12 @@
 """Commands and manifests for people to run. Every value in them is quoted for the shell."""
 
+import functools
 import re
 import shlex
 
 import yaml
 
-from function import api
+from function import ack, api
 from function.ack import routes
 from function.snapshot import End, Route
 
@@ -50,10 +51,17 @@ def allow_dns(region: str, connection: str, *, requester: bool) -> str:
 
 def retry(kind: str, namespace: str, name: str, token: str) -> str:
     value = str(int(token) + 1) if re.fullmatch("[0-9]{1,9}", token) else "1"
-    annotation = f"{api.RETRY_ANNOTATION}={value}"
-    return shlex.join(
-        ("kubectl", "annotate", "--overwrite", "-n", namespace, kind, name, annotation)
-    )
+    return _annotate(kind, namespace, name, f"{api.RETRY_ANNOTATION}={value}")
+
+
+def _annotate(kind: str, namespace: str, name: str, note: str) -> str:
+    return shlex.join(("kubectl", "annotate", "--overwrite", "-n", namespace, kind, name, note))
+
+
+def release(namespace: str, connection_object: str) -> str:
+    """Return the command that lets the object of an ended connection finish its deletion."""
+    retain = f"{ack.DELETION_POLICY}=retain"
+    return _annotate(f"vpcpeeringconnection.{ack.GROUP}", namespace, connection_object, retain)
 
 
 def _manifest(kind: str, name: str, spec: dict[str, object]) -> str:
@@ -67,6 +75,7 @@ def _manifest(kind: str, name: str, spec: dict[str, object]) -> str:
     return yaml.safe_dump(document, sort_keys=False)
 
 
+@functools.lru_cache(maxsize=2048)
 def far_side(name: str, source: End, peer: End, *, existing: str | None = None) -> str:
     """Return the manifest with which the peer's owner does the other side."""
     spec: dict[str, object] = {"sourceVpcId": peer.vpc, "region": peer.region}

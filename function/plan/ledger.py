@@ -84,8 +84,8 @@ def _with(entry: Entry, **fields: object) -> Entry:
     return entry if same else entry.model_copy(update=fields)
 
 
-def review(writer: Writer, table: Table, ledger: Ledger) -> Review:
-    """Compare a table with the requests and its ledger."""
+def review(writer: Writer, table: Table, ledger: Ledger, most: int = MAX_CHANGES) -> Review:
+    """Compare a table with the requests and its ledger, and find at most so many routes to add."""
     asked: dict[tuple[Cidr, str], list[Want]] = {}
     for want in writer.wants:
         if table.id in want.selected:
@@ -106,7 +106,7 @@ def review(writer: Writer, table: Table, ledger: Ledger) -> Review:
             result.entries[cidr] = _renewed(writer.site.now, entry, asker, present=bool(seen))
 
     if table.id in writer.offered:
-        _admit(writer, table, asked, result)
+        _admit(writer, table, asked, result, most)
     for entry in unwanted:
         _retire(writer, table, entry, result)
     _ride_along(writer, table, result)
@@ -148,7 +148,11 @@ def _renewed(now: int, entry: Entry, want: Want, *, present: bool) -> Entry:
 
 
 def _admit(
-    writer: Writer, table: Table, asked: Mapping[tuple[Cidr, str], Sequence[Want]], result: Review
+    writer: Writer,
+    table: Table,
+    asked: Mapping[tuple[Cidr, str], Sequence[Want]],
+    result: Review,
+    most: int,
 ) -> None:
     planned: list[Route] = []
     for (cidr, connection), wants in asked.items():
@@ -157,6 +161,8 @@ def _admit(
         entry = entry if entry and entry.connection == connection else None
         present = table.has(cidr, connection) is not None
         if want is None or (present and (entry or any(w.found(table.id, cidr) for w in wants))):
+            continue
+        if not (present or entry) and len(result.add) >= most:
             continue
         entry = entry or Entry(
             destination=cidr,
@@ -171,7 +177,7 @@ def _admit(
             continue
         if trouble := _trouble(table, entry):
             result.troubles |= dict.fromkeys((w.holder for w in wants), trouble)
-        if len(result.add) >= MAX_CHANGES and not entry.failures:
+        if len(result.add) >= most and not entry.failures:
             continue
         if writer.judge.obstacle(table, cidr, want.asker, planned):
             continue

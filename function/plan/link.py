@@ -53,6 +53,25 @@ class Link:
         return records.connection_key(self.record.epoch)
 
 
+def has_ended(site: Site, obj: ObservedConnection) -> bool:
+    """Tell whether another object's connection has ended."""
+    seen = site.vpc.connections.get(obj.known_id or "")
+    if obj.record.ended or (seen and seen.state.ended):
+        return True
+    return custody.has_vanished(site, obj, site.vpc.connections)
+
+
+def predecessors(site: Site) -> list[ObservedConnection]:
+    """Return what is left of earlier peerings of this name."""
+    call = site.call
+    own = {obj.name for obj in call.composed.connections.values()}
+    return [
+        obj
+        for obj in call.neighbours.connections
+        if (obj.owner, obj.namespace) == (call.owner, call.namespace) and obj.name not in own
+    ]
+
+
 def follow(site: Site, current: ObservedConnection) -> Link:
     """Return the link of an object that exists, or raise StaleReadError."""
     id_, record = current.known_id, current.record
@@ -82,7 +101,9 @@ def locate(site: Site, call: PeeringCall, spec: PeeringSpec, ends: Ends) -> Link
     """Return the connection that the peering has, or should now take up."""
     current = call.composed.connection
     if current is None:
-        return _new(site, call, spec, ends, epoch=0)
+        # An object whose deletion hangs keeps its name.
+        epoch = max((obj.record.epoch + 1 for obj in predecessors(site)), default=0)
+        return _new(site, call, spec, ends, epoch=epoch)
     link = follow(site, current)
     epoch = current.record.epoch + 1
     if link.ended:
@@ -126,7 +147,9 @@ def _new(
     live = [c for c in site.vpc.connections.values() if not c.state.ended and c.id != after]
     if spec.existing_peering_id:
         seen = _existing(site, spec, spec.existing_peering_id, source)
-        peer = seen.far(source.vpc).end if seen else None
+        region, account = spec.peer_region or source.region, spec.peer_owner_id or source.account
+        said = End(spec.peer_vpc_id, region, account) if spec.peer_vpc_id else None
+        peer = seen.far(source.vpc).end if seen else said
     elif mode is Mode.ACCEPTED:
         seen = next(
             (c for c in live if c.requester.end == peer and c.state is not State.INITIATING), None

@@ -38,42 +38,39 @@ def source(call: PeeringCall | NetworkCall) -> End | None:
     return identity.known_source(call)
 
 
-def all_tables(vpc: str) -> dict[str, Lookup]:
-    """Return the listing that a writer needs before a change. Others' objects have no label."""
-    return {TABLES + vpc: Lookup(ack.API_VERSION, ack.TABLE)}
+def lookup(key: str, namespace: str) -> Lookup:
+    """Return what a requirement's key stands for."""
+    family, _, detail = key.partition("/")
+    family += "/"
+    if family == CONNECTIONS:
+        return Lookup(ack.API_VERSION, ack.CONNECTION, labels={records.vpc_label(detail): "true"})
+    if family == TABLES:
+        # All of the cluster's, since others' objects have no label. Only a change needs them.
+        return Lookup(ack.API_VERSION, ack.TABLE)
+    if family == NAMED_TABLE:
+        return Lookup(ack.API_VERSION, ack.TABLE, detail, namespace)
+    if family == REFERENCE:
+        kind, _, name = detail.partition("/")
+        return Lookup(ack.API_VERSION, kind, name, namespace)
+    return Lookup(api.API_VERSION, detail if family == PEERINGS else api.NETWORK)
 
 
-def all_peerings() -> dict[str, Lookup]:
-    return {PEERINGS + kind: Lookup(api.API_VERSION, kind) for kind in (api.PEERING, api.CLAIMED)}
-
-
-def lookups(call: PeeringCall | NetworkCall, now: float) -> dict[str, Lookup]:
-    """Return the objects that the call needs, by key."""
-    wanted = {NETWORKS: Lookup(api.API_VERSION, api.NETWORK)}
+def keys(call: PeeringCall | NetworkCall, now: float) -> set[str]:
+    """Return the keys of the objects that the call needs."""
+    wanted = {NETWORKS}
     if end := source(call):
-        labels = {records.vpc_label(end.vpc): "true"}
-        wanted[CONNECTIONS + end.vpc] = Lookup(ack.API_VERSION, ack.CONNECTION, labels=labels)
-        # Once asked for, a listing stays asked for, so that the requirements settle.
-        if call.neighbours.tables is not None:
-            wanted |= all_tables(end.vpc)
-
+        wanted.add(CONNECTIONS + end.vpc)
     if isinstance(call, NetworkCall):
-        due = now // call.settings.poll_interval % _PEERINGS_EVERY == 0 and not _writing(call)
-        if due or call.past.generation != call.generation or call.neighbours.refused is not None:
-            wanted |= all_peerings()
+        due = now // call.settings.poll_interval % _PEERINGS_EVERY == 0
+        if (due and not _writing(call)) or call.past.status is None:
+            wanted |= {PEERINGS + api.PEERING, PEERINGS + api.CLAIMED}
     elif spec := call.spec:
         refs = [(ack.VPC, ref.name) for ref in (spec.source_vpc_ref, spec.peer_vpc_ref) if ref]
         for table in spec.tables:
             refs += [(r.target_ref.kind, r.target_ref.name) for r in table.routes if r.target_ref]
-            name = call.owner.table_name(table.name)
-            if table.name not in call.composed.tables or name in call.neighbours.named_tables:
-                wanted[NAMED_TABLE + name] = Lookup(
-                    ack.API_VERSION, ack.TABLE, name, call.namespace
-                )
-        for kind, name in refs:
-            wanted[f"{REFERENCE}{kind}/{name}"] = Lookup(
-                ack.API_VERSION, kind, name, call.namespace
-            )
+            if table.name not in call.composed.tables:
+                wanted.add(NAMED_TABLE + call.owner.table_name(table.name))
+        wanted |= {f"{REFERENCE}{kind}/{name}" for kind, name in refs}
     return wanted
 
 
@@ -111,8 +108,11 @@ def query(call: PeeringCall | NetworkCall, now: float) -> Query | None:
         except RefusalError:
             peer = None
     age = _max_age(call, poll, bool(settled))
-    if past.is_imminent(past.conditions, now):
+    two_sided = call.composed.peer_side and current and current.record.state is None
+    if two_sided or past.is_imminent(past.conditions, now):
         age = min(age, poll / 10)
+    if not past.conditions or (current and current.overtaken):
+        age = 0
     return Query(end, age, subnets, peer, current.known_id if current else None)
 
 

@@ -15,7 +15,7 @@ from function.api.status import (
     Reason,
     TableStatus,
 )
-from function.plan import borrowed, endpoints, policy, report, selection
+from function.plan import borrowed, commands, endpoints, link, policy, report, selection
 from function.plan.conflicts import Asker, table_load
 from function.plan.inputs import Condition, NetworkCall, Site
 from function.plan.ledger import Want
@@ -96,6 +96,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, now: float) -> Plan:
         peerings=members,
         route_tables=tuple(_tables(site, offered, wants, writing)),
         quotas=_quotas(site),
+        warnings=tuple(_hanging(site))[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
     conditions = {
@@ -176,6 +177,16 @@ def _tables(
             aws_managed_prefix_lists=aws_lists(table),
             skipped=selection.why_skipped(table) or writing.skipped.get(table.id),
         )
+
+
+def _hanging(site: Site) -> Iterator[str]:
+    """Describe connections that ended so shortly before their deletion that no call saw it."""
+    for obj in site.call.neighbours.connections:
+        if obj.deleting and not obj.retain and link.has_ended(site, obj):
+            yield (
+                f"ACK cannot delete {obj.known_id}, which has already ended; to let its object go: "
+                + commands.release(obj.namespace, obj.name)
+            )
 
 
 def _quotas(site: Site) -> tuple[QuotaUse, ...]:

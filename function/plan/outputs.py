@@ -56,6 +56,12 @@ class Plan:
     def ready(self) -> bool:
         return self.status.phase is Phase.READY
 
+    @property
+    def settled(self) -> bool:
+        """Whether the same call would get the same plan for some minutes to come."""
+        timeless = isinstance(self.status, PeeringStatus) and self.changes.wake is None
+        return timeless and self.ready and not self.events
+
 
 class RefusalError(Exception):
     """The spec cannot go ahead. What exists is held."""

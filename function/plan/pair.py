@@ -8,7 +8,7 @@ from function.ack.records import Mode, Owner
 from function.api.status import Reason
 from function.plan import custody
 from function.plan.inputs import Site
-from function.plan.link import Link
+from function.plan.link import Link, has_ended, predecessors
 from function.plan.outputs import Changes, RefusalError
 from function.snapshot import State
 
@@ -24,10 +24,6 @@ class Company:
 
 
 def company(site: Site, link: Link) -> Company:
-    def is_live(obj: ObservedConnection) -> bool:
-        seen = site.vpc.connections.get(obj.known_id or "")
-        return not (obj.deleting or obj.record.ended or (seen and seen.state.ended))
-
     def pair(record: records.ConnectionRecord) -> set[str]:
         return {end.vpc for end in (record.source, record.peer) if end}
 
@@ -39,7 +35,7 @@ def company(site: Site, link: Link) -> Company:
         for obj in everyone
         if (pair(obj.record) == mine or (link.id and obj.known_id == link.id))
         and (obj.owner, obj.namespace) != (call.owner, call.namespace)
-        and is_live(obj)
+        and not (obj.deleting or has_ended(site, obj))
     ]
     sharing = [obj for obj in others if link.id and obj.known_id == link.id]
     return Company(
@@ -85,23 +81,20 @@ def _refusal(
 
 def refuse_second(site: Site, link: Link, others: Company) -> None:
     """Raise RefusalError if another has the better claim to the connection."""
-    call, observed, mode = site.call, link.observed, link.record.mode
-    if link.previous is None and any(
-        (obj.owner, obj.namespace) == (call.owner, call.namespace)
-        and all(obj.name != own.name for own in call.composed.connections.values())
-        and not obj.record.ended
-        for obj in call.neighbours.connections
-    ):
+    observed, mode = link.observed, link.record.mode
+    if link.previous is None and not all(has_ended(site, obj) for obj in predecessors(site)):
         raise RefusalError(
             Reason.WAITING_FOR_DELETION,
             "waiting for ACK to finish deleting the connection of an earlier peering of this name",
             waiting=True,
         )
-    if link.ended or mode is Mode.EXISTING:
+    if mode is Mode.EXISTING or (link.ended and (link.record.sole or not others.holders)):
         return
     if mode is Mode.ACCEPTED:
         same_side = [obj for obj in others.accepters if obj.record.source.vpc == site.vpc.id]
-        if any(observed is None or _rank(site, obj) < _rank(site, observed) for obj in same_side):
+        if not link.ended and any(
+            observed is None or _rank(site, obj) < _rank(site, observed) for obj in same_side
+        ):
             raise _refusal(site, link, link.id, Changes(dropped={link.key}))
         return
     if observed is None:
@@ -110,12 +103,14 @@ def refuse_second(site: Site, link: Link, others: Company) -> None:
 
     # AWS answers a second request for a pair with the first one's ID.
     foreign = bool(site.live and link.seen and link.seen.tags.get(records.OWNER_TAG) != site.tag)
-    better = [obj for obj in others.holders if _rank(site, obj) < _rank(site, observed)]
+    better = [
+        obj for obj in others.holders if link.ended or _rank(site, obj) < _rank(site, observed)
+    ]
     if better or (foreign and not link.record.sole):
         changes = Changes()
         if observed.known_id or observed.error:
-            shared = foreign or bool(others.users) or link.seen is None
-            custody.let_go(changes, link.key, observed, retain=shared)
+            stays = foreign or link.ended or bool(others.users) or link.seen is None
+            custody.let_go(changes, link.key, observed, retain=stays)
         raise _refusal(site, link, better[0].known_id if better else link.id, changes)
 
 

@@ -1,14 +1,15 @@
 """Turn a request into the planner's values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
 from function import api
 from function.ack import read, records
+from function.ack.objects import Composed
 from function.ack.read import Object, dig
 from function.api.common import DeletionPolicy
 from function.api.errors import InvalidError, parse
@@ -18,7 +19,10 @@ from function.api.settings import Settings
 from function.plan import needs
 from function.plan.inputs import Call, NetworkCall, PeeringCall
 from function.wire import neighbours, structs
+from function.wire.parsed import once
 from function.wire.subject import Subject
+
+T = TypeVar("T")
 
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
 
@@ -30,7 +34,6 @@ class NoPeeringError(Exception):
 @dataclass(frozen=True)
 class Decoded:
     call: PeeringCall | NetworkCall
-    answered: frozenset[str]  # The requirements that Crossplane has fetched.
     observed: Mapping[str, Struct]  # The function's own objects, by key.
     objects: Mapping[str, Object]  # The same, as plain values.
 
@@ -43,6 +46,12 @@ def own_objects(req: fnv1.RunFunctionRequest) -> dict[str, Struct]:
 def answers_requirements(req: fnv1.RunFunctionRequest) -> bool:
     """Tell whether the caller is sure to call again with what the function asks for."""
     return fnv1.CAPABILITY_REQUIRED_RESOURCES in req.meta.capabilities
+
+
+def answered(req: fnv1.RunFunctionRequest) -> set[str]:
+    """Return the function's requirements that Crossplane has fetched."""
+    keys = (*req.extra_resources, *req.required_resources)
+    return {key for key in keys if key.startswith(records.KEY_PREFIX)}
 
 
 def _answers(req: fnv1.RunFunctionRequest) -> neighbours.Answers:
@@ -79,6 +88,36 @@ def _strays(answers: neighbours.Answers, subject: Subject, namespace: str) -> di
     return strays
 
 
+def _with_manifest(reader: Callable[[Object], T]) -> Callable[[Struct], tuple[T, Object]]:
+    def both(struct: Struct) -> tuple[T, Object]:
+        obj = structs.to_object(struct)
+        return reader(obj), {"metadata": obj["metadata"], "spec": obj["spec"]}
+
+    return both
+
+
+# Each kind of key, the field of Composed that it goes in, and its reader.
+_KINDS: tuple[tuple[str, str, Callable[[Struct], tuple[Any, Object]]], ...] = (
+    (records.CONNECTION_KEY, "connections", _with_manifest(read.connection)),
+    (records.table_key(""), "tables", _with_manifest(read.table)),
+    (records.borrowed_key(""), "borrowed", _with_manifest(read.table)),
+    (records.endpoint_key(""), "endpoints", _with_manifest(read.endpoint)),
+    (records.PEER_SIDE_KEY, "peer_side", _with_manifest(read.peer_side)),
+)
+
+
+def _composed(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Object]]:
+    """Read the function's own objects. One under a later release's key is left to be held."""
+    fields: dict[str, Any] = {field: {} for _, field, _ in _KINDS}
+    objects = {}
+    for key in sorted(observed):
+        for prefix, field, reader in _KINDS:
+            if key.startswith(prefix):
+                name = key if field == "connections" else key.removeprefix(prefix)
+                fields[field][name], objects[key] = once(reader, observed[key])
+    return Composed(**fields | {"peer_side": fields["peer_side"].get("")}), objects
+
+
 def _spec(subject: Subject, settings: Settings) -> tuple[str, Any]:
     path = "spec" if subject.kind else settings.spec_path
     value = dig(subject.xr, *path.split("."))
@@ -104,16 +143,16 @@ def decode(req: fnv1.RunFunctionRequest, subject: Subject, base: Call) -> Decode
     namespace = network.ack_namespace if network else base.namespace
     answers = _answers(req)
     observed = _strays(answers, subject, namespace) | own_objects(req)
-    objects = {key: structs.to_object(struct) for key, struct in observed.items()}
+    composed, objects = _composed(observed)
     common: dict[str, Any] = vars(base) | {
         "namespace": namespace,
-        "composed": read.composed(objects),
+        "composed": composed,
         "neighbours": neighbours.decode(
             answers, namespace=namespace, network_vpc=network.vpc_id if network else None
         ),
     }
     if network:
-        return Decoded(NetworkCall(**common, spec=network), frozenset(answers), observed, objects)
+        return Decoded(NetworkCall(**common, spec=network), observed, objects)
 
     spec, invalid = None, ""
     if value is None and not observed:
@@ -134,4 +173,4 @@ def decode(req: fnv1.RunFunctionRequest, subject: Subject, base: Call) -> Decode
         orphan=is_orphan(subject, base.settings),
         retry=str(dig(subject.xr, "metadata", "annotations", api.RETRY_ANNOTATION) or "")[:256],
     )
-    return Decoded(call, frozenset(answers), observed, objects)
+    return Decoded(call, observed, objects)

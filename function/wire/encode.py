@@ -1,15 +1,16 @@
 """Turn a plan into a response, on top of what earlier steps made."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
 from function.ack import records, write
+from function.api.status import Phase
+from function.plan import needs
 from function.plan.inputs import Call
-from function.plan.needs import Lookup
 from function.plan.outputs import Plan
 from function.wire import decode, hold, structs
 from function.wire.subject import Subject
@@ -36,11 +37,12 @@ def manifests(plan: Plan, call: Call) -> Manifests:
 
 
 def changes_anything(plan: Plan, wanted: Manifests, decoded: decode.Decoded) -> bool:
-    """Tell whether the plan would change, create or delete an object."""
-    objects, changes = decoded.objects, plan.changes
+    """Tell whether the plan would change, create or delete an object, or turn Ready."""
+    objects, changes, before = decoded.objects, plan.changes, decoded.call.past.status
     lifts_retain = not all(changes.retain.values())
     return (
         any(key not in objects or write.differs(obj, objects[key]) for key, obj in wanted.items())
+        or (before is not None and plan.ready != (before.phase is Phase.READY))
         or not changes.dropped.isdisjoint(objects)
         or (lifts_retain and any(c.retain for c in decoded.call.composed.connections.values()))
     )
@@ -55,14 +57,19 @@ def passed_on(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
 
 
 def require(
-    rsp: fnv1.RunFunctionResponse, req: fnv1.RunFunctionRequest, lookups: Mapping[str, Lookup]
+    rsp: fnv1.RunFunctionResponse, req: fnv1.RunFunctionRequest, keys: Set[str], namespace: str
 ) -> fnv1.RunFunctionResponse:
-    """Add requirements, in the older field too unless the caller is known to read the newer."""
+    """Add requirements, in the older field too unless the caller is known to read the newer.
+
+    What has been answered is asked for again: Crossplane calls until the requirements stop
+    changing, and fails the reconcile if they never do.
+    """
     fields = [rsp.requirements.resources]
     if not decode.answers_requirements(req):
         fields.append(rsp.requirements.extra_resources)
     for selectors in fields:
-        for key, lookup in lookups.items():
+        for key in keys | decode.answered(req):
+            lookup = needs.lookup(key, namespace)
             selector = selectors[key]
             selector.api_version, selector.kind = lookup.api_version, lookup.kind
             if lookup.name:

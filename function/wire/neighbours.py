@@ -1,14 +1,13 @@
 """Read Crossplane's answers to the function's requirements."""
 
 import contextlib
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
 
 from function import ack
-from function.ack import read
+from function.ack import read, records
 from function.ack.objects import ObservedConnection, ObservedTable
 from function.ack.read import dig
 from function.api.errors import InvalidError, parse
@@ -17,8 +16,8 @@ from function.api.status import ConditionType, Member, NetworkStatus
 from function.plan import needs
 from function.plan.inputs import Neighbours, Network
 from function.wire import structs, subject
+from function.wire.parsed import once
 
-T = TypeVar("T")
 Answers = Mapping[str, list[Struct]]
 
 # The fields of an XR's spec that are Crossplane's.
@@ -49,20 +48,6 @@ _BULK = (
     "status",
 )
 _UNREADABLE = (AttributeError, KeyError, TypeError, ValueError, StopIteration)
-_MAX_PARSED = 4096
-_parsed: OrderedDict[tuple[object, bytes], Any] = OrderedDict()
-
-
-def _once(reader: Callable[[Struct], T], struct: Struct) -> T:
-    """Read an object that every peering of a VPC is sent, once for each version of it."""
-    key = (reader, structs.digest(struct))
-    if key not in _parsed:
-        _parsed[key] = reader(struct)
-        if len(_parsed) > _MAX_PARSED:
-            _parsed.popitem(last=False)
-    _parsed.move_to_end(key)
-    value: T = _parsed[key]
-    return value
 
 
 def _network(struct: Struct) -> Network:
@@ -89,7 +74,7 @@ class _Networks(Mapping[str, Network]):
 
     def __getitem__(self, vpc: str) -> Network:
         if vpc not in self._read:
-            networks = (_once(_network, item) for item in self._items[vpc])
+            networks = (once(_network, item) for item in self._items[vpc])
             self._read[vpc] = min(networks, key=lambda network: (network.created, network.name))
         return self._read[vpc]
 
@@ -110,6 +95,9 @@ def _connection(struct: Struct) -> ObservedConnection | None:
 def _table(struct: Struct) -> ObservedTable:
     obj = structs.to_object(struct, _BULK)
     try:
+        notes = obj["metadata"].get("annotations") or {}
+        if records.LEDGER in notes:
+            notes[records.LEDGER] = "{}"  # Of another's ledger it only matters that there is one.
         return read.table(obj)
     except _UNREADABLE:
         # Unreadable, it still claims its table, as a stranger's object would.
@@ -154,14 +142,15 @@ def decode(answers: Answers, *, namespace: str, network_vpc: str | None = None) 
             case needs.NETWORKS:
                 found["networks"] = _Networks(items)
             case needs.CONNECTIONS:
-                found["connections"] = tuple(filter(None, (_once(_connection, i) for i in items)))
+                readable = filter(None, (once(_connection, item) for item in items))
+                found["connections"] = (*found.get("connections", ()), *readable)
             case needs.TABLES:
                 near = (
                     i
                     for i in items
                     if structs.text(structs.child(i, "spec"), "vpcID") in ("", detail)
                 )
-                found["tables"] = tuple(map(_table, near))
+                found["tables"] = tuple(once(_table, item) for item in near)
             case needs.PEERINGS:
                 candidates = (item for item in items if _is_candidate(item, network_vpc or ""))
                 found["refused"] = (

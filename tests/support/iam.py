@@ -108,11 +108,10 @@ class Recorder:
         if self._unused:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def pytest_terminal_summary(self, terminalreporter):
-        if self._unused:
-            terminalreporter.section("FAILED: unused IAM grants", red=True)
+    def pytest_unconfigure(self):
+        # Not in the summary, whose last line would go on to say that everything passed.
         for party, action in self._unused:
-            terminalreporter.line(f"package/iam/{party}.json grants {action}, which no test used")
+            print(f"FAILED: package/iam/{party}.json grants {action}, which no test used")
 
 
 def pytest_configure(config):

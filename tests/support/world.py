@@ -117,7 +117,7 @@ class Peering:
     def until(self, type_, reason, timeout=600):
         """Run until a condition has a reason, and return its message."""
         self.world.run_until(lambda: self.reason(type_) == reason, timeout)
-        return self.condition(type_)["message"]
+        return self.condition(type_).get("message")
 
     def refused(self, reason):
         message = self.until("Admitted", reason)

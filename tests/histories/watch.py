@@ -1,0 +1,133 @@
+"""The promises, judged from AWS's state and the cluster's alone."""
+
+import collections
+import json
+
+from function.ack import records
+
+# The design's limit: an edit from a few seconds before a window, until ACK's sync ends.
+BEFORE_A_WINDOW = 5
+
+
+def _table_of(obj):
+    return (obj.get("status") or {}).get("routeTableID")
+
+
+class Watch:
+    def __init__(self, world, tables):
+        self.world, self.cloud, self.tables = world, world.cloud, tables
+        self.failed = False
+        self.counts = collections.Counter(foreign_edits=0, undone=0, windows=0)
+        self._foreign = {}  # (table, "route" or "tag", key): (value or None if deleted, when).
+        self._opened = {}  # When each table's latest window opened.
+        self._open = set()
+        self._intents = {}  # By namespace: the (table, range) pairs that its spec asks for.
+        self._withdrawn = {}  # (namespace, table, range): a withdrawal yet to take effect.
+        self._carried = {}  # (table, range): connection.
+        self._peers = {}
+        world.kube.on_write.append(self._on_write)
+
+    def _on_write(self, _):
+        # After every write, not only every step: two writers for an instant are two too many.
+        writable = collections.Counter(filter(None, map(_table_of, self.world.writable())))
+        self._require(max(writable.values(), default=0) <= 1, "a table has two writable objects")
+        for table in writable.keys() - self._open:
+            self._opened[table] = self.world.clock.now()
+            self.counts["windows"] += 1
+        self._open = set(writable)
+
+    def _require(self, holds, message):
+        self.failed = self.failed or not holds
+        assert holds, message
+
+    def _note(self, table, kind, key, value):
+        self._foreign[table, kind, key] = (value, self.world.clock.now())
+        self.counts["foreign_edits"] += 1
+
+    def add_foreign_route(self, table, destination, target):
+        self.cloud.add_route(table, destination, target)
+        self._note(table, "route", destination, target)
+
+    def delete_foreign_route(self, table, destination):
+        there = destination in self.cloud.routes(table)
+        if there:
+            self.cloud.delete_route(table, destination)
+            self._note(table, "route", destination, None)
+        return there
+
+    def set_foreign_tag(self, table, key, value):
+        self.cloud.set_tag(table, key, value)
+        self._note(table, "tag", key, value)
+
+    def delete_peering_route(self, table):
+        for destination, target in self.cloud.routes(table).items():
+            if target.startswith("pcx-"):
+                self.cloud.delete_route(table, destination)
+                self._carried.pop((table, destination), None)
+                return
+
+    def intend(self, peering, ranges):
+        spec = peering.document["spec"]
+        tables = self.tables[1:] if spec["routeTableSelector"] else self.tables
+        cidrs = spec.get("peerCIDRs", ranges) if spec.get("manageRoutes", True) else ()
+        self._peers[spec["peerVpcId"]] = peering.namespace
+        self._set_intent(peering.namespace, {(table, cidr) for table in tables for cidr in cidrs})
+
+    def forget(self, peering):
+        self._set_intent(peering.namespace, set())
+
+    def _set_intent(self, namespace, pairs):
+        for pair in self._intents.get(namespace, set()) - pairs:
+            self._withdrawn[namespace, *pair] = True
+        self._intents[namespace] = pairs
+
+    def check(self):
+        present = set(self.cloud.tables(self.world.vpc))
+        self._require(present >= set(self.tables), "a foreign table is lost")
+        routes = {table: self.cloud.routes(table) for table in self.tables}
+        self._check_foreign(routes)
+        self._check_peerings(routes)
+
+    def _check_foreign(self, routes):
+        tags = {table: self.cloud.tags(table) for table in self.tables}
+        for (table, kind, key), (value, when) in list(self._foreign.items()):
+            now = (routes if kind == "route" else tags)[table].get(key)
+            if now != value:
+                inside = table in self._open and when >= self._opened[table] - BEFORE_A_WINDOW
+                self._require(inside, f"the foreign {kind} {key} of {table} was undone at rest")
+                self.counts["undone"] += 1
+                self._foreign[table, kind, key] = (now, self.world.clock.now())
+
+    def _check_peerings(self, routes):
+        states = self.cloud.peerings()
+        for (table, cidr), id_ in self._carried.items():
+            if routes[table].get(cidr) == id_ or states.get(id_) != "active":
+                continue
+            namespace = self._peers[self.cloud.peering_vpcs(id_)[1]]
+            # Each withdrawal excuses one removal, which may come after the tenant changed its mind.
+            asked = (table, cidr) in self._intents[namespace]
+            excused = not asked or self._withdrawn.pop((namespace, table, cidr), False)
+            self._require(excused, f"the live peering of {namespace} lost {cidr} in {table}")
+        self._carried = {
+            (table, cidr): target
+            for table in self.tables
+            for cidr, target in routes[table].items()
+            if target.startswith("pcx-")
+        }
+
+    def is_at_rest(self):
+        """Tell whether no ledger has a window, a removal or a retry still to come."""
+        now = self.world.clock.now()
+        for obj in self.world.list("RouteTable"):
+            ledger = json.loads(obj["metadata"]["annotations"].get(records.LEDGER, "{}"))
+            waits = (e.get("unwantedSince") or e.get("error") for e in ledger.get("entries", ()))
+            if "window" in ledger or ledger.get("restUntil", 0) + 20 > now or any(waits):
+                return False
+        return True
+
+    def check_converged(self, peerings):
+        """Fail unless each Ready peering has every route that it asks for."""
+        for peering in filter(lambda peering: peering.ready, peerings):
+            assert self.cloud.peerings()[peering.id] == "active"
+            for table, cidr in self._intents[peering.namespace]:
+                assert self.cloud.routes(table).get(cidr) == peering.id
