@@ -6,8 +6,9 @@ from tests.cluster import aws, programs
 from tests.cluster.control_plane import ControlPlane, manifests
 from tests.cluster.process import Process
 from tests.cluster.stand_in import StandIn
+from tests.cluster.xrds import lenient_crd
 
-KINDS = ("VPCPeeringConnection", "VPCEndpoint", "Subnet", "RouteTable")
+KINDS = ("VPCPeeringConnection", "VPCEndpoint", "Subnet", "RouteTable", "VPC")
 API_VERSION = "ec2.services.k8s.aws/v1alpha1"
 SYSTEM_NAMESPACE = "ack-system"
 OWNER = "services.k8s.aws/owner-account-id"
@@ -16,7 +17,9 @@ OWNER = "services.k8s.aws/owner-account-id"
 def install(plane: ControlPlane, endpoint: Endpoint) -> Process | StandIn:
     """Load ACK's CRDs and its map of accounts, and return the controller, not yet started."""
     if not (binary := programs.real("ack")):
-        plane.install_crds(manifests(programs.schemas("ack")))
+        # Only its ID and its ranges matter, so any schema will do for a VPC.
+        vpc = lenient_crd(API_VERSION, "VPC")
+        plane.install_crds([vpc, *manifests(programs.schemas("ack"))])
         return _stand_in(plane, endpoint)
     plane.install_crds(manifests(programs.crds_of(binary, "ACK_CRDS_DIR", "ack-ec2-controller")))
     plane.add_namespace(SYSTEM_NAMESPACE)

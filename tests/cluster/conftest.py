@@ -10,7 +10,8 @@ CRDs are read from folders:
     SCHEMAS_DIR: holds ack/ and crossplane/, with the few that the stand-ins need.
 
 Ask for `scene` to have ACK, or for `cluster` to have Crossplane and the function too. The fixtures
-`ack`, `crossplane` and `function` each have `kill()` and `start()`.
+`ack`, `crossplane` and `function` each have `kill()` and `start()`. A test that disturbs nobody
+asks for `stage` in place of `cluster`, and then runs at the same time as the others that do.
 """
 
 import shutil
@@ -23,12 +24,13 @@ from function.sandbox.clock import WallClock
 from function.sandbox.cloud import Cloud
 from function.sandbox.endpoint import Endpoint
 from tests.cluster import ack as ack_controller
-from tests.cluster import aws, function_server, programs
+from tests.cluster import aws, examples, function_server, platform_xr, programs, together
 from tests.cluster import crossplane as crossplane_core
 from tests.cluster import puppet as puppet_function
 from tests.cluster.control_plane import PROGRAMS, ControlPlane
 from tests.cluster.process import Process, free_port
 from tests.cluster.scene import Scene
+from tests.cluster.stage import Stage
 from tests.cluster.stand_in import StandIn
 
 HERE = Path(__file__).parent
@@ -86,14 +88,32 @@ def puppet(plane: ControlPlane) -> Iterator[puppet_function.Puppet]:
 
 
 @pytest.fixture(scope="session")
+def templates(plane: ControlPlane) -> Iterator[examples.Templates]:
+    server = examples.Templates(plane.authority.issue(plane.folder / "templates"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
 def crossplane(
-    plane: ControlPlane, ack: Controller, function_port: int, puppet: puppet_function.Puppet
+    plane: ControlPlane,
+    ack: Controller,
+    function_port: int,
+    puppet: puppet_function.Puppet,
+    templates: examples.Templates,
 ) -> Iterator[Controller]:
-    core = crossplane_core.start(
-        plane,
-        [*crossplane_core.configuration(), *puppet_function.DEFINITIONS],
-        {function_server.NAME: function_port, puppet_function.NAME: puppet.port},
-    )
+    definitions = [
+        *crossplane_core.configuration(),
+        *puppet_function.DEFINITIONS,
+        *platform_xr.DEFINITIONS,
+        *examples.definitions(),
+    ]
+    ports = {
+        function_server.NAME: function_port,
+        puppet_function.NAME: puppet.port,
+        examples.TEMPLATES: templates.port,
+    }
+    core = crossplane_core.start(plane, definitions, ports)
     try:
         plane.garbage_collector.start()
         yield core
@@ -111,20 +131,59 @@ def scene(plane: ControlPlane, aws_endpoint: Endpoint, ack: Controller) -> Itera
 
 
 @pytest.fixture
-def cluster(scene: Scene, crossplane: Controller, function: Process) -> Iterator[Scene]:
-    """A scene in which Crossplane and the function run too."""
+def cluster(
+    plane: ControlPlane,
+    aws_endpoint: Endpoint,
+    ack: Controller,
+    crossplane: Controller,
+    function: Process,
+) -> Iterator[Stage]:
+    """A stage that has the controllers and AWS to itself."""
+    ack.start()
     function.start()
-    yield scene
-    # An XR cannot be cleared away without Crossplane, which the test may have killed.
+    stage = Stage(plane, aws_endpoint.cloud)
+    yield stage
+    # An XR cannot be cleared away without these, which the test may have killed.
+    function.start()
     crossplane.start()
+    stage.clear()
+
+
+@pytest.fixture(scope="session")
+def stage(
+    request: pytest.FixtureRequest,
+    plane: ControlPlane,
+    aws_endpoint: Endpoint,
+    ack: Controller,
+    crossplane: Controller,
+    function: Process,
+) -> Iterator[together.Together]:
+    """Start every selected test that asks for this. Each is called with a `Stage` of its own."""
+    ack.start()
+    function.start()
+    items = filter(together.joins, request.session.items)
+    runs = together.Together(items, lambda: Stage(plane, aws_endpoint.cloud))
+    yield runs
+    runs.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    if not together.joins(pyfuncitem):
+        return None
+    pyfuncitem.funcargs["stage"].finish(pyfuncitem)
+    return True
 
 
 # First, because xdist reads the groups in this same hook.
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    for item in items:
-        if HERE in item.path.parents:
-            item.add_marker(pytest.mark.xdist_group("cluster"))
+    places = [place for place, item in enumerate(items) if HERE in item.path.parents]
+    # Those that run together come last, so that no process is killed under them.
+    ordered = sorted((items[place] for place in places), key=together.joins)
+    for place, item in zip(places, ordered, strict=True):
+        item.add_marker(pytest.mark.xdist_group("cluster"))
+        items[place] = item
 
 
 @pytest.hookimpl(wrapper=True)
@@ -137,7 +196,8 @@ def pytest_runtest_makereport(
             # A report is all that travels from an xdist worker to the terminal.
             ran = f"{name}: {programs.real(name) or 'the stand-in'}"
             report.user_properties.append(("cluster", ran))
-    if report.failed and report.when != "teardown" and (scene := item.funcargs.get("scene")):
+    scene = item.funcargs.get("scene") or item.funcargs.get("cluster")
+    if report.failed and report.when != "teardown" and scene:
         report.sections.append(("objects and calls", scene.describe()))
         for name in ("ack", "crossplane", "function"):
             if controller := item.funcargs.get(name):

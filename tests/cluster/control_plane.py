@@ -19,12 +19,12 @@ PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
 GROUPS = {"admin": "system:masters", "crossplane": "controllers", "tenant": "tenants"}
 
 
-def manifests(*folders: Path) -> list[Object]:
-    """Return every Kubernetes object in the YAML files under the folders."""
+def manifests(*places: Path) -> list[Object]:
+    """Return every Kubernetes object in some YAML files, or in those under some folders."""
     return [
         document
-        for folder in folders
-        for path in sorted(folder.rglob("*.yaml"))
+        for place in places
+        for path in (sorted(place.rglob("*.yaml")) if place.is_dir() else [place])
         for document in yaml.load_all(path.read_text(), Loader=yaml.CSafeLoader)
         if document and "metadata" in document
     ]
@@ -78,6 +78,8 @@ class ControlPlane:
                 f"--service-account-signing-key-file={self._certs / 'tls.key'}",
             ],
             folder,
+            # It is the busiest process of the suite, so trade memory for processor time.
+            env={"GOGC": "400"},
             ready=lambda _: self._serves(),
         )
         # It looks for new kinds only every 30 s, so start it once the CRDs are in.

@@ -134,7 +134,7 @@ def _own_role(xrds: Sequence[Object]) -> Object:
     grants = [
         (own, ["*"]),
         (["apiextensions.k8s.io"], ["customresourcedefinitions"]),
-        ([""], ["events", "secrets"]),
+        ([""], ["configmaps", "events", "secrets"]),
     ]
     for spec in (xrd["spec"] for xrd in xrds):
         plurals = [spec[key]["plural"] for key in ("names", "claimNames") if key in spec]

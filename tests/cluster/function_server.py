@@ -25,6 +25,7 @@ def process(plane: ControlPlane, endpoint: Endpoint, port: int) -> Process:
             "AWS_MODE": "Live",
             "AWS_REGION": aws.REGION,
             "POLLER_WAIT_SECONDS": "2",
+            "POLLER_RETRIES": "600",
             "READER_ROLE_NAME": aws.READER_ROLE,
             "PYTHONUNBUFFERED": "1",
         },

@@ -45,6 +45,9 @@ class RestKube:
         # The items of a built-in kind's list do not say what they are.
         return [{"apiVersion": api_version, "kind": kind, **item} for item in items]
 
+    def create(self, obj: Object) -> Object:
+        return self._call("POST", self._path(Ref.of(obj)._replace(name="")), json=obj)
+
     def apply(self, obj: Object, manager: str = "test") -> Object:
         return self._apply(self._path(Ref.of(obj)), obj, manager)
 
@@ -68,7 +71,8 @@ class RestKube:
             session.trust_env = False
             session.verify = self._authority
             session.headers["Authorization"] = f"Bearer {self._token}"
-        return self._per_thread.session.request(method, self._url + path, timeout=30, **options)
+        options.setdefault("timeout", 30)
+        return self._per_thread.session.request(method, self._url + path, **options)
 
     def _apply(self, path: str, obj: Object, manager: str) -> Object:
         return self._call(

@@ -50,18 +50,26 @@ DEFINITIONS = [
 ]
 
 
+def serve(
+    function: fnv1_grpc.FunctionRunnerServiceServicer, certs: Path
+) -> tuple[grpc.Server, int]:
+    """Serve a function behind mutual TLS. Return the server and its port."""
+    server = grpc.server(ThreadPoolExecutor(2))
+    fnv1_grpc.add_FunctionRunnerServiceServicer_to_server(function, server)
+    key, chain, roots = read_secret(certs)
+    credentials = grpc.ssl_server_credentials([(key, chain)], roots, require_client_auth=True)
+    port = server.add_secure_port(f"{LOOPBACK}:0", credentials)
+    server.start()
+    return server, port
+
+
 class Puppet(fnv1_grpc.FunctionRunnerServiceServicer):
     """Composes one object: whatever `answer` makes of the observed one, or of None."""
 
     def __init__(self, certs: Path) -> None:
         self.answer: Callable[[Object | None], Object | None] = lambda _: None
         self.calls = 0
-        self._server = grpc.server(ThreadPoolExecutor(2))
-        fnv1_grpc.add_FunctionRunnerServiceServicer_to_server(self, self._server)
-        key, chain, roots = read_secret(certs)
-        credentials = grpc.ssl_server_credentials([(key, chain)], roots, require_client_auth=True)
-        self.port = self._server.add_secure_port(f"{LOOPBACK}:0", credentials)
-        self._server.start()
+        self._server, self.port = serve(self, certs)
 
     def stop(self) -> None:
         self._server.stop(grace=None).wait()

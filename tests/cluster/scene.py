@@ -31,9 +31,9 @@ class Scene:
         self.forget_calls()
         self.namespace = self.add_namespace()
 
-    def add_namespace(self, account: str = aws.HOME) -> str:
+    def add_namespace(self, account: str = aws.HOME, name: str = "") -> str:
         """Make a namespace whose ACK objects belong to an account."""
-        name = f"test-{next(_numbers)}"
+        name = name or f"test-{next(_numbers)}"
         owner = {} if account == aws.HOME else {ack.OWNER: account}
         self._plane.add_namespace(name, owner)
         self._namespaces.append(name)
@@ -87,9 +87,9 @@ class Scene:
     def ack_objects(self) -> list[Object]:
         return [
             obj
+            for namespace in self._namespaces
             for kind in ack.KINDS
-            for obj in self.kube.list(ack.API_VERSION, kind)
-            if obj["metadata"]["namespace"] in self._namespaces
+            for obj in self.kube.list(ack.API_VERSION, kind, namespace)
         ]
 
     def calls(self, action: str = "", party: str = "ack") -> list[Call]:

@@ -18,7 +18,7 @@ def until(probe: Callable[[], T | None], what: str, *, timeout: float = 30) -> T
             raise AssertionError(f"waited {timeout:g} s for {what}")
         time.sleep(interval)
         # A long wait should not take the processor from the controllers that it waits for.
-        interval = min(interval * 1.2, 0.5)
+        interval = min(interval * 1.3, 0.7)
     return result
 
 
@@ -27,4 +27,4 @@ def stays(probe: Callable[[], object], what: str, *, seconds: float = 1) -> None
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         assert probe(), f"expected that {what}"
-        time.sleep(INTERVAL)
+        time.sleep(max(INTERVAL, seconds / 20))

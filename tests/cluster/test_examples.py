@@ -1,0 +1,113 @@
+"""Every example, to Ready and then deleted with nothing left in AWS."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from function import api
+from function.sandbox.cloud.model import Vpc
+from tests.cluster import ack, examples
+from tests.cluster.stage import Xr, eventually
+
+LIVE = ("active", "pending-acceptance")
+
+
+def footprint(stage, vpcs):
+    """Return what a peering could leave behind, but for its connection."""
+    cloud = stage.cloud
+    with cloud.lock:
+        return {
+            vpc: (
+                stage.routes(vpc),
+                [cloud.tags(table) for table in cloud.tables(vpc)],
+                list(cloud.endpoints(vpc)),
+            )
+            for vpc in vpcs
+        }
+
+
+def live_connections(stage, vpcs):
+    return {
+        key for vpc in vpcs for key, state in stage.cloud.peerings(vpc).items() if state in LIVE
+    }
+
+
+def needs_an_outsider(peering, example):
+    """Tell whether the peer is in another account or region, and no manifest acts for it."""
+    spec = peering.spec
+    if spec.role == "Accepter" or spec.existing_peering_id or spec.peer_side:
+        return False
+    answered = any(other.source == spec.peer_vpc_id for other in example.inputs.peerings)
+    return not answered and bool(spec.peer_owner_id or spec.peer_region)
+
+
+def leaves_routes(peering, example):
+    """Tell whether deleting a peering would leave its routes, for good or for five minutes."""
+    spec = peering.spec
+    governed = any(net.vpc_id == peering.source for net in example.inputs.networks.values())
+    # Where the connection goes too, a network removes the routes at once.
+    ends = not (spec.existing_peering_id or spec.role == "Accepter")
+    return (spec.selector or spec.peer_side) and not (governed and ends)
+
+
+@pytest.mark.parametrize("folder", examples.FOLDERS, ids=lambda folder: folder.name)
+def test_example_becomes_ready_and_leaves_nothing(stage, folder):
+    cloud = stage.cloud
+    with tempfile.TemporaryDirectory() as copy:
+        example = examples.private_copy(folder, Path(copy))
+    with cloud.lock:
+        accounts = example.build(cloud)
+    for namespace, account in accounts.items():
+        stage.add_namespace(account, namespace)
+    vpcs = [vpc.id for vpc in example.world.vpcs]
+    before, connections = footprint(stage, vpcs), live_connections(stage, vpcs)
+
+    applied = {
+        ref: Xr(stage, obj) for ref, (obj, _) in example.inputs.objects.items() if ref.namespace
+    }
+    networks = [Xr(stage, example.inputs.objects[ref][0]) for ref in example.inputs.networks]
+    peerings = {applied[peering.ref]: peering for peering in example.inputs.peerings}
+    for xr, peering in peerings.items():
+        if needs_an_outsider(peering, example):
+            xr.pending()
+            (request,) = live_connections(stage, [peering.spec.peer_vpc_id])
+            cloud.accept(request)
+    for xr in (*networks, *peerings):
+        xr.until_ready()
+
+    for xr, peering in peerings.items():
+        status = xr.status.get("peering", xr.status)
+        assert cloud.peerings(status["sourceVpcId"])[status["peeringId"]] == "active"
+        routes = dict.fromkeys(status["peerCIDRs"], status["peeringId"])
+        assert routes
+        assert status["routeTables"]
+        for table in status["routeTables"]:
+            assert cloud.routes(table["id"]).items() >= routes.items(), peering.ref
+    own = [xr for ref, xr in applied.items() if ref.api_version == ack.API_VERSION]
+    for xr in own:
+        eventually(lambda xr=xr: xr.holds("ACK.ResourceSynced"), f"{xr.ref} to be synced")
+    made = [xr.status["vpcID"] for xr in own if xr.ref.kind == "VPC"]
+
+    withdrawn = [xr for xr, peering in peerings.items() if leaves_routes(peering, example)]
+    for xr in withdrawn:
+        assert xr.ref.api_version == api.API_VERSION
+        xr.edit(manageRoutes=False)
+    ids = {xr.id for xr in withdrawn}
+    eventually(lambda: ids.isdisjoint(targets(stage, vpcs)), "the routes to be withdrawn")
+    ids = {xr.status.get("peering", xr.status)["peeringId"] for xr in peerings}
+    # Subnets hold on to their tables, and all else holds on to its VPC.
+    for xr in (*(xr for xr in own if xr.ref.kind != "VPC"), *peerings):
+        xr.delete()
+    eventually(lambda: ids.isdisjoint(targets(stage, vpcs)), "the routes to go")
+    for xr in (*networks, *(xr for xr in own if xr.ref.kind == "VPC")):
+        xr.delete()
+    stage.until_no_objects()
+
+    assert footprint(stage, vpcs) == before
+    assert live_connections(stage, vpcs) == connections
+    assert not any(cloud.store.get(Vpc, vpc) for vpc in made)
+
+
+def targets(stage, vpcs):
+    return {to for vpc in vpcs for routes in stage.routes(vpc).values() for to in routes.values()}

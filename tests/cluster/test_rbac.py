@@ -1,0 +1,71 @@
+"""The shipped roles. Every other test runs with a Crossplane that holds no more than these."""
+
+import pytest
+
+from function import api
+from function.sandbox.kube import KubeError, Ref
+from tests.cluster import ack
+from tests.cluster.control_plane import manifests
+from tests.cluster.crossplane import AGGREGATED, PACKAGE
+from tests.cluster.stage import PEER, eventually
+
+
+def shipped_role(label):
+    (role,) = (r for r in manifests(PACKAGE / "rbac") if label in r["metadata"].get("labels", {}))
+    return role
+
+
+def may(kube, verb, api_version, resource):
+    asked = {"verb": verb, "group": api_version.partition("/")[0], "resource": resource}
+    review = {
+        "apiVersion": "authorization.k8s.io/v1",
+        "kind": "SelfSubjectAccessReview",
+        "metadata": {"name": ""},
+        "spec": {"resourceAttributes": asked},
+    }
+    return kube.create(review)["status"]["allowed"]
+
+
+def test_crossplane_composes_nothing_without_the_shipped_role(cluster, plane):
+    role, client = shipped_role(AGGREGATED), plane.client("crossplane")
+    # Its caches are filled first. Without the role it would wait for them, and set no condition.
+    peering = cluster.peering(peerVpcId=cluster.add_vpc(PEER), routeTables=[{"name": "a"}])
+    peering.until_ready()
+    tables = cluster.routes()
+
+    cluster.kube.delete(Ref.of(role))
+    try:
+        eventually(lambda: not may(client, "patch", ack.API_VERSION, "routetables"), "the loss")
+        peering.edit(routeTables=[{"name": "a"}, {"name": "b"}])
+        assert "forbidden" in peering.until("Synced", "ReconcileError")
+        assert cluster.routes() == tables
+    finally:
+        plane.grant("crossplane", role)
+
+    assert cluster.cloud.routes(peering.until_ready().table("b")) == {PEER: peering.id}
+
+
+def test_tenant_writes_peerings_and_claims_but_no_ack_kind_network_or_status(cluster, plane):
+    tenant = plane.client("tenant")
+    plane.grant("tenant", shipped_role("rbac.authorization.k8s.io/aggregate-to-edit"))
+    eventually(lambda: may(tenant, "create", api.API_VERSION, "vpcpeerings"), "the grant")
+
+    for kind in (api.PEERING, api.CLAIM):
+        ref = Ref(api.API_VERSION, kind, cluster.namespace, "db")
+        tenant.apply(ref.stub() | {"spec": {"peerVpcId": "vpc-0f1e2d3c4b5a69788"}})
+        assert cluster.kube.get(ref)
+        with pytest.raises(KubeError, match="forbidden"):
+            tenant.patch_status(ref, {"status": {"phase": "Ready"}})
+        tenant.delete(ref)
+        eventually(lambda ref=ref: not tenant.get(ref), f"{ref} to go")
+
+    closed = [(ack.API_VERSION, kind) for kind in ack.KINDS]
+    closed += [(api.API_VERSION, kind) for kind in (api.NETWORK, api.CLAIMED)]
+    for api_version, kind in closed:
+        ref = Ref(api_version, kind, cluster.namespace, "mine")
+        with pytest.raises(KubeError, match="forbidden"):
+            tenant.create(ref.stub())
+        with pytest.raises(KubeError, match="forbidden"):
+            tenant.patch(ref, {"spec": {}})
+        with pytest.raises(KubeError, match="forbidden"):
+            tenant.delete(ref)
