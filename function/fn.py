@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
@@ -19,7 +19,8 @@ from function.snapshot import Snapshot
 from function.wire import decode, encode, failure, replay, structs, subject
 from function.wire.subject import Subject
 
-Request, Response = fnv1.RunFunctionRequest, fnv1.RunFunctionResponse
+Request: TypeAlias = fnv1.RunFunctionRequest
+Response: TypeAlias = fnv1.RunFunctionResponse
 Answer = tuple[str, Response]  # The first is the outcome, for the metrics.
 
 _DEFAULTS = Settings()

@@ -29,7 +29,7 @@ class Server:
             ("grpc.so_reuseport", 0),  # A second server on the port is an error, not a replica.
         ]
         self._server = grpc.aio.server(options=options)
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]  # Not in the stubs.
+        self._health = health.aio.HealthServicer()
         beta = runtime.BetaFunctionRunner(function)
         # The generated code has no annotations.
         grpcv1.add_FunctionRunnerServiceServicer_to_server(function, self._server)  # type: ignore[no-untyped-call]

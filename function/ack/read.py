@@ -131,8 +131,10 @@ def connection(obj: Object) -> ObservedConnection:
     notes = obj["metadata"]["annotations"]
     record = _record(notes[records.CONNECTION])
     overtaken = "AcceptRequest to false" in (common["error"] or "")
+    if overtaken:
+        common["error"] = None
     return ObservedConnection(
-        **common | ({"error": None} if overtaken else {}),
+        **common,
         overtaken=overtaken,
         record=record,
         request=_request(notes[records.ROUTE_REQUEST]),

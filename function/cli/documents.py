@@ -74,7 +74,7 @@ class Dumper(yaml.SafeDumper):
 
 # PyYAML takes 012345678901 and 1e3 for text, and so would not quote them.
 for _pattern in (_INTEGER, _FLOAT, _LEADING_ZERO):
-    Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]  # Not annotated in the stubs.
+    Dumper.add_implicit_resolver(
         "tag:yaml.org,2002:float", re.compile(f"(?:{_pattern.pattern})$"), list("-+.0123456789")
     )
 
@@ -179,7 +179,7 @@ def _json_tokens(text: str) -> Iterator[_Token]:
 def _yaml_tokens(text: str, file: str) -> Iterator[_Token]:
     try:
         for event in yaml.parse(text, _PARSER):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else 1
             if (tag := getattr(event, "tag", None)) and tag not in _CORE_TAGS:
                 raise ManifestError(f"{file}:{line}", f"the YAML tag {quoted(tag)} has no meaning")
             match event:

@@ -1,0 +1,149 @@
+import statistics
+import time
+from contextlib import ExitStack
+
+import click
+from crossplane.function import logging
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.api.settings import Settings
+from tests.bench import fleet, load, servers
+from tests.support import calls
+
+
+def _row(measure, value, target):
+    click.echo(f"{measure:<66} {value:>34}   {target}")
+
+
+def _require_ready(response):
+    if response.desired.composite.ready != fnv1.READY_TRUE:
+        raise click.ClickException(f"not Ready, so not worth timing: {calls.status(response)}")
+
+
+def _retagged(request, count):
+    """Return copies that differ in their tag, so that none can be answered from memory."""
+    copies = (fnv1.RunFunctionRequest.FromString(request.SerializeToString()) for _ in range(count))
+    for number, copy in enumerate(copies):
+        copy.meta.tag = str(number)
+        yield copy.SerializeToString()
+
+
+def speed(scale, pythonic):
+    peerings = fleet.Fleet()
+    same = [peerings.single.SerializeToString()]
+    changed = list(_retagged(peerings.single, 2 * load.CLIENTS))
+    with ExitStack() as stack:
+        ours, _ = stack.enter_context(servers.function(peerings.world.cloud))
+        _require_ready(response := load.once(ours, same[0]))
+        floor, _ = stack.enter_context(servers.floor(response))
+        series = {"settled": (ours, same), "planned": (ours, changed), "floor": (floor, same)}
+        if pythonic:
+            theirs, _ = stack.enter_context(servers.pythonic(pythonic))
+            scripted = servers.pythonic_request(peerings.single, response).SerializeToString()
+            if calls.desired(load.once(theirs, scripted)) != calls.desired(response):
+                raise click.ClickException("function-pythonic emitted other objects")
+            series["pythonic"] = (theirs, [scripted])
+        took = load.medians(series, int(2000 * scale))
+        count = int(1500 * scale)
+        rounds = [
+            {name: load.flood(*series[name], count) for name in ("settled", "planned", "floor")}
+            for _ in range(3)
+        ]
+    rate = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
+
+    def both(values, against):
+        return ", ".join(f"{values[n] / values[against]:.2f}x {n}" for n in ("settled", "planned"))
+
+    skipped = "not run: give --pythonic"
+    _row(
+        "Median call, against function-pythonic",
+        both(took, "pythonic") if pythonic else skipped,
+        "at most 0.5x",
+    )
+    _row(
+        f"Median call, against the floor ({took['floor'] * 1000:.2f} ms)",
+        both(took, "floor"),
+        "at most 2.5x",
+    )
+    _row(
+        f"Calls a second from 32 clients, against the floor ({rate['floor']:.0f})",
+        both(rate, "floor"),
+        "at least 0.4x",
+    )
+
+
+def size(scale):
+    peerings, vpcs, each = fleet.Fleet(), max(2, int(20 * scale)), max(2, int(50 * scale))
+    requests, cloud = peerings.requests(vpcs, each), peerings.world.cloud
+    with servers.function(cloud) as (address, pid):
+        load.flood(address, requests, len(requests), _require_ready)
+        time.sleep(Settings().poll_interval)  # Until no read is fresh.
+        before = len(cloud.calls)
+        load.flood(address, requests, len(requests), _require_ready)
+        per_vpc = (len(cloud.calls) - before) / vpcs
+        _row(
+            f"AWS calls for a round of {len(requests)} peerings in {vpcs} VPCs",
+            f"{per_vpc:.1f} per VPC",
+            "at most 6",
+        )
+
+        memory, more = [servers.resident_megabytes(pid)], int(100_000 * scale**2)
+        for _ in range(4):
+            load.flood(address, requests, more // 4)
+            memory.append(servers.resident_megabytes(pid))
+    steps = " ".join(f"{megabytes:.0f}" for megabytes in memory)
+    _row(
+        f"Memory then, and after each quarter of {more} more calls",
+        f"{steps} MB",
+        "under 200, flat",
+    )
+
+
+def growth(scale):
+    tables, peerings = (5, 10) if scale == 1 else (1, 1)
+    sizes = {
+        "base": (tables, peerings),
+        "tables": (10 * tables, peerings),
+        "peerings": (tables, 10 * peerings),
+    }
+    series = {}
+    with ExitStack() as stack:
+        for name, shape in sizes.items():
+            world, request = fleet.network(*shape)
+            address, _ = stack.enter_context(servers.function(world.cloud))
+            series[name] = (address, [request.SerializeToString()])
+            _require_ready(load.once(address, series[name][1][0]))
+        took = load.medians(series, int(200 * scale))
+    for name in ("tables", "peerings"):
+        _row(
+            f"A network's call at ten times the {name} ({tables} tables, {peerings} peerings)",
+            f"{took[name] / took['base']:.1f}x",
+            "at most 12x",
+        )
+
+
+def latency(scale):
+    worst = fleet.acceptance_to_routes(range(0, 15, 1 if scale == 1 else 15))
+    _row("From acceptance to routes in 12 tables, at worst", f"{worst:.1f} s", "at most 35 s")
+
+
+@click.command()
+@click.option("--pythonic", type=click.Path(exists=True), help="The function-pythonic program.")
+@click.option("--quick", is_flag=True, help="Small sizes, which show only that it runs.")
+@click.option("--only", type=click.Choice(["speed", "size", "growth", "latency"]))
+def main(pythonic, quick, only):
+    """Measure the real server over gRPC, against its targets."""
+    logging.configure(logging.Level.DISABLED)
+    scale = 0.05 if quick else 1
+    parts = {
+        "speed": lambda s: speed(s, pythonic),
+        "size": size,
+        "growth": growth,
+        "latency": latency,
+    }
+    for name, part in parts.items():
+        if only in (None, name):
+            part(scale)
+
+
+main()

@@ -1,0 +1,128 @@
+"""Requests of Ready peerings and networks, and the AWS that they are true of."""
+
+import json
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf import json_format
+
+from function.ack import records
+from function.plan import needs
+from function.sandbox.cloud import Caller
+from tests.support import calls
+from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
+
+TABLES = ("a", "b", "c")
+SPEC = {"routeTables": [{"name": n} for n in TABLES], "gatewayEndpoints": [{"service": "s3"}]}
+
+
+def _world():
+    world = World(validate=False, quotas={"peeringsPerVpc": 125, "pendingRequests": 125})
+    world.cloud.quotas.active_peerings = world.cloud.quotas.outstanding_requests = 125
+    world.cloud.add_role(OTHER, READER)
+    return world
+
+
+class Fleet:
+    """Takes one peering to Ready in the sandbox, and copies it: a thousand would take too long."""
+
+    def __init__(self):
+        self.world = world = _world()
+        self._peering = world.live(**SPEC)
+        world.run(200)
+        self.single = calls.last_request(world)
+        self._template = json_format.MessageToJson(self.single, indent=None)
+
+    def _copy(self, vpc, number):
+        """Make in AWS what the first peering has, and return the request that goes with it."""
+        cloud, first = self.world.cloud, self._peering
+        namespace, cidr = f"team-{number}", f"10.{16 + number % 200}.0.0/16"
+        peer = cloud.add_vpc(OTHER, REGION, [cidr])
+        connection = cloud.request_peering(vpc, peer)
+        cloud.accept(connection)
+        dns = {"RequesterPeeringConnectionOptions": {"AllowDnsResolutionFromRemoteVpc": True}}
+        modify = "ModifyVpcPeeringConnectionOptions", {"VpcPeeringConnectionId": connection, **dns}
+        cloud.call(Caller(ACCOUNT, REGION, "other"), *modify)
+        tables = {first.table(name): cloud.add_table(vpc) for name in TABLES}
+        for table in tables.values():
+            cloud.add_route(table, cidr, connection)
+        (endpoint,) = cloud.endpoints(self.world.vpc)
+        made = tables | {
+            first.id: connection,
+            endpoint: cloud.add_endpoint(vpc, "s3", sorted(tables.values())),
+        }
+        for original, copy in made.items():
+            for key, value in cloud.tags(original).items():
+                cloud.set_tag(copy, key, value.replace("team-a", namespace))
+
+        theirs = first.status["peerVpcId"]
+        names = {
+            records.Owner("team-a", "db").object_name(key): records.Owner(
+                namespace, "db"
+            ).object_name(key)
+            for key in self.single.observed.resources
+        }
+        others = {self.world.vpc: vpc, theirs: peer, "team-a": namespace, "10.16.0.0/16": cidr}
+        text = self._template
+        for original, copy in (made | names | others).items():
+            text = text.replace(original, copy)
+        request = json_format.ParseDict(json.loads(text), fnv1.RunFunctionRequest())
+        spec = request.observed.resources[records.endpoint_key("s3")].resource["spec"]
+        spec["routeTableIDs"] = sorted(tables.values())
+        return request
+
+    def requests(self, vpcs, each):
+        """Return the requests of so many peerings in each of so many VPCs, as they are sent."""
+        sent = []
+        for index in range(vpcs):
+            vpc = self.world.cloud.add_vpc(ACCOUNT, REGION, ["10.0.0.0/16"])
+            requests = [self._copy(vpc, index * each + n) for n in range(each)]
+            key, listing = needs.CONNECTIONS + vpc, fnv1.Resources()
+            for request in requests:
+                listing.items.extend(request.required_resources[key].items)
+            for request in requests:
+                request.required_resources[key].CopyFrom(listing)
+                sent.append(request.SerializeToString())
+        return sent
+
+
+def network(tables, peerings):
+    """Return a world with a settled network of that size, and the network's request."""
+    world = _world()
+    for _ in range(tables - 1):
+        world.cloud.add_table(world.vpc)
+    world.network()
+    all_ = [
+        world.peering("db", f"team-{n}", **world.peer(f"10.{n + 1}.0.0/16"))
+        for n in range(peerings)
+    ]
+    world.run_until(lambda: len(world.cloud.peerings()) == peerings)
+    for id_ in world.cloud.peerings():
+        world.cloud.accept(id_)
+    world.run_until(lambda: all(peering.ready for peering in all_))
+    world.run(20)
+    # One poll in four lists every peering of the cluster. That is the dearer call.
+    while (
+        needs.PEERINGS + "VpcPeering"
+        not in (req := calls.last_request(world, "prod")).required_resources
+    ):
+        pass
+    return world, req
+
+
+def acceptance_to_routes(offsets):
+    """Return the longest time on the sandbox's clock, for both writers and all offsets."""
+    times = []
+    for governed in (False, True):
+        for offset in offsets:
+            world = _world()
+            for _ in range(11):
+                world.cloud.add_table(world.vpc)
+            if governed:
+                world.network()
+            peering = world.peering(**world.peer()).pending()
+            world.run(60 + offset)
+            began = world.clock.now()
+            world.cloud.accept(peering.id)
+            world.run_until(lambda world=world: all(world.all_routes().values()))
+            times.append(world.clock.now() - began)
+    return max(times)
