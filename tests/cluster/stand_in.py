@@ -1,10 +1,12 @@
 """Run one of the sandbox's controllers against the real API server, in a thread."""
 
+import contextlib
 import threading
 import traceback
 from collections.abc import Callable
 
 from function.sandbox.controller import Controller
+from function.sandbox.kube import KubeError
 
 SCAN_SECONDS = 0.05
 
@@ -44,7 +46,9 @@ class StandIn:
     def _run(self, controller: Controller) -> None:
         try:
             while not self._stop.wait(SCAN_SECONDS):
-                controller.scan()
+                # A real controller outlives a listing that is refused.
+                with contextlib.suppress(KubeError):
+                    controller.scan()
                 if self._refresh and controller.next_due() <= controller.clock.now():
                     self._refresh(controller)
                 controller.step()

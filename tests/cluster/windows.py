@@ -27,8 +27,9 @@ class Windows:
     def __init__(self, kube: RestKube, namespace: str) -> None:
         self.lengths: list[float] = []
         path = f"/apis/{API_VERSION}/namespaces/{namespace}/routetables"
-        # A table may rest for longer than a request is usually given.
-        self._stream = kube.send("GET", path, params={"watch": "true"}, stream=True, timeout=None)
+        # Asked for the newest version, an idle kind's watch cache can give up waiting for it.
+        params = {"watch": "true", "resourceVersion": "0"}
+        self._stream = kube.send("GET", path, params=params, stream=True, timeout=None)
         self._stream.raise_for_status()
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._leaving = False
@@ -48,6 +49,7 @@ class Windows:
         try:
             for line in self._stream.iter_lines(chunk_size=None):
                 now, event = time.monotonic(), json.loads(line)
+                assert event["type"] != "ERROR", event["object"]["message"]
                 uid = event["object"]["metadata"]["uid"]
                 if event["type"] != "DELETED" and is_writable(event["object"]):
                     opened.setdefault(uid, now)
