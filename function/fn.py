@@ -129,7 +129,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
             )
             return "held", failure.respond(req, xr, settings, Reason.TOO_LARGE, message)
 
-        sighting = telemetry.planned(call.owner, plan)
+        sighting = telemetry.planned(call, plan)
         if self._replays and query and plan.settled and not (acts or snapshot.error):
             sent = response.SerializeToString()
             now = self._clock()

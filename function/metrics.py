@@ -24,6 +24,7 @@ CACHE_HITS, CACHE_MISSES = _CACHE.labels("hit"), _CACHE.labels("miss")
 CACHE_ENTRIES = Gauge(f"{_PREFIX}_cache_entries", "Reads that the cache holds.")
 
 _MAX_SUBJECTS = 20_000
+_WRITER_SECONDS = 3600
 _MISSED_POLLS = 6  # With two replicas, each sees only some of an XR's calls.
 
 
@@ -37,6 +38,7 @@ class Sighting:
     phase: str
     reachable: bool
     poll: float
+    writer: bool = False  # Whether it has objects of borrowed tables.
     windows: tuple[tuple[str, float], ...] = ()  # Each open table, and when it was opened.
 
     @property
@@ -67,22 +69,23 @@ class Fleet(Collector):
         blind = gauge("aws_unreachable", "XRs whose last read of AWS failed.")
         windows = gauge("window_open_seconds", "How long a table has been writable.", *who, "table")
 
-        now = self._clock()
-        current = [
-            sighting
-            for at, sighting in self._seen.copy().values()
-            # An open window is kept for an hour: that calls have stopped is what makes it an alert.
-            if now - at < (3600 if sighting.windows else max(120, _MISSED_POLLS * sighting.poll))
-        ]
+        last = gauge("writer_last_call_timestamp_seconds", "When a writer last called.", *who)
+
+        now, seen = self._clock(), self._seen.copy().values()
+        current = [s for at, s in seen if now - at < max(120, _MISSED_POLLS * s.poll)]
         for labels, count in Tally((s.kind, s.phase) for s in current).items():
             phases.add_metric(labels, count)
         blind.add_metric((), sum(not sighting.reachable for sighting in current))
         for s in current:
             if s.phase != "Ready":
                 waiting.add_metric((*s.who, s.phase), 1)
-            for table, opened in s.windows:
-                windows.add_metric((*s.who, table), now - opened)
-        yield from (phases, waiting, blind, windows)
+        # A writer is kept for longer: that its calls have stopped is what makes a window an alert.
+        for at, s in seen:
+            if s.writer and now - at < _WRITER_SECONDS:
+                last.add_metric(s.who, at)
+                for table, opened in s.windows:
+                    windows.add_metric((*s.who, table), now - opened)
+        yield from (phases, waiting, blind, windows, last)
 
 
 FLEET = Fleet()

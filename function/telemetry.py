@@ -9,11 +9,12 @@ from function import metrics
 from function.ack.objects import DesiredTable
 from function.ack.records import Owner
 from function.api.status import ConditionType
+from function.plan.inputs import Call
 from function.plan.outputs import Plan
 
 
-def planned(owner: Owner, plan: Plan) -> metrics.Sighting:
-    log = logging.get_logger()
+def planned(call: Call, plan: Plan) -> metrics.Sighting:
+    owner, log = call.owner, logging.get_logger()
     for event in plan.events:
         write = log.warning if event.warning else log.info
         write(event.message, reason=str(event.reason), xr=str(owner))
@@ -25,6 +26,7 @@ def planned(owner: Owner, plan: Plan) -> metrics.Sighting:
         plan.status.phase,
         reachable=plan.conditions[ConditionType.AWS_REACHABLE].status is not False,
         poll=plan.poll,
+        writer=owner.is_network or bool(call.composed.borrowed),
         windows=tuple(
             (table.handling.id or "", table.ledger.window.opened)
             for table in tables

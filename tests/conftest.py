@@ -8,6 +8,8 @@ pytest.register_assert_rewrite("tests.support", "tests.histories")
 
 from tests.support.world import World  # noqa: E402 - asserts are rewritten only if this comes after.
 
+pytest_plugins = ["tests.support.iam"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

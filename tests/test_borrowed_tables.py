@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from function import metrics
 from tests.support.world import ACCOUNT, REGION, World
 
 PEER = "10.16.0.0/16"
@@ -409,6 +410,7 @@ def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(
 
     skipped = {t["id"] for t in peering.status["routeTables"] if "skipped" in t}
     assert skipped == {edge, managed, owned}
+    assert "other-a" not in str(peering.status)
     assert {table for table, routes in world.all_routes().items() if PEER in routes} == {world.main}
     assert (
         f"aws ec2 create-route --region {REGION} --route-table-id {managed}"
@@ -427,3 +429,21 @@ def test_routes_follow_acceptance_within_35_seconds(world, writer, spec, wait):
     world.cloud.accept(peering.id)
 
     assert world.run_until(lambda: all(world.all_routes().values()), timeout=35)
+
+
+def test_an_open_window_is_reported_even_when_calls_stop(world, monkeypatch):
+    fleet = metrics.Fleet(world.clock.now)
+    monkeypatch.setattr(metrics, "FLEET", fleet)
+
+    def windows():
+        (family,) = (f for f in fleet.collect() if f.name == "vpc_peering_window_open_seconds")
+        return {sample.labels["table"]: sample.value for sample in family.samples}
+
+    _open_window(world)
+    world.crossplane.stopped = True
+    world.run(600)
+    assert windows() == {world.main: pytest.approx(600, abs=2)}
+
+    world.crossplane.restart()
+    world.run(5)
+    assert windows() == {}

@@ -5,12 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from function.api import schema
-from function.api.errors import inner_model
-from function.api.network import NetworkSpec
-from function.api.peering import PeeringSpec
-from function.api.settings import VARIABLES, Settings
-from function.api.status import NetworkStatus, PeeringStatus, Reason
+from function.api import reference, schema
+from function.api.status import Reason
 from tests.support import schemas
 
 ROOT = Path(__file__).parents[1]
@@ -23,21 +19,25 @@ def test_a_derived_file_has_not_drifted(path):
     )
 
 
-def _fields(model):
-    for field in model.model_fields.values():
-        yield field
-        if inner := inner_model(field.annotation):
-            yield from _fields(inner)
+def test_the_reference_has_not_drifted():
+    assert (ROOT / "docs/reference.md").read_text() == reference.page(), (
+        "run: ./run python -m function.api.reference >docs/reference.md"
+    )
 
 
-@pytest.mark.parametrize(
-    "model", [PeeringSpec, NetworkSpec, Settings, PeeringStatus, NetworkStatus]
-)
-def test_every_field_is_described_and_in_the_reference(model):
-    words = set(re.findall(r"\w+", (ROOT / "docs/reference.md").read_text()))
+def test_every_link_between_pages_leads_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
+    links = [(p, link) for p in pages for link in re.findall(r"\]\((?!http)(.+?)\)", p.read_text())]
 
-    assert [f.alias for f in _fields(model) if not f.description or f.alias not in words] == []
-    assert VARIABLES.keys() <= words
+    assert links
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name}: {link}"
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert anchor in anchors, f"{page.name}: {link}"
 
 
 def test_the_docs_list_exactly_the_reasons_that_exist():

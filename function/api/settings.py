@@ -26,7 +26,9 @@ class Settings(Model):
     source_vpc_id: VpcId | None = Field(None, description="The default source VPC.")
     region: Region | None = Field(None, description="The default region.")
     manage_routes: bool = Field(True, description="False overrides every spec.")
-    accept_timeout: Duration = Field(300, description="The default acceptTimeout.")
+    accept_timeout: Duration = Field(
+        300, description="The default acceptTimeout, as a duration or seconds."
+    )
     poll_interval: Duration = Field(
         15, description="How often to look while waiting. A Ready peering waits four times as long."
     )

@@ -120,7 +120,8 @@ def plan(
         result.statuses.append(
             TableStatus(
                 id=table.id,
-                name=table.tags.get("Name"),
+                # An owned table's name holds its namespace and its peering's name.
+                name=None if records.TABLE_TAG in table.tags else table.tags.get("Name"),
                 routed=link.active and bool(destinations) and not missing,
                 aws_managed_prefix_lists=aws_lists(table),
                 skipped=skipped,

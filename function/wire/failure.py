@@ -16,7 +16,7 @@ def respond(
     call = xr.call(settings)
     plan = report.failed(call, reason, message, orphan=decode.is_orphan(xr, settings))
     rsp = encode.encode(req, xr, call, plan, {}, decode.own_objects(req))
-    telemetry.planned(call.owner, plan)
+    telemetry.planned(call, plan)
     if rsp.ByteSize() > encode.MAX_RESPONSE:
         # A fatal result makes Crossplane apply nothing, and delete nothing.
         rsp = fnv1.RunFunctionResponse(meta=rsp.meta)

@@ -8,11 +8,15 @@ spec:
   groups:
   - name: function-vpc-peering
     rules:
-    # The replica that opened a window reports it until its own next call for that XR, even if the
-    # other one closed it. `for` waits that out, and `min` goes by the newest window.
+    # One replica may open a window and the other close it, so the one with the latest call counts.
     - alert: VpcPeeringWindowOpen
-      expr: min by (kind, xr_namespace, xr_name, table) (vpc_peering_window_open_seconds) > 60
-      for: 5m
+      expr: >-
+        max by (kind, xr_namespace, xr_name, table) (
+          vpc_peering_window_open_seconds > 60
+          and ignoring (table)
+          topk by (kind, xr_namespace, xr_name) (1, vpc_peering_writer_last_call_timestamp_seconds)
+        )
+      for: 1m
       labels: {severity: critical}
       annotations:
         summary: >-
