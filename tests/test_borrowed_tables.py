@@ -386,6 +386,8 @@ def test_an_endpoint_joins_the_borrowed_tables_that_have_none(world):
         world.main: {PEER: peering.id, S3: ours},
         served: {PEER: peering.id, S3: theirs},
     }
+    peering.edit(manageRoutes=False).until_ready()
+    assert world.all_routes() == {world.main: {S3: ours}, served: {S3: theirs}}
     world.assert_quiet()
 
 
@@ -447,3 +449,14 @@ def test_an_open_window_is_reported_even_when_calls_stop(world, monkeypatch):
     world.crossplane.restart()
     world.run(5)
     assert windows() == {}
+
+
+def test_an_ended_peering_whose_route_is_already_gone_lets_go_of_the_table(world, writer):
+    peering = world.live()
+    world.run(60)
+
+    world.cloud.delete_peering(peering.id)
+    world.cloud.delete_route(world.main, PEER)
+    world.run(120)
+
+    assert not world.list("RouteTable")

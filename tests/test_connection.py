@@ -179,7 +179,6 @@ def test_a_connection_stays_while_another_peering_uses_it(world, leaves):
     maker = world.live(**OWNED)
     id_ = maker.id
     user = world.peering("user", "team-b", existingPeeringId=id_, **OWNED).until_ready()
-    world.run(70)
 
     gone, stays = (maker, user) if leaves == "maker" else (user, maker)
     gone.delete()

@@ -481,3 +481,169 @@ def test_a_stale_listing_of_requests_withdraws_nothing(world):
     world.run(120)
 
     assert world.cloud.routes(world.main).keys() == {PEER, SECOND}
+
+
+@pytest.mark.parametrize("outage", [False, True])
+def test_an_orphan_is_ready_only_when_its_routes_would_stay(world, outage):
+    world.network()
+    id_ = world.connection()
+    peering = world.peering(existingPeeringId=id_).until_ready()
+    if outage:
+        world.cloud.fail("Describe*", "Unavailable", party="function", times=12)
+
+    peering.edit(deletionPolicy="Orphan").until_ready().delete()
+    world.run(900)
+
+    assert world.cloud.routes(world.main) == {PEER: id_}
+
+
+@pytest.mark.parametrize("how", ["withdrawing", "deleting"])
+def test_a_later_user_of_an_orphans_connection_cannot_remove_its_route(world, how):
+    world.network()
+    orphan = world.live(deletionPolicy="Orphan")
+    id_ = orphan.id
+    orphan.delete()
+    rider = world.peering("rider", "team-b", existingPeeringId=id_).until_ready()
+    world.run(60)
+
+    rider.edit(manageRoutes=False) if how == "withdrawing" else rider.delete()
+    world.run(900)
+
+    assert world.cloud.routes(world.main) == {PEER: id_}
+
+
+def test_a_frozen_peering_keeps_a_route_that_its_fellow_user_withdraws(world):
+    network, id_ = world.network(), world.connection()
+    first = world.peering("first", "team-b", existingPeeringId=id_).until_ready()
+    frozen = world.peering(existingPeeringId=id_).until_ready()
+    network.edit(allow=[{"namespaces": ["team-b"]}])
+    frozen.refused("NotAllowed")
+
+    first.edit(manageRoutes=False)
+    world.run(900)
+    assert world.cloud.routes(world.main) == {PEER: id_}
+
+    frozen.delete()
+    world.run(60)
+    assert world.cloud.routes(world.main) == {}
+
+
+@pytest.mark.parametrize("wanted", [PEER, "10.16.0.0/24"])
+def test_a_route_that_is_deleted_by_hand_does_not_go_to_a_waiting_tenant(world, wanted):
+    world.network()
+    older = world.peering("older", "team-b", **world.peer(), peerCIDR=wanted).pending()
+    live = world.live()
+    world.cloud.accept(older.id)
+    world.run(60)
+
+    for _ in range(2):  # The second time it waits before it comes back.
+        world.cloud.delete_route(world.main, PEER)
+        world.run(120)
+        assert world.cloud.routes(world.main) == {PEER: live.id}
+
+
+def test_a_vendors_connection_cannot_be_taken_from_the_tenant_that_accepted_it(world):
+    world.network(allow=[{"allowTakeOwnership": True}])
+    peer = world.peer()
+    id_ = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    world.peering(role="Accepter", **peer).until_ready()
+
+    taker = world.peering("taker", "team-b", existingPeeringId=id_, takeOwnership=True)
+    taker.refused("DuplicatePair")
+    taker.delete()
+    world.run(120)
+
+    assert world.cloud.peerings() == {id_: "active"}
+
+
+@pytest.mark.parametrize("whose", ["the platform's", "a tenant's"])
+def test_attaching_to_a_route_that_was_there_gives_no_right_to_shadow_it(world, whose):
+    world.network()
+    peer = world.peer()
+    id_ = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    world.cloud.accept(id_)
+    if whose == "a tenant's":
+        world.peering(existingPeeringId=id_).until_ready()
+    else:
+        world.cloud.add_route(world.main, PEER, id_)
+    world.peering("rider", "team-b", role="Accepter", **peer).until_ready()
+
+    thief = world.peering("thief", "team-b", **world.peer(), peerCIDR="10.16.0.0/24")
+
+    assert thief.refused("Shadowing")
+
+
+def test_a_route_added_by_hand_for_a_waiting_peering_stays(world):
+    world.live(name="first")
+    id_ = world.connection(SECOND)
+    second = world.peering("second", existingPeeringId=id_)
+    second.until("Routed", "TableHasWriter")
+    world.cloud.add_route(world.main, SECOND, id_)
+    second.until_ready()
+
+    world.network()
+    world.run(120)
+    second.delete()
+    world.run(900)
+
+    assert world.cloud.routes(world.main)[SECOND] == id_
+
+
+def test_a_tenant_loses_control_of_its_endpoint_on_shared_tables_when_a_network_comes(world):
+    spec = {"routeTables": [{"name": "a"}], "routeTableSelector": {}}
+    peering = world.live(**spec, gatewayEndpoints=[{"service": "s3"}])
+    network = world.network().until_ready()
+    deny = {"Statement": [{"Effect": "Deny", "Principal": "*", "Action": "*", "Resource": "*"}]}
+
+    peering.edit(gatewayEndpoints=[{"service": "s3", "policy": deny}]).refused("NotAllowed")
+    world.run(120)
+
+    ((id_, endpoint),) = world.cloud.endpoints(world.vpc).items()
+    assert "Deny" not in endpoint.policy
+    assert world.main in endpoint.tables
+    assert id_ in network.status["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("destination", "account", "allowed"),
+    [(SECOND, OTHER, True), ("10.100.0.0/16", OTHER, False), (SECOND, "222222222222", False)],
+)
+def test_an_owned_tables_own_routes_are_bound_by_the_rules(world, destination, account, allowed):
+    world.network(allow=[{"peerOwnerIds": [OTHER]}], reservedCIDRs=["10.100.0.0/14"])
+    id_ = world.cloud.request_peering(world.vpc, world.peer(SECOND, account=account)["peerVpcId"])
+    world.cloud.accept(id_)
+    table = {"name": "a", "routes": [{"destination": destination, "target": id_}]}
+
+    peering = world.peering(**world.peer(), routeTables=[table])
+    world.run(60)
+
+    assert peering.reason("Admitted") == ("Admitted" if allowed else "NotAllowed")
+    assert len(world.writes("CreateRoute")) == allowed
+
+
+@pytest.mark.parametrize("guess", [{}, {"peerOwnerId": "999999999999"}])
+def test_a_stranger_learns_nothing_of_a_connection_by_naming_it(world, guess):
+    world.network(allow=[{"namespaces": ["team-a"], "peerOwnerIds": ["222222222222"]}])
+    id_ = world.connection()
+    stranger = world.peering("spy", "team-b", existingPeeringId=id_, **guess)
+
+    stranger.refused("NotAllowed")
+
+    assert OTHER not in str(stranger.status)
+    assert world.cloud.peering_vpcs(id_)[1] not in str(stranger.status)
+
+
+def test_a_named_subnet_whose_table_is_not_on_offer_is_never_ready(world):
+    offered = world.cloud.add_table(world.vpc, {"shared": "yes"})
+    subnets = [
+        world.cloud.add_subnet(world.vpc, f"10.0.{n}.0/24", table)
+        for n, table in enumerate((offered, None))
+    ]
+    network = world.network()
+    live = world.live(routeTableSelector={"subnetIds": subnets})
+
+    network.edit(routeTableSelector={"tags": {"shared": "yes"}})
+    late = world.peering("late", **world.peer(SECOND), routeTableSelector={"subnetIds": subnets})
+
+    assert f"the table of {subnets[1]}" in late.refused("NotAllowed")
+    assert world.main in live.until("Routed", "NotAllowed")

@@ -226,3 +226,51 @@ def test_tags_stay_text_and_reach_everything(world):
         "tier": "private",
         "peering.fn.crossplane.io/table": "a",
     }
+
+
+def test_an_edited_range_stays_until_its_successor_is_there(world):
+    peering = world.live(peerCIDR="10.16.4.0/24", routeTables=[{"name": "a"}])
+    fault = world.cloud.fail("CreateRoute", "UnauthorizedOperation", party="ack")
+
+    peering.edit(peerCIDR=PEER).until("Routed", "WriteFailed")
+    assert world.cloud.routes(peering.table("a")) == {"10.16.4.0/24": peering.id}
+
+    fault.clear()
+    peering.until_ready()
+    world.assert_quiet()
+    assert world.cloud.routes(peering.table("a")) == {PEER: peering.id}
+
+
+@pytest.mark.parametrize("kind", ["nat", "i"])
+def test_a_mistyped_target_gives_the_route_its_old_one_back(world, kind):
+    def default(target):
+        broken = {"destination": "172.16.0.0/12", "target": "tgw-0123456789abcdef0"}
+        routes = [{"destination": "0.0.0.0/0", "target": target}]
+        return [{"name": "a", "routes": [broken, *routes] if "0123" in target else routes}]
+
+    old, new = world.target(kind), world.target("nat")
+    peering = world.live(routeTables=default(old))
+    table = peering.table("a")
+
+    peering.edit(routeTables=default("nat-0123456789abcdef0"))
+    world.run(2)
+    assert world.cloud.routes(table)["0.0.0.0/0"] == old
+    world.run(10)
+    before = len(world.writes())
+    world.run(1200)
+    assert f"goes to {old} as before: InvalidNatGatewayID.NotFound" in peering.status["message"]
+    assert len(world.writes()) == before, "it is not tried again by itself"
+
+    peering.edit(routeTables=default(new)).until_ready()
+    world.assert_quiet()
+    assert world.cloud.routes(table) == {PEER: peering.id, "0.0.0.0/0": new}
+
+
+def test_a_route_to_an_aws_owned_prefix_list_settles_and_points_to_endpoints(world):
+    routes = [{"destination": S3, "target": world.target("nat")}]
+    peering = world.peering(**world.peer(), routeTables=[{"name": "a", "routes": routes}])
+
+    peering.accepted()
+    world.assert_quiet()
+
+    assert "use gatewayEndpoints" in peering.status["message"]

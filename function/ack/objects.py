@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from function.ack.records import ConnectionRecord, Ledger, Owner, RouteRequest
+from function.ack.records import ConnectionRecord, Ledger, Owner, Retarget, RouteRequest
 from function.api.peering import PeeringSpec
 from function.snapshot import Connection, Route, SeenRoute
 
@@ -53,6 +53,7 @@ class ObservedConnection(Observed):
 class ObservedTable(Observed):
     routes: tuple[Route, ...] = ()
     ledger: Ledger | None = None  # Only a borrowed table has one.
+    retargets: tuple[Retarget, ...] = ()
     status_routes: tuple[SeenRoute, ...] = ()
     status_subnets: tuple[str, ...] = ()
 
@@ -118,6 +119,7 @@ class DesiredTable:
     routes: tuple[Route, ...]
     tags: Tags
     ledger: Ledger | None = None
+    retargets: tuple[Retarget, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

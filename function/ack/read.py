@@ -17,7 +17,7 @@ from function.ack.objects import (
     ObservedPeerSide,
     ObservedTable,
 )
-from function.ack.records import ConnectionRecord, Ledger, Owner, RouteRequest
+from function.ack.records import ConnectionRecord, Ledger, Owner, Retargets, RouteRequest
 from function.snapshot import Connection, End, Side, State
 
 Object = Mapping[str, Any]
@@ -146,12 +146,14 @@ def connection(obj: Object) -> ObservedConnection:
 
 def table(obj: Object) -> ObservedTable:
     ledger = dig(obj, "metadata", "annotations", records.LEDGER)
+    retargets = dig(obj, "metadata", "annotations", records.RETARGETS)
     status = obj.get("status") or {}
     associations = status.get("associations") or ()
     return ObservedTable(
         **_common(obj, ack.TABLE),
         routes=tuple(filter(None, map(routes.read, dig(obj, "spec", "routes") or ()))),
         ledger=None if ledger is None else Ledger.model_validate_json(ledger),
+        retargets=Retargets.model_validate_json(retargets).routes if retargets else (),
         status_routes=tuple(filter(None, map(routes.read_seen, status.get("routeStatuses") or ()))),
         status_subnets=tuple(a["subnetID"] for a in associations if a.get("subnetID")),
     )

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from function.api import GROUP, NETWORK, PEERING
 from function.api.common import Selector
-from function.api.fields import CidrField, Record
+from function.api.fields import Cidr, CidrField, DestinationField, Record
 from function.snapshot import End, State
 
 PREFIX = f"{GROUP}/"
@@ -33,6 +33,7 @@ ORPHAN = f"{PREFIX}orphan"
 CONNECTION = f"{PREFIX}connection"
 ROUTE_REQUEST = f"{PREFIX}route-request"
 LEDGER = f"{PREFIX}ledger"
+RETARGETS = f"{PREFIX}retargets"
 
 
 def vpc_label(vpc: str) -> str:
@@ -134,6 +135,24 @@ class RouteRequest(Record):
     changed: int = 0
     tables: tuple[str, ...] = ()  # The tables in which it has looked for routes already there.
     found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
+
+    def may_predate(self, table: str, cidr: Cidr) -> bool:
+        """Tell whether a route may have been in a table before this request asked for it."""
+        return table not in self.tables or cidr in self.found.get(table, ())
+
+
+class Retarget(Record):
+    """A route of an owned table whose target is being changed."""
+
+    destination: DestinationField
+    before: str
+    to: str
+    edit: int  # A checksum of the table's routes in the spec. Another edit is another try.
+    error: str = ""  # AWS refused the new target, so the route has its old one back.
+
+
+class Retargets(Record):
+    routes: tuple[Retarget, ...] = ()
 
 
 class Entry(Record):

@@ -94,6 +94,9 @@ def _table(desired: DesiredTable) -> dict[str, Any]:
         spec["vpcID"] = desired.vpc
     obj = _object(ack.TABLE, desired.handling, spec)
     obj["metadata"]["labels"] = {records.SOURCE_LABEL: desired.vpc}
+    if desired.retargets:
+        retargets = records.Retargets(routes=desired.retargets)
+        obj["metadata"]["annotations"][records.RETARGETS] = _json(retargets)
     if desired.ledger is not None:
         obj["metadata"]["labels"][records.BORROWED_LABEL] = "true"
         obj["metadata"]["annotations"][records.LEDGER] = _json(desired.ledger)
@@ -151,7 +154,7 @@ def differs(desired: Object, observed: Object) -> bool:
     spec = observed.get("spec") or {}
     return (
         any(notes.get(key) != value for key, value in wanted.items())
-        or (records.ORPHAN in notes) != (records.ORPHAN in wanted)
+        or any(key in notes and key not in wanted for key in (records.ORPHAN, records.RETARGETS))
         or any(
             # ACK's own patches leave an empty list out.
             spec.get(key, [] if value == [] else None) != value

@@ -83,6 +83,7 @@ class Reason(enum.StrEnum):
     WAITING_FOR_TABLES = "WaitingForTables"
     WAITING_FOR_ROUTES = "WaitingForRoutes"
     WAITING_FOR_PEER_SIDE = "WaitingForPeerSide"
+    WAITING_FOR_HOLDER = "WaitingForHolder"
     NO_TABLES = "NoTables"
     NO_RANGES = "NoRanges"
     TABLE_HAS_WRITER = "TableHasWriter"
@@ -153,6 +154,9 @@ class Member(Record):
     name: str = Field(description="The peering's name.")
     peering_id: str | None = Field(None, description="The connection's ID.")
     admitted: bool = Field(description="Whether the peering is admitted.")
+    keeps_routes: bool | None = Field(
+        None, description="Whether its routes stay if it is deleted and its connection stays."
+    )
     reason: str | None = Field(None, description="Why it is refused, or its routes are held up.")
     message: str | None = Field(None, description="The same, in words.")
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from function.ack import records
 from function.ack.records import Mode, RouteRequest
+from function.api.common import Selector
 from function.api.fields import Cidr
 from function.api.peering import PeeringSpec, is_table_id
 from function.api.status import Reason
-from function.plan import commands, policy, selection
+from function.plan import commands, identity, own_routes, policy, selection
 from function.plan.conflicts import Asker, Judge
 from function.plan.inputs import Network, Site
 from function.plan.link import Link
@@ -15,7 +16,7 @@ from function.plan.outputs import RefusalError
 from function.plan.pair import Company
 from function.plan.policy import Grant
 from function.plan.ranges import overlap
-from function.snapshot import End, State, partition
+from function.snapshot import End, Route, State, partition
 
 
 def by_network(site: Site, network: Network | None, link: Link) -> Grant | None:
@@ -37,7 +38,20 @@ def by_network(site: Site, network: Network | None, link: Link) -> Grant | None:
             " team to mend it",
         )
     unknown = End("an unknown VPC", source.region)
-    return policy.grant(network.name, network.spec, site.call.namespace, peer or unknown)
+    # An existing connection's peer is AWS's word, and not the tenant's to learn from a refusal.
+    told = link.record.mode is not Mode.EXISTING
+    return policy.grant(network.name, network.spec, site.call.namespace, peer or unknown, told=told)
+
+
+def existing(spec: PeeringSpec, link: Link) -> None:
+    """Check that an existing connection is the one that the spec describes."""
+    wrong = identity.mismatch(spec, link.record.source, link.record.peer)
+    if wrong and link.record.mode is Mode.EXISTING:
+        field, given, real = wrong
+        raise RefusalError(
+            Reason.CONNECTION_MISMATCH,
+            f"{field}: {link.id} has {real}, not {given}; make the peering again without it",
+        )
 
 
 def takeover(spec: PeeringSpec, grant: Grant | None, others: Company) -> None:
@@ -49,7 +63,7 @@ def takeover(spec: PeeringSpec, grant: Grant | None, others: Company) -> None:
             "takeOwnership: the VPC needs a PeeringNetwork whose rule for this peering sets"
             " allowTakeOwnership",
         )
-    if others.holders:
+    if others.holders or any(obj in others.users for obj in others.accepters):
         raise RefusalError(
             Reason.DUPLICATE_PAIR,
             f"takeOwnership: another peering owns {spec.existing_peering_id}; leave the field out"
@@ -148,6 +162,29 @@ def owned_tables(site: Site, spec: PeeringSpec) -> None:
                 )
 
 
+def own_peering_routes(site: Site, spec: PeeringSpec, grant: Grant | None) -> None:
+    """Check that an owned table's own routes are no way round the network's rules."""
+    for index, table in enumerate(spec.tables if grant else ()):
+        observed = site.call.composed.tables.get(table.name)
+        for route in table.routes:
+            cidr, to = route.destination, own_routes.target(site, route)
+            if not (grant and to and to.startswith("pcx-") and site.live):
+                continue
+            connection = site.vpc.connections.get(to)
+            if connection is None and observed and Route.to(cidr, to) in observed.routes:
+                continue  # It was allowed, and has gone since.
+            if connection is None or isinstance(cidr, str):
+                raise RefusalError(
+                    Reason.NOT_ALLOWED,
+                    f"routeTables[{index}].routes: under a network, a route to {to} needs a CIDR,"
+                    f" and a connection of {site.vpc.id}",
+                )
+            peer = connection.far(site.vpc.id).end
+            policy.grant(grant.name, grant.network, site.call.namespace, peer, told=False).require(
+                cidr
+            )
+
+
 def named_tables(site: Site, spec: PeeringSpec, previous: RouteRequest | None) -> None:
     """Check the IDs that are new in the spec. One that was there before may have been deleted."""
     selector, before = spec.selector, previous and previous.selector
@@ -165,10 +202,12 @@ def named_tables(site: Site, spec: PeeringSpec, previous: RouteRequest | None) -
                     f"routeTableSelector.{field}: {site.vpc.id} has no {id_}; only the source"
                     " VPC's tables can be routed",
                 )
-            if field == "ids" and id_ not in offered:
+            named = Selector.model_validate({field: [id_]})
+            if not selection.select(site, named) <= offered:
                 raise RefusalError(
                     Reason.NOT_ALLOWED,
-                    f"routeTableSelector.ids: the network does not offer {id_} to peerings",
+                    f"routeTableSelector.{field}: the network does not offer"
+                    f" {id_ if field == 'ids' else f'the table of {id_}'} to peerings",
                 )
 
 
@@ -181,6 +220,10 @@ def endpoints(site: Site, spec: PeeringSpec) -> None:
                 f" region, {site.region}; write {endpoint.short_name}",
             )
         shared = any(map(is_table_id, endpoint.route_tables or ())) or not spec.tables
+        observed = site.call.composed.endpoints.get(endpoint.short_name)
+        if observed and not endpoint.route_tables:  # It may date from before the network.
+            tables = filter(None, map(site.vpc.tables.get, observed.tables))
+            shared |= any(table.tags.get(records.OWNER_TAG) != site.tag for table in tables)
         if site.network and shared:
             raise RefusalError(
                 Reason.NOT_ALLOWED,

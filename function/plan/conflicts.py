@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from function.ack import records
-from function.ack.records import Mode, Owner
+from function.ack.objects import ObservedConnection
+from function.ack.records import Owner
 from function.api.fields import Cidr
 from function.api.status import Reason
 from function.plan.inputs import Condition, Site
@@ -49,25 +50,28 @@ class Judge:
         self._site = site
 
     @functools.cached_property
-    def _namespaces(self) -> Mapping[str, frozenset[str]]:
-        """Whose each connection is. Using another's connection does not make it one's own."""
-        site = self._site
-        holders: dict[str, set[str]] = {}
-        users: dict[str, set[str]] = {}
-        for id_, connection in site.vpc.connections.items():
+    def _users(self) -> Mapping[str, list[ObservedConnection]]:
+        """The objects of this VPC's peerings, by connection."""
+        users: dict[str, list[ObservedConnection]] = {}
+        for obj in self._site.call.neighbours.connections:
+            if obj.known_id and obj.record.source.vpc == self._site.vpc.id:
+                users.setdefault(obj.known_id, []).append(obj)
+        return users
+
+    def _makers(self, id_: str) -> set[str]:
+        """Return the namespace that made a connection, or took it over, from this VPC."""
+        makers = {obj.namespace for obj in self._users.get(id_, ()) if obj.record.owns}
+        connection = self._site.vpc.connections.get(id_)
+        if connection and connection.requester.end.vpc == self._site.vpc.id:
             tag = connection.tags.get(records.OWNER_TAG)
-            owner = Owner.from_tag(tag, site.call.settings.operator_name)
-            if owner and connection.requester.end.vpc == site.vpc.id:
-                holders[id_] = {owner.namespace}
-        for obj in site.call.neighbours.connections:
-            if obj.known_id and obj.record.source.vpc == site.vpc.id:
-                among = users if obj.record.mode is Mode.EXISTING else holders
-                among.setdefault(obj.known_id, set()).add(obj.namespace)
-        return {id_: frozenset(namespaces) for id_, namespaces in (users | holders).items()}
+            owner = Owner.from_tag(tag, self._site.call.settings.operator_name)
+            makers |= {owner.namespace} if owner else set()
+        return makers
 
     def _named(self, route: Route, asker: Asker) -> str:
         # Of another tenant, a message reveals the range and no more.
-        others = self._namespaces.get(route.target, frozenset()) - {asker.namespace}
+        users = {obj.namespace for obj in self._users.get(route.target, ())}
+        others = (users | self._makers(route.target)) - {asker.namespace}
         return "another namespace's peering" if others else route.target
 
     def _overlapping(
@@ -105,7 +109,9 @@ class Judge:
                     " tables or a narrower range, or remove that route",
                 )
         for other, route in overlapping:
-            if asker.grant and (cure := self._forbids(asker, asker.grant, cidr, other, route)):
+            if asker.grant and (
+                cure := self._forbids(table, asker, asker.grant, cidr, other, route)
+            ):
                 effect = (
                     "take traffic from" if cidr.prefixlen >= other.prefixlen else "lose traffic to"
                 )
@@ -127,15 +133,16 @@ class Judge:
         return None
 
     def _forbids(
-        self, asker: Asker, grant: Grant, cidr: Cidr, other: Cidr, route: Route
+        self, table: Table, asker: Asker, grant: Grant, cidr: Cidr, other: Cidr, route: Route
     ) -> str | None:
-        namespaces = self._namespaces.get(route.target)
-        if namespaces == frozenset([asker.namespace]):
-            return None
-        if namespaces:
-            allowed = grant.network.allow_shadowing
-            return None if allowed else "choose another range, or ask for allowShadowing"
-        if cidr.prefixlen < other.prefixlen or grant.names(cidr):
+        makers = self._makers(route.target)
+        askers = [o for o in self._users.get(route.target, ()) if other in o.request.destinations]
+        others = (makers | {obj.namespace for obj in askers}) - {asker.namespace}
+        if others and not grant.network.allow_shadowing:
+            return "choose another range, or ask for allowShadowing"
+        # Asking for a route that was already there does not make it a peering's.
+        a_peerings = makers or any(not obj.request.may_predate(table.id, other) for obj in askers)
+        if a_peerings or cidr.prefixlen < other.prefixlen or grant.names(cidr):
             return None
         return "ask for a rule that names the range in its cidrs"
 

@@ -47,6 +47,15 @@ def must_stay(link: Link, others: Company) -> bool:
     return not safe or bool(others.users or others.holders)
 
 
+def unprotected(link: Link, others: Company) -> list[Condition]:
+    """Return a wait if deleting another peering would still cut the connection that this uses."""
+    holders = (obj for obj in others.holders if obj.known_id == link.id)
+    if link.record.mode is not Mode.EXISTING or all(obj.retain for obj in holders):
+        return []
+    message = f"waiting for the peering that made {link.id} to see that this one uses it too"
+    return [Condition(False, Reason.WAITING_FOR_HOLDER, message)]
+
+
 def plan(
     site: Site, spec: PeeringSpec, link: Link, others: Company, request: RouteRequest
 ) -> Changes:

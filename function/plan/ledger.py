@@ -12,7 +12,7 @@ from function.plan import selection
 from function.plan.conflicts import Asker, Judge, is_dead
 from function.plan.inputs import GRACE, Condition, Site
 from function.plan.ranges import order, overlap
-from function.snapshot import Route, State, Table
+from function.snapshot import Route, Table
 
 LINGER = 300  # How long a route outlives a request that vanished.
 FIRST_DELAY = 30
@@ -35,8 +35,7 @@ class Want:
 
     def found(self, table: str, cidr: Cidr) -> bool:
         """Tell whether the route may have been there before the request."""
-        judged = table in self.request.tables and cidr not in self.request.found.get(table, ())
-        return not (judged or self.takes_over)
+        return not self.takes_over and self.request.may_predate(table, cidr)
 
 
 @dataclass(frozen=True)
@@ -97,13 +96,21 @@ def review(writer: Writer, table: Table, ledger: Ledger, most: int = MAX_CHANGES
     for entry in (*ledger.entries, *_leftovers(writer, table, ledger)):
         cidr = entry.destination
         wants = asked.get((cidr, entry.connection), ())
-        asker = next((w for w in wants if w.holder == entry.holder), None)
-        asker = asker or next((w for w in wants if cidr in w.allowed), None)
+        holder = next((w for w in wants if w.holder == entry.holder or w.takes_over), None)
         seen = table.has(cidr, entry.connection)
-        if seen and (asker is None or is_dead(writer.site, seen)):
+        if seen and (not wants or is_dead(writer.site, seen)):
             unwanted.append(entry)
-        elif asker and (entry.wrote or not asker.found(table.id, cidr)):
-            result.entries[cidr] = _renewed(writer.site.now, entry, asker, present=bool(seen))
+        elif not seen and _is_over(writer.site, entry):
+            continue
+        elif holder and (entry.wrote or not holder.found(table.id, cidr)):
+            # Just after a window, a read may not show yet what ACK has reported.
+            present = bool(seen) or (entry.seen and writer.site.now < ledger.rest_until)
+            renewed = _renewed(writer.site.now, entry, holder, present=present)
+            result.entries[cidr] = _with(renewed, keep=any(want.keep for want in wants))
+        elif seen and not holder:
+            # Another user of the connection keeps the route there, but never gets to withdraw it.
+            keep = entry.keep or any(want.keep for want in wants)
+            result.entries[cidr] = _with(entry, keep=keep, unwanted_since=0)
 
     if table.id in writer.offered:
         _admit(writer, table, asked, result, most)
@@ -111,6 +118,14 @@ def review(writer: Writer, table: Table, ledger: Ledger, most: int = MAX_CHANGES
         _retire(writer, table, entry, result)
     _ride_along(writer, table, result)
     return result
+
+
+def _is_over(site: Site, entry: Entry) -> bool:
+    """Tell whether the connection of a route that is not in its table has ended."""
+    connection = site.vpc.connections.get(entry.connection)
+    if connection:
+        return connection.state.ended
+    return not entry.seen and site.now - entry.failed_at > GRACE
 
 
 def _leftovers(writer: Writer, table: Table, ledger: Ledger) -> list[Entry]:
@@ -154,13 +169,20 @@ def _admit(
     result: Review,
     most: int,
 ) -> None:
-    planned: list[Route] = []
+    # A route that another tool deleted keeps its destination against those that were waiting.
+    planned = [
+        Route.to(cidr, entry.connection)
+        for cidr, entry in result.entries.items()
+        if entry.failed_at and cidr not in table.by_destination
+    ]
     for (cidr, connection), wants in asked.items():
         want = next((w for w in wants if cidr in w.allowed), None)
         entry = result.entries.get(cidr)
         entry = entry if entry and entry.connection == connection else None
         present = table.has(cidr, connection) is not None
-        if want is None or (present and (entry or any(w.found(table.id, cidr) for w in wants))):
+        if want is None or (entry and entry.seen):
+            continue
+        if present and any(w.found(table.id, cidr) for w in wants):
             continue
         if not (present or entry) and len(result.add) >= most:
             continue
@@ -249,6 +271,4 @@ def _ride_along(writer: Writer, table: Table, result: Review) -> None:
     for cidr, entry in result.entries.items():
         lost = not entry.seen and not entry.error and writer.site.now - entry.failed_at < GRACE
         if lost and cidr not in adding and cidr not in table.by_destination:
-            connection = writer.site.vpc.connections.get(entry.connection)
-            if connection is None or connection.state in (State.ACTIVE, State.PENDING):
-                result.along.append(entry)
+            result.along.append(entry)

@@ -146,7 +146,7 @@ def _new(
     mode = identity.mode_of(spec)
     live = [c for c in site.vpc.connections.values() if not c.state.ended and c.id != after]
     if spec.existing_peering_id:
-        seen = _existing(site, spec, spec.existing_peering_id, source)
+        seen = _existing(site, spec.existing_peering_id, source)
         region, account = spec.peer_region or source.region, spec.peer_owner_id or source.account
         said = End(spec.peer_vpc_id, region, account) if spec.peer_vpc_id else None
         peer = seen.far(source.vpc).end if seen else said
@@ -161,7 +161,7 @@ def _new(
     return Link(record, seen.id if seen else spec.existing_peering_id, seen)
 
 
-def _existing(site: Site, spec: PeeringSpec, id_: str, source: End) -> Connection | None:
+def _existing(site: Site, id_: str, source: End) -> Connection | None:
     seen = site.vpc.connections.get(id_)
     if seen is None and site.live:
         raise RefusalError(
@@ -169,11 +169,5 @@ def _existing(site: Site, spec: PeeringSpec, id_: str, source: End) -> Connectio
             f"existingPeeringId: {source.vpc} in {source.region} has no connection {id_}; check"
             " the ID, and that sourceVpcId is one of its two VPCs",
             waiting=True,
-        )
-    if seen and (wrong := identity.mismatch(spec, source, seen.far(source.vpc).end)):
-        field, given, real = wrong
-        raise RefusalError(
-            Reason.CONNECTION_MISMATCH,
-            f"{field}: {id_} has {real}, not {given}; make the peering again without that field",
         )
     return seen

@@ -111,7 +111,10 @@ def query(call: PeeringCall | NetworkCall, now: float) -> Query | None:
     two_sided = call.composed.peer_side and current and current.record.state is None
     if two_sided or past.is_imminent(past.conditions, now):
         age = min(age, poll / 10)
-    if not past.conditions or (current and current.overtaken):
+    # A new target that ACK failed on has left its destination with no route.
+    tables = call.composed.tables.values()
+    stranded = any(t.error and not all(r.error for r in t.retargets) for t in tables)
+    if not past.conditions or stranded or (current and current.overtaken):
         age = 0
     return Query(end, age, subnets, peer, current.known_id if current else None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from function.ack import records
 from function.ack.objects import ObservedConnection
 from function.ack.records import Owner
 from function.api.common import DeletionPolicy
@@ -96,7 +97,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, now: float) -> Plan:
         peerings=members,
         route_tables=tuple(_tables(site, offered, wants, writing)),
         quotas=_quotas(site),
-        warnings=tuple(_hanging(site))[: report.MAX_WARNINGS],
+        warnings=(*_hanging(site), *_tenants_endpoints(site, usable))[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
     conditions = {
@@ -138,7 +139,7 @@ def _judge(site: Site, call: NetworkCall, obj: ObservedConnection) -> tuple[Want
         keep=obj.orphan or obj.record.owns,
         takes_over=obj.record.taken_over and bool(grant and grant.may_take_over),
     )
-    return want, member
+    return want, member.model_copy(update={"keeps_routes": want.keep})
 
 
 def _about_to_ask(site: Site, obj: ObservedConnection) -> bool:
@@ -186,6 +187,18 @@ def _hanging(site: Site) -> Iterator[str]:
             yield (
                 f"ACK cannot delete {obj.known_id}, which has already ended; to let its object go: "
                 + commands.release(obj.namespace, obj.name)
+            )
+
+
+def _tenants_endpoints(site: Site, shared: frozenset[str]) -> Iterator[str]:
+    for endpoint in site.vpc.endpoints.values():
+        owner = Owner.from_tag(
+            endpoint.tags.get(records.OWNER_TAG), site.call.settings.operator_name
+        )
+        if owner and not owner.is_network and endpoint.tables & shared:
+            yield (
+                f"{endpoint.id} serves shared tables, but belongs to the peering {owner} and goes"
+                " when that does; add its service to gatewayEndpoints, to replace it then"
             )
 
 

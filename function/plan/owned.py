@@ -1,19 +1,20 @@
 """Tables that a peering creates: empty first, then its own routes, then the peer's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from function import api
 from function.ack import records
 from function.ack.objects import DesiredTable, ObservedTable
 from function.api.fields import Cidr
-from function.api.peering import OwnedTable, OwnRoute, PeeringSpec
+from function.api.peering import OwnedTable, PeeringSpec
 from function.api.status import Reason, TableStatus
-from function.plan import custody
+from function.plan import custody, own_routes
 from function.plan.inputs import Condition, Site
 from function.plan.link import Link
 from function.plan.outputs import Changes
 from function.plan.ranges import listed
-from function.snapshot import Route, Table
+from function.snapshot import Table
 
 
 @dataclass
@@ -45,38 +46,6 @@ def plan(site: Site, spec: PeeringSpec, link: Link, destinations: Sequence[Cidr]
     return result
 
 
-def _target(site: Site, route: OwnRoute) -> str | None:
-    ref = route.target_ref
-    found = ref and site.call.neighbours.references.get((ref.kind, ref.name))
-    return route.target or (found.id if found else None)
-
-
-def _routes(
-    site: Site,
-    wanted: OwnedTable,
-    table: Table | None,
-    observed: ObservedTable,
-    link: Link,
-    destinations: Sequence[Cidr],
-) -> Iterator[Route]:
-    before = {route.destination: route for route in observed.routes}
-    own = {route.destination for route in wanted.routes}
-    # The peer's come first: ACK stops at its first error, and these are known to be good.
-    for cidr in destinations:
-        written = cidr in before and before[cidr].goes_to(link.id) and not link.ended
-        if link.id and cidr not in own and (link.active or written):
-            yield Route.to(cidr, link.id)
-    for route in wanted.routes:
-        target = _target(site, route)
-        if target is None:
-            # A reference that stopped resolving withdraws nothing.
-            yield from filter(None, [before.get(route.destination)])
-            continue
-        # ACK recreates a route at each sync unless it is spelled as it reads back.
-        seen = table and table.has(route.destination, target)
-        yield seen.route if seen else Route.to(route.destination, target)
-
-
 def _plan_table(
     site: Site,
     spec: PeeringSpec,
@@ -104,17 +73,14 @@ def _plan_table(
     result.ids[wanted.name] = id_
 
     # ACK leaks a table when a route fails at creation, so tables start empty.
-    routes: tuple[Route, ...] = ()
+    planned = own_routes.Routes()
     drifted = False
     if how and how.adopt:
-        mirror = tuple(seen.route for seen in table.routes) if table else None
-        routes = mirror if mirror is not None else observed.routes if observed else ()
+        held = observed.routes if observed else ()
+        planned = own_routes.Routes(tuple(seen.route for seen in table.routes) if table else held)
     elif observed and observed.id:
-        routes = tuple(_routes(site, wanted, table, observed, link, destinations))
-        drifted = table is not None and (
-            not set(observed.routes) <= {seen.route for seen in table.routes}
-            or custody.lacks_tags(observed, table.tags)
-        )
+        planned = own_routes.plan(site, wanted, table, observed, link, destinations)
+        drifted = table is not None and _has_drifted(observed, table)
     if how:
         name = f"{owner.namespace}/{owner.table_name(wanted.name)}"
         shared = {key: value for key, value in spec.tags.items() if key != "Name"}
@@ -122,12 +88,13 @@ def _plan_table(
         result.changes.objects[key] = DesiredTable(
             handling=how,
             vpc=site.vpc.id,
-            routes=routes,
+            routes=planned.routes,
+            retargets=planned.retargets,
             tags=custody.ordered(site, tags, observed, drifted),
         )
 
     trouble = _trouble(
-        site, wanted, observed, table if how and how.id else None, routes, destinations
+        site, wanted, observed, table if how and how.id else None, planned, destinations
     )
     result.troubles += filter(None, [trouble])
     result.statuses.append(
@@ -141,12 +108,20 @@ def _plan_table(
     )
 
 
+def _has_drifted(observed: ObservedTable, table: Table) -> bool:
+    lost = set(observed.routes) - {seen.route for seen in table.routes}
+    # ACK ignores a route to an AWS-owned prefix list, so waking it for one would never end.
+    once_there = {seen.route for seen in observed.status_routes}
+    wakes = any(route in once_there or not isinstance(route.destination, str) for route in lost)
+    return wakes or custody.lacks_tags(observed, table.tags)
+
+
 def _trouble(
     site: Site,
     wanted: OwnedTable,
     observed: ObservedTable | None,
     table: Table | None,
-    routes: Sequence[Route],
+    planned: own_routes.Routes,
     destinations: Sequence[Cidr],
 ) -> Condition | None:
     what = f"the table {wanted.name}"
@@ -161,13 +136,25 @@ def _trouble(
                 f"cannot route the peer's {own.destination} in {what}: its routes list that too"
             )
             return Condition(False, Reason.DESTINATION_TAKEN, message)
-        if own.target_ref and _target(site, own) is None:
+        if own.target_ref and own_routes.target(site, own) is None:
             ref = f"{own.target_ref.kind} {site.call.namespace}/{own.target_ref.name}"
             message = f"waiting for the ACK {ref} to have an ID, for {own.destination} in {what}"
             return Condition(False, Reason.WAITING_FOR_REFERENCE, message)
-    seen = {route: table.has(route.destination, route.target) for route in routes}
+    for retarget in planned.retargets:
+        if retarget.error:
+            message = (
+                f"cannot send {retarget.destination} in {what} to {retarget.to}, so it goes to"
+                f" {retarget.before} as before: {retarget.error}; to try again, edit the table's"
+                f" routes or change the annotation {api.RETRY_ANNOTATION}"
+            )
+            return Condition(False, Reason.WRITE_FAILED, message)
+    seen = {route: table.has(route.destination, route.target) for route in planned.routes}
     if missing := [route.destination for route, there in seen.items() if there is None]:
         message = f"waiting for ACK to add {listed(missing)} to {what}"
+        if any(isinstance(destination, str) for destination in missing):
+            message += (
+                "; it never adds a prefix list that AWS owns, so use gatewayEndpoints for one"
+            )
         return failure or Condition(False, Reason.WAITING_FOR_ROUTES, message)
     for route, there in seen.items():
         if there and not there.active:

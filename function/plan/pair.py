@@ -41,7 +41,12 @@ def company(site: Site, link: Link) -> Company:
     return Company(
         listed=any((obj.namespace, obj.name) == (call.namespace, name) for obj in everyone),
         holders=tuple(obj for obj in others if obj.record.owns),
-        users=tuple(obj for obj in sharing if obj.record.mode is not Mode.ACCEPTED),
+        # The far side's accepter is no user: it ends with the connection.
+        users=tuple(
+            obj
+            for obj in sharing
+            if obj.record.mode is not Mode.ACCEPTED or obj.record.source.vpc == site.vpc.id
+        ),
         accepters=tuple(obj for obj in sharing if obj.record.mode is Mode.ACCEPTED),
     )
 

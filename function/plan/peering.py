@@ -114,15 +114,17 @@ def admit(
 ) -> Admitted:
     """Run every check, or raise RefusalError."""
     found = link.locate(site, call, spec, ends)
-    admission.ends(spec, found)
     # Policy comes first: the other refusals tell things that a stranger should not learn.
     grant = admission.by_network(site, call.neighbours.networks.get(site.vpc.id), found)
+    admission.existing(spec, found)
+    admission.ends(spec, found)
     others = pair.company(site, found)
     pair.refuse_second(site, found, others)
     admission.takeover(spec, grant, others)
     admission.request(site, found, snapshot.peer_cidrs)
     admission.quotas(site, spec, found)
     admission.owned_tables(site, spec)
+    admission.own_peering_routes(site, spec, grant)
     admission.endpoints(site, spec)
 
     manages = _manages(site, spec)
@@ -169,7 +171,10 @@ def _advance(
 
     tables = (*own.statuses, *lent.statuses)
     accepted = connection.accepted(site, spec, found)
-    routed = _routed(site, spec, admitted, [*own.troubles, *lent.troubles], own.ids, lent.statuses)
+    unprotected = connection.unprotected(found, admitted.others)
+    routed = _routed(
+        site, spec, admitted, [*own.troubles, *lent.troubles, *unprotected], own.ids, lent.statuses
+    )
     returned, return_steps = far.return_routed(site, spec, found, snapshot.peer_tables)
     dns, dns_steps = far.dns(site, spec, found)
     awaited = [c for c in (accepted, routed, endpoints_ready) if not c.status]
@@ -232,10 +237,9 @@ def _retry(call: PeeringCall, found: Link) -> list[str]:
 def _endpoints(
     site: Site, spec: PeeringSpec, own: owned.Owned, tables: frozenset[str]
 ) -> list[endpoints.Wanted]:
-    usable = site.network is None and _manages(site, spec)
+    usable = site.network is None
     lent = {id_ for id_ in tables if usable and not selection.why_skipped(site.vpc.tables[id_])}
-    # Under a network nothing is added to a shared table, but nothing is cut either.
-    keep = frozenset(own.in_use | (tables if site.network else set()))
+    keep = frozenset(own.in_use)
     wanted = []
     for endpoint in spec.gateway_endpoints:
         names = endpoint.route_tables or (*own.ids, *lent)

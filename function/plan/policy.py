@@ -54,25 +54,32 @@ class Grant:
             raise RefusalError(Reason.NOT_ALLOWED, objection)
 
 
-def _misses(rule: Rule, namespace: str, peer: End) -> list[str]:
+def _misses(rule: Rule, namespace: str, peer: End, *, told: bool) -> list[str]:
     # A miss names what the asker gave and never what the rule lists, which is other tenants'.
     misses = []
     if rule.namespaces and not any(fnmatchcase(namespace, pattern) for pattern in rule.namespaces):
         misses.append(f"the namespace {namespace}")
     if rule.peer_owner_ids and peer.account not in rule.peer_owner_ids:
-        misses.append(f"the account {peer.account}")
+        misses.append(f"the account {peer.account}" if told else "the peer's account")
     if rule.peer_vpc_ids and peer.vpc not in rule.peer_vpc_ids:
-        misses.append(f"the VPC {peer.vpc}")
+        misses.append(f"the VPC {peer.vpc}" if told else "the peer's VPC")
     return misses
 
 
-def grant(name: str, network: NetworkSpec, namespace: str, peer: End) -> Grant:
-    """Return what a namespace may do with a peer, or raise RefusalError."""
-    misses = [_misses(rule, namespace, peer) for rule in network.allow]
+def grant(
+    name: str, network: NetworkSpec, namespace: str, peer: End, *, told: bool = True
+) -> Grant:
+    """Return what a namespace may do with a peer, or raise RefusalError.
+
+    The refusal names the peer only if the asker has `told` who that is.
+    """
+    misses = [_misses(rule, namespace, peer, told=told) for rule in network.allow]
     rules = {index: network.allow[index] for index, missed in enumerate(misses) if not missed}
     if rules:
         return Grant(name, network, rules)
-    refused = f"cannot peer {network.vpc_id} with {peer.vpc}: the network {name}"
+    refused = (
+        f"cannot peer {network.vpc_id} with {peer.vpc if told else 'that peer'}: the network {name}"
+    )
     if not misses:
         raise RefusalError(
             Reason.NOT_ALLOWED, f"{refused} has no allow rule; ask its owner for one"

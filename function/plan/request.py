@@ -7,7 +7,7 @@ from function.ack.records import RouteRequest
 from function.api.common import Selector
 from function.api.fields import Cidr
 from function.api.peering import PeeringSpec
-from function.api.status import Reason
+from function.api.status import ConditionType, Reason
 from function.plan.inputs import GRACE, Site
 from function.plan.link import Link
 from function.plan.outputs import RefusalError
@@ -85,17 +85,18 @@ def build(
     """Return the request, with the routes that were there before it asked for them."""
     previous = link.previous or RouteRequest()
     judged, found = set(previous.tables), dict(previous.found)
+    routed = site.call.past.conditions.get(ConditionType.ROUTED)
+    waiting = site.network is None and routed and routed.reason == Reason.TABLE_HAS_WRITER
     if site.live:
         for id_ in tables:
             table = site.vpc.tables[id_]
+            # In another's table, whatever appears is not this peering's work.
+            known = id_ in judged and not (waiting and id_ not in site.call.composed.borrowed)
             found[id_] = tuple(
                 cidr
                 for cidr in destinations
-                if (
-                    cidr in found.get(id_, ())
-                    if id_ in judged and cidr in previous.destinations
-                    else table.has(cidr, link.id)
-                )
+                if cidr in found.get(id_, ())
+                or (not (known and cidr in previous.destinations) and table.has(cidr, link.id))
             )
         # What was found in a table is remembered while a lagging read could be hiding the table.
         judged = set(tables) | {

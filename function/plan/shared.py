@@ -1,13 +1,13 @@
 """A peering's borrowed tables: written by itself if it is lone, and always judged from AWS."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from function.ack import records
 from function.ack.records import RouteRequest
 from function.api.fields import Cidr
 from function.api.peering import PeeringSpec
-from function.api.status import Reason, TableStatus
+from function.api.status import Member, Reason, TableStatus
 from function.plan import borrowed, commands, selection
 from function.plan.conflicts import Asker, Judge
 from function.plan.inputs import Condition, Network, Site
@@ -67,17 +67,29 @@ def _write_alone(site: Site, link: Link, asker: Asker, request: RouteRequest) ->
     return borrowed.write(site, wants)
 
 
+def _member(site: Site, network: Network) -> Member | None:
+    me = (site.call.owner.namespace, site.call.owner.name)
+    members = network.status.peerings if network.status else ()
+    return next((member for member in members if (member.namespace, member.name) == me), None)
+
+
+def _named(site: Site, spec: PeeringSpec) -> frozenset[str]:
+    """Return the tables that the selector asks for by their ID, or by their subnet's."""
+    selector = spec.selector
+    explicit = selector and (selector.ids or selector.subnet_ids)
+    return selection.select(site, selector) if explicit else frozenset()
+
+
 def _reported(site: Site, network: Network) -> borrowed.Borrowing:
     """Return what the network's status says of this peering's tables."""
     report = borrowed.Borrowing(borrowed.let_go(site.call))
     if network.status is None:
         return report
-    owner = site.call.owner
     report.skipped = {t.id: t.skipped for t in network.status.route_tables if t.id and t.skipped}
-    for member in network.status.peerings:
-        mine = (member.namespace, member.name) == (owner.namespace, owner.name)
-        if mine and member.reason in _WRITER_REASONS:
-            report.troubles[str(owner)] = Condition(False, str(member.reason), member.message or "")
+    member = _member(site, network)
+    if member and member.reason in _WRITER_REASONS:
+        trouble = Condition(False, str(member.reason), member.message or "")
+        report.troubles[str(site.call.owner)] = trouble
     return report
 
 
@@ -93,7 +105,7 @@ def plan(
     writing = _reported(site, network) if network else _write_alone(site, link, asker, request)
     result = Shared(writing.changes)
     judge = Judge(site)
-    named = (spec.selector and spec.selector.ids) or ()
+    named = _named(site, spec)
     destinations = request.destinations if request.selector else ()
     diversions: dict[str, list[str]] = {}
 
@@ -105,7 +117,7 @@ def plan(
             result.steps += [
                 commands.route(site.region, table.id, Route.to(cidr, link.id))
                 for cidr in missing
-                if cidr not in table.by_destination
+                if cidr not in table.by_destination and records.TABLE_TAG not in table.tags
             ]
             message = f"cannot write {table.id}: {skipped}; have its owner add {listed(missing)}"
             trouble = Condition(False, Reason.TABLE_HAS_WRITER, message)
@@ -136,12 +148,27 @@ def plan(
         t.ledger and t.ledger.entries for t in site.call.composed.borrowed.values()
     ):
         result.warnings += [] if spec.orphan else [LONE_WARNING]
+    if network and link.active and destinations:
+        result.troubles += _unheeded(site, spec, network, named - selection.offered(site))
     if writing.busy and not result.troubles:
         # With no network, Ready after an edit also tells that the old routes have left.
         message = f"waiting for ACK to finish with {listed(sorted(writing.busy))}"
         waiting = Condition(False, Reason.WAITING_FOR_ROUTES, message)
         result.troubles.append(next(iter(writing.troubles.values()), waiting))
     return result
+
+
+def _unheeded(
+    site: Site, spec: PeeringSpec, network: Network, withheld: frozenset[str]
+) -> Iterator[Condition]:
+    if withheld:
+        message = f"the network {network.name} no longer offers {listed(sorted(withheld))}"
+        yield Condition(False, Reason.NOT_ALLOWED, message)
+    member = _member(site, network)
+    # Deleted before the network knows, an orphan would lose its routes.
+    if spec.orphan and not (member and member.keeps_routes):
+        message = f"waiting for the network {network.name} to record deletionPolicy: Orphan"
+        yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
 
 
 def _trouble(

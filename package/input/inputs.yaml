@@ -31,7 +31,7 @@ spec:
             description: False overrides every spec.
             type: boolean
           acceptTimeout:
-            description: The default acceptTimeout.
+            description: The default acceptTimeout, as a duration or seconds.
             x-kubernetes-int-or-string: true
           pollInterval:
             description: How often to look while waiting. A Ready peering waits four times as long.

@@ -302,6 +302,9 @@ spec:
                     admitted:
                       description: Whether the peering is admitted.
                       type: boolean
+                    keepsRoutes:
+                      type: boolean
+                      description: Whether its routes stay if it is deleted and its connection stays.
                     reason:
                       type: string
                       description: Why it is refused, or its routes are held up.
