@@ -1,31 +1,24 @@
 """Plan one VpcPeering."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
-from function.ack.records import Mode, RouteRequest
+from function.ack.records import Mode
 from function.api.peering import PeeringSpec, is_table_id
 from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.plan import (
-    admission,
-    borrowed,
     commands,
     connection,
-    custody,
     endpoints,
     far,
     identity,
-    link,
     offline,
     owned,
-    pair,
     report,
-    request,
     selection,
     shared,
 )
-from function.plan.conflicts import Asker
+from function.plan.freeze import freeze
+from function.plan.gate import Admitted, admit, manages_routes, usable_spec
 from function.plan.inputs import Condition, PeeringCall, Site
 from function.plan.link import Link
 from function.plan.outputs import Changes, Plan, RefusalError, StaleReadError
@@ -39,17 +32,6 @@ _PHASES: dict[str, Phase] = {
     Reason.PENDING_ACCEPTANCE: Phase.PENDING_ACCEPTANCE,
     Reason.ACCEPT_TIMED_OUT: Phase.ACCEPT_TIMED_OUT,
 }
-
-
-class Admitted(NamedTuple):
-    """A peering that may go ahead, and with what."""
-
-    link: Link
-    others: pair.Company
-    asker: Asker
-    ranges: request.Ranges
-    request: RouteRequest
-    tables: frozenset[str]  # Borrowed.
 
 
 def site_of(call: PeeringCall, source: End, snapshot: Snapshot, now: float) -> Site | None:
@@ -74,7 +56,7 @@ def plan(call: PeeringCall, snapshot: Snapshot, now: float) -> Plan:
     site = site_of(call, source, snapshot, now) if source else None
     held = Changes(orphan=call.orphan)
     try:
-        spec = _usable_spec(call)
+        spec = usable_spec(call)
         ends = identity.resolve(call, spec)
         if snapshot.error:
             return report.blind(call, held, Reason.AWS_ERROR, snapshot.error, now)
@@ -88,68 +70,9 @@ def plan(call: PeeringCall, snapshot: Snapshot, now: float) -> Plan:
             )
         return _advance(site, call, spec, admit(site, call, spec, ends, snapshot), snapshot)
     except RefusalError as refusal:
-        return _freeze(call, site, source, refusal, snapshot)
+        return freeze(call, site, source, refusal, snapshot)
     except StaleReadError as stale:
         return report.blind(call, held, Reason.STALE_READ, str(stale), now)
-
-
-def _usable_spec(call: PeeringCall) -> PeeringSpec:
-    if not call.settings.serves(call.namespace):
-        raise RefusalError(
-            Reason.NAMESPACE_NOT_SERVED,
-            f"the function does not serve the namespace {call.namespace}; ask the platform team to"
-            " add it to the setting namespaces",
-        )
-    if call.spec is None:
-        raise RefusalError(Reason.INVALID_SPEC, call.invalid)
-    return call.spec
-
-
-def _manages(site: Site, spec: PeeringSpec) -> bool:
-    return spec.manage_routes and site.call.settings.manage_routes
-
-
-def admit(
-    site: Site, call: PeeringCall, spec: PeeringSpec, ends: identity.Ends, snapshot: Snapshot
-) -> Admitted:
-    """Run every check, or raise RefusalError."""
-    found = link.locate(site, call, spec, ends)
-    # Policy comes first: the other refusals tell things that a stranger should not learn.
-    grant = admission.by_network(site, call.neighbours.networks.get(site.vpc.id), found)
-    admission.existing(spec, found)
-    admission.ends(spec, found)
-    others = pair.company(site, found)
-    pair.refuse_second(site, found, others)
-    admission.takeover(spec, grant, others)
-    admission.request(site, found, snapshot.peer_cidrs)
-    admission.quotas(site, spec, found)
-    admission.owned_tables(site, spec)
-    admission.own_peering_routes(site, spec, grant)
-    admission.endpoints(site, spec)
-
-    manages = _manages(site, spec)
-    limit = grant if manages else None
-    peer = request.shown(site, found) if found.active else snapshot.peer_cidrs or ()
-    if spec.cidrs:
-        ranges = request.Ranges(request.given(site, spec, peer, limit))
-    else:
-        ranges = request.discovered(site, found, limit)
-    tables = shared.chosen(site, spec)
-    wanted = request.build(
-        site, found, ranges.routed if manages else (), spec.selector if manages else None, tables
-    )
-    asker = Asker(call.namespace, found.id, grant)
-    if manages:
-        admission.named_tables(site, spec, found.previous)
-        # A range that turns up later is no edit: its conflict is reported, and the rest goes on.
-        if spec.cidrs:
-            admission.routes(site, asker, wanted, found.previous, tables)
-        elif found.previous is None:
-            likely = wanted.model_copy(
-                update={"destinations": request.usable(site, peer, limit).routed}
-            )
-            admission.routes(site, asker, likely, None, tables)
-    return Admitted(found, others, asker, ranges, wanted, tables)
 
 
 def _advance(
@@ -266,7 +189,7 @@ def _routed(
     troubles = sorted(troubles, key=lambda trouble: trouble.reason.startswith("WaitingFor"))
     if troubles:
         return troubles[0]
-    if not _manages(site, spec):
+    if not manages_routes(site, spec):
         unmanaged = Condition(True, Reason.ROUTES_NOT_MANAGED, "manageRoutes is false")
         return far.awaited(site, spec) or unmanaged
     if not admitted.link.active:
@@ -293,43 +216,3 @@ def _routed(
     count += len(own)
     message = f"{listed(admitted.ranges.routed)} is routed in {count} table{'s' * (count != 1)}"
     return far.awaited(site, spec) or Condition(True, Reason.ROUTED, message)
-
-
-def _freeze(
-    call: PeeringCall,
-    site: Site | None,
-    source: End | None,
-    refusal: RefusalError,
-    snapshot: Snapshot,
-) -> Plan:
-    """Hold the last good state. Only what makes a later deletion safe still changes."""
-    changes = replace(refusal.changes, orphan=call.orphan)
-    conditions = {ConditionType.ADMITTED: refusal.condition}
-    status: dict[str, object] = {
-        "next_steps": refusal.steps,
-        "source_vpc_id": source and source.vpc,
-    }
-    current = call.composed.connection
-    if snapshot.error:
-        conditions[ConditionType.AWS_REACHABLE] = Condition(False, Reason.AWS_ERROR, snapshot.error)
-    if site:
-        conditions[ConditionType.AWS_REACHABLE] = report.reachable(live=site.live)
-        if site.vpc.id in call.neighbours.networks:
-            changes.add(borrowed.let_go(call))
-        changes.retain = custody.retain_vanished(site) | changes.retain
-    if site and current:
-        try:
-            found = link.follow(site, current)
-        except StaleReadError:
-            return report.refused(call, changes, conditions, refusal.phase, **status)
-        leaving = found.key in changes.dropped or found.key in changes.retain
-        if not leaving:
-            stays = call.orphan or connection.must_stay(found, pair.company(site, found))
-            # An invalid spec may have lost its deletionPolicy, so it never lifts a retain.
-            changes.retain[found.key] = stays or (call.spec is None and current.retain)
-            conditions[ConditionType.ACCEPTED] = connection.accepted(site, call.spec, found)
-        status |= {
-            "peering_id": None if leaving else found.id,
-            "connection_state": None if leaving else found.state,
-        }
-    return report.refused(call, changes, conditions, refusal.phase, **status)
