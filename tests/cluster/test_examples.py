@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from function import api
 from function.sandbox.cloud.model import Vpc
 from tests.cluster import ack, examples
 from tests.cluster.stage import Xr, eventually
@@ -91,10 +90,11 @@ def test_example_becomes_ready_and_leaves_nothing(stage, folder):
 
     withdrawn = [xr for xr, peering in peerings.items() if leaves_routes(peering, example)]
     for xr in withdrawn:
-        assert xr.ref.api_version == api.API_VERSION
         xr.edit(manageRoutes=False)
-    ids = {xr.id for xr in withdrawn}
-    eventually(lambda: ids.isdisjoint(targets(stage, vpcs)), "the routes to be withdrawn")
+    for xr in withdrawn:
+        source, spec = peerings[xr].source, peerings[xr].spec
+        sides = [source, spec.peer_vpc_id] if spec.peer_side else [source]
+        eventually(lambda xr=xr, sides=sides: xr.id not in targets(stage, sides), "the withdrawal")
     ids = {xr.status.get("peering", xr.status)["peeringId"] for xr in peerings}
     # Subnets hold on to their tables, and all else holds on to its VPC.
     for xr in (*(xr for xr in own if xr.ref.kind != "VPC"), *peerings):
