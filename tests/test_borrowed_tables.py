@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from function import metrics
+from tests.support.tables import crowd
 from tests.support.world import ACCOUNT, REGION, World
 
 PEER = "10.16.0.0/16"
@@ -23,26 +24,6 @@ def _withdraw(peering, writer):
         peering.edit(manageRoutes=False).until_ready()
     peering.delete()
     peering.world.run(400)
-
-
-def _crowd(world, table):
-    """Give a table one route of every kind."""
-    cloud, gone = world.cloud, world.target("nat")
-    customers = cloud.add_prefix_list(ACCOUNT, REGION, ["192.168.0.0/20"], 10)
-    for destination, target in (
-        ("0.0.0.0/0", world.target("nat")),
-        ("172.16.0.0/16", world.target("tgw")),
-        ("172.17.0.0/16", world.target("i")),
-        ("172.18.0.0/16", world.target("vpce")),
-        ("172.19.0.0/16", gone),
-        (customers, world.target("tgw")),
-    ):
-        cloud.add_route(table, destination, target)
-    cloud.add_route(table, "172.20.0.0/16", world.target("vgw"), propagated=True)
-    cloud.delete_target(gone)
-    cloud.add_endpoint(world.vpc, "s3", [table])
-    for key, value in (("Name", "private"), ("empty", ""), ("aws:cloudformation:stack-name", "x")):
-        cloud.set_tag(table, key, value)
 
 
 def _time_writable(world, seconds, each_step=lambda: None):
@@ -71,7 +52,7 @@ def test_the_shortest_manifest_routes_every_table_and_later_ones(world, writer):
 
 
 def test_every_kind_of_route_and_tag_is_as_before(world, writer):
-    _crowd(world, world.main)
+    crowd(world.cloud, world.vpc, ACCOUNT, REGION)
     routes, tags = world.cloud.routes(world.main), world.cloud.tags(world.main)
 
     peering = world.live()

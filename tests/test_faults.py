@@ -183,10 +183,20 @@ def test_a_hung_peer_account_is_given_up_on_and_the_source_is_still_seen(world, 
     id_ = world.connection()
     hang = world.cloud.hang("Describe*", account=OTHER)
 
-    snapshot = run(_look(aws(peer_deadline=0.3), world.vpc, connection=id_))
-    hang.clear()
+    checker = aws(peer_deadline=0.3)
 
+    def look():
+        world.clock.advance(11)
+        return run(_look(checker, world.vpc, connection=id_))
+
+    snapshot = look()
     assert (snapshot.vpc.id, snapshot.peer_tables) == (world.vpc, None)
+
+    hang.clear()
+    tables = next(filter(None, (look().peer_tables for _ in range(200))))
+    hang = world.cloud.hang("Describe*", account=OTHER)
+    assert look().peer_tables == tables, "the last answer stands in for a slow one"
+    hang.clear()
 
 
 def test_an_assumed_role_is_kept_and_renewed(world, aws, monkeypatch):

@@ -40,6 +40,7 @@ class _Read:
 class _Slot:
     last: _Read | None = None
     flight: "asyncio.Task[None] | None" = None
+    took_off: float = 0  # On the event loop's clock.
 
 
 class Cache:
@@ -82,6 +83,25 @@ class Cache:
         value: T = answer.value
         return value
 
+    async def get_soon(
+        self, lane: Hashable, key: Hashable, read: Callable[[], T], new: Freshness, patience: float
+    ) -> T | None:
+        """Return a read's answer; or, once it has taken too long, the last one, if there is any.
+
+        The read goes on, so only the callers of its first seconds wait for a slow one.
+        """
+        slot = self._slots.get((lane, key))
+        began = slot.took_off if slot and slot.flight else asyncio.get_running_loop().time()
+        try:
+            async with asyncio.timeout_at(began + patience):
+                return await self.get(lane, key, read, new)
+        except ReadError:
+            return None
+        except TimeoutError:
+            last = slot.last if slot else None
+            value: T | None = last.value if last else None
+            return value
+
     def _serves(self, answer: _Read, new: Freshness) -> bool:
         age = self._clock() - answer.began
         if answer.error:
@@ -103,6 +123,7 @@ class Cache:
 
     async def _next(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> _Read:
         if slot.flight is None:
+            slot.took_off = asyncio.get_running_loop().time()
             slot.flight = asyncio.create_task(self._fly(lane, slot, read))
         # A caller that reaches its deadline must not cancel the read for the others.
         await asyncio.shield(slot.flight)

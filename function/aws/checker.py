@@ -1,8 +1,9 @@
 """Answer a query with a snapshot: seen, failed or offline."""
 
 import asyncio
+import functools
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from function.api.fields import Cidr
@@ -34,14 +35,12 @@ class Checker:
         peer_deadline: float = PEER_DEADLINE,
     ) -> None:
         self._clients = clients
-        self._clock = clock
         self._reader = Reader(clients, clock)
         self._cache = Cache(clock)
         self._deadline = deadline
         self._peer_deadline = peer_deadline
         self._credentials = False
         self._account: str | None = None
-        self._slow: dict[tuple[str | None, str], float] = {}
 
     def mark(self) -> int:
         """Return this moment, for a later `look(after=...)`."""
@@ -107,21 +106,19 @@ class Checker:
         return Place(end.region, arn)
 
     async def _if_readable(
-        self, end: End, settings: Settings, read: Callable[[Place], Awaitable[T]]
+        self,
+        end: End,
+        settings: Settings,
+        key: Hashable,
+        read: Callable[[Place], T],
+        new: Freshness,
     ) -> T | None:
-        lane = (end.account, end.region)
-        if self._clock() < self._slow.get(lane, 0):
-            return None
         try:
             async with asyncio.timeout(self._peer_deadline):
-                return await read(await self._place(end, settings))
-        except TimeoutError:
-            now = self._clock()
-            self._slow = {key: until for key, until in self._slow.items() if until > now}
-            self._slow[lane] = now + 10 * self._peer_deadline
-        except ReadError:
-            pass
-        return None
+                place = await self._place(end, settings)
+        except (ReadError, TimeoutError):
+            return None
+        return await self._cache.get_soon(place, key, lambda: read(place), new, self._peer_deadline)
 
     async def _peer_cidrs(
         self, query: Query, vpc: Vpc, settings: Settings, after: int
@@ -130,13 +127,8 @@ class Checker:
             return None
         peer = End(query.peer.vpc, query.peer.region, query.peer.account or vpc.account)
         new = Freshness(query.max_age, _PEER_ERROR_SECONDS, after)
-        return await self._if_readable(
-            peer,
-            settings,
-            lambda place: self._cache.get(
-                place, ("cidrs", peer.vpc), lambda: self._reader.vpc_cidrs(place, peer.vpc), new
-            ),
-        )
+        read = functools.partial(self._reader.vpc_cidrs, vpc=peer.vpc)
+        return await self._if_readable(peer, settings, ("cidrs", peer.vpc), read, new)
 
     async def _peer_tables(
         self, query: Query, vpc: Vpc, settings: Settings, after: int
@@ -153,9 +145,5 @@ class Checker:
             return self._reader.peer_tables(place, there)
 
         new = Freshness(query.max_age, _PEER_ERROR_SECONDS, after)
-        tables = await self._if_readable(
-            peer,
-            settings,
-            lambda place: self._cache.get(place, ("peers", vpc.id), lambda: read(place), new),
-        )
+        tables = await self._if_readable(peer, settings, ("peers", vpc.id), read, new)
         return tables.get(peer.vpc) if tables else None

@@ -2,7 +2,7 @@
 
 from function import api
 from tests.cluster import function_server
-from tests.cluster.puppet import GROUP
+from tests.cluster.puppet import GROUP, definitions
 
 API_VERSION = f"{GROUP}/v1"
 KIND = "Datastore"
@@ -18,35 +18,8 @@ _SCHEMA = _object(
 )
 _INPUT = {"apiVersion": api.API_VERSION, "kind": "Input", "specPath": "spec.network.peering"}
 
-DEFINITIONS = [
-    {
-        "apiVersion": "apiextensions.crossplane.io/v2",
-        "kind": "CompositeResourceDefinition",
-        "metadata": {"name": f"datastores.{GROUP}"},
-        "spec": {
-            "group": GROUP,
-            "scope": "Namespaced",
-            "names": {"kind": KIND, "plural": "datastores"},
-            "versions": [
-                {
-                    "name": "v1",
-                    "served": True,
-                    "referenceable": True,
-                    "schema": {"openAPIV3Schema": _SCHEMA},
-                }
-            ],
-        },
-    },
-    {
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "datastore"},
-        "spec": {
-            "compositeTypeRef": {"apiVersion": API_VERSION, "kind": KIND},
-            "mode": "Pipeline",
-            "pipeline": [
-                {"step": "peering", "functionRef": {"name": function_server.NAME}, "input": _INPUT}
-            ],
-        },
-    },
-]
+DEFINITIONS = definitions(
+    KIND,
+    _SCHEMA,
+    {"step": "peering", "functionRef": {"name": function_server.NAME}, "input": _INPUT},
+)

@@ -17,37 +17,41 @@ NAME = "function-puppet"
 GROUP = "test.example.org"
 XR = {"apiVersion": f"{GROUP}/v1", "kind": "Puppet", "metadata": {"name": "puppet"}, "spec": {}}
 
-_SCHEMA = {"type": "object", "properties": {"spec": {"type": "object"}}}
-DEFINITIONS = [
-    {
-        "apiVersion": "apiextensions.crossplane.io/v2",
-        "kind": "CompositeResourceDefinition",
-        "metadata": {"name": f"puppets.{GROUP}"},
-        "spec": {
-            "group": GROUP,
-            "scope": "Namespaced",
-            "names": {"kind": "Puppet", "plural": "puppets"},
-            "versions": [
-                {
-                    "name": "v1",
-                    "served": True,
-                    "referenceable": True,
-                    "schema": {"openAPIV3Schema": _SCHEMA},
-                }
-            ],
+
+def definitions(kind: str, schema: dict[str, object], step: dict[str, object]) -> list[dict]:
+    """Return the XRD of a namespaced kind for tests, and a Composition of one step for it."""
+    plural = f"{kind.lower()}s"
+    version = {"name": "v1", "served": True, "referenceable": True}
+    return [
+        {
+            "apiVersion": "apiextensions.crossplane.io/v2",
+            "kind": "CompositeResourceDefinition",
+            "metadata": {"name": f"{plural}.{GROUP}"},
+            "spec": {
+                "group": GROUP,
+                "scope": "Namespaced",
+                "names": {"kind": kind, "plural": plural},
+                "versions": [version | {"schema": {"openAPIV3Schema": schema}}],
+            },
         },
-    },
-    {
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "puppet"},
-        "spec": {
-            "compositeTypeRef": {"apiVersion": XR["apiVersion"], "kind": "Puppet"},
-            "mode": "Pipeline",
-            "pipeline": [{"step": "puppet", "functionRef": {"name": NAME}}],
+        {
+            "apiVersion": "apiextensions.crossplane.io/v1",
+            "kind": "Composition",
+            "metadata": {"name": kind.lower()},
+            "spec": {
+                "compositeTypeRef": {"apiVersion": XR["apiVersion"], "kind": kind},
+                "mode": "Pipeline",
+                "pipeline": [step],
+            },
         },
-    },
-]
+    ]
+
+
+DEFINITIONS = definitions(
+    "Puppet",
+    {"type": "object", "properties": {"spec": {"type": "object"}}},
+    {"step": "puppet", "functionRef": {"name": NAME}},
+)
 
 
 def serve(

@@ -6,34 +6,15 @@ from tests.cluster import aws
 from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays
 from tests.cluster.windows import Windows
+from tests.support.tables import crowd
 
 either_writer = pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
-
-
-def crowd(stage):
-    """Give the main table a route of every kind, and tags."""
-    cloud, table, gone = stage.cloud, stage.main, stage.target("nat")
-    customers = cloud.add_prefix_list(aws.HOME, aws.REGION, ["192.168.0.0/20"], 10)
-    for destination, target in (
-        ("0.0.0.0/0", stage.target("nat")),
-        ("172.16.0.0/16", stage.target("tgw")),
-        ("172.17.0.0/16", stage.target("i")),
-        ("172.18.0.0/16", stage.target("vpce")),
-        ("172.19.0.0/16", gone),
-        (customers, stage.target("tgw")),
-    ):
-        cloud.add_route(table, destination, target)
-    cloud.add_route(table, "172.20.0.0/16", stage.target("vgw"), propagated=True)
-    cloud.delete_target(gone)
-    cloud.add_endpoint(stage.vpc, "s3", [table])
-    for key, value in (("Name", "private"), ("empty", ""), ("aws:cloudformation:stack-name", "x")):
-        cloud.set_tag(table, key, value)
 
 
 @either_writer
 def test_route_is_added_and_removed_and_every_other_route_and_tag_is_as_before(stage, governed):
     cloud = stage.cloud
-    crowd(stage)
+    crowd(stage.cloud, stage.vpc, aws.HOME, aws.REGION)
     routes, tags = cloud.routes(stage.main), cloud.tags(stage.main)
     if governed:
         stage.network()

@@ -26,11 +26,15 @@ OTHER_KINDS = {
     "CreateVpc",
     "DeleteSubnet",
     "DeleteVpc",
+    "DescribeSecurityGroupRules",
+    "DescribeSecurityGroups",
     "DescribeSubnets",
+    "DescribeVpcAttribute",
     "DescribeVpcs",
     "DisassociateRouteTable",
     "DisassociateVpcCidrBlock",
     "ModifySubnetAttribute",
+    "ModifyVpcAttribute",
 }
 
 _SESSION_TAGS = "no call of its own: AssumeRole needs it to pass on Pod Identity's session tags"

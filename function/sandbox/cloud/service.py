@@ -63,6 +63,7 @@ class Service:
         self.lock = threading.RLock()
         self._failures: list[tuple[Fault, str, int]] = []
         self._hangs: list[Fault] = []
+        self._replies: dict[object, Shape] = {}
         self._lags: dict[str, float] = {}
 
     def call(self, caller: Caller, action: str, params: Mapping[str, Any] | None = None) -> Shape:
@@ -70,12 +71,18 @@ class Service:
         params = dict(params or {})
         with self.lock:
             now = self.clock.now()
+            # An SDK that retries sends its token again, and EC2 then only repeats its answer.
+            token = params.get("ClientToken")
+            if token in self._replies:
+                return self._replies[token]
             try:
                 reply = self._answer(Request(self, caller, params, now), action)
             except AwsError as error:
                 self.calls.append(Call(now, caller, action, params, error.code))
                 raise
             self.calls.append(Call(now, caller, action, params, None))
+            if token:
+                self._replies[token] = reply
             return reply
 
     def writes(self, party: str | None = None) -> list[Call]:
