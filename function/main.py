@@ -83,6 +83,7 @@ def cli(
     """Self-service AWS VPC peering for Crossplane. With no command, serve the function."""
     if context.invoked_subcommand:
         return
+    server.limit_arenas()
     logging.configure(logging.Level.DEBUG if debug else logging.Level.INFO)
     try:
         environment = settings.from_environment(os.environ)

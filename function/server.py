@@ -1,6 +1,8 @@
 """The gRPC server, with health, reflection and a clean stop."""
 
 import asyncio
+import contextlib
+import ctypes
 import signal
 from collections.abc import Sequence
 
@@ -13,6 +15,13 @@ from grpc_reflection.v1alpha import reflection
 
 MAX_REQUEST_MIB = 64
 _GRACE_SECONDS = 20
+_M_ARENA_MAX = -8
+
+
+def limit_arenas() -> None:
+    """Stop glibc from giving each thread a heap of its own, which keeps what a read once needed."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):  # It is another C library.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 class Server:

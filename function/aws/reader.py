@@ -140,7 +140,13 @@ class Reader:
         self._lists: dict[tuple[Place, str], tuple[float, PrefixList | None]] = {}
 
     def _find(
-        self, place: Place, action: str, name: str, values: Iterable[str], *, page: int = 1000
+        self,
+        place: Place,
+        action: str,
+        name: str,
+        values: Iterable[str],
+        *,
+        page: int | None = 1000,
     ) -> list[dict[str, Any]]:
         values = sorted(values)
         key = action.removeprefix("Describe").removeprefix("Managed")
@@ -152,12 +158,14 @@ class Reader:
                 action,
                 key,
                 Filters=[{"Name": name, "Values": values[start : start + _FILTER_VALUES]}],
-                MaxResults=page,
+                **({"MaxResults": page} if page else {}),
             )
         ]
 
     def _tables(self, place: Place, vpcs: Iterable[str]) -> list[dict[str, Any]]:
-        return self._find(place, "DescribeRouteTables", "vpc-id", vpcs, page=100)
+        # A page that is asked for holds 100 tables at most. Unasked, EC2 chooses, and the quota of
+        # tables in a VPC bounds the reply.
+        return self._find(place, "DescribeRouteTables", "vpc-id", vpcs, page=None)
 
     def vpc_cidrs(self, place: Place, vpc: str) -> tuple[Cidr, ...]:
         """Return a VPC's ranges, or none if there is no such VPC."""

@@ -9,7 +9,7 @@ from google.protobuf.struct_pb2 import Struct
 
 T = TypeVar("T")
 
-MAX_BYTES = 8 * 1024 * 1024  # Of the objects as they were sent.
+MAX_BYTES = 4 * 1024 * 1024  # Of the objects as they were sent.
 
 
 class Parsed:
