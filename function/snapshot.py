@@ -166,6 +166,16 @@ class Vpc:
     prefix_lists: Mapping[str, PrefixList] = field(default_factory=dict)
     name: str | None = None  # Its Name tag.
 
+    @property
+    def active_peerings(self) -> int:
+        return sum(c.state is State.ACTIVE for c in self.connections.values())
+
+    @property
+    def pending_requests(self) -> int:
+        """How many of this VPC's own requests wait to be accepted."""
+        outgoing = (c for c in self.connections.values() if c.requester.end.vpc == self.id)
+        return sum(c.state is State.PENDING for c in outgoing)
+
     @functools.cached_property
     def has_ipv6(self) -> bool:
         return any(cidr.version == 6 for cidr in self.cidrs)

@@ -16,7 +16,7 @@ from function.plan.outputs import RefusalError
 from function.plan.pair import Company
 from function.plan.policy import Grant
 from function.plan.ranges import overlap
-from function.snapshot import End, Route, State, partition
+from function.snapshot import End, Route, partition
 
 
 def by_network(site: Site, network: Network | None, link: Link) -> Grant | None:
@@ -111,10 +111,7 @@ def request(site: Site, link: Link, peer_cidrs: Sequence[Cidr] | None) -> None:
                     f"cannot peer {site.vpc.id} with {peer.vpc}: {ours} overlaps the peer's"
                     f" {theirs}; AWS refuses any overlap, even of ranges that are not routed",
                 )
-    pending = sum(
-        c.state is State.PENDING and c.requester.end.vpc == site.vpc.id
-        for c in site.vpc.connections.values()
-    )
+    pending = site.vpc.pending_requests
     _within(site, pending + 1, site.quotas.pending_requests, "pending requests", "pendingRequests")
 
 
@@ -129,7 +126,7 @@ def _within(site: Site, count: int, limit: int, what: str, field: str) -> None:
 
 def quotas(site: Site, spec: PeeringSpec, link: Link) -> None:
     if link.previous is None and link.record.mode is not Mode.EXISTING and not link.active:
-        active = sum(c.state is State.ACTIVE for c in site.vpc.connections.values())
+        active = site.vpc.active_peerings
         _within(site, active + 1, site.quotas.peerings_per_vpc, "active peerings", "peeringsPerVpc")
     tables = site.vpc.tables.values()
     made = {

@@ -9,7 +9,7 @@ from function.ack.records import Ledger
 from function.api.status import Reason
 from function.plan import custody, selection, window
 from function.plan.inputs import GRACE, Call, Condition, Site
-from function.plan.ledger import MAX_CHANGES, Review, Want, Writer, review
+from function.plan.ledger import MAX_CHANGES, Review, Want, Writer, review, to_ledger
 from function.plan.outputs import Changes
 from function.snapshot import Route, Table
 
@@ -97,7 +97,7 @@ def _tend(
     routes = tuple(seen.route for seen in table.routes)
     tags = tuple(sorted(custody.mirrored(table.tags).items()))
     opens = False
-    ledger = todo.ledger(ledger.rest_until)
+    ledger = to_ledger(todo.entries, rest_until=ledger.rest_until)
     if todo.changes:
         result.busy.add(table.id)
         if observed and alone and may_open and _mirrors(observed, routes, tags):

@@ -4,9 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from function.ack import records
 from function.ack.objects import ObservedConnection
-from function.ack.records import Owner
 from function.api.fields import Cidr
 from function.api.status import Reason
 from function.plan.inputs import Condition, Site
@@ -63,8 +61,7 @@ class Judge:
         makers = {obj.namespace for obj in self._users.get(id_, ()) if obj.record.owns}
         connection = self._site.vpc.connections.get(id_)
         if connection and connection.requester.end.vpc == self._site.vpc.id:
-            tag = connection.tags.get(records.OWNER_TAG)
-            owner = Owner.from_tag(tag, self._site.call.settings.operator_name)
+            owner = self._site.owner_of(connection.tags)
             makers |= {owner.namespace} if owner else set()
         return makers
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from function.ack.objects import Composed, Observed, ObservedConnection, ObservedTable
-from function.ack.records import Owner
+from function.ack.records import OWNER_TAG, Owner
 from function.api.common import Quotas
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
@@ -110,6 +110,10 @@ class Site:
     @property
     def tag(self) -> str:
         return self.call.owner.tag(self.call.settings.operator_name)
+
+    def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
+        """Return whose a resource is, if this operator tagged it."""
+        return Owner.from_tag(tags.get(OWNER_TAG), self.call.settings.operator_name)
 
     @property
     def quotas(self) -> Quotas:

@@ -4,8 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from function.ack import records
-from function.ack.records import Entry, Ledger, Owner, RouteRequest
+from function.ack.records import Entry, Ledger, RouteRequest, Window
 from function.api.fields import Cidr
 from function.api.status import Reason
 from function.plan import selection
@@ -69,9 +68,13 @@ class Review:
     def changes(self) -> bool:
         return bool(self.add or self.remove)
 
-    def ledger(self, rest_until: int) -> Ledger:
-        entries = tuple(self.entries[cidr] for cidr in sorted(self.entries, key=order))
-        return Ledger(entries=entries, rest_until=rest_until)
+
+def to_ledger(
+    entries: Mapping[Cidr, Entry], *, rest_until: int = 0, window: Window | None = None
+) -> Ledger:
+    """Return a ledger whose text is the same whenever its entries are."""
+    ordered = tuple(entries[cidr] for cidr in sorted(entries, key=order))
+    return Ledger(entries=ordered, window=window, rest_until=rest_until)
 
 
 def delay(failures: int) -> int:
@@ -140,8 +143,7 @@ def _leftovers(writer: Writer, table: Table, ledger: Ledger) -> list[Entry]:
         cidr = seen.route.destination
         if not connection or not connection.state.ended or isinstance(cidr, str) or cidr in listed:
             continue
-        tag = connection.tags.get(records.OWNER_TAG)
-        owner = Owner.from_tag(tag, site.call.settings.operator_name)
+        owner = site.owner_of(connection.tags)
         if owner and (site.call.owner.is_network or owner == site.call.owner):
             entries.append(Entry(destination=cidr, connection=connection.id, seen=True))
     return entries
@@ -149,7 +151,7 @@ def _leftovers(writer: Writer, table: Table, ledger: Ledger) -> list[Entry]:
 
 def _renewed(now: int, entry: Entry, want: Want, *, present: bool) -> Entry:
     serial = want.request.serial
-    entry = _with(entry, holder=want.holder, serial=serial, keep=want.keep, unwanted_since=0)
+    entry = _with(entry, holder=want.holder, serial=serial, unwanted_since=0)
     if present:
         failures = 0 if entry.error else entry.failures
         return _with(entry, seen=True, error="", failures=failures)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from function.ack import records
 from function.ack.objects import ObservedConnection
 from function.ack.records import Owner
 from function.api.common import DeletionPolicy
@@ -192,9 +191,7 @@ def _hanging(site: Site) -> Iterator[str]:
 
 def _tenants_endpoints(site: Site, shared: frozenset[str]) -> Iterator[str]:
     for endpoint in site.vpc.endpoints.values():
-        owner = Owner.from_tag(
-            endpoint.tags.get(records.OWNER_TAG), site.call.settings.operator_name
-        )
+        owner = site.owner_of(endpoint.tags)
         if owner and not owner.is_network and endpoint.tables & shared:
             yield (
                 f"{endpoint.id} serves shared tables, but belongs to the peering {owner} and goes"
@@ -204,16 +201,10 @@ def _tenants_endpoints(site: Site, shared: frozenset[str]) -> Iterator[str]:
 
 def _quotas(site: Site) -> tuple[QuotaUse, ...]:
     vpc, limits = site.vpc, site.quotas
-    connections = vpc.connections.values()
-    pending = sum(c.state is State.PENDING and c.requester.end.vpc == vpc.id for c in connections)
     loads = (table_load(site, t.routes, version) for t in vpc.tables.values() for version in (4, 6))
     uses = (
-        (
-            "peeringsPerVpc",
-            sum(c.state is State.ACTIVE for c in connections),
-            limits.peerings_per_vpc,
-        ),
-        ("pendingRequests", pending, limits.pending_requests),
+        ("peeringsPerVpc", vpc.active_peerings, limits.peerings_per_vpc),
+        ("pendingRequests", vpc.pending_requests, limits.pending_requests),
         ("tablesPerVpc", len(vpc.tables), limits.tables_per_vpc),
         ("routesPerTable", max(loads, default=0), limits.routes_per_table),
     )

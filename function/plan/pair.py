@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from function.ack import records
 from function.ack.objects import ObservedConnection
-from function.ack.records import Mode, Owner
+from function.ack.records import Mode
 from function.api.status import Reason
 from function.plan import custody
 from function.plan.inputs import Site
@@ -68,8 +68,7 @@ def _refusal(
     site: Site, link: Link, id_: str | None, changes: Changes | None = None
 ) -> RefusalError:
     seen = site.vpc.connections.get(id_ or "")
-    tag = seen.tags.get(records.OWNER_TAG) if seen else None
-    owner = Owner.from_tag(tag, site.call.settings.operator_name)
+    owner = site.owner_of(seen.tags) if seen else None
     # Another namespace's connection is not named.
     known = seen and (owner is None or owner.namespace == site.call.owner.namespace)
     peer = link.record.peer

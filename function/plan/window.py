@@ -9,7 +9,7 @@ from function.api.fields import Cidr
 from function.api.status import Reason
 from function.plan import commands
 from function.plan.inputs import Site
-from function.plan.ledger import FIRST_DELAY, Review, delay
+from function.plan.ledger import FIRST_DELAY, Review, delay, to_ledger
 from function.plan.outputs import Event
 from function.snapshot import Route, SeenRoute, Table
 
@@ -37,11 +37,8 @@ def open_(site: Site, table: Table, observed: ObservedTable, review: Review) -> 
     )
     entries = review.entries | {entry.destination: entry for entry in added}
     stale = not _undone(window, entries, observed.status_routes)
-    ledger = Review(entries).ledger(0)
-    return Opened(
-        routes,
-        ledger.model_copy(update={"window": window.model_copy(update={"stale_status": stale})}),
-    )
+    window = window.model_copy(update={"stale_status": stale})
+    return Opened(routes, to_ledger(entries, window=window))
 
 
 def _undone(window: Window, entries: dict[Cidr, Entry], shown: Iterable[SeenRoute]) -> list[Cidr]:
@@ -84,7 +81,7 @@ def close(
     for cidr in window.add:
         if not undone or table.has(cidr, entries[cidr].connection):
             entries[cidr] = entries[cidr].model_copy(update={"seen": True, "error": ""})
-    closed = Review(entries).ledger(now + (FIRST_DELAY if undone else SETTLE))
+    closed = to_ledger(entries, rest_until=now + (FIRST_DELAY if undone else SETTLE))
     return closed, _casualties(site, table, observed, window)
 
 
