@@ -90,6 +90,11 @@ class NetworkSpec(Model):
     deletion_policy: DeletionPolicy = Field(
         DeletionPolicy.DELETE, description="With Orphan the endpoints outlive the network."
     )
+    deletion_protection: bool = Field(
+        False,
+        description="The API server refuses to delete the network. If its ackNamespace is deleted,"
+        " its endpoints and its tenants' routes stay.",
+    )
     quotas: Quotas | None = Field(None, description="Raised AWS quotas. Default: the settings'.")
 
     NARROWING = ("routeTableSelector",)

@@ -168,6 +168,11 @@ class PeeringSpec(Model):
         DeletionPolicy.DELETE,
         description="With Orphan the connection, tables, endpoints and routes outlive the peering.",
     )
+    deletion_protection: bool = Field(
+        False,
+        description="The API server refuses to delete the peering. If its namespace is deleted, its"
+        " connection, tables, endpoints and routes stay.",
+    )
     tags: Tags = Field({}, description="Tags for all that this peering creates.")
     route_table_selector: Selector | None = Field(
         None, description="Existing tables to route. Default: all, unless routeTables is given."

@@ -18,6 +18,10 @@ class Conflict(KubeError):
     """A uid or resourceVersion precondition failed (HTTP 409)."""
 
 
+class Forbidden(KubeError):
+    """An admission policy refused the request (HTTP 403)."""
+
+
 class NotFound(KubeError):
     """The object does not exist (HTTP 404)."""
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from function.sandbox.clock import Clock, timestamp
 from function.sandbox.fields import Fields, Path, clone, flatten, merge, unflatten
-from function.sandbox.kube import Conflict, Invalid, NotFound, Object, Ref
-from function.sandbox.validation import check_metadata
+from function.sandbox.kube import Conflict, Forbidden, Invalid, NotFound, Object, Ref
+from function.sandbox.validation import check_deletion, check_metadata
 
 CLUSTER_SCOPED = (
     *("PeeringNetwork", "XVpcPeering", "Namespace", "ClusterRole", "ClusterRoleBinding"),
@@ -109,6 +109,7 @@ class MemoryKube:
 
     def delete(self, ref: Ref) -> None:
         entry = self._existing(ref)
+        check_deletion(entry.obj)
         if "deletionTimestamp" not in entry.obj["metadata"]:
             mark = {("metadata", "deletionTimestamp"): timestamp(self._clock.now())}
             self._commit(entry, entry.fields | mark, entry.owners)
@@ -121,7 +122,10 @@ class MemoryKube:
         for ref in suspects:
             owners = _owner_uids(obj) if (obj := self.get(ref)) else []
             if owners and self._uids.isdisjoint(owners):
-                self.delete(ref)
+                try:
+                    self.delete(ref)
+                except Forbidden:
+                    self._suspects.add(ref)
         return self._version != version
 
     def reload(self, objects: Iterable[Object]) -> None:

@@ -2,7 +2,8 @@
 
 import re
 
-from function.sandbox.kube import Invalid, Object, Ref
+from function.api import protection
+from function.sandbox.kube import Forbidden, Invalid, Object, Ref
 
 SUBDOMAIN = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 WORD = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
@@ -16,6 +17,13 @@ def check_metadata(obj: Object) -> None:
     """Raise `Invalid` for a name, label, annotation or owner that Kubernetes would refuse."""
     if problem := _problem(obj["kind"], obj["metadata"]):
         raise Invalid(f"{Ref.of(obj)} is invalid: metadata.{problem}")
+
+
+def check_deletion(obj: Object) -> None:
+    """Raise `Forbidden` for a deletion that the install's admission policy refuses."""
+    if protection.is_protected(obj):
+        ref = Ref.of(obj)
+        raise Forbidden(protection.refusal(ref.kind, ref.namespace, ref.name))
 
 
 def _problem(kind: str, metadata: Object) -> str | None:

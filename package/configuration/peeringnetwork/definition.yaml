@@ -312,6 +312,10 @@ spec:
                 - Orphan
                 type: string
                 description: With Orphan the endpoints outlive the network.
+              deletionProtection:
+                description: The API server refuses to delete the network. If its ackNamespace is deleted,
+                  its endpoints and its tenants' routes stay.
+                type: boolean
               quotas:
                 description: 'Raised AWS quotas. Default: the settings''.'
                 properties:

@@ -148,6 +148,10 @@ spec:
                 - Orphan
                 type: string
                 description: With Orphan the connection, tables, endpoints and routes outlive the peering.
+              deletionProtection:
+                description: The API server refuses to delete the peering. If its namespace is deleted,
+                  its connection, tables, endpoints and routes stay.
+                type: boolean
               tags:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
