@@ -14,6 +14,7 @@ from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.manifests.subjects import Subject
+from function.plan import commands
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import GRACE, Moment
 from function.plan.types.records import Owner
@@ -238,6 +239,7 @@ class Preview:
             account = seen.accepter.end.account
             who = f"account {account}" if account else "the peer's owner"
             course.assumptions.append(f"{who} accepts {seen.id}")
-            course.steps += plan.status.next_steps[:1]
+            accept = commands.accept(seen.accepter.end.region, seen.id)
+            course.steps += (step for step in plan.status.next_steps if step.startswith(accept))
         self.aws.accept(seen, source, spec.cidrs)
         return True

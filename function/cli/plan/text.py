@@ -3,6 +3,7 @@
 from collections import Counter
 
 from function.api.words import count, listed
+from function.cli import steps
 from function.cli.display import Page, named
 from function.preview.aws import NEW
 from function.preview.outcome import Outcome, Result, Verdict
@@ -61,11 +62,7 @@ def _result(page: Page, result: Result) -> None:
         page.line(f"  Warning: {warning}", "yellow")
     for gap in result.not_checked:
         page.line(f"  Not checked: {gap}", "yellow")
-    if result.next_steps:
-        page.line("  Next steps:")
-    for step in result.next_steps:
-        for line in ("---\n" * ("\n" in step) + step).splitlines():
-            page.line(f"    {line}", "cyan")
+    steps.show(page, result.next_steps, 2)
     page.line()
 
 

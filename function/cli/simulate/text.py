@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from function.api.settings import RouteWriter
+from function.cli import steps
 from function.cli.display import Page
 from function.manifests.documents import printable
 from function.sandbox.controller import condition
@@ -135,10 +136,7 @@ class Screen(Page):
                 self.line(told.removesuffix(": "), _VERDICT_STYLES.get(flow["verdict"], "red"))
             for warning in status.get("warnings", ()):
                 self.line(f"  Warning: {warning}", "yellow")
-            if steps := status.get("nextSteps"):
-                self.line("  Next steps:")
-                for line in "\n".join(step.rstrip() for step in steps).split("\n"):
-                    self.line(f"    {line}")
+            steps.show(self, status.get("nextSteps", ()), 2)
 
 
 def _snapshot(snapshot: Snapshot, inputs: Inputs) -> Iterator[str]:
