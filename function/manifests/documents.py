@@ -76,19 +76,25 @@ class Node:
         return node.line
 
 
-def read(path: str) -> list[Node]:
-    """Return the documents of a file, or of standard input for "-", less the empty ones."""
+def contents(path: str, limit: int, advice: str) -> tuple[str, bytes]:
+    """Return the name and the bytes of a file, or of standard input for "-"."""
     file = STDIN if path == "-" else path
     try:
         if path == "-":
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
+            data = sys.stdin.buffer.read(limit + 1)
         else:
             with Path(path).open("rb") as stream:
-                data = stream.read(MAX_BYTES + 1)
+                data = stream.read(limit + 1)
     except OSError as error:
         raise ManifestError(file, f"cannot read it: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise ManifestError(file, f"is larger than the limit of {MAX_BYTES >> 20} MiB; split it")
+    if len(data) > limit:
+        raise ManifestError(file, f"is larger than the limit of {limit >> 20} MiB; {advice}")
+    return file, data
+
+
+def read(path: str) -> list[Node]:
+    """Return the documents of a file, or of standard input for "-", less the empty ones."""
+    file, data = contents(path, MAX_BYTES, "split it")
     try:
         return [node for node in yaml.load_all(data, _Loader) if node.value is not None]
     except _RefusedError as error:

@@ -176,6 +176,8 @@ def _objects(node: Node, file: str) -> Iterator[Manifest]:
         return
     if not isinstance(body, dict):
         raise ManifestError(f"{file}:{node.line}", f"{quoted(body)} is not a Kubernetes object")
+    if "terraform_version" in body:
+        raise ManifestError(file, "is Terraform's JSON, which only `import --terraform` reads")
     manifest = Manifest(body, file, node.line, node)
     for path in (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")):
         value = dig(body, *path)
