@@ -61,14 +61,16 @@ class Manifest:
         return f"{self.file}:{self.node.line_of(*path)}"
 
 
-def load(paths: Sequence[str]) -> list[Manifest]:
+def load(paths: Sequence[str], *, may_be_empty: bool = False) -> list[Manifest]:
     """Return the objects in files, folders (not their subfolders) and "-", each object once.
+
+    With `may_be_empty`, a folder may have no manifest, unless its subfolders have some.
 
     Raises:
         ManifestError: A file cannot be read, is ambiguous, or holds something that is no object.
     """
     found: dict[tuple[str, ...], Manifest] = {}
-    for path in (file for given in dict.fromkeys(paths) for file in _files(given)):
+    for path in (file for given in dict.fromkeys(paths) for file in _files(given, may_be_empty)):
         file = documents.STDIN if path == "-" else path
         for manifest in (m for node in documents.read(path) for m in _objects(node, file)):
             key = (manifest.group, manifest.kind, manifest.namespace or "default", manifest.name)
@@ -145,7 +147,7 @@ def validate(manifest: Manifest, model: type[M], path: Sequence[str] = ("spec",)
         raise ManifestError(manifest.where(*path, *error.path), str(error)) from None
 
 
-def _files(path: str) -> list[str]:
+def _files(path: str, may_be_empty: bool) -> list[str]:
     try:
         if path == "-" or not Path(path).is_dir():
             return [path]
@@ -159,7 +161,8 @@ def _files(path: str) -> list[str]:
         ]
     except OSError as error:
         raise ManifestError(path, f"cannot read it: {error.strerror}") from None
-    if not files:
+    below = (item for item in Path(path).glob("[!.]*/**/*") if item.suffix.lower() in _SUFFIXES)
+    if not files and (not may_be_empty or any(below)):
         raise ManifestError(path, "has no .yaml, .yml or .json manifest; subfolders are not read")
     return files
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,15 @@ def test_a_world_beside_a_snapshot_gives_settings_and_no_vpcs(folder, world, cod
     (folder / "w.yaml").write_text(world)
     result = simulate(peering(peerOwnerId=None), "--snapshot", folder, "--world", folder / "w.yaml")
     assert (result.exit_code, told in result.stderr) == (code, True), result.output
+
+
+def test_a_sync_may_name_a_new_peer_and_is_not_blamed_for_an_old_blackhole(folder):
+    new = peering(peerVpcId="vpc-0c000000000000001", peerOwnerId="777788889999")
+    result = simulate("/dev/null", "--snapshot", folder, "--then", new)
+    assert result.exit_code == 0, result.output
+    *_, destroyed, blackholes = result.stdout.split("\n\n")
+    assert destroyed == "Sync 1 destroyed nothing in AWS."
+    assert re.fullmatch(r".*:\n  route 0.0.0.0/0 -> nat-.*, as before this sync\n", blackholes)
 
 
 def test_a_region_needs_a_snapshot():

@@ -14,6 +14,7 @@ from function.manifests.documents import printable
 
 _NEEDED = ("function.sandbox", "moto", "flask", "flask_cors")
 _DEFAULT_WAIT = 40.0
+_THEN = "(--then)"
 
 
 def _answer(context: click.Context, option: click.Parameter, value: str) -> tuple[float, bool]:
@@ -28,8 +29,43 @@ def _answer(context: click.Context, option: click.Parameter, value: str) -> tupl
         ) from None
 
 
-@click.command("simulate")
+class _Command(click.Command):
+    """Keeps each --then in its place among the files, since an option takes only one value."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        marked = []
+        for arg in args:
+            name, equals, value = arg.partition("=")
+            marked += [_THEN, *[value] * bool(equals)] if name == "--then" else [arg]
+        return super().parse_args(ctx, marked)
+
+
+def _sets(files: tuple[str, ...]) -> list[list[str]]:
+    """Return the files of the first set, and then those of each sync."""
+    sets: list[list[str]] = [[]]
+    for file in files:
+        if file == _THEN:
+            sets.append([])
+        else:
+            sets[-1].append(file)
+    # An unset shell variable must not read as a set with nothing in it.
+    if sets[1:] and not all(files and all(files) for files in sets):
+        raise click.UsageError(
+            "--then needs a FILE before it and after it; to delete everything, give an empty file"
+        )
+    if sum("-" in files for files in sets) > 1:
+        raise click.UsageError("standard input can be read only once; give - in one set")
+    return sets
+
+
+@click.command("simulate", cls=_Command)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--then",
+    metavar="FILE...",
+    expose_value=False,
+    help="Next apply these files, and delete what they lack. Each --then is one more sync.",
+)
 @click.option(
     "--world",
     metavar="FILE",
@@ -66,7 +102,8 @@ def command(
     """Take manifests to Ready in a sandbox, and show each step.
 
     FILE is a file, a folder, or - for standard input. No cluster and no AWS account is used.
-    Exits with 0 if all became Ready, 1 if not, and 2 for a file that cannot be used.
+    Exits with 0 if all became Ready, 1 if not or if a part of a sync was refused or hangs, and 2
+    for a file that cannot be used.
     """
     if not all(map(importlib.util.find_spec, _NEEDED)):
         raise click.UsageError(
@@ -81,9 +118,11 @@ def command(
     if region and not snapshot:
         raise click.UsageError("--region is for --snapshot; a world file has a region of its own")
     saved = (snapshot, session.load(snapshot, [region] if region else [])) if snapshot else None
-    scene = Scene.read(files, world, saved)
+    first, *then = _sets(files)
+    scene = Scene.read(first, world, saved, then)
     scene = scene.with_writer(route_writer) if route_writer else scene
-    simulation = Screen(stderr=bool(output)).follow(scene, Answer(*answer))
+    screen = Screen(stderr=bool(output))
+    simulation = screen.follow(scene, Answer(*answer))
     stored = simulation.sandbox.kube.objects()
     objects = sorted((obj for obj in stored if obj["kind"] != "Composition"), key=Ref.of)
     if output == "json":
@@ -91,6 +130,5 @@ def command(
         click.echo(dump_json(listing).encode(), nl=False)
     elif output:
         click.echo(dump(objects, sort_keys=True, explicit_start=True).encode(), nl=False)
-    if failures := simulation.failures():
-        causes = (f"{ref} is not Ready: {cause}" for ref, cause in failures.items())
-        raise click.ClickException("\n".join(map(printable, causes)))
+    if screen.problems:
+        raise click.ClickException("\n".join(map(printable, screen.problems)))

@@ -1,7 +1,7 @@
 """Print a simulation for people. All text goes through `_text`, so none is read as markup."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from rich import box
 from rich.table import Table
@@ -12,15 +12,18 @@ from function.cli import steps
 from function.cli.display import Page
 from function.manifests.documents import printable
 from function.sandbox.controller import condition
+from function.sandbox.crossplane import Function
 from function.sandbox.kube import Ref
 from function.sandbox.simulation import serving, stand_in
+from function.sandbox.simulation.foretold import Ends
 from function.sandbox.simulation.inputs import Inputs
+from function.sandbox.simulation.losses import Losses
 from function.sandbox.simulation.outsiders import Answer
 from function.sandbox.simulation.run import Simulation
 from function.sandbox.simulation.scene import Scene
 from function.sandbox.simulation.snapshot import Snapshot
 from function.sandbox.simulation.story import Line, Story
-from function.sandbox.simulation.tables import Listing, listings
+from function.sandbox.simulation.tables import BLACKHOLE, Listing, listings
 
 _STYLES = {
     "function": "cyan",
@@ -28,6 +31,8 @@ _STYLES = {
     "routes": "blue",
     "peer": "magenta",
     "warning": "yellow",
+    "sync": "green",
+    "refused": "red",
 }
 _VERDICT_STYLES = {"Reachable": "green", "Unknown": "yellow"}
 
@@ -43,12 +48,21 @@ def _clock(seconds: float) -> str:
 
 
 class Screen(Page):
+    """Tells a simulation.
+
+    Attributes:
+        problems: What was wrong at the end of any set.
+    """
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        super().__init__(stderr=stderr)
+        self.problems: list[str] = []
+
     def follow(self, scene: Scene, answer: Answer) -> Simulation:
         """Run a scene, and tell each step as it happens."""
         heard: list[Line] = []
         simulation = Simulation(scene, answer, lambda who, what: heard.append((who, what)))
         cloud, story = simulation.sandbox.cloud, Story(simulation)
-        before = listings(cloud)
 
         def tell() -> bool:
             lines = [*heard, *story.news()]
@@ -57,30 +71,46 @@ class Screen(Page):
                 self.step(cloud.clock.now() - simulation.began, *line)
             return bool(lines)
 
-        self.opening(scene)
-        with serving.function_in(cloud, scene.world.account, scene.settings) as function:
+        def play(function: Function, title: str, *, last: bool) -> None:
+            before, vpcs = listings(cloud), _routed_vpcs(simulation)
             simulation.run(function, tell)
-        vpcs = {network.vpc_id for network in scene.inputs.networks.values()}
-        for peering in scene.inputs.peerings:
-            source, peer = simulation.outsiders.ends(peering)
-            vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
-        self.tables(before, listings(cloud), vpcs)
-        if (nodes := simulation.node_routes).edits:
-            self._heading(f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone")
-        self.verdict(simulation)
+            self.tables(before, listings(cloud), vpcs | _routed_vpcs(simulation))
+            if (nodes := simulation.node_routes).edits:
+                self._heading(
+                    f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone"
+                )
+            self.verdict(simulation, brief=not last)
+            self.problems += (title + problem for problem in simulation.problems())
+
+        self.opening(scene, cloud.next_ids.items())
+        with serving.function_in(cloud, scene.world.account, scene.settings) as function:
+            play(function, "before the first sync: " * bool(scene.syncs), last=not scene.syncs)
+            for number, sync in enumerate(scene.syncs, 1):
+                self._heading(f"Sync {number} of {len(scene.syncs)}: {sync.name}")
+                if simulation.failures():
+                    self.line("  Not all is Ready yet. The sync goes ahead even so.", "yellow")
+                losses = Losses(cloud, simulation.node_routes.nodes)
+                story.new_chapter()
+                simulation.sync(sync.inputs)
+                if not tell():
+                    self.line("  No object is created, changed or deleted.")
+                play(function, f"sync {number}: ", last=number == len(scene.syncs))
+                self.aftermath(simulation, f"Sync {number}", losses)
         return simulation
 
-    def _heading(self, text: str) -> None:
+    def _heading(self, text: str, colour: str = "") -> None:
         self.line()
-        self.line(text, "bold")
+        self.line(text, f"bold {colour}")
 
-    def opening(self, scene: Scene) -> None:
+    def opening(self, scene: Scene, foretold: Iterable[tuple[Ends, str]] = ()) -> None:
         self.line("The function is real. AWS, Kubernetes, Crossplane and ACK are simulated.")
         paths = [str(source.path) for source in (scene.snapshot, scene.file) if source]
         origin = f"from {' and '.join(paths)}" if paths else "made up to fit the manifests"
         self._heading(f"World, {origin}")
         for line in _world(scene):
             self.line(f"  {line}")
+        for (source, peer), id_ in foretold:
+            self.line(f"  A request from {source} to {peer} gets the ID {id_}, as a sync names it.")
         self._heading("Steps, in simulated time")
 
     def step(self, seconds: float, who: str, what: str) -> None:
@@ -100,27 +130,32 @@ class Screen(Page):
     def tables(
         self, before: Mapping[str, Listing], after: Mapping[str, Listing], vpcs: Collection[str]
     ) -> None:
-        for vpc in dict.fromkeys(table.vpc for table in after.values() if table.vpc in vpcs):
+        both = {**before, **after}
+        for vpc in dict.fromkeys(table.vpc for table in both.values() if table.vpc in vpcs):
             self._heading(f"Route tables of {vpc}")
             grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
             for title in ("Table", "Destination", "Before", "After"):
                 grid.add_column(title, overflow="fold")
-            for id_, table in ((k, t) for k, t in after.items() if t.vpc == vpc):
-                old = before[id_].routes if id_ in before else {}
-                names = iter([id_, " ".join(filter(None, [table.label, "" if old else "(new)"]))])
-                for destination in old | table.routes:
-                    was, now = old.get(destination, "-"), table.routes.get(destination, "-")
+            for id_, table in ((k, t) for k, t in both.items() if t.vpc == vpc):
+                old, new = (each[id_].routes if id_ in each else {} for each in (before, after))
+                fate = "(new)" * (not old) + "(deleted)" * (not new)
+                names = iter([id_, " ".join(filter(None, [table.label, fate]))])
+                for destination in old | new:
+                    was, now = old.get(destination, "-"), new.get(destination, "removed")
+                    lost = destination not in new or now.endswith(BLACKHOLE)
                     grid.add_row(
                         _text(next(names, "")),
                         _text(destination),
                         _text(was),
-                        _text("same", "dim") if was == now else _text(now, "green"),
+                        _text("same", "dim")
+                        if was == now
+                        else _text(now, "red" if lost else "green"),
                     )
                 for name in filter(None, names):
                     grid.add_row(_text(name))
             self._console.print(grid)
 
-    def verdict(self, simulation: Simulation) -> None:
+    def verdict(self, simulation: Simulation, *, brief: bool = False) -> None:
         for ref in simulation.subjects:
             ready, status = simulation.is_ready(ref), simulation.status(ref)
             self.line()
@@ -128,6 +163,8 @@ class Screen(Page):
                 f"{ref} is {'Ready' if ready else 'not Ready'}",
                 "bold green" if ready else "bold red",
             )
+            if brief:
+                continue
             for kind in ("ReturnRouted", "DNSResolution") if ready else ():
                 if found := condition(simulation.get(ref), kind):
                     self.line(f"  {kind}={found['status']}: {found.get('message', '')}")
@@ -137,6 +174,39 @@ class Screen(Page):
             for warning in status.get("warnings", ()):
                 self.line(f"  Warning: {warning}", "yellow")
             steps.show(self, status.get("nextSteps", ()), 2)
+
+    def aftermath(self, simulation: Simulation, title: str, losses: Losses) -> None:
+        """Say what a sync deleted, destroyed and left behind."""
+        states = simulation.sandbox.cloud.peerings()
+        hanging = simulation.undeleted()
+        for ref, last in simulation.gitops.deleted.items():
+            if ref not in hanging:
+                id_ = simulation.status(ref, last).get("peeringId")
+                fate = f"; its connection {id_} is {states.get(id_, 'deleted')}" if id_ else ""
+                self._heading(f"{ref} is deleted{fate}")
+        destroyed = list(losses.destroyed())
+        if not destroyed:
+            self._heading(f"{title} destroyed nothing in AWS.", "green")
+        for heading, lines in (
+            (f"{title} destroyed:", destroyed),
+            ("These routes are left as blackholes:", list(losses.blackholes())),
+            ("These deletions hang:", [f"{ref}: {cause}" for ref, cause in hanging.items()]),
+            ("The API server refused:", simulation.gitops.refused),
+        ):
+            if lines:
+                self._heading(heading, "red")
+                for line in lines:
+                    self.line(f"  {line}")
+
+
+def _routed_vpcs(simulation: Simulation) -> set[str]:
+    """Return the VPCs whose tables any of the sets may write."""
+    named = simulation.scene.named
+    vpcs = {network.vpc_id for network in named.networks.values()}
+    for peering in named.peerings:
+        source, peer = simulation.outsiders.ends(peering)
+        vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
+    return vpcs
 
 
 def _snapshot(snapshot: Snapshot, inputs: Inputs) -> Iterator[str]:
@@ -153,7 +223,7 @@ def _snapshot(snapshot: Snapshot, inputs: Inputs) -> Iterator[str]:
 def _world(scene: Scene) -> Iterator[str]:
     world = scene.world
     if scene.snapshot:
-        yield from _snapshot(scene.snapshot, scene.inputs)
+        yield from _snapshot(scene.snapshot, scene.named)
     for vpc in world.vpcs:
         place = f"{vpc.account or world.account}  {vpc.region or world.region}"
         yield f"{vpc.id}  {place}  {', '.join(map(str, vpc.cidrs))}"
@@ -163,7 +233,7 @@ def _world(scene: Scene) -> Iterator[str]:
         yield 'The route controller is real too. Its steps are marked "routes".'
     for link in world.connections:
         yield f"{link.id or 'a connection'}  {link.requester} -> {link.accepter}  {link.state}"
-    if scene.is_made_up and any(peering.spec.flows for peering in scene.inputs.peerings):
+    if scene.is_made_up and any(peering.spec.flows for peering in scene.named.peerings):
         yield "No groups, ACLs, hosts or names are made up, so flows need --world or --snapshot."
     for obj in scene.made_up:
         yield f"ACK {Ref.of(obj)}"
@@ -171,9 +241,9 @@ def _world(scene: Scene) -> Iterator[str]:
     for namespace, account in world.namespaces.items():
         if account != world.account:
             yield f"Namespace {namespace} acts in account {account}, which the function may read."
-    for step in scene.inputs.steps:
+    for step in scene.named.steps:
         if not step.is_own:
             does = stand_in.describe(step.input)
             yield f"{step.function_ref.name} is not run. For step {step.step}, a stand-in {does}."
-    for manifest in scene.inputs.ignored:
+    for manifest in scene.named.ignored:
         yield f"Ignored: {manifest.kind} {manifest.name} ({manifest.where()})"

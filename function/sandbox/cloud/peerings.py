@@ -101,7 +101,7 @@ def create(request: Request) -> Shape:
             "OutstandingVpcPeeringConnectionLimitExceeded",
             "The maximum number of outstanding VPC peering connection requests has been reached.",
         )
-    key = request.new_id("pcx")
+    key = request.cloud.next_ids.pop((vpc.id, peer_vpc), None) or request.new_id("pcx")
     peering = Peering(key, vpc.place, vpc.id, peer_place, peer_vpc, PENDING, request.now)
     # EC2 takes any request, and shows that it failed only when it is next described.
     request.put(peering if _can_peer(request, peering) else replace(peering, state="failed"))

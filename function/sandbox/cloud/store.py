@@ -55,5 +55,6 @@ class State:
         self.store = Store(clock, seed)
         self.credentials = Credentials(clock.now)
         self.quotas = Quotas()
+        self.next_ids: dict[tuple[str, str], str] = {}  # of a connection from one VPC to another
         self.page_size: int | None = None  # the most items in a reply, even with no `MaxResults`
         self.provisioning_seconds = 0.0  # until an accepted connection or a new endpoint works

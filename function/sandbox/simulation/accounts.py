@@ -15,9 +15,17 @@ class Accounts:
     each other the earlier statement stands, and the function then reports the later one.
     """
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, *sets: Inputs) -> None:
         self._leaders: dict[str, str] = {}
         self._named: dict[str, str] = {}
+        for inputs in sets:
+            self._learn(inputs)
+        owners = (peering.spec.peer_owner_id for inputs in sets for peering in inputs.peerings)
+        taken = {*self._named.values(), *owners}
+        unused = (str(n) for n in itertools.count(int(ACCOUNT)) if str(n) not in taken)
+        self._name(OWN, next(unused))
+
+    def _learn(self, inputs: Inputs) -> None:
         networks = {network.vpc_id: network for network in inputs.networks.values()}
         for network in networks.values():
             self._join(network.vpc_id, network.ack_namespace)
@@ -40,9 +48,6 @@ class Accounts:
             implied = not (spec.peer_owner_id or spec.existing_peering_id)
             if spec.peer_vpc_id and (implied or spec.peer_side):
                 self._join(spec.peer_vpc_id, peering.namespace)
-        taken = {*self._named.values(), *(p.spec.peer_owner_id for p in inputs.peerings)}
-        unused = (str(n) for n in itertools.count(int(ACCOUNT)) if str(n) not in taken)
-        self._name(OWN, next(unused))
 
     def of(self, thing: str) -> str:
         return self._named.get(self._leader(thing)) or self._named[self._leader(OWN)]

@@ -1,6 +1,6 @@
 """Sort manifests by what they mean to a simulation, and check each before anything runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from function.api.errors import InvalidError
 from function.api.fields import CidrField, Record
 from function.api.metadata import texts
 from function.api.network import NetworkSpec
-from function.api.objects import MACHINERY, dig
+from function.api.objects import dig, without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
 from function.manifests.objects import Manifest, ManifestError, check_metadata, spec_of, validate
@@ -111,8 +111,49 @@ class Inputs:
     ignored: list[Manifest] = field(default_factory=list)
 
 
-def read(manifests: Sequence[Manifest], environment: Mapping[str, Any]) -> Inputs:
-    """Return what the manifests hold, or raise ManifestError."""
+def identity(ref: Ref) -> tuple[str, str, str]:
+    """Return what makes two manifests one object, whatever their API versions."""
+    return ref.kind, ref.namespace, ref.name
+
+
+def read_sets(sets: Sequence[Sequence[Manifest]], environment: Mapping[str, Any]) -> list[Inputs]:
+    """Return what each set holds. Compositions and XRDs stay until a later set replaces them."""
+    platform: dict[tuple[str, str], Manifest] = {}
+    found: list[Inputs] = []
+    for manifests in sets:
+        platform |= {(m.kind, m.name): m for m in manifests if m.group == _CROSSPLANE}
+        others = (m for m in manifests if m.group != _CROSSPLANE)
+        known = {identity(ref) for inputs in found for ref in inputs.objects}
+        found.append(read([*platform.values(), *others], environment, known))
+    return found
+
+
+def joined(sets: Sequence[Inputs]) -> Inputs:
+    """Return all that any set names. A peering stands once for each set that has it."""
+    every = Inputs()
+    for inputs in sets:
+        every.objects |= inputs.objects
+        every.peerings += inputs.peerings
+        every.networks |= {r: n for r, n in inputs.networks.items() if r not in every.networks}
+        every.steps += (step for step in inputs.steps if step not in every.steps)
+        every.claims |= inputs.claims
+        every.ack_ranges += inputs.ack_ranges
+        every.ignored += [m for m in inputs.ignored if m not in every.ignored]
+    return every
+
+
+def read(
+    manifests: Sequence[Manifest],
+    environment: Mapping[str, Any],
+    known: Collection[tuple[str, str, str]] = (),
+) -> Inputs:
+    """Return what the manifests hold, or raise ManifestError.
+
+    Args:
+        manifests: One set.
+        environment: The function's settings.
+        known: The objects of earlier sets. An XR that has lost its peering is still applied.
+    """
     inputs = Inputs()
     cluster_scoped = {api.NETWORK, api.CLAIMED}
     claimed, settings = {api.CLAIM: api.CLAIMED}, {}
@@ -140,17 +181,19 @@ def read(manifests: Sequence[Manifest], environment: Mapping[str, Any]) -> Input
         given = settings.get(claimed.get(manifest.kind, manifest.kind))
         if spec is None and given and dig(manifest.body, *given.spec_path.split(".")) is not None:
             spec = validate(manifest, PeeringSpec, given.spec_path.split("."))
-        if spec is None and manifest.body["apiVersion"] != ack.API_VERSION:
+        namespaced = manifest.kind not in cluster_scoped
+        is_ack = manifest.body["apiVersion"] == ack.API_VERSION
+        if not (spec or is_ack or identity(_ref(manifest, namespaced)) in known):
             inputs.ignored.append(manifest)
             continue
-        ref = _add(inputs, manifest, namespaced=manifest.kind not in cluster_scoped, xr=bool(spec))
+        ref = _add(inputs, manifest, namespaced=namespaced, xr=bool(spec))
         if manifest.kind in claimed:
             inputs.claims[ref.api_version, ref.kind] = claimed[ref.kind]
         if isinstance(spec, NetworkSpec):
             inputs.networks[ref] = spec
         elif spec:
             inputs.peerings.append(Peering(ref, spec, given or with_input(environment, {})))
-        else:
+        elif is_ack:
             inputs.ack_ranges += validate(manifest, _AckSpec).cidr_blocks
     return inputs
 
@@ -165,15 +208,20 @@ def _settings(
         raise ManifestError(where, str(error)) from None
 
 
+def _ref(manifest: Manifest, namespaced: bool) -> Ref:
+    namespace = (manifest.namespace or "default") if namespaced else ""
+    return Ref(manifest.body["apiVersion"], manifest.kind, namespace, manifest.name)
+
+
 def _add(inputs: Inputs, manifest: Manifest, *, namespaced: bool, xr: bool = False) -> Ref:
     """Keep an object, less what a cluster that it was exported from has added."""
     check_metadata(manifest, namespaced=namespaced, xr=xr)
-    namespace = (manifest.namespace or "default") if namespaced else ""
-    ref = Ref(manifest.body["apiVersion"], manifest.kind, namespace, manifest.name)
+    ref = _ref(manifest, namespaced)
     obj = ref.stub()
     for part in ("labels", "annotations"):
         if given := texts(manifest.body["metadata"], part):
             obj["metadata"][part] = given
-    obj["spec"] = {k: v for k, v in manifest.body["spec"].items() if k not in MACHINERY}
+    spec = manifest.body.get("spec")
+    obj["spec"] = without_machinery(spec) if isinstance(spec, dict) else {}
     inputs.objects[ref] = obj, manifest
     return ref

@@ -1,6 +1,7 @@
 """Make up a world in which all that the manifests name exists."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from ipaddress import ip_network
@@ -11,8 +12,9 @@ from function.api.peering import Role, is_table_id
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.kube import Object, Ref
 from function.sandbox.simulation.accounts import OWN, Accounts
-from function.sandbox.simulation.inputs import Inputs, Peering
-from function.sandbox.simulation.ranges import Ranges, holding
+from function.sandbox.simulation.foretold import foretell
+from function.sandbox.simulation.inputs import Inputs, Peering, joined
+from function.sandbox.simulation.ranges import Ranges, holding, widest
 from function.sandbox.simulation.world import REGION, World
 from function.topology.ranges import Cidr, overlaps
 from function.writers import ack
@@ -33,31 +35,37 @@ class _Vpc:
     cidrs: list[Cidr] = field(default_factory=list)
     pools: list[Cidr] = field(default_factory=list)  # Where a network would allow its range.
     ipv6: bool = False
+    whole: bool = False  # Whether one of several sets routes all of it.
     visited: list[Cidr] = field(default_factory=list)  # The ranges that flows go to.
     targets: list[str] = field(default_factory=list)
     prefix_lists: dict[str, list[str]] = field(default_factory=dict)
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-def invent(inputs: Inputs) -> tuple[World, list[Object]]:
-    """Return a world for the manifests, and the ACK objects that they refer to and lack."""
-    return _Inventor(inputs).finish()
+def invent(*sets: Inputs) -> tuple[World, list[Object]]:
+    """Return a world for sets of manifests, and the ACK objects that they refer to and lack."""
+    return _Inventor(sets).finish()
 
 
 class _Inventor:
-    def __init__(self, inputs: Inputs) -> None:
-        self._inputs = inputs
-        self._accounts = Accounts(inputs)
-        self._networks = {network.vpc_id: network for network in inputs.networks.values()}
+    def __init__(self, sets: Sequence[Inputs]) -> None:
+        self._sets, self._inputs = sets, joined(sets)
+        self._accounts = Accounts(*sets)
+        self._foretold = {id_: ends for ends, id_ in foretell(sets).items()}
         self._vpcs: dict[str, _Vpc] = {}
         self._connections: dict[frozenset[str], dict[str, Any]] = {}
         self._homes: dict[str, str] = {}  # Each table's VPC and each subnet's table.
         regions = (
-            *(network.region for network in self._networks.values()),
-            *(peering.spec.region or peering.settings.region for peering in inputs.peerings),
+            *(network.region for network in self._inputs.networks.values()),
+            *(peering.spec.region or peering.settings.region for peering in self._inputs.peerings),
         )
         self._region = next(filter(None, regions), REGION)
+        for inputs in sets:
+            self._name(inputs)
 
+    def _name(self, inputs: Inputs) -> None:
+        """Add all that one set names."""
+        self._networks = {network.vpc_id: network for network in inputs.networks.values()}
         for vpc, network in self._networks.items():
             self._vpc(vpc, network.region)
             self._select(vpc, Selector())
@@ -98,6 +106,8 @@ class _Inventor:
     def _peer(self, peering: Peering) -> None:
         spec, source = peering.spec, peering.source
         peer, account = spec.peer_vpc_id, None
+        if foretold := self._foretold.get(spec.existing_peering_id or ""):
+            peer = peer or next(end for end in foretold if end != source)
         if spec.existing_peering_id and not peer and not spec.peer_vpc_ref:
             users = [
                 other
@@ -113,6 +123,7 @@ class _Inventor:
         near = self._vpcs[source].region if source else spec.region
         vpc = self._vpc(peer, spec.peer_region or near, account)
         vpc.cidrs += spec.cidrs
+        vpc.whole |= not spec.cidrs and len(self._sets) > 1
         vpc.visited += (ip_network(flow.to) for flow in spec.flows if "/" in flow.to)
         if spec.peer_side:
             vpc.ipv6 |= any(cidr.version == 6 for cidr in spec.peer_side.cidrs)
@@ -134,7 +145,8 @@ class _Inventor:
         )
 
     def _connect(self, requester: str, accepter: str, id_: str, state: str = "active") -> None:
-        if requester != accepter and all(c["id"] != id_ for c in self._connections.values()):
+        taken = {*self._foretold, *(c["id"] for c in self._connections.values())}
+        if requester != accepter and id_ not in taken:
             connection = {"id": id_, "requester": requester, "accepter": accepter, "state": state}
             self._connections.setdefault(frozenset((requester, accepter)), connection)
 
@@ -161,7 +173,13 @@ class _Inventor:
 
     def finish(self) -> tuple[World, list[Object]]:
         inputs = self._inputs
+        networks = [network for each in self._sets for network in each.networks.values()]
         for vpc in self._vpcs.values():
+            if vpc.whole:
+                # Otherwise a sync that narrows the routes to a range would seem to change nothing.
+                others = [c for v in self._vpcs.values() if v is not vpc for c in v.cidrs]
+                others += inputs.ack_ranges
+                vpc.cidrs += [c for c in map(widest, vpc.cidrs) if not overlaps(c, others)]
             vpc.cidrs = holding(vpc.cidrs)
         for vpc in (vpc for vpc in self._vpcs.values() if not vpc.cidrs):
             taken = [*inputs.ack_ranges, *(c for other in self._vpcs.values() for c in other.cidrs)]
@@ -173,7 +191,7 @@ class _Inventor:
                 *inputs.ack_ranges,
                 *(cidr for vpc in self._vpcs.values() for cidr in vpc.cidrs),
                 *(cidr for peering in inputs.peerings for cidr in peering.spec.cidrs),
-                *(cidr for network in self._networks.values() for cidr in network.reserved_cidrs),
+                *(cidr for network in networks for cidr in network.reserved_cidrs),
                 *(
                     route.destination
                     for peering in inputs.peerings
@@ -185,7 +203,7 @@ class _Inventor:
         )
         namespaces = {
             *(peering.namespace for peering in inputs.peerings),
-            *(network.ack_namespace for network in self._networks.values()),
+            *(network.ack_namespace for network in networks),
         }
         world = {
             "account": self._accounts.of(OWN),
@@ -198,7 +216,17 @@ class _Inventor:
 
     def _missing(self, ranges: Ranges) -> list[Object]:
         missing: dict[Ref, Object] = {}
-        for peering in self._inputs.peerings:
+        given: set[Ref] = set()
+        for inputs in self._sets:
+            given.update(inputs.objects)
+            for ref, obj in self._referenced(inputs, ranges).items():
+                if ref.namespace and ref not in given:
+                    missing.setdefault(ref, obj)
+        return list(missing.values())
+
+    def _referenced(self, inputs: Inputs, ranges: Ranges) -> dict[Ref, Object]:
+        referenced: dict[Ref, Object] = {}
+        for peering in inputs.peerings:
             spec = peering.spec
             for vpc, region, cidrs in (
                 (spec.source_vpc_ref, spec.region, spec.peer_side.cidrs if spec.peer_side else ()),
@@ -211,13 +239,12 @@ class _Inventor:
                     obj["spec"] = {"cidrBlocks": [str(cidr) for cidr in blocks]}
                     obj["spec"]["enableDNSHostnames"] = True
                     obj["metadata"]["annotations"] = {ack.REGION: region or self._region}
-                    missing.setdefault(ref, obj)
+                    referenced.setdefault(ref, obj)
             for route in (route for table in spec.tables for route in table.routes):
                 if (target := route.target_ref) and target.kind not in KINDS:
                     ref = Ref(ack.API_VERSION, target.kind, peering.namespace, target.name)
-                    missing[ref] = ref.stub() | {"spec": {}}
-        given = self._inputs.objects
-        return [obj for ref, obj in missing.items() if ref.namespace and ref not in given]
+                    referenced[ref] = ref.stub() | {"spec": {}}
+        return referenced
 
 
 def _described(id_: str, vpc: _Vpc, ranges: Ranges) -> dict[str, Any]:

@@ -36,6 +36,15 @@ class NodeRoutes:
         self._left: dict[tuple[str, str], bool] = {}  # Whether each route was left there.
         self.edits = self.undone = self._round = 0
 
+    @property
+    def nodes(self) -> set[str]:
+        """The targets of its routes."""
+        return {node for node, _, _ in self._turns}
+
+    def resume(self) -> None:
+        """Change routes for as many rounds again."""
+        self._round = 0
+
     def step(self) -> None:
         for (table, cidr), there in self._left.items():
             if (cidr in self._cloud.routes(table)) != there:

@@ -1,7 +1,7 @@
 """What happens in a simulation that neither Crossplane nor the sandbox's ACK does."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from function.api.objects import dig
@@ -10,12 +10,11 @@ from function.sandbox.cloud import AwsError
 from function.sandbox.cloud.model import Peering as Connection
 from function.sandbox.cloud.model import Target, Vpc
 from function.sandbox.kube import Ref
+from function.sandbox.simulation.gitops import Say
 from function.sandbox.simulation.inputs import Peering
 from function.sandbox.simulation.scene import Scene
 from function.sandbox.world import Sandbox
 from function.writers import ack
-
-Say = Callable[[str, str], None]
 
 # The ACK kinds that can be a route's target, and that the sandbox has no controller for.
 _TARGET_PREFIXES = {
@@ -36,10 +35,15 @@ class Answer:
 
 
 class Outsiders:
-    """The owners of peer VPCs that no manifest acts for, and the makers of route targets."""
+    """The owners of peer VPCs that no manifest acts for, and the makers of route targets.
+
+    Attributes:
+        peerings: Those that the cluster now holds.
+    """
 
     def __init__(self, scene: Scene, sandbox: Sandbox, answer: Answer, say: Say) -> None:
         self._scene = scene
+        self.peerings: Collection[Peering] = scene.inputs.peerings
         self._sandbox = sandbox
         self._cloud = sandbox.cloud
         self._answer = answer
@@ -63,13 +67,13 @@ class Outsiders:
         timeouts = (
             connection.since + (p.spec.accept_timeout or p.settings.accept_timeout)
             for connection in self._requests()
-            for p in self._scene.inputs.peerings
+            for p in self.peerings
             if self.ends(p) == (connection.vpc, connection.peer_vpc)
         )
         return min((t for t in timeouts if t > self._sandbox.clock.now()), default=math.inf)
 
     def step(self) -> None:
-        for peering in self._scene.inputs.peerings:
+        for peering in self.peerings:
             self._make_targets(peering)
         for connection in list(self._requests()):
             if self._sandbox.clock.now() >= connection.since + self._answer.after:
@@ -83,7 +87,7 @@ class Outsiders:
     def _requests(self) -> Iterator[Connection]:
         """Yield the manifests' pending requests that only an outsider can answer."""
         asked, answered = set(), set()
-        for peering in self._scene.inputs.peerings:
+        for peering in self.peerings:
             source, peer = self.ends(peering)
             if peering.spec.role is Role.ACCEPTER:
                 answered.add((peer, source))

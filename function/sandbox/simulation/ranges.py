@@ -24,6 +24,11 @@ def holding(cidrs: Iterable[Cidr]) -> list[Cidr]:
     return ranges
 
 
+def widest(cidr: Cidr) -> Cidr:
+    """Return the range of a usual VPC around a narrower one."""
+    return cidr.supernet(new_prefix=min(cidr.prefixlen, _SIZES[cidr.version][2]))
+
+
 class Ranges:
     """Hands out ranges that overlap nothing taken."""
 

@@ -7,22 +7,26 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function import api
 from function.api.objects import dig
+from function.plan.routes.ownership import LINGER
+from function.plan.types.call import GRACE
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.controller import condition
 from function.sandbox.crossplane import FUNCTION, Function
 from function.sandbox.kube import Object, Ref
 from function.sandbox.route_controller import RouteController
 from function.sandbox.simulation import stand_in, unmade
-from function.sandbox.simulation.inputs import Peering
+from function.sandbox.simulation.gitops import GitOps, Say
+from function.sandbox.simulation.inputs import Inputs, Peering
 from function.sandbox.simulation.node_routes import NodeRoutes
-from function.sandbox.simulation.outsiders import Answer, Outsiders, Say
+from function.sandbox.simulation.outsiders import Answer, Outsiders
 from function.sandbox.simulation.scene import Scene
-from function.sandbox.world import USER, Sandbox
+from function.sandbox.world import Sandbox
 from function.wire import structs
 from function.writers import ack
 
 _QUIET_SECONDS = 75  # Past a Ready peering's poll, ACK's requeue and a network's listing.
 _MAX_ROUNDS = 2000
+_ACK_ERRORS = ("ACK.Recoverable", "ACK.Terminal")
 _NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "Reachable")
 
 
@@ -32,40 +36,46 @@ class Simulation:
     def __init__(self, scene: Scene, answer: Answer, say: Say) -> None:
         self.scene = scene
         self.sandbox = sandbox = Sandbox(account=scene.world.account)
-        self.outsiders = Outsiders(scene, sandbox, answer, say)
         self.began = sandbox.clock.now()
+        self._quiet: float = _QUIET_SECONDS
         self._polls: dict[str, float] = {}
         self._status_paths = {
             p.ref: p.settings.status_path
-            for p in scene.inputs.peerings
+            for p in scene.named.peerings
             if p.ref.api_version != api.API_VERSION
         }
         sandbox.ack.accounts = scene.build(sandbox.cloud)
-        if scene.is_made_up and (judged := [p for p in scene.inputs.peerings if p.spec.flows]):
+        if scene.is_made_up and (judged := [p for p in scene.named.peerings if p.spec.flows]):
             unmade.withhold(sandbox.cloud, lambda: self._peers(judged))
         self.node_routes = NodeRoutes(scene.world, sandbox)
         RouteController(sandbox)
         sandbox.ack.region = scene.world.region
         sandbox.ack.default_tags = False
-        sandbox.crossplane.claims |= scene.inputs.claims
+        sandbox.crossplane.claims |= scene.named.claims
         sandbox.crossplane.on_response.append(self._note_poll)
         for obj in scene.made_up:
             sandbox.apply(obj)
-        for ref, (obj, _) in scene.inputs.objects.items():
-            if not ref.namespace:
-                sandbox.kube.cluster_scoped.add(ref.kind)
-            sandbox.kube.apply(obj, USER)
+        self.gitops = GitOps(sandbox.kube, scene.inputs, say)
+        self.outsiders = Outsiders(scene, sandbox, answer, say)
+        self.outsiders.peerings = self.gitops.peerings.values()
 
     @property
     def subjects(self) -> Sequence[Ref]:
         """The objects that are to become Ready."""
-        return [*self.scene.inputs.networks, *(p.ref for p in self.scene.inputs.peerings)]
+        return [*self.gitops.networks, *self.gitops.peerings]
+
+    def sync(self, inputs: Inputs) -> None:
+        """Apply a later set, and delete what it lacks. `run` then lets that take effect."""
+        # The function waits this long before it gives up a route that nothing asks for.
+        self._quiet = _QUIET_SECONDS + GRACE + LINGER
+        self.node_routes.resume()
+        self.gitops.sync(inputs)
 
     def run(self, function: Function, after_round: Callable[[], bool]) -> None:
         """Run to the end. `after_round` returns whether it saw anything happen."""
         sandbox, clock = self.sandbox, self.sandbox.clock
         sandbox.crossplane.functions[FUNCTION] = function
-        for step in self.scene.inputs.steps:
+        for step in self.scene.named.steps:
             runs = function if step.is_own else stand_in.run
             sandbox.crossplane.functions[step.function_ref.name] = runs
         changed = clock.now()
@@ -77,7 +87,7 @@ class Simulation:
                 changed = clock.now()
             if worked:
                 continue
-            quiet = changed + max(_QUIET_SECONDS, *(p + 1 for p in self._polls.values()), 0)
+            quiet = changed + max(self._quiet, *(p + 1 for p in self._polls.values()), 0)
             answer = self.outsiders.next_due()
             due = min(sandbox.next_due(), answer)
             if due > quiet:
@@ -90,10 +100,10 @@ class Simulation:
     def get(self, ref: Ref) -> Object:
         return self.sandbox.kube.get(ref) or {}
 
-    def status(self, ref: Ref) -> Object:
+    def status(self, ref: Ref, obj: Object | None = None) -> Object:
         """Return the function's status of an object, wherever its Input puts that."""
         path = self._status_paths.get(ref, "status")
-        return (path and dig(self.get(ref), *path.split("."))) or {}
+        return (path and dig(obj or self.get(ref), *path.split("."))) or {}
 
     def is_ready(self, ref: Ref) -> bool:
         return condition(self.get(ref), "Ready").get("status") == "True"
@@ -109,13 +119,28 @@ class Simulation:
     def failures(self) -> dict[Ref, str]:
         """Return the cause for each given object that did not settle."""
         failures = {ref: self.cause(ref) for ref in self.subjects if not self.is_ready(ref)}
-        for ref in self.scene.inputs.objects:
+        for ref in self.gitops.objects:
             if ref.api_version != ack.API_VERSION or ref.kind not in KINDS:
                 continue
             if condition(obj := self.get(ref), "ACK.ResourceSynced").get("status") != "True":
-                messages = (c.get("message") for c in dig(obj, "status", "conditions") or ())
-                failures[ref] = next(filter(None, messages), "ACK has not synced it")
+                failures[ref] = _message(obj) or "ACK has not synced it"
         return failures
+
+    def undeleted(self) -> dict[Ref, str]:
+        """Return the cause for each object whose deletion hangs."""
+        return {
+            Ref.of(obj): _message(obj) or "a finalizer holds it"
+            for obj in self.sandbox.kube.objects()
+            if "deletionTimestamp" in obj["metadata"]
+        }
+
+    def problems(self) -> list[str]:
+        """Say all that keeps the cluster from being as the present set has it."""
+        return [
+            *self.gitops.refused,
+            *(f"{ref} is not Ready: {cause}" for ref, cause in self.failures().items()),
+            *(f"{ref} is still being deleted: {why}" for ref, why in self.undeleted().items()),
+        ]
 
     def _peers(self, peerings: Sequence[Peering]) -> list[str | None]:
         # Only the status knows the far end of an existing connection.
@@ -127,3 +152,10 @@ class Simulation:
         if answer.meta.HasField("ttl"):
             metadata = structs.child(request.observed.composite.resource, "metadata")
             self._polls[structs.text(metadata, "uid")] = answer.meta.ttl.ToSeconds()
+
+
+def _message(obj: Object) -> str | None:
+    """Return the first message among an object's conditions that tells of trouble."""
+    conditions = dig(obj, "status", "conditions") or ()
+    bad = (c for c in conditions if c["status"] != "True" or c["type"] in _ACK_ERRORS)
+    return next(filter(None, (c.get("message") for c in bad)), None)

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from function import api
 from function.api.errors import InvalidError
@@ -14,10 +15,18 @@ from function.sandbox.cloud import Cloud
 from function.sandbox.kube import Object
 from function.sandbox.simulation import inputs
 from function.sandbox.simulation.build import READER_ROLE, build
+from function.sandbox.simulation.foretold import foretell
 from function.sandbox.simulation.inputs import Inputs
 from function.sandbox.simulation.invent import invent
 from function.sandbox.simulation.snapshot import Snapshot
 from function.sandbox.simulation.world import World, WorldFile
+
+
+class Sync(NamedTuple):
+    """A later set of manifests, and the paths that it was read from."""
+
+    name: str
+    inputs: Inputs
 
 
 @dataclass(frozen=True)
@@ -25,9 +34,11 @@ class Scene:
     """All that a simulation starts from.
 
     Attributes:
+        inputs: The first set of manifests.
         file: The world's file, if it has one.
         snapshot: What stands in place of the world's VPCs, if anything does.
         made_up: The ACK objects that the manifests refer to, and do not hold.
+        syncs: The sets that follow, in order.
     """
 
     inputs: Inputs
@@ -35,6 +46,7 @@ class Scene:
     file: WorldFile | None
     made_up: Sequence[Object] = ()
     snapshot: Snapshot | None = None
+    syncs: Sequence[Sync] = ()
 
     @classmethod
     def read(
@@ -42,27 +54,41 @@ class Scene:
         paths: Sequence[str],
         world_path: str | None = None,
         saved: tuple[Path, Saved] | None = None,
+        then: Sequence[Sequence[str]] = (),
     ) -> "Scene":
         """Read manifests and a world: a snapshot, the one given, a folder's, or a made-up one."""
-        manifests = load(paths)
-        world_path = world_path or (None if saved else _world_in(paths))
+        manifests = [load(each, may_be_empty=bool(then)) for each in (paths, *then)]
+        all_paths = [path for each in (paths, *then) for path in each]
+        world_path = world_path or (None if saved else _world_in(all_paths))
         file = WorldFile(world_path) if world_path else None
-        found = inputs.read(manifests, file.world.settings if file else {})
-        if not (found.peerings or found.networks):
+        first, *later = inputs.read_sets(manifests, file.world.settings if file else {})
+        syncs = [Sync(*each) for each in zip(map(_name, then), later, strict=True)]
+        named = inputs.joined([first, *later])
+        if not (named.peerings or named.networks):
             raise ManifestError(
-                ", ".join(documents.STDIN if path == "-" else path for path in paths),
+                _name(all_paths),
                 f"has no {api.PEERING}, {api.CLAIM} or {api.NETWORK}, and no XR with a"
                 " Composition that runs this function",
             )
         if saved:
             if file:
                 file.refuse_resources("the snapshot says what is in AWS")
-            snapshot = Snapshot(*saved, found)
-            return cls(found, snapshot.world(file.world if file else World()), file, (), snapshot)
+            snapshot = Snapshot(*saved, named)
+            world = snapshot.world(file.world if file else World())
+            return cls(first, world, file, (), snapshot, syncs)
         if file:
-            return cls(found, file.world, file)
-        world, made_up = invent(found)
-        return cls(found, world, None, made_up)
+            return cls(first, file.world, file, syncs=syncs)
+        world, made_up = invent(first, *later)
+        return cls(first, world, None, made_up, syncs=syncs)
+
+    @property
+    def sets(self) -> list[Inputs]:
+        return [self.inputs, *(sync.inputs for sync in self.syncs)]
+
+    @cached_property
+    def named(self) -> Inputs:
+        """All that any of the sets names."""
+        return inputs.joined(self.sets)
 
     @property
     def is_made_up(self) -> bool:
@@ -88,9 +114,11 @@ class Scene:
             raise ManifestError("the manifests", f"no world fits them; {error}") from None
         if self.snapshot:
             self.snapshot.build(self.world, cloud)
+        known = cloud.peerings()
+        cloud.next_ids |= {e: id_ for e, id_ in foretell(self.sets).items() if id_ not in known}
         namespaces = {
-            *(peering.namespace for peering in self.inputs.peerings),
-            *(network.ack_namespace for network in self.inputs.networks.values()),
+            *(peering.namespace for peering in self.named.peerings),
+            *(network.ack_namespace for network in self.named.networks.values()),
         }
         return dict.fromkeys(sorted(namespaces), self.world.account) | self.world.namespaces
 
@@ -100,8 +128,13 @@ def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
     return Scene.read([str(folder)]).build(cloud)
 
 
+def _name(paths: Sequence[str]) -> str:
+    return ", ".join(documents.STDIN if path == "-" else path for path in paths)
+
+
 def _world_in(paths: Sequence[str]) -> str | None:
-    found = sorted({str(file) for path in paths if (file := Path(path, WORLD_FILE)).is_file()})
-    if len(found) > 1:
-        raise ManifestError(found[1], f"is a second world, after {found[0]}; choose with --world")
+    found = [str(file) for path in paths if (file := Path(path, WORLD_FILE)).is_file()]
+    for other in found[1:]:
+        if WorldFile(other).world != WorldFile(found[0]).world:
+            raise ManifestError(other, f"is a second world, after {found[0]}; choose with --world")
     return found[0] if found else None

@@ -30,6 +30,10 @@ class Story:
         self._calls = len(self._sandbox.cloud.calls)
         self._events = 0
 
+    def new_chapter(self) -> None:
+        """Let what is told only once be told again."""
+        self._said.clear()
+
     def news(self) -> Iterator[Line]:
         yield from self._objects()
         yield from self._statuses()
@@ -54,7 +58,11 @@ class Story:
             ):
                 yield who, f"makes {id_} {'read-only again' if read_only else 'writable'}"
         for ref in sorted(before.keys() - self._composed.keys()):
-            yield "function", f"withdraws {ref}"
+            owner = before[ref]["metadata"]["ownerReferences"][-1]
+            if self._sandbox.get(owner["kind"], owner["name"], ref.namespace):
+                yield "function", f"withdraws {ref}"
+            else:
+                yield "cluster", f"deletes {ref}, whose owner is gone"
 
     def _statuses(self) -> Iterator[Line]:
         simulation = self._simulation
@@ -117,5 +125,6 @@ def _words(call: Call) -> str:
         return f"{call.action} {route} in {call.params['RouteTableId']}"
     if "PeerVpcId" in call.params:
         return f"{call.action} {' -> '.join(given('VpcId', 'PeerVpcId'))}"
-    subjects = given(*_SUBJECTS, "VpcPeeringConnectionId") or call.params.get("Resources", ())
+    several = call.params.get("Resources") or call.params.get("VpcEndpointIds", ())
+    subjects = given(*_SUBJECTS, "VpcPeeringConnectionId") or several
     return " ".join([call.action, *subjects])

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from function.sandbox.cloud import Cloud
 from function.sandbox.cloud.model import Table, Vpc
 
+BLACKHOLE = " (blackhole)"
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -27,7 +29,7 @@ def listings(cloud: Cloud) -> dict[str, Listing]:
         }
         routes = dict.fromkeys(vpc.cidrs, "local")
         for destination, target in cloud.routes(table.id).items():
-            dead = " (blackhole)" if cloud.route_state(table.id, destination) != "active" else ""
+            dead = BLACKHOLE if cloud.route_state(table.id, destination) != "active" else ""
             routes[destination + services.get(target, "")] = target + dead
         found[table.id] = Listing(vpc.id, label, routes)
     return found
