@@ -37,7 +37,7 @@ def describe(
     for item in given:
         read = _reader(request, item["Name"], filters)
         wanted = item.get("Values") or ()
-        records = [record for record in records if _matches(read(record), wanted)]
+        records = [record for record in records if matches(read(record), wanted)]
     items, more = page(request, records)
     return {key: [render(request, record) for record in items], **more}
 
@@ -68,7 +68,7 @@ def _reader(
     return filters[name]
 
 
-def _matches(values: Iterable[str], wanted: Sequence[str]) -> bool:
+def matches(values: Iterable[str], wanted: Sequence[str]) -> bool:
     # EC2 knows the wildcards * and ?, but not character classes.
     patterns = [item.replace("[", "[[]") for item in wanted if "*" in item or "?" in item]
     return any(v in wanted or any(fnmatchcase(v, p) for p in patterns) for v in values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from function.sandbox.cloud import model
+from function.sandbox.cloud import model, query
 from function.sandbox.cloud.model import AwsError, Record, Shape
 from function.sandbox.cloud.request import Handler, Request
 
@@ -16,6 +16,7 @@ KINDS: dict[str, type[Record]] = {
     "sg": model.Group,
     "acl": model.Acl,
 }
+FILTERS = {"resource-id": "ResourceId", "key": "Key", "value": "Value"}
 
 
 def kind_of(resource: str) -> type[Record]:
@@ -78,4 +79,20 @@ def delete(request: Request) -> Shape:
     return {}
 
 
-ACTIONS: dict[str, Handler] = {"CreateTags": create, "DeleteTags": delete}
+def describe(request: Request) -> Shape:
+    tags = [
+        {"ResourceId": record.id, "Key": key, "Value": value}
+        for kind in KINDS.values()
+        for record in request.all(kind)
+        for key, value in request.tags(record.id).items()
+    ]
+    for item in request.params.get("Filters") or ():
+        if item["Name"] not in FILTERS:
+            raise AwsError("InvalidParameterValue", f"The filter '{item['Name']}' is invalid")
+        field, wanted = FILTERS[item["Name"]], item.get("Values") or ()
+        tags = [tag for tag in tags if query.matches([tag[field]], wanted)]
+    page, more = query.page(request, tags)
+    return {"Tags": list(page), **more}
+
+
+ACTIONS: dict[str, Handler] = {"CreateTags": create, "DeleteTags": delete, "DescribeTags": describe}
