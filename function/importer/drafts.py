@@ -18,13 +18,13 @@ from function.plan import commands
 from function.plan.types import records
 from function.plan.types.records import Owner
 from function.topology.model import Connection, Vpc
-from function.topology.ranges import Cidr, inside, order
+from function.topology.ranges import Cidr, Destination, inside, order
 
 T = TypeVar("T")
 Document = dict[str, Any]
 
-_ACCOUNT = "{account}"
-ACK_NAMESPACE = f"peering-network-{_ACCOUNT}"
+ACCOUNT = "{account}"
+ACK_NAMESPACE = f"peering-network-{ACCOUNT}"
 _MAX_TABLES = 200  # In one selector.
 
 
@@ -36,13 +36,13 @@ class Namespaces:
     def check(self, *, several_accounts: bool) -> None:
         for flag, pattern in (("--namespace", self.peerings), ("--ack-namespace", self.ack)):
             try:
-                parse(Settings, {"ackNamespace": pattern.replace(_ACCOUNT, "0" * 12)}, at="")
+                parse(Settings, {"ackNamespace": pattern.replace(ACCOUNT, "0" * 12)}, at="")
             except InvalidError as error:
                 raise click.UsageError(f"{flag}:{str(error).partition(':')[2]}") from None
-            if several_accounts and _ACCOUNT not in pattern:
+            if several_accounts and ACCOUNT not in pattern:
                 raise click.UsageError(
                     f"{flag}: ACK maps a namespace to one account, so several accounts need a"
-                    f" pattern, such as peering-{_ACCOUNT}"
+                    f" pattern, such as peering-{ACCOUNT}"
                 )
 
 
@@ -61,15 +61,20 @@ class Draft:
     def __init__(self, survey: Survey, settings: Settings, namespaces: Namespaces) -> None:
         self.survey = survey
         self.peerings: list[Document] = []
+        self.sides: list[tuple[Vpc, Connection]] = []
+        # Routes by table and destination: the connection of each that a peering takes, and why
+        # each other route to an imported connection is left.
+        self.taken: dict[tuple[str, Destination], str] = {}
+        self.unmanaged: dict[tuple[str, Destination], str] = {}
         self.notes: list[str] = []
         self.problems: list[str] = []
         self._settings = settings
-        self._namespaces = namespaces
+        self.namespaces = namespaces
         self._rules: dict[str, list[Document]] = {}
         self._names: set[tuple[str, str]] = set()
 
     def namespace(self, vpc: Vpc) -> str:
-        return self._namespaces.peerings.replace(_ACCOUNT, vpc.account or "")
+        return self.namespaces.peerings.replace(ACCOUNT, vpc.account or "")
 
     def holder(self, connection: Connection) -> Owner | None:
         """Return the peering of this cluster that owns a connection."""
@@ -86,6 +91,7 @@ class Draft:
 
     def add(self, vpc: Vpc, connection: Connection, namespace: str, name: str) -> list[Cidr]:
         """Add one side of an active connection under a reserved name. Return what it routes."""
+        self.sides.append((vpc, connection))
         far = connection.far(vpc.id)
         common = {
             "sourceVpcId": vpc.id,
@@ -142,7 +148,9 @@ class Draft:
                     why = f"it is {seen.state}"
                 else:
                     tables.setdefault(to, []).append(table.id)
+                    self.taken[table.id, to] = connection.id
                     continue
+                self.unmanaged[table.id, to] = why
                 left.setdefault(f"{to} stays as it is, unmanaged: {why}", []).append(table.id)
         self.notes += [f"{connection.id} in {listed(ids)}: {text}" for text, ids in left.items()]
         return tables
@@ -176,7 +184,7 @@ class Draft:
                 "vpcId": vpc.id,
                 "region": vpc.region,
                 "accountId": vpc.account,
-                "ackNamespace": self._namespaces.ack.replace(_ACCOUNT, vpc.account or ""),
+                "ackNamespace": self.namespaces.ack.replace(ACCOUNT, vpc.account or ""),
                 "allow": self._rules[vpc.id],
             }
             # With the ID in it, a later import of another VPC cannot overwrite this network.

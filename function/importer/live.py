@@ -1,22 +1,30 @@
 """Import the connections that AWS shows, whoever made them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from function.importer.drafts import Draft, slug
 from function.plan.types import records
-from function.topology.model import State
+from function.topology.model import Connection, State
 
 
-def add(draft: Draft, only: Sequence[str]) -> None:
+def why_not(draft: Draft, connection: Connection) -> str | None:
+    """Return why a connection cannot be imported, if it cannot."""
+    if connection.state is not State.ACTIVE:
+        again = "" if connection.state.ended else "; import it once it is active"
+        return f"it is {connection.state}{again}"
+    if holder := draft.holder(connection):
+        return f"it is tagged as that of the peering {holder}"
+    return None
+
+
+def add(draft: Draft, only: Sequence[str], among: Container[str] | None = None) -> None:
+    """Add the sides in some VPCs, or in all, of some connections, or of all."""
     for vpc in draft.survey.vpcs.values():
         for connection in vpc.connections.values() if not only or vpc.id in only else ():
-            left_out = f"{connection.id} of {vpc.id} is left out"
-            if connection.state is not State.ACTIVE:
-                again = "" if connection.state.ended else "; import it once it is active"
-                draft.notes.append(f"{left_out}: it is {connection.state}{again}")
+            if among is not None and connection.id not in among:
                 continue
-            if holder := draft.holder(connection):
-                draft.notes.append(f"{left_out}: it is tagged as that of the peering {holder}")
+            if why := why_not(draft, connection):
+                draft.notes.append(f"{connection.id} of {vpc.id} is left out: {why}")
                 continue
             if tag := connection.tags.get(records.OWNER_TAG):
                 draft.notes.append(

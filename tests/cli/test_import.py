@@ -1,12 +1,15 @@
 """import: applying its output changes nothing, and ownership is a separate step."""
 
+import re
+import shlex
+
 import pytest
 import yaml
 
 from function.plan.types import records
 from tests.cli.shell import ODD_NAME
 from tests.support import schemas
-from tests.support.world import ACCOUNT, OTHER, READER, REGION, Peering
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION, Peering
 
 SOURCE, PEER, SECOND = "10.0.0.0/16", "10.16.0.0/16", "10.17.0.0/16"
 
@@ -305,3 +308,38 @@ def test_an_old_name_that_no_cluster_takes_is_refused(shell, world):
     given = [old(world, "My_DB", routed(world, PEER))]
 
     assert "<stdin>:5: metadata.name: must be" in imported(shell, given=given, code=2)[1]
+
+
+@pytest.mark.parametrize(
+    ("account", "region"), [(OTHER, REGION), (ACCOUNT, FAR_REGION), (ACCOUNT, REGION)]
+)
+def test_the_note_on_the_far_side_has_the_command_that_imports_it(shell, world, account, region):
+    world.cloud.add_role(OTHER, READER)
+    peer = world.peer(account=account, region=region)["peerVpcId"]
+    id_ = world.cloud.request_peering(world.vpc, peer)
+    world.cloud.accept(id_)
+
+    (_, near), notes = imported(shell, "--vpc", world.vpc, "-n", "shop")
+    command = re.search(f"far side of {id_} is not .*: function-vpc-peering import (.*)", notes)[1]
+    (_, far), _ = imported(shell, *shlex.split(command), "--reader-role", READER)
+    both = ("--account", ACCOUNT, "--account", OTHER, "--region", REGION, "--region", FAR_REGION)
+
+    assert (far["spec"]["sourceVpcId"], far["spec"]["existingPeeringId"]) == (peer, id_)
+    assert (far["metadata"]["namespace"] == near["metadata"]["namespace"]) == (account == ACCOUNT)
+    assert "far side" not in imported(shell, *both, "--reader-role", READER, "-n", "{account}")[1]
+
+
+def test_a_later_table_gets_no_route_until_the_pinned_selector_goes(shell, world):
+    id_ = world.connection(PEER)
+    assert "pinned" not in imported(shell)[1]
+    world.cloud.add_route(world.main, PEER, id_)
+
+    documents, notes = imported(shell)
+    _, peering = apply(world, documents)
+    later = world.cloud.add_table(world.vpc)
+    world.run(400)
+
+    assert "pinned to today's tables by ID" in notes
+    assert world.cloud.routes(later) == {}
+    peering.edit(routeTableSelector=None)
+    world.run_until(lambda: world.cloud.routes(later) == {PEER: id_})

@@ -8,9 +8,10 @@ from function.api.dumper import dump
 from function.api.fields import VpcId
 from function.api.words import count
 from function.cli import display, session
-from function.cli.importer import setup
+from function.cli.importer import setup, terraform
 from function.cli.session import Exit
-from function.importer import drafts, legacy, live, proof
+from function.importer import drafts, legacy, live, proof, reach
+from function.importer.terraform import handover, state
 from function.manifests import objects
 
 
@@ -38,6 +39,9 @@ from function.manifests import objects
     help="For the networks' ACK objects. It may hold {account}."
     f" Default: {drafts.ACK_NAMESPACE}.",
 )
+@terraform.state
+@terraform.removed_blocks
+@terraform.state_rm
 @session.reader_role
 @session.operator_name
 @session.output("yaml", "json")
@@ -51,12 +55,16 @@ def command(
     namespace: str,
     ack_namespace: str | None,
     output: str,
+    state_file: str | None,
+    removed_blocks: Path | None,
+    state_rm: Path | None,
     **flags: object,
 ) -> None:
     """Write manifests for the peerings that exist. Applying them changes nothing in AWS.
 
     With no FILE, every active connection is imported. FILE is a file, a folder or - for standard
-    input, with r4.vc/v1 objects of the old vpc-peering-operator: then only theirs are.
+    input, with r4.vc/v1 objects of the old vpc-peering-operator: then only theirs are. With
+    --terraform, only those of a Terraform state are.
 
     Exits with 1 if something that was asked for is not imported, or applying would change AWS;
     2 on bad input; and 3 if an account could not be read.
@@ -64,6 +72,12 @@ def command(
     settings = session.settings(**flags)
     namespaces = drafts.Namespaces(namespace, ack_namespace or drafts.ACK_NAMESPACE)
     namespaces.check(several_accounts=len(set(accounts)) > 1)
+    for_terraform = terraform.Files(removed_blocks, state_rm)
+    for_terraform.check(has_state=state_file is not None)
+    if files and state_file is not None:
+        raise click.UsageError("give --terraform or the old operator's files, not both")
+    shown = None if state_file is None else state.read(state_file)
+    among = handover.connections(shown) if shown else None
     old = legacy.read(objects.load(files)) if files else None
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
         seen = surveyor.survey
@@ -73,7 +87,7 @@ def command(
         if vpc not in seen.vpcs:
             draft.problems.append(f"--vpc: {vpc} is not in the accounts and regions that were read")
     if old is None:
-        live.add(draft, vpcs)
+        live.add(draft, vpcs, among)
     else:
         legacy.add(draft, [o for o in old if not vpcs or o.spec.source_vpcid in vpcs])
     documents = draft.documents()
@@ -82,19 +96,26 @@ def command(
             *draft.problems,
             *proof.objections(documents, seen, settings, session.now(), doing),
         ]
+    notes = [*draft.notes, *reach.far_sides(draft), *reach.pinned(draft), *setup.notes(documents)]
+    peerings = len(draft.peerings)
+    networks = count(len(documents) - peerings, "network")
+    summary = f"Wrote {count(peerings, 'peering')} and {networks}."
+    if shown:
+        report = for_terraform.write(handover.of(shown, draft, vpcs))
+        notes += report.notes
+        problems += report.problems
+        summary += f" {report.summary}"
 
     if output == "json":
         display.print_json({"apiVersion": "v1", "kind": "List", "items": documents})
     else:
         click.echo(dump(documents), nl=False)
     page = display.Page(stderr=True)
-    for note in (*draft.notes, *setup.notes(documents)):
+    for note in notes:
         page.line(f"Note: {note}", "yellow")
     for problem in problems:
         page.line(f"Problem: {problem}", "red")
     for place in seen.unreadable:
         page.line(f"Not read: {place}", "red")
-    peerings = len(draft.peerings)
-    networks = count(len(documents) - peerings, "network")
-    page.line(f"Wrote {count(peerings, 'peering')} and {networks}.", "bold")
+    page.line(summary, "bold")
     raise SystemExit(Exit.of(found=bool(problems), incomplete=bool(seen.unreadable)))
