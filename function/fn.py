@@ -16,7 +16,7 @@ from function.api.status import Reason
 from function.aws.checker import Checker
 from function.plan import kinds
 from function.plan.types.call import Moment
-from function.plan.types.needs import TABLES
+from function.plan.types.needs import ROUTE_SETS, TABLES
 from function.plan.types.result import Plan
 from function.topology.model import Query, Snapshot
 from function.wire import decode, encode, requirements, structs
@@ -41,8 +41,10 @@ async def run(req: Request, xr: Xr, settings: Settings, look: Look, now: Moment)
         now.tick()
         plan = kinds.plan(call, needs, snapshot, now, both.write)
         # Only the writer can tell whether it needs the listing, and only once it has seen AWS.
-        lists = plan.changes.wants_tables and keys <= answered
-        return plan, {*keys, *([TABLES + needs.query.source.vpc] if lists and needs.query else [])}
+        if not (needs.query and keys <= answered):
+            return plan, {*keys}
+        wants = {TABLES: plan.changes.wants_tables, ROUTE_SETS: plan.changes.wants_sets}
+        return plan, {*keys, *(key + needs.query.source.vpc for key in wants if wants[key])}
 
     cached = await look(needs.query, settings, False) if needs.query else Snapshot()
     plan, required = plan_on(cached)

@@ -398,7 +398,7 @@ def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(
     assert (
         f"aws ec2 create-route --region {REGION} --route-table-id {managed}"
         f" --destination-cidr-block {PEER} --vpc-peering-connection-id {peering.id}"
-    ) in peering.status["nextSteps"]
+    ) in [step.splitlines()[0] for step in peering.status["nextSteps"]]
 
 
 @pytest.mark.parametrize("wait", range(0, 16, 3))

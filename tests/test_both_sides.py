@@ -1,10 +1,9 @@
 """Both sides of a peering, judged by a lookup from a subnet on each side to the other."""
 
-import shlex
-
 import pytest
 import yaml
 
+from tests.support import aws_cli
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION, World
 
 V6 = {"near": "2600:1f14:a::/56", "far": "2600:1f14:b::/56"}
@@ -259,12 +258,10 @@ def test_a_missing_way_back_is_reported_with_the_commands_for_it(world, readable
     peering = world.live()
     peering.until("ReturnRouted", "NoReturnRoute" if readable else "PeerUnreadable")
 
-    table = world.cloud.main_table(peering.status["peerVpcId"]) if readable else "ROUTE_TABLE_ID"
+    table = world.cloud.main_table(peering.status["peerVpcId"])
     assert peering.condition("ReturnRouted")["status"] == ("False" if readable else "Unknown")
-    assert shlex.split(peering.status["nextSteps"][0]) == [
-        *("aws", "ec2", "create-route", "--region", REGION, "--route-table-id", table),
-        *("--destination-cidr-block", "10.0.0.0/16", "--vpc-peering-connection-id", peering.id),
-    ]
+    aws_cli.paste(world.cloud, peering.status["nextSteps"][0], OTHER)
+    assert world.cloud.routes(table) == {"10.0.0.0/16": peering.id}
 
 
 def test_a_stranger_is_not_asked_for_its_role_at_every_poll(world):

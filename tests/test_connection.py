@@ -15,7 +15,9 @@ def test_a_pending_request_says_who_must_accept_and_how(world):
     assert OTHER in peering.status["message"]
     assert peering.status["nextSteps"][0] == (
         f"aws ec2 accept-vpc-peering-connection --region {FAR_REGION}"
-        f" --vpc-peering-connection-id {peering.id}"
+        f" --vpc-peering-connection-id {peering.id}\n"
+        f"# Who: the owner of {peering.status['peerVpcId']}, in account {OTHER}\n"
+        f"# Why: {peering.id}, from {world.vpc}, carries no traffic until it is accepted"
     )
     assert not peering.ready
     assert world.cloud.routes(peering.table("a")) == {}
@@ -70,8 +72,10 @@ def test_an_expired_request_is_sent_again_when_the_tenant_says_so():
     peering = world.peering(**world.peer(), **OWNED).pending()
     first = peering.id
     peering.until("Accepted", "Expired", timeout=8 * DAY)
-    assert peering.status["nextSteps"] == [
-        "kubectl annotate --overwrite -n team-a vpcpeering db peering.fn.crossplane.io/retry=1"
+    (step,) = peering.status["nextSteps"]
+    assert step.splitlines()[:2] == [
+        "kubectl annotate --overwrite -n team-a vpcpeering db peering.fn.crossplane.io/retry=1",
+        "# Who: the tenant, in the namespace team-a",
     ]
 
     peering.edit({"peering.fn.crossplane.io/retry": "1"}).accepted().until_ready(timeout=DAY)

@@ -146,7 +146,7 @@ def test_a_flow_that_only_some_subnets_can_take_is_partial_and_names_the_others(
 def test_the_status_shows_no_other_rule_of_a_group_or_an_acl(world):
     shop = reachable(world)
     shop.close()
-    world.cloud.allow(shop.group, "192.0.2.77/32", 2222)
+    world.cloud.allow(shop.group, "192.0.2.77/32", 62719)
     rules = [Entry(77, "allow", "198.51.100.0/24"), Entry(90, "deny", "10.0.0.0/8")]
     acl = world.cloud.add_acl(shop.vpc, [shop.subnet], rules, rules)
 
@@ -155,7 +155,7 @@ def test_the_status_shows_no_other_rule_of_a_group_or_an_acl(world):
     assert acl in message
     assert shop.group in message
     shown = json.dumps(shop.peering.status)
-    assert [rule for rule in ("192.0.2.77", "2222", "198.51.100") if rule in shown] == []
+    assert [rule for rule in ("192.0.2.77", "62719", "198.51.100") if rule in shown] == []
 
 
 def test_a_flow_cannot_probe_a_vpc_that_is_not_the_peer(world):

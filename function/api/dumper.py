@@ -22,6 +22,8 @@ def _text(dumper: Dumper, text: str) -> yaml.ScalarNode:
     node = dumper.represent_str(text)
     if not text.isascii():
         node.style = '"'  # In any other style, a Unicode line break would be folded.
+    elif "\n" in text:
+        node.style = "|"  # A command in it can then be copied as it stands.
     elif unquoted(text) != text:
         node.style = "'"
     return node

@@ -188,7 +188,11 @@ class PeeringStatus(Record):
         None, description="Who writes its routes in borrowed tables. It is left out for ACK."
     )
     flows: tuple[FlowStatus, ...] | None = Field(None, description="The verdict on each flow.")
-    next_steps: tuple[str, ...] = Field((), description="Commands and manifests that would help.")
+    next_steps: tuple[str, ...] = Field(
+        (),
+        description="Each is a command or a manifest, and then two comment lines: who must run or"
+        " apply it, and why.",
+    )
     warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
     observed_generation: int = Field(0, description="The generation that this status is of.")
 

@@ -8,7 +8,7 @@ from function.api.words import count
 from function.audit.report import Check, Finding, Severity
 from function.aws.survey import Survey
 from function.manifests.subjects import Subject
-from function.plan import commands
+from function.plan import commands, steps
 from function.plan.routes import return_path
 from function.plan.types import records
 from function.plan.types.records import Owner
@@ -46,11 +46,13 @@ def routing(survey: Survey, connection: Connection) -> Iterator[Finding]:
 
     def finding(check: Check, gaps: Mapping[str, Sequence[Gap]], opening: str) -> Finding:
         words: list[str] = []
-        steps: list[str] = []
+        cure = "add the routes to the tables whose subnets need the peer"
+        cure += ", or delete the connection if none does" * (check is Check.NOT_ROUTED)
+        sides: list[steps.Step] = []
         for vpc, own in gaps.items():
             words.append(f"{vpc} has {return_path.describe(own, senders[vpc])}")
-            steps += return_path.cures(own, senders[vpc], survey.vpcs[vpc], id_)
-        unneeded = ", or delete the connection if none does" * (check is Check.NOT_ROUTED)
+            routes = tuple(return_path.cures(own, senders[vpc], survey.vpcs[vpc], id_))
+            sides.append(steps.Step(steps.owner(vpc, survey.vpcs[vpc].account), cure, routes))
         return Finding(
             check=check,
             severity=Severity.ERROR if check is Check.ONE_SIDED else Severity.WARNING,
@@ -58,8 +60,10 @@ def routing(survey: Survey, connection: Connection) -> Iterator[Finding]:
             connection=id_,
             tables=tuple(gap.table.id for own in gaps.values() for gap in own),
             message=f"{opening}: {'; '.join(words)}",
-            cure=f"add the routes to the tables whose subnets need the peer{unneeded}",
-            commands=tuple(steps),
+            cure=cure,
+            commands=tuple(command for side in sides for command in side.commands),
+            who=", and ".join(side.who for side in sides),
+            next_steps=steps.write(sides),
         )
 
     bare = {vpc: way.gaps for vpc, way in ways.items() if way.verdict is Verdict.NONE}
@@ -93,6 +97,7 @@ def expiry(connection: Connection, now: float) -> Iterator[Finding]:
             f" expires in {hours}",
             cure=f"if it is wanted, account {accepter.account} must accept it",
             commands=(commands.accept(accepter.region, connection.id),),
+            who=steps.owner(accepter.vpc, accepter.account),
         )
 
 
@@ -116,8 +121,9 @@ def ownership(
                 vpc=vpc.id,
                 connection=connection.id,
                 message=f"{connection.id} was made for {owner}, which is not among the manifests",
-                cure="apply that peering again under the same name, which adopts the connection;"
-                " or delete the connection, and then its routes",
+                cure="have its tenant apply that peering again under the same name, which adopts"
+                " the connection; or, if nothing uses it, delete the connection and then its"
+                " routes",
                 commands=(commands.delete_connection(vpc.region, connection.id),),
             )
             return

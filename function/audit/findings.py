@@ -8,6 +8,7 @@ from function.audit import connections, tables, traffic
 from function.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
 from function.aws.survey import Survey
 from function.manifests.subjects import Subject
+from function.plan import steps
 from function.plan.flows.cures import Cures
 from function.plan.types import records
 from function.topology.model import End, Side, State
@@ -43,13 +44,21 @@ def audit(
         )
         for c in survey.connections.values()
     )
+    vpcs = _vpcs(survey, found)
+    accounts = {vpc.id: vpc.account for vpc in vpcs}
     return Report(
         connections=listing,
-        vpcs=_vpcs(survey, found),
-        findings=tuple(found),
+        vpcs=vpcs,
+        findings=tuple(_assigned(finding, accounts[finding.vpc]) for finding in found),
         unreadable=tuple(survey.unreadable),
         not_checked=(*_gaps(listing, compared=subjects is not None), *traffic.gaps(survey)),
     )
+
+
+def _assigned(finding: Finding, account: str | None) -> Finding:
+    who = finding.who or steps.owner(finding.vpc, account)
+    entries = finding.next_steps or steps.Step(who, finding.cure, finding.commands).entries()
+    return finding.but(who=who, next_steps=tuple(entries))
 
 
 def _vpcs(survey: Survey, found: Sequence[Finding]) -> tuple[VpcReport, ...]:

@@ -36,6 +36,8 @@ class Finding(Record):
     message: str
     cure: str
     commands: tuple[str, ...] = ()
+    who: str = ""  # Who must act. A check leaves it out for the owner of `vpc`.
+    next_steps: tuple[str, ...] = ()  # The commands as a status has them, each with who runs it.
 
 
 class VpcReport(Record):

@@ -7,7 +7,7 @@ from function.api.settings import Settings
 from function.api.words import listed
 from function.audit.report import Check, Finding, Severity
 from function.manifests.subjects import Subject
-from function.plan import commands
+from function.plan import commands, steps
 from function.topology import quotas, routing
 from function.topology.model import Route, State, Topology, Vpc
 from function.topology.ranges import inside, overlaps
@@ -33,7 +33,7 @@ def _blackholes(vpc: Vpc) -> Iterator[Finding]:
     for route, tables in dead.items():
         connection = vpc.connections.get(route.target)
         state = connection.state if connection else "gone"
-        cure, steps = _cure(vpc, route, tables)
+        step = _cure(vpc, route, tables)
         yield Finding(
             check=Check.BLACKHOLE,
             severity=Severity.ERROR,
@@ -42,18 +42,21 @@ def _blackholes(vpc: Vpc) -> Iterator[Finding]:
             tables=tuple(tables),
             message=f"traffic for {route.destination} is dropped in {listed(tables)}: it goes to"
             f" {route.target}, which is {state}",
-            cure=cure,
-            commands=tuple(steps),
+            cure=step.why,
+            commands=step.commands,
+            who=step.who,
         )
 
 
-def _cure(vpc: Vpc, route: Route, tables: Sequence[str]) -> tuple[str, list[str]]:
+def _cure(vpc: Vpc, route: Route, tables: Sequence[str]) -> steps.Step:
     connections, to = vpc.connections, route.destination
     target = connections.get(route.target)
     if target and target.state is State.PENDING:
         accepter = target.accepter.end
         cure = f"if it is wanted, account {accepter.account} must accept the request"
-        return cure, [commands.accept(accepter.region, target.id)]
+        accept = commands.accept(accepter.region, target.id)
+        return steps.Step(steps.owner(accepter.vpc, accepter.account), cure, (accept,))
+    who = steps.owner(vpc.id, vpc.account)
     heirs = [
         c.id
         for c in connections.values()
@@ -63,13 +66,16 @@ def _cure(vpc: Vpc, route: Route, tables: Sequence[str]) -> tuple[str, list[str]
     if len(heirs) == 1:
         new = Route.to(to, heirs[0])
         cure = f"if {heirs[0]} took its place, point the route there; otherwise delete the route"
-        return cure, [commands.route(vpc.region, id_, new, replace=True) for id_ in tables]
-    return "delete the route; its traffic then follows the next wider one", [
+        replace = (commands.route(vpc.region, id_, new, replace=True) for id_ in tables)
+        return steps.Step(who, cure, tuple(replace))
+    delete = (
         commands.ec2(
             "delete-route", vpc.region, "--route-table-id", id_, *commands.destination(route)
         )
         for id_ in tables
-    ]
+    )
+    cure = "delete the route; its traffic then follows the next wider one"
+    return steps.Step(who, cure, tuple(delete))
 
 
 def _shadows(vpc: Vpc) -> Iterator[Finding]:

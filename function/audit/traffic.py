@@ -6,7 +6,7 @@ from function.api.words import count, listed
 from function.audit.report import Check, Finding, Severity
 from function.aws.details import Part
 from function.aws.survey import Surveyor
-from function.plan import commands
+from function.plan import commands, steps
 from function.plan.flows import words
 from function.plan.flows.cures import Cures
 from function.topology import acl_faults
@@ -81,6 +81,9 @@ def acls(topology: Topology, connection: Connection, cures: Cures) -> Iterator[F
             message=f"no TCP or UDP gets across {id_} and back through"
             f" {listed(acl for _, acl in faults.acls)}",
             cure=open_ports,
+            who=", and ".join(
+                steps.owner(vpc, topology.vpcs[vpc].account) for vpc in dict(faults.acls)
+            ),
         )
 
 
@@ -112,16 +115,17 @@ def references(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
                         stale.setdefault((named, why), []).append(
                             _revoke(vpc, id_, way, rule, named)
                         )
-        for (named, why), steps in stale.items():
+        for (named, why), revokes in stale.items():
             yield Finding(
                 check=Check.STALE_GROUP_REFERENCE,
                 severity=Severity.WARNING,
                 vpc=vpc.id,
                 connection=named.connection,
-                message=f"{id_} has {count(len(steps), 'rule')} for {named.group} that can allow"
+                message=f"{id_} has {count(len(revokes), 'rule')} for {named.group} that can allow"
                 f" nothing: {why}",
                 cure="remove them; if the traffic is still needed, allow its range",
-                commands=tuple(steps),
+                commands=tuple(revokes),
+                who=steps.owner(id_, group.account or vpc.account),
             )
 
 

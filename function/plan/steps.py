@@ -4,14 +4,22 @@ An entry is one command or one manifest, and then two lines that both a shell an
 comments. So an entry can be run, applied or sent on by itself, and it begins as its command does:
 
     aws ec2 accept-vpc-peering-connection --region us-west-2 --vpc-peering-connection-id pcx-01
-    # Who: account 444455556666
+    # Who: the owner of vpc-02, in account 444455556666
     # Why: pcx-01 carries no traffic until it is accepted
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from function.api.words import listed
+from function.plan import commands
+from function.topology.model import End
+from function.topology.ranges import Cidr
+
+PLATFORM_TEAM = "the platform team"
+
+_MOST = 20
 _ENTRY = re.compile(r"(.*)\n# Who: ([^\n]*)\n# Why: ([^\n]*)", re.DOTALL)
 
 
@@ -28,6 +36,56 @@ class Step(NamedTuple):
         who, why = (" ".join(text.split()) for text in (self.who, self.why))
         bodies = [self.manifest.rstrip("\n")] if self.manifest else self.commands
         return [f"{body}\n# Who: {who}\n# Why: {why}" for body in bodies]
+
+
+class NewRoute(NamedTuple):
+    """A route that a step adds. No other step need add a part of it."""
+
+    table: str
+    cidr: Cidr
+    connection: str
+
+
+def owner(vpc: str, account: str | None) -> str:
+    return f"the owner of {vpc}" + (f", in account {account}" if account else "")
+
+
+def tenant(namespace: str) -> str:
+    return f"the tenant, in the namespace {namespace}" if namespace else "the peering's owner"
+
+
+def network(source: End, namespace: str, need: str) -> Step:
+    why = (
+        f"{need}; review what this one allows, create its ackNamespace and map that to the VPC's"
+        " account, and apply it"
+    )
+    return Step(PLATFORM_TEAM, why, manifest=commands.network(source, namespace))
+
+
+def _singly(steps: Iterable[Step]) -> list[Step]:
+    """Return a step for each command or manifest. Of two that do the same, the first counts."""
+    first: dict[str, Step] = {}
+    for step in steps:
+        for part in [step._replace(commands=(each,)) for each in step.commands] or [step]:
+            first.setdefault("".join(part.commands) or part.manifest, part)
+    return [step for body, step in first.items() if body]
+
+
+def some(steps: Iterable[Step], subcommand: str | None, most: int = _MOST) -> list[Step]:
+    """Return as many commands as a status has room for, and say where the others are."""
+    every = _singly(steps)
+    rest = every[most:]
+    if not rest:
+        return every
+    where = f"`function-vpc-peering {subcommand}` prints" if subcommand else "follow these"
+    who = listed(dict.fromkeys(step.who for step in rest), 3)
+    more = f"# and {len(rest)} more, which {where}"
+    return [*every[:most], Step(who, f"the status has room for {most} such commands", (more,))]
+
+
+def write(steps: Sequence[Step]) -> tuple[str, ...]:
+    """Return the entries of `status.nextSteps`."""
+    return tuple(entry for step in _singly(steps) for entry in step.entries())
 
 
 def read(next_steps: Iterable[str]) -> list[Step]:

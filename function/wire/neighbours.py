@@ -12,6 +12,7 @@ from function.plan.network import call as network_call
 from function.plan.types import needs
 from function.plan.types.call import Neighbours, Network
 from function.plan.types.objects import ObservedConnection, ObservedTable
+from function.plan.types.route_sets import RouteSet
 from function.wire import structs, xr
 from function.wire.structs import once
 from function.writers.ack import read
@@ -64,6 +65,12 @@ def _table(struct: Struct) -> ObservedTable:
     return read.neighbour(structs.to_object(struct, _BULK))
 
 
+def _route_set(struct: Struct) -> RouteSet | None:
+    with contextlib.suppress(*UNREADABLE):
+        return RouteSet.read(structs.to_object(struct))
+    return None
+
+
 def _refused(struct: Struct) -> Member | None:
     obj = structs.to_object(struct, ("crossplane", "routeTables", "nextSteps"))
     with contextlib.suppress(*UNREADABLE):
@@ -110,6 +117,8 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                     if structs.text(structs.child(i, "spec"), "vpcID") in ("", detail)
                 )
                 found["tables"] = tuple(once(_table, item) for item in near)
+            case needs.ROUTE_SETS:
+                found["route_sets"] = tuple(filter(None, map(_route_set, items)))
             case needs.PEERINGS:
                 candidates = (
                     item for item in items if _is_candidate(item, detail.partition("/")[2])

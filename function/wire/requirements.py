@@ -31,7 +31,8 @@ def repeated(req: fnv1.RunFunctionRequest, own: Collection[str]) -> set[str]:
     if any(key not in req.observed.resources for key in own):
         return answered(req)  # Without them the strays would be lost, and asked for again.
     # Whether tables are listed depends on a read of AWS, about which two replicas can disagree.
-    return answered(req) & {structs.text(req.context, LISTING)}
+    listing = structs.text(req.context, LISTING)
+    return answered(req) & {listing, listing.replace(needs.TABLES, needs.ROUTE_SETS)}
 
 
 def add(
@@ -52,6 +53,9 @@ def add(
         elif key.startswith(needs.TABLES):
             # All of the cluster's, since others' objects have no label. Only a change needs them.
             selector.kind, rsp.context[LISTING] = ack.TABLE, key
+        elif key.startswith(needs.ROUTE_SETS):
+            selector.api_version, selector.kind = api.API_VERSION, api.ROUTE_SET
+            selector.match_labels.labels[records.SOURCE_LABEL] = kind
         else:
             selector.api_version, selector.kind = api.API_VERSION, kind or api.NETWORK
         if not will_answer(req):  # It may know only the older field.

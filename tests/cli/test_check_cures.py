@@ -300,7 +300,7 @@ def test_no_command_takes_the_way_back_from_another_peer_with_the_same_range(she
     plan = shell.run("plan", *ROLE, given=[scene.peering(**spec)]).stdout
     audit = shell.run("audit", *BOTH).stdout
 
-    warning = f"to {twin}, whose peer may use those addresses too"
+    warning = "to another connection, whose peer may use those addresses too"
     for text in (cure["command"], plan, audit):
         assert warning in text
         assert f"--destination-cidr-block {SOURCE}" not in text

@@ -91,7 +91,7 @@ def test_edit_changes_ranges_routes_and_tags_and_keeps_the_connection(stage):
 def test_acceptance_after_the_timeout_still_gets_routes(stage):
     peering = stage.peering(**stage.peer(), **OWNED, acceptTimeout="2s")
     eventually(lambda: peering.status.get("phase") == "AcceptTimedOut", "the timeout")
-    assert peering.status["nextSteps"][0].endswith(f"--vpc-peering-connection-id {peering.id}")
+    assert f"--vpc-peering-connection-id {peering.id}\n" in peering.status["nextSteps"][0]
 
     stage.cloud.accept(peering.id)
 

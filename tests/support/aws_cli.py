@@ -4,8 +4,12 @@ import functools
 import json
 import re
 import shlex
+import subprocess
+import tempfile
+from pathlib import Path
 
 import botocore.session
+import jmespath
 from botocore import xform_name
 from botocore.validate import validate_parameters
 
@@ -27,6 +31,43 @@ def run(cloud, command, account):
     params = _params(operation.input_shape, flags)
     validate_parameters(params, operation.input_shape)
     return cloud.call(Caller(account, *region), operation.name, params)
+
+
+# It notes its arguments, and answers a lookup with the file that `paste` has left for it.
+_AWS = """#!/bin/sh
+printf '%s\\t' aws "$@" >>calls
+echo >>calls
+case $2 in describe-*) cat found ;; esac
+"""
+
+
+def paste(cloud, text, account):
+    """Run a text in a POSIX shell, and return the actions of the `aws` commands that it ran.
+
+    The shell runs it twice if it has a lookup: once to ask, and once with the cloud's answer.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "aws").write_text(_AWS)
+        (folder / "aws").chmod(0o700)
+
+        def calls(found):
+            (folder / "found").write_text(found)
+            (folder / "calls").write_text("")
+            env = {"PATH": f"{folder}:/usr/bin:/bin"}
+            done = subprocess.run(["/bin/sh", "-ec", text], cwd=name, env=env, capture_output=True)
+            assert (done.returncode, done.stderr) == (0, b"")
+            return [line.split("\t")[:-1] for line in (folder / "calls").read_text().splitlines()]
+
+        made = calls("")
+        if made and "--query" in made[0]:
+            *lookup, _, query, flag, output = made[0]
+            assert (flag, output) == ("--output", "text")
+            rows = jmespath.search(query, run(cloud, shlex.join(lookup), account))
+            made = calls("".join("\t".join(row) + "\n" for row in rows))[1:]
+    for words in made:
+        run(cloud, shlex.join(words), account)
+    return [words[2] for words in made]
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from function.api.words import count
 from function.audit.report import ConnectionReport, Report, Severity, VpcReport
 from function.cli.display import Cell, Page
+from function.plan import steps
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow"}
 
@@ -25,8 +26,10 @@ def show(page: Page, report: Report) -> None:
         page.line(f"{finding.severity} {finding.check} {finding.vpc}", _STYLES[finding.severity])
         page.line(f"  {finding.message}")
         page.line(f"  Cure: {finding.cure}")
-        for command in finding.commands:
-            page.line(f"    {command}", "cyan")
+        for step in steps.read(finding.next_steps) or [steps.Step(finding.who, finding.cure)]:
+            page.line(f"  Who: {step.who}")
+            for command in step.commands:
+                page.line(f"    {command}", "cyan")
     page.line()
     show_gaps(page, report)
     totals = [

@@ -2,17 +2,18 @@
 
 import itertools
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from function.plan import commands
 from function.plan.flows.words import PROTOCOLS
 from function.plan.routes import return_path
+from function.plan.steps import NewRoute
 from function.topology import details, routing
 from function.topology.details import Unread
 from function.topology.hops import Cause, Hop
-from function.topology.model import Connection, State, Topology, Vpc
-from function.topology.ranges import pieces
+from function.topology.model import Connection, State, Table, Topology, Vpc
+from function.topology.ranges import Cidr, inside, pieces
 
 _ICMP = (details.ICMP, details.ICMP6)
 _ROUTES = (Cause.NO_ROUTE, Cause.MISROUTED, Cause.BLACKHOLE, Cause.NOT_MODELLED)
@@ -26,8 +27,10 @@ class Cure(NamedTuple):
 class Cures:
     """Gives commands that can be run one after the other: none repeats or collides with another."""
 
-    def __init__(self, topology: Topology) -> None:
+    def __init__(self, topology: Topology, planned: Iterable[NewRoute] = ()) -> None:
+        """Take the routes that other commands add. No cure adds a part of one of them again."""
         self._topology = topology
+        self._planned = set(planned)
         self._given: set[object] = set()
         self._numbers: dict[tuple[str, bool], set[int]] = {}
 
@@ -46,7 +49,7 @@ class Cures:
         elif hop.cause is Cause.DENIED:
             yield from self._acl(vpc, hop)
         elif hop.cause in _ROUTES and hop.via:
-            yield from _routes(vpc, hop, hop.via)
+            yield from self._routes(vpc, hop, hop.via)
         elif hop.cause is Cause.NOT_ACTIVE:
             yield from _acceptance(vpc.connections[hop.resources[0]])
         elif hop.cause is Cause.DNS_OFF:
@@ -58,6 +61,22 @@ class Cures:
             yield Cure(vpc.account, commands.allow_dns(vpc.region, id_, requester=requester))
         elif hop.cause is Cause.ZONE_NOT_ASSOCIATED:
             yield from self._zone(vpc, hop.resources[0])
+
+    def _routes(self, vpc: Vpc, hop: Hop, via: str) -> Iterator[Cure]:
+        for table, piece in _pieces(vpc, hop):
+            if not self._is_covered(vpc, table, piece, via):
+                yield Cure(vpc.account, return_path.cure(vpc, table, piece, via))
+
+    def _is_covered(self, vpc: Vpc, table: Table, piece: Cidr, via: str) -> bool:
+        """Tell whether a wider route that is planned will win a range."""
+        holders = (c for c, _ in routing.expand(vpc, table.routes) if inside(piece, [c]))
+        longest = max((cidr.prefixlen for cidr in holders), default=0)
+        wider = (piece.supernet(new_prefix=n) for n in range(longest, piece.prefixlen))
+        return any(
+            (table.id, cidr, via) in self._planned
+            and not return_path.is_contested(vpc, table, cidr, via)
+            for cidr in (wider if self._planned else ())
+        )
 
     def _owner(self, vpc: str, group: str) -> str | None:
         groups = self._topology.details_of(vpc).groups
@@ -150,10 +169,16 @@ def _acceptance(connection: Connection) -> Iterator[Cure]:
         yield Cure(accepter.account, commands.accept(accepter.region, connection.id))
 
 
-def _routes(vpc: Vpc, hop: Hop, via: str) -> Iterator[Cure]:
+def new_routes(topology: Topology, hops: Iterable[Hop]) -> Iterator[NewRoute]:
+    """Yield the routes that would each mend a part of some hops."""
+    for hop in hops:
+        if hop.cause in _ROUTES and hop.via and (vpc := topology.vpcs.get(hop.vpc)):
+            yield from (NewRoute(table.id, cidr, hop.via) for table, cidr in _pieces(vpc, hop))
+
+
+def _pieces(vpc: Vpc, hop: Hop) -> Iterator[tuple[Table, Cidr]]:
     table = vpc.tables[hop.resources[0]]
     # A new route must be as narrow as each one that it is to beat.
     rivals = [cidr for cidr, _ in routing.expand(vpc, table.routes)]
     for cidr in hop.addresses.cidrs():
-        for piece, _ in pieces(cidr, rivals):
-            yield Cure(vpc.account, return_path.cure(vpc, table, piece, via))
+        yield from ((table, piece) for piece, _ in pieces(cidr, rivals))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from function.api.status import Member, Reason, TableStatus, Writing
 from function.api.words import listed
-from function.plan import commands, lifecycle
+from function.plan import commands, lifecycle, steps
 from function.plan.intents import SetIntent, Written
 from function.plan.peering.admission import Admitted
 from function.plan.peering.route_request import shown
 from function.plan.routes import selection
 from function.plan.routes.conflicts import Conflicts
 from function.plan.routes.ownership import RouteIntent
+from function.plan.steps import NewRoute, Step
 from function.plan.types.call import Condition, Network, VpcView
 from function.plan.types.records import TABLE_TAG
 from function.plan.types.result import Progress
@@ -120,7 +121,10 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         skipped = selection.why_skipped(table) or written.skipped.get(table.id)
         trouble = None
         if missing and conn.id and conn.active and skipped:
-            result.steps += _by_hand(view, table, missing, conn.id)
+            free = (c for c in missing if c not in table.by_destination)
+            routes = [NewRoute(table.id, c, conn.id) for c in free if TABLE_TAG not in table.tags]
+            result.routes += routes
+            result.steps.append(_by_hand(view, table, routes, skipped))
             message = f"cannot write {table.id}: {skipped}; have its owner add {listed(missing)}"
             trouble = Condition(False, Reason.TABLE_HAS_WRITER, message)
         elif missing and conn.active:
@@ -154,7 +158,8 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         result.troubles += _unheeded_by_set(view, admitted)
         result.warnings += [_LEAVING_WARNING] if request.writer is Writing.TO_ACK else []
     if written.taken:
-        result.steps.append(commands.network(conn.record.source, view.call.namespace))
+        need = "another peering writes a table of this one's, and only a network lets them share it"
+        result.steps.insert(0, steps.network(conn.record.source, view.call.namespace, need))
     if written.busy and not result.troubles:
         # Unless a network writes them, Ready after an edit means that the old routes have left.
         message = f"waiting for {writer} to finish with {listed(sorted(written.busy))}"
@@ -163,9 +168,17 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
     return result
 
 
-def _by_hand(view: VpcView, table: Table, missing: Sequence[Cidr], connection: str) -> list[str]:
-    free = (c for c in missing if c not in table.by_destination and TABLE_TAG not in table.tags)
-    return [commands.route(view.region, table.id, Route.to(cidr, connection)) for cidr in free]
+def _by_hand(view: VpcView, table: Table, routes: Sequence[NewRoute], skipped: str) -> Step:
+    why = f"the function does not write {table.id}, since {skipped}"
+    if skipped == selection.MANAGED:
+        why += "; add the route to that object too, or ACK will delete it again"
+    else:
+        why += "; add the route if that table's traffic needs the peer"
+    return Step(
+        steps.owner(table.id, view.vpc.account),
+        why,
+        tuple(commands.route(view.region, id_, Route.to(cidr, to)) for id_, cidr, to in routes),
+    )
 
 
 def _blocked(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from function.api.common import Selector
 from function.api.peering import PeeringSpec, is_table_id
 from function.api.status import Reason
-from function.plan import commands
+from function.plan import steps
 from function.plan.peering import identity
 from function.plan.peering.duplicates import SamePair
 from function.plan.peering.locate import OwnConnection
@@ -28,11 +28,12 @@ def by_network(view: VpcView, network: Network | None, conn: OwnConnection) -> G
     source, peer = conn.record.source, conn.record.peer
     if network is None:
         if view.call.settings.require_network:
+            need = f"this cluster peers only VPCs that have a network, and {source.vpc} has none"
             raise RefusalError(
                 Reason.NETWORK_REQUIRED,
                 f"cannot peer {source.vpc}: it has no PeeringNetwork, and this cluster requires"
                 " one; ask the platform team for it",
-                steps=[commands.network(source, view.call.namespace)],
+                steps=steps.network(source, view.call.namespace, need).entries(),
             )
         return None
     if network.spec is None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from function.api.peering import is_table_id
 from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus, Writing
 from function.api.words import count, listed
-from function.plan import commands, endpoints, report
+from function.plan import commands, endpoints, report, steps
 from function.plan.intents import Intents, TableIntent, Writer
 from function.plan.peering import (
     borrowed_tables,
@@ -17,10 +17,12 @@ from function.plan.peering import (
     owned_tables,
     peer_side,
     refused,
+    unasked,
 )
 from function.plan.peering.admission import Admitted, admit, manages_routes, usable_spec
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import selection, sharing
+from function.plan.steps import Step
 from function.plan.types.call import Call, Condition, Moment, PeeringCall, VpcView
 from function.plan.types.records import Mode
 from function.plan.types.result import Plan, RefusalError, StaleReadError
@@ -98,17 +100,20 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
 
     own = owned_tables.progress(view, admitted, tables, written)
     lent = borrowed_tables.progress(view, admitted, written)
+    left = unasked.judge(view, admitted)
+    changes.add(left.changes)
     accepted = connection.accepted(view, spec, conn)
     troubles = [*own.troubles, *lent.troubles, *connection.unprotected(conn, admitted.others)]
     routed = _routed(view, admitted, troubles, lent.statuses)
     holds = conn.id if conn.record.owns and not conn.ended else None
     guests = sharing.users(view, holds, admitted.others.users) if holds else ()
     network = call.neighbours.networks.get(view.vpc.id)
-    returned, return_steps, gaps = peer_side.return_routed(view, spec, conn, snapshot.peer)
+    back = peer_side.return_routed(view, spec, conn, snapshot.peer)
     names = dns.judge(view, spec, conn)
     statuses = (*own.statuses, *leaving.statuses, *lent.statuses)
     active = conn.id if conn.active else None
-    traffic = flows.judge(view, spec.flows, snapshot, active, (t.id for t in statuses), routed)
+    ids, planned = (table.id for table in statuses), (*lent.routes, *back.routes)
+    traffic = flows.judge(view, spec.flows, snapshot, active, ids, routed, planned)
     awaited = [c for c in (accepted, routed, endpoints_ready) if not c.status]
     if conn.ended:
         phase = Phase.ENDED
@@ -124,22 +129,24 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         changes.wake_in(call.settings.poll_interval)
 
     message = awaited[0].message if awaited else f"{accepted.message}; {routed.message}"
-    if not awaited and returned.status is not True:
-        message += f"; {returned.message}"
+    if not awaited and back.condition.status is not True:
+        message += f"; {back.condition.message}"
     if not awaited and traffic.condition and spec.flows:
         message += f"; {traffic.condition.message}"
-    steps = (
+    next_steps = (
         *peer_side.acceptance_steps(view, spec, conn),
         *_retry(call, conn),
-        *lent.steps[:_MAX_STEPS],
+        *steps.some(lent.steps, None, _MAX_STEPS),
         *traffic.steps,
-        *return_steps,
+        *back.steps,
         *names.steps,
+        *left.steps,
     )
     warnings = (
+        *left.warnings,
         *lent.warnings,
         *leaving.warnings,
-        *gaps,
+        *back.warnings,
         *guests,
         *names.warnings,
         *traffic.warnings,
@@ -157,7 +164,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         route_tables=statuses,
         route_writer=None if admitted.request.writer is Writing.ACK else admitted.request.writer,
         flows=tuple(traffic.statuses) or None,
-        next_steps=tuple(dict.fromkeys(steps)),
+        next_steps=steps.write(next_steps),
         warnings=warnings[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
@@ -169,7 +176,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         ConditionType.ACCEPTED: accepted,
         ConditionType.ROUTED: routed,
         ConditionType.ENDPOINTS_READY: endpoints_ready,
-        ConditionType.RETURN_ROUTED: returned,
+        ConditionType.RETURN_ROUTED: back.condition,
         ConditionType.DNS_RESOLUTION: names.condition,
         ConditionType.AWS_REACHABLE: report.reachable(live=view.live),
     }
@@ -180,11 +187,13 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     return report.planned(call, changes, conditions, status)
 
 
-def _retry(call: Call, conn: OwnConnection) -> list[str]:
+def _retry(call: Call, conn: OwnConnection) -> list[Step]:
     owner = call.owner
     if not (conn.ended and conn.record.mode is Mode.REQUESTED):
         return []
-    return [commands.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)]
+    why = f"{conn.id} has ended, and is requested again only on demand; first mend what ended it"
+    command = commands.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)
+    return [Step(steps.tenant(owner.namespace), why, (command,))]
 
 
 def _endpoints(

@@ -5,16 +5,18 @@ from typing import NamedTuple
 from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.api.words import listed
-from function.plan import commands, lifecycle
+from function.plan import commands, lifecycle, steps
 from function.plan.peering import connection
 from function.plan.peering.locate import OwnConnection
+from function.plan.steps import Step
 from function.plan.types.call import Condition, VpcView
 from function.topology.details import HOSTNAMES, SUPPORT
+from function.topology.model import Connection, End, Side
 
 
 class Judged(NamedTuple):
     condition: Condition
-    steps: tuple[str, ...] = ()  # What would make it true.
+    steps: tuple[Step, ...] = ()  # What would make it true.
     warnings: tuple[str, ...] = ()
 
 
@@ -44,10 +46,10 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
     sets_far = (spec.peer_side or connection.accepts_itself(view, spec, conn)) and sets_near
     # AWS refuses the option while an attribute is off, so the same call again would not help.
     suspects = [(end, name) for end in unread for name in (SUPPORT, HOSTNAMES) if failure]
-    steps = (
-        *(commands.enable(end.region, end.vpc, name) for end, name in off or suspects),
+    cures = (
+        *(_enable(end, name, known=bool(off)) for end, name in off or suspects),
         *(
-            commands.allow_dns(side.end.region, seen.id, requester=side is seen.requester)
+            _allow(seen, side)
             for side, handled in ((near, sets_near), (far, sets_far))
             if not (side.dns or handled)
         ),
@@ -57,7 +59,7 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
             f"{listed(f'{end.vpc} has {name} off' for end, name in off)}; the DNS option needs both"
             " attributes on in both VPCs, and a change shows here within five minutes"
         )
-        return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), steps, (message,))
+        return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), cures, (message,))
     if failure and not both:
         message += f"; {failure.message}"
     if unread:
@@ -65,4 +67,21 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
     if both:
         return Judged(Condition(True, Reason.BOTH_DIRECTIONS, message))
     reason = Reason.ONE_DIRECTION if near.dns or far.dns else Reason.NO_DIRECTION
-    return Judged(Condition(False, reason, message), steps)
+    return Judged(Condition(False, reason, message), cures)
+
+
+def _enable(end: End, attribute: str, *, known: bool) -> Step:
+    state = "is off" if known else "cannot be read"
+    why = f"the DNS option needs {attribute} on in {end.vpc}, and it {state}"
+    command = commands.enable(end.region, end.vpc, attribute)
+    return Step(steps.owner(end.vpc, end.account), why, (command,))
+
+
+def _allow(seen: Connection, side: Side) -> Step:
+    end = side.end
+    why = (
+        f"{seen.far(end.vpc).end.vpc} does not resolve the names of {end.vpc} to private addresses"
+        " until this side sets its DNS option"
+    )
+    command = commands.allow_dns(end.region, seen.id, requester=side is seen.requester)
+    return Step(steps.owner(end.vpc, end.account), why, (command,))

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 from function.api.flows import Flow
 from function.api.status import ConditionType, FlowStatus, PeeringStatus, Reason
-from function.api.words import count
-from function.plan import commands
+from function.api.words import count, listed
+from function.plan import steps
 from function.plan.flows import words
-from function.plan.flows.cures import Cures
+from function.plan.flows.cures import Cure, Cures, new_routes
 from function.plan.routes import selection
+from function.plan.steps import NewRoute
+from function.plan.steps import Step as NextStep
 from function.plan.types.call import GRACE, Condition, VpcView
 from function.topology import hosts, trace
-from function.topology.hops import Cause, Outcome, Step, Trace, Verdict
+from function.topology.hops import Cause, Hop, Outcome, Step, Trace, Verdict
 from function.topology.model import Side, Snapshot, Topology, Vpc
 
 _JUDGED = (Reason.REACHABLE, Reason.UNKNOWN, Reason.STALE_READ)
@@ -22,7 +24,7 @@ _WORST_FIRST = (Verdict.BLOCKED, Verdict.PARTIAL, Verdict.UNKNOWN, Verdict.REACH
 class Judged(NamedTuple):
     condition: Condition | None = None  # None: there are no flows, and never were.
     statuses: Sequence[FlowStatus] = ()
-    steps: Sequence[str] = ()
+    steps: Sequence[NextStep] = ()
     warnings: Sequence[str] = ()
     wake: float | None = None
 
@@ -64,8 +66,13 @@ def judge(
     connection: str | None,
     tables: Iterable[str | None],
     routed: Condition,
+    planned: Iterable[NewRoute] = (),
 ) -> Judged:
-    """Judge the flows over a connection, which is None until it is active."""
+    """Judge the flows over a connection, which is None until it is active.
+
+    Args:
+        planned: The routes that the status's other steps add.
+    """
     if not flows:
         had = ConditionType.REACHABLE in view.call.past.conditions
         # Crossplane never removes a condition.
@@ -81,15 +88,32 @@ def judge(
     far = vpc.connections[connection].far(vpc.id)
     traces = [follow(topology, vpc, far, f, senders(vpc, f, tables, connection)) for f in flows]
     statuses = list(map(status, flows, traces))
-    cures, blocking = Cures(topology), [hop for t in traces for hop in t.having(Outcome.BLOCKS)]
-    steps = [cure.command for hop in blocking for cure in cures.of(hop)]
+    blocking = [hop for t in traces for hop in t.having(Outcome.BLOCKS)]
+    cures = Cures(topology, (*planned, *new_routes(topology, blocking)))
+    mending = (
+        _step(topology, flow, hop, cure)
+        for flow, traced in zip(flows, traces, strict=True)
+        for hop in traced.having(Outcome.BLOCKS)
+        for cure in cures.of(hop)
+    )
     warnings = [
         f"the flow {flow.name}: {words.describe(hop)}"
         for flow, traced in zip(flows, traces, strict=True)
         for hop in traced.having(Outcome.WARNS)[:1]
     ]
-    judged = Judged(_condition(statuses), statuses, commands.some(steps, "check"), warnings)
+    judged = Judged(_condition(statuses), statuses, steps.some(mending, "check"), warnings)
     return _doubted(view, judged, all(hop.cause.is_absence for hop in blocking))
+
+
+def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
+    owns_vpc = cure.account == topology.vpcs[hop.vpc].account
+    who = steps.owner(hop.vpc, cure.account) if owns_vpc else f"account {cure.account}"
+    cause = words.describe(hop)
+    if hop.via and hop.step in (Step.ROUTE, Step.REPLY_ROUTE):
+        # Where it sends them now may be another tenant's connection.
+        to = listed(words.addresses(hop.addresses))
+        cause = f"{hop.resources[0]} does not send {to} to {hop.via}"
+    return NextStep(who, f"the flow {flow.name} is blocked, since {cause}", (cure.command,))
 
 
 def _waiting(flows: Sequence[Flow], reason: Reason, message: str) -> Judged:

@@ -1,20 +1,24 @@
 """The far side: composing it, and telling whether the way back works."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from function import api
 from function.api.common import DeletionPolicy
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
 from function.api.words import listed
-from function.plan import commands
+from function.plan import commands, steps
 from function.plan.peering import connection
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import return_path
+from function.plan.steps import NewRoute, Step
 from function.plan.types import records
 from function.plan.types.call import Condition, VpcView
 from function.plan.types.records import Mode
 from function.plan.types.result import Changes
 from function.topology import way_back
-from function.topology.model import Route, State, Vpc
+from function.topology.model import State, Vpc
 from function.topology.way_back import Verdict, WayBack
 
 
@@ -64,55 +68,82 @@ def awaited(view: VpcView, spec: PeeringSpec) -> Condition | None:
     return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
 
 
-def _manifest(view: VpcView, conn: OwnConnection) -> list[str]:
+class Returned(NamedTuple):
+    condition: Condition
+    steps: Sequence[Step] = ()  # What would make it true.
+    warnings: Sequence[str] = ()
+    routes: Sequence[NewRoute] = ()  # Those that the steps add.
+
+
+def _manifest(view: VpcView, conn: OwnConnection, instead_of: str, does: str) -> list[Step]:
     source, peer = conn.record.source, conn.record.peer
+    if peer is None:
+        return []
     existing = None if conn.outgoing and conn.record.mode is Mode.REQUESTED else conn.id
-    return (
-        [commands.far_side(view.call.owner.name, source, peer, existing=existing)] if peer else []
+    why = (
+        f"instead of {instead_of}, an owner who runs this function can apply this in a namespace"
+        f" of that account; it {does}"
     )
+    manifest = commands.far_side(view.call.owner.name, source, peer, existing=existing)
+    return [Step(steps.owner(peer.vpc, peer.account), why, manifest=manifest)]
 
 
-def acceptance_steps(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> list[str]:
+def acceptance_steps(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> list[Step]:
     """Return what the accepting account's owner can do, if the function cannot do it."""
     if conn.state is not State.PENDING or conn.seen is None or spec.peer_side:
         return []
     if conn.record.accepts or connection.accepts_itself(view, spec, conn):
         return []
-    accept = commands.accept(conn.seen.accepter.end.region, conn.seen.id)
-    return [accept, *(_manifest(view, conn) if conn.record.mode is Mode.REQUESTED else [])]
+    id_, accepter = conn.seen.id, conn.seen.accepter.end
+    accept = Step(
+        steps.owner(accepter.vpc, accepter.account),
+        f"{id_}, from {conn.seen.requester.end.vpc}, carries no traffic until it is accepted",
+        (commands.accept(accepter.region, id_),),
+    )
+    manifest = _manifest(view, conn, f"the command that accepts {id_}", "accepts, and routes back")
+    return [accept, *(manifest if conn.record.mode is Mode.REQUESTED else [])]
 
 
 def return_routed(
     view: VpcView, spec: PeeringSpec, conn: OwnConnection, peer: Vpc | None
-) -> tuple[Condition, list[str], list[str]]:
-    """Return the ReturnRouted condition, the steps that would make it true, and its warnings."""
+) -> Returned:
+    """Judge the way back: the ReturnRouted condition."""
     if conn.seen is None or not conn.active:
-        return connection.NOT_ACTIVE, [], []
+        return Returned(connection.NOT_ACTIVE)
     id_, far = conn.seen.id, conn.seen.far(view.vpc.id)
     verdict, gaps, tables = (
         way_back.judge(view.vpc, peer, id_) if peer else WayBack(Verdict.UNKNOWN)
     )
     missing = return_path.describe(gaps, view.vpc)
-    steps = list(return_path.cures(gaps, view.vpc, peer, id_)) if peer else []
     if verdict is Verdict.EVERY_SENDER:
         message = f"{far.end.vpc} routes back in {listed(tables)}"
         if not gaps or awaited(view, spec):
-            return Condition(True, Reason.RETURN_ROUTED, message), [], []
+            return Returned(Condition(True, Reason.RETURN_ROUTED, message))
         message += f", but has {missing}"
-        return Condition(True, Reason.RETURN_ROUTED, message), [], [message]
+        return Returned(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])
 
-    reason = Reason.NO_RETURN_ROUTE if verdict is Verdict.NONE else Reason.PARTIAL_RETURN_ROUTE
-    condition = Condition(False, reason, f"{far.end.vpc} has {missing}")
-    if verdict is Verdict.UNKNOWN:
+    why = f"the replies of {far.end.vpc} need a route back through {id_}"
+    if peer is None or verdict is Verdict.UNKNOWN:
         ours = way_back.ranges(view.vpc, far.cidrs)
-        steps = [commands.route(far.end.region, commands.ANY_TABLE, Route.to(c, id_)) for c in ours]
         message = (
             f"cannot see the tables of {far.end.vpc}, or their subnets or prefix lists; account"
             f" {far.end.account} must route {listed(ours)} to {id_}"
         )
         condition = Condition(None, Reason.PEER_UNREADABLE, message)
-    return (
-        condition,
-        [] if spec.peer_side else [*commands.some(steps, "audit"), *_manifest(view, conn)],
-        [],
-    )
+        why += (
+            ", and the function cannot tell whether they have one; this adds it to each table of"
+            " the VPC that lacks the destination, unless that could cut off another peering"
+        )
+        cures = [commands.route_everywhere(far.end, cidr, id_) for cidr in ours]
+        seen = peer.tables.values() if peer else ()
+        routes = [NewRoute(t.id, c, id_) for t in seen for c in ours if c not in t.by_destination]
+    else:
+        reason = Reason.NO_RETURN_ROUTE if verdict is Verdict.NONE else Reason.PARTIAL_RETURN_ROUTE
+        condition = Condition(False, reason, f"{far.end.vpc} has {missing}")
+        cures = list(return_path.cures(gaps, view.vpc, peer, id_))
+        routes = [NewRoute(t.id, cidr, id_) for t, cidr in return_path.lacking(gaps, view.vpc, id_)]
+    if spec.peer_side:
+        return Returned(condition)
+    by_hand = Step(steps.owner(far.end.vpc, far.end.account), why, tuple(cures))
+    manifest = _manifest(view, conn, "the commands that route back", "routes all the VPC's tables")
+    return Returned(condition, [*steps.some([by_hand], "audit"), *manifest], routes=routes)

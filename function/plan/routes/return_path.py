@@ -23,22 +23,34 @@ def describe(gaps: Sequence[Gap], sender: Vpc) -> str:
     return "; ".join(sentences[:3]) + "; and more" * (len(sentences) > 3)
 
 
-def cures(gaps: Sequence[Gap], sender: Vpc, answerer: Vpc, connection: str) -> Iterator[str]:
+def lacking(gaps: Sequence[Gap], sender: Vpc, connection: str) -> Iterator[tuple[Table, Cidr]]:
     for table, _, missing in gaps:
         for cidr in sender.cidrs:
             if overlaps(cidr, missing) and not table.has(cidr, connection):
-                yield cure(answerer, table, cidr, connection)
+                yield table, cidr
+
+
+def cures(gaps: Sequence[Gap], sender: Vpc, answerer: Vpc, connection: str) -> Iterator[str]:
+    for table, cidr in lacking(gaps, sender, connection):
+        yield cure(answerer, table, cidr, connection)
+
+
+def is_contested(vpc: Vpc, table: Table, cidr: Cidr, connection: str) -> bool:
+    """Tell whether a table sends a range to another connection, whose peer may use it."""
+    now = routing.lookup(vpc, table, cidr) or ""
+    rival = vpc.connections.get(now)
+    shared = rival is None or overlaps(cidr, rival.far(vpc.id).cidrs)
+    return now.startswith("pcx-") and now != connection and shared
 
 
 def cure(vpc: Vpc, table: Table, cidr: Cidr, connection: str) -> str:
     """Return the command that sends a range to a connection, or a comment if that cuts another."""
-    now = routing.lookup(vpc, table, cidr) or ""
-    rival = vpc.connections.get(now)
-    contested = rival is None or overlaps(cidr, rival.far(vpc.id).cidrs)
-    if now.startswith("pcx-") and now != connection and contested:
+    if is_contested(vpc, table, cidr, connection):
+        # It may be another tenant's, so it is not named.
         return (
-            f"# {table.id} sends {cidr} to {now}, whose peer may use those addresses too, so a"
-            f" route to {connection} could cut it off; use separate tables, or separate ranges"
+            f"# {table.id} sends {cidr} to another connection, whose peer may use those addresses"
+            f" too, so a route to {connection} could cut it off; use separate tables, or separate"
+            " ranges"
         )
     taken = table.by_destination.get(cidr)
     static = taken is not None and not taken.propagated

@@ -11,6 +11,7 @@ from function.api.settings import Settings
 from function.api.status import ConditionType, Member, NetworkStatus, PeeringStatus, Reason
 from function.plan.types.objects import Composed, Observed, ObservedConnection, ObservedTable
 from function.plan.types.records import OWNER_TAG, Owner
+from function.plan.types.route_sets import RouteSet
 from function.topology.details import NO_DETAILS, Details, Unread
 from function.topology.model import Vpc
 
@@ -93,6 +94,7 @@ class Neighbours:
     networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
     connections: tuple[ObservedConnection, ...] = ()
     tables: tuple[ObservedTable, ...] | None = None
+    route_sets: tuple[RouteSet, ...] | None = None
     named_tables: Mapping[str, Observed] = field(default_factory=dict)
     references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
     refused: tuple[Member, ...] | None = None

@@ -12,6 +12,7 @@ from function.topology.model import Query
 NETWORKS = f"{KEY_PREFIX}networks"
 CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
+ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.
 PEERINGS = f"{KEY_PREFIX}peerings/"  # Of a kind and a VPC.
 NAMED_TABLE = f"{KEY_PREFIX}name/"
 REFERENCE = f"{KEY_PREFIX}reference/"  # Of a kind and a name.

@@ -12,6 +12,7 @@ from function.api.status import (
     Reason,
     TableStatus,
 )
+from function.plan.steps import NewRoute, Step
 from function.plan.types.call import Condition
 from function.plan.types.records import Reliance
 
@@ -39,6 +40,7 @@ class Changes:
     lost: dict[str, int] = field(default_factory=dict)  # Others' missing routes, by table.
     wake: float | None = None  # Seconds until something falls due.
     wants_tables: bool = False  # It could do more, given a listing of all RouteTable objects.
+    wants_sets: bool = False  # Likewise, of the VPC's route sets. Only along with the tables.
 
     def wake_in(self, seconds: float) -> None:
         self.wake = seconds if self.wake is None else min(self.wake, seconds)
@@ -51,6 +53,7 @@ class Changes:
         self.windows |= other.windows
         self.lost |= other.lost
         self.wants_tables |= other.wants_tables
+        self.wants_sets |= other.wants_sets
         if other.wake is not None:
             self.wake_in(other.wake)
 
@@ -62,7 +65,8 @@ class Progress:
     statuses: list[TableStatus] = field(default_factory=list)
     troubles: list[Condition] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    routes: list[NewRoute] = field(default_factory=list)  # Those that the steps add.
 
 
 @dataclass(frozen=True)

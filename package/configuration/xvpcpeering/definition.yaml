@@ -625,7 +625,8 @@ spec:
                 type: array
                 description: The verdict on each flow.
               nextSteps:
-                description: Commands and manifests that would help.
+                description: 'Each is a command or a manifest, and then two comment lines: who must run
+                  or apply it, and why.'
                 items:
                   type: string
                 type: array
