@@ -82,7 +82,7 @@ class Fleet(Collector):
             phases.add_metric(labels, count)
         blind.add_metric((), sum(not state.reachable for state in current))
         for s in current:
-            if s.phase != "Ready":
+            if s.phase not in ("Ready", "Moved"):
                 waiting.add_metric((*s.who, s.phase), 1)
             for flow in s.flows:
                 flows.add_metric((*s.who, *flow), 1)

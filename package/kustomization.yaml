@@ -8,6 +8,7 @@ resources:
 - install/runtime.yaml
 - install/function.yaml
 - install/disruption.yaml
+- install/protection.yaml
 # These six are what the Configuration package holds. Leave them out if you install that.
 - configuration/peeringnetwork/definition.yaml
 - configuration/peeringnetwork/composition.yaml

@@ -234,6 +234,11 @@ ObjectName = Annotated[
     BeforeValidator(_pattern("[a-z0-9][-.a-z0-9]{0,252}", "an object's name", fold=False)),
     WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 253}),
 ]
+KindName = Annotated[
+    str,
+    BeforeValidator(_pattern("[A-Z][A-Za-z0-9]{0,62}", "a kind, such as VpcPeering", fold=False)),
+    WithJsonSchema({"type": "string", "maxLength": 63, "pattern": "^[A-Z][A-Za-z0-9]*$"}),
+]
 NamespacePattern = Annotated[
     str,
     BeforeValidator(_pattern("[-a-z0-9*]{1,63}", "a namespace, or a pattern such as shop-*")),

@@ -14,6 +14,7 @@ from function.api.fields import (
     ConnectionId,
     DestinationField,
     Duration,
+    KindName,
     Label,
     Model,
     ObjectName,
@@ -54,6 +55,12 @@ def is_table_id(name: str) -> bool:
 class VpcRef(Model):
     KIND: ClassVar = "VPC"
     name: ObjectName = Field(description="The name of an ACK VPC in this namespace.")
+
+
+class PeeringRef(Model):
+    name: ObjectName = Field(description="The other peering's name.")
+    namespace: Label | None = Field(None, description="Its namespace. Default: this one's.")
+    kind: KindName | None = Field(None, description="Its kind. Default: this one's.")
 
 
 class TargetRef(Model):
@@ -172,6 +179,14 @@ class PeeringSpec(Model):
         False,
         description="The API server refuses to delete the peering. If its namespace is deleted, its"
         " connection, tables, endpoints and routes stay.",
+    )
+    moved_to: PeeringRef | None = Field(
+        None,
+        description="Hand the connection, tables, endpoints and routes to this peering, whose"
+        " movedFrom must agree.",
+    )
+    moved_from: PeeringRef | None = Field(
+        None, description="Take over from this peering. With no such peering it does nothing."
     )
     tags: Tags = Field({}, description="Tags for all that this peering creates.")
     route_table_selector: Selector | None = Field(

@@ -1,4 +1,4 @@
-"""The XRDs, Compositions and CRDs, derived from the models.
+"""The XRDs, Compositions, CRDs and the admission policy, derived from the models.
 
 `python -m function.api.schema package` writes them.
 """
@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import ModelSchema
 
 from function import api
-from function.api import network, peering, route_set, screen
+from function.api import network, peering, protection, route_set, screen
 from function.api.dumper import dump
 from function.api.fields import Model
 from function.api.settings import Settings
@@ -244,7 +244,9 @@ def files() -> dict[str, str]:
     for kind, definition in definitions.items():
         documents[f"configuration/{kind.lower()}/definition.yaml"] = definition
         documents[f"configuration/{kind.lower()}/composition.yaml"] = composition(kind)
-    return {path: _HEADER + dump([document], width=100) for path, document in documents.items()}
+    contents = {path: [document] for path, document in documents.items()}
+    contents["install/protection.yaml"] = protection.policy()
+    return {path: _HEADER + dump(each, width=100) for path, each in contents.items()}
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ class Phase(enum.StrEnum):
     BLOCKED = "Blocked"
     READY = "Ready"
     ENDED = "Ended"
+    MOVED = "Moved"
 
 
 class Writing(enum.StrEnum):
@@ -63,6 +64,8 @@ class Reason(enum.StrEnum):
     NAMESPACE_NOT_SERVED = "NamespaceNotServed"
     IMMUTABLE_FIELD = "ImmutableField"
     WAITING_FOR_DELETION = "WaitingForDeletion"
+    WAITING_FOR_MOVE = "WaitingForMove"
+    MOVED = "Moved"
     VPC_NOT_FOUND = "VpcNotFound"
     NOT_VPC_OWNER = "NotVpcOwner"
     CONNECTION_NOT_FOUND = "ConnectionNotFound"
@@ -102,6 +105,7 @@ class Reason(enum.StrEnum):
     WAITING_FOR_ROUTES = "WaitingForRoutes"
     WAITING_FOR_PEER_SIDE = "WaitingForPeerSide"
     WAITING_FOR_HOLDER = "WaitingForHolder"
+    WAITING_FOR_POLICY = "WaitingForPolicy"
     NO_TABLES = "NoTables"
     NO_RANGES = "NoRanges"
     TABLE_HAS_WRITER = "TableHasWriter"
@@ -194,6 +198,9 @@ class PeeringStatus(Record):
         " apply it, and why.",
     )
     warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    retained: bool | None = Field(
+        None, description="True while deletionProtection has its objects leave AWS as it is."
+    )
     observed_generation: int = Field(0, description="The generation that this status is of.")
 
 
@@ -241,4 +248,7 @@ class NetworkStatus(Record):
         (), description="Live connections that a peering made, and that have outlived it."
     )
     warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    retained: bool | None = Field(
+        None, description="True while deletionProtection has its objects leave AWS as it is."
+    )
     observed_generation: int = Field(0, description="The generation that this status is of.")

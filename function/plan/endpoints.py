@@ -53,7 +53,7 @@ def _find(view: VpcView, spec: common.Endpoint) -> _Found:
     observed, live = view.call.composed.endpoints.get(spec.short_name), view.vpc.live_endpoints
     service = observed.service if observed else spec.service_name(view.region)
     same = [e for e in live.values() if e.service == service]
-    tagged = next((e.id for e in same if e.tags.get(records.OWNER_TAG) == view.tag), None)
+    tagged = next((e.id for e in same if view.owns(e.tags)), None)
     seen = live.get((observed and observed.known_id) or tagged or "")
     served = {table: e for e in same if e is not seen for table in e.tables}
     return _Found(service, observed, tagged, seen, served)
@@ -83,7 +83,7 @@ def _staying(view: VpcView, wanted: Wanted, found: _Found) -> set[str]:
 
 def _leave(view: VpcView, key: str, observed: ObservedEndpoint) -> Changes:
     if observed.id is None or observed.id in view.vpc.live_endpoints:
-        return lifecycle.let_go(key, observed, retain=view.call.orphan)
+        return lifecycle.let_go(key, observed, retain=view.call.declared_orphan)
     if lifecycle.has_vanished(view, observed):
         return lifecycle.let_go(key, observed, retain=True)
     return Changes(wake=view.call.settings.poll_interval)

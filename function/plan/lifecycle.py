@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from function.api.status import Reason
+from function.api.status import ConditionType, Reason
 from function.plan.types import records
 from function.plan.types.call import GRACE, Call, Condition, VpcView
 from function.plan.types.objects import Observed, ObservedConnection
-from function.plan.types.result import Changes
+from function.plan.types.result import Changes, Plan
 
 
 def is_old(view: VpcView, observed: Observed) -> bool:
@@ -51,6 +51,18 @@ def let_go(key: str, observed: Observed, *, retain: bool) -> Changes:
     """Drop an object, once it has the deletion policy that it should leave with."""
     ready = observed.retain == retain or observed.id is None
     return Changes(dropped={key}) if ready else Changes(retain={key: retain})
+
+
+def keeping(call: Call) -> str:
+    """Return the field that has an orphan's objects retained, for a message."""
+    return "deletionProtection" if call.protected else "deletionPolicy: Orphan"
+
+
+def is_retained(call: Call, plan: Plan) -> bool:
+    """Tell whether deletionProtection would still keep something in AWS."""
+    routed, before = plan.conditions.get(ConditionType.ROUTED), call.past.status
+    lifting = before and before.retained and routed and routed.reason == Reason.WAITING_FOR_POLICY
+    return call.protected or bool(lifting)
 
 
 def hand_over_tables(call: Call) -> Changes:

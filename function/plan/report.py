@@ -12,7 +12,7 @@ SLOW = 4  # How many poll intervals a settled peering waits.
 MAX_WARNINGS = 20
 
 _NOT_CHECKED = Condition(None, Reason.NOT_CHECKED, "not checked; everything is held as it was")
-_SETTLED = (Phase.READY, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase.REFUSED)
+_SETTLED = (Phase.READY, Phase.MOVED, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase.REFUSED)
 # What a false condition may say without a warning: these pass by themselves, or are chosen.
 _QUIET = {
     Reason.ACCEPTING,

@@ -4,6 +4,7 @@ import random
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from function.sandbox.clock import Clock, timestamp
@@ -53,6 +54,7 @@ class MemoryKube:
         self._uids: set[str] = set()
         self._dependents: dict[str, set[Ref]] = defaultdict(set)
         self._suspects: set[Ref] = set()
+        self._ending: set[str] = set()  # Namespaces that are being deleted.
 
     def get(self, ref: Ref, at: float | None = None) -> Object | None:
         """Return an object, as it was at a time if one is given."""
@@ -109,7 +111,10 @@ class MemoryKube:
 
     def delete(self, ref: Ref) -> None:
         entry = self._existing(ref)
-        check_deletion(entry.obj)
+        check_deletion(entry.obj, namespace_ends=self._key(ref)[0] in self._ending)
+        if ref.kind == "Namespace":
+            self._ending.add(ref.name)
+            return
         if "deletionTimestamp" not in entry.obj["metadata"]:
             mark = {("metadata", "deletionTimestamp"): timestamp(self._clock.now())}
             self._commit(entry, entry.fields | mark, entry.owners)
@@ -126,13 +131,26 @@ class MemoryKube:
                     self.delete(ref)
                 except Forbidden:
                     self._suspects.add(ref)
+        for namespace in sorted(self._ending):
+            self._empty(namespace)
         return self._version != version
+
+    def _empty(self, namespace: str) -> None:
+        """Delete what a deleted namespace holds, and the namespace once it holds nothing."""
+        refs = [ref for ref in map(Ref.of, self.objects()) if ref.namespace == namespace]
+        for ref in refs:
+            with suppress(Forbidden):
+                self.delete(ref)
+        if not refs:
+            self._ending.remove(namespace)
+            self._publish(Ref("v1", "Namespace", "", namespace), None)
 
     def reload(self, objects: Iterable[Object]) -> None:
         """Become a new cluster that holds these objects, with no manager owning any field."""
         for obj in self.objects():
             self._publish(Ref.of(obj), None)
         self._history.clear()
+        self._ending.clear()
         for obj in objects:
             entry = self._blank(Ref.of(obj))
             self._commit(entry, entry.fields | _ownable(flatten(obj)), {})
@@ -153,6 +171,8 @@ class MemoryKube:
         """Return what an object is before its first write: an identity, and no version."""
         if not ref.namespace and ref.kind not in self.cluster_scoped:
             raise Invalid(f"{ref} is invalid: metadata.namespace: Required value")
+        if self._key(ref)[0] in self._ending:
+            raise Forbidden(f"cannot create {ref}: its namespace is being terminated")
         obj = ref._replace(namespace=self._key(ref)[0]).stub()
         obj["metadata"] |= {
             "uid": str(uuid.UUID(int=self._random.getrandbits(128), version=4)),

@@ -19,11 +19,10 @@ def check_metadata(obj: Object) -> None:
         raise Invalid(f"{Ref.of(obj)} is invalid: metadata.{problem}")
 
 
-def check_deletion(obj: Object) -> None:
+def check_deletion(obj: Object, *, namespace_ends: bool) -> None:
     """Raise `Forbidden` for a deletion that the install's admission policy refuses."""
-    if protection.is_protected(obj):
-        ref = Ref.of(obj)
-        raise Forbidden(protection.refusal(ref.kind, ref.namespace, ref.name))
+    if refusal := protection.objection(obj, namespace_ends=namespace_ends):
+        raise Forbidden(refusal)
 
 
 def _problem(kind: str, metadata: Object) -> str | None:

@@ -8,6 +8,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
 from function.api.status import ConditionType, Phase
+from function.plan import lifecycle
 from function.plan.types import call, records
 from function.plan.types.call import Call, Condition
 from function.plan.types.result import Plan
@@ -36,7 +37,7 @@ def changes_anything(plan: Plan, decoded: decode.Decoded) -> bool:
         any(
             key not in objects or differs(obj, objects[key]) for key, obj in changes.objects.items()
         )
-        or (before is not None and plan.ready != (before.phase is Phase.READY))
+        or (before is not None and plan.ready != (before.phase in (Phase.READY, Phase.MOVED)))
         or _blocks(plan.conditions) != _blocks(decoded.call.past.conditions)
         or not changes.dropped.isdisjoint(objects)
         or any(obj.reliance != changes.reliance[key] for key, obj in composed.by_key.items())
@@ -88,6 +89,8 @@ def encode(
         if key not in wanted:
             retain = changes.retain.get(key)
             hold.hold(key, desired, observed[key], retain=retain, orphan=call.orphan)
+            if changes.offer:
+                hold.offer(key, desired, changes.offer)
         else:
             desired.CopyFrom(structs.of(wanted[key]))
             if key in observed:
@@ -103,7 +106,8 @@ def encode(
         status = composite.resource
         for part in path:
             status = status.get_or_create_struct(part)
-        status.update(plan.status.model_dump(mode="json", exclude_none=True))
+        reported = plan.status.but(retained=lifecycle.is_retained(call, plan) or None)
+        status.update(reported.model_dump(mode="json", exclude_none=True))
     for type_, (truth, reason, message) in plan.conditions.items():
         rsp.conditions.add(
             type=type_,

@@ -61,12 +61,26 @@ def hold(
     if key.startswith((records.PEER_SIDE_KEY, records.ROUTE_SET_KEY)):
         spec = desired.get_or_create_struct("spec")
         spec.fields.pop("crossplane", None)
-        if orphan:
+        if retain is False:
+            spec.fields.pop("deletionPolicy", None)
+        elif orphan:
             spec["deletionPolicy"] = DeletionPolicy.ORPHAN.value
     elif key.startswith(_BORROWED):
         notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
-    elif orphan:
+    elif orphan and (retain is not False or key.startswith(records.CONNECTION_KEY)):
+        # A table or an endpoint that an edit removes from a protected XR is not retained.
         notes.update({ack.DELETION_POLICY: "retain", records.ORPHAN: "true"})
     elif retain is not None:
         notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
     guard(key, desired, observed)
+
+
+def offer(key: str, desired: Struct, heir: records.Owner) -> None:
+    """Mark a held object as waiting for another peering to take it over."""
+    metadata, spec = desired.get_or_create_struct("metadata"), desired.get_or_create_struct("spec")
+    if key.startswith(records.CONNECTION_KEY):
+        metadata.get_or_create_struct("annotations")[records.MOVED_TO] = str(heir)
+    elif key.startswith(records.ROUTE_SET_KEY):
+        spec["suspend"] = True
+    elif key == records.PEER_SIDE_KEY:
+        spec["movedTo"] = heir.far_side(structs.text(metadata, "namespace"))

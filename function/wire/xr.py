@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf.struct_pb2 import Struct
 
 from function import api
+from function.api import protection
 from function.api.applied import as_written
 from function.api.common import DeletionPolicy
 from function.api.objects import dig, timestamp, without_machinery
@@ -49,6 +50,10 @@ class Xr:
     def call(self, settings: Settings) -> Call:
         """Return the part of a call that needs no valid spec."""
         generation = self.body["metadata"].get("generation")
+        spec = self.spec(settings)[0]
+        # In another XR the field may hold anything, and doubt protects.
+        protected = str(dig(spec, protection.FIELD) or False).lower() != "false"
+        orphan = dig(spec, "deletionPolicy") == DeletionPolicy.ORPHAN
         return Call(
             traits=kinds.of(self.owner.kind).traits,
             owner=self.owner,
@@ -56,7 +61,9 @@ class Xr:
             settings=settings,
             generation=generation if isinstance(generation, int) else 0,
             past=self._past(settings),
-            orphan=dig(self.spec(settings)[0], "deletionPolicy") == DeletionPolicy.ORPHAN,
+            orphan=orphan or protected or dig(spec, "movedTo") is not None,
+            declared_orphan=orphan,
+            protected=protected,
             retry=self.annotation(api.RETRY_ANNOTATION),
             dismiss=self.annotation(api.DISMISS_ANNOTATION),
         )

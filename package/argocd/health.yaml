@@ -27,7 +27,7 @@ data:
     if needs_a_person[status.phase] then
       return {status = "Degraded", message = status.message}
     end
-    if status.phase == "Ready" and ready.status == "True" then
+    if (status.phase == "Ready" or status.phase == "Moved") and ready.status == "True" then
       return {status = "Healthy", message = status.message}
     end
     return {status = "Progressing", message = status.message}

@@ -36,6 +36,8 @@ def start(
 ) -> Process | StandIn:
     """Start Crossplane with some XRDs and Compositions, and functions' ports by name."""
     xrds = [obj for obj in definitions if obj["kind"] == XRD]
+    for obj in manifests(PACKAGE / "install/protection.yaml"):
+        plane.admin.apply(obj)
     plane.grant("crossplane", _own_role(xrds))
     for role in manifests(PACKAGE / "rbac"):
         if role["kind"] == "ClusterRole" and AGGREGATED in role["metadata"].get("labels", {}):

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import requests
 
-from function.sandbox.kube import Conflict, Invalid, KubeError, NotFound, Object, Ref
+from function.sandbox.kube import Conflict, Forbidden, Invalid, KubeError, NotFound, Object, Ref
 
-ERRORS = {404: NotFound, 409: Conflict, 422: Invalid}
+ERRORS = {403: Forbidden, 404: NotFound, 409: Conflict, 422: Invalid}
 
 
 def condition(obj: Object | None, kind: str) -> Object:

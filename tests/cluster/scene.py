@@ -9,7 +9,7 @@ import yaml
 
 from function import api
 from function.sandbox.cloud import Call, Cloud, Fault
-from function.sandbox.kube import NotFound, Object, Ref
+from function.sandbox.kube import Forbidden, NotFound, Object, Ref
 from tests.cluster import ack, aws
 from tests.cluster.control_plane import ControlPlane
 from tests.cluster.kube import condition
@@ -144,8 +144,7 @@ class Scene:
             fault.clear()
         for ref in self._applied:
             if ref.api_version != ack.API_VERSION:
-                with contextlib.suppress(NotFound):
-                    self.kube.delete(ref)
+                until(lambda ref=ref: self.try_to_delete(ref), f"{ref} to lose its protection")
                 until(lambda ref=ref: self.kube.get(ref) is None, f"{ref} to go")
         until(self._drop_objects, "ACK's objects to go")
         # A sync that is under way would show up among the next test's calls.
@@ -155,6 +154,16 @@ class Scene:
                 for peering, state in self.cloud.peerings(vpc).items():
                     if state == "pending-acceptance":
                         self.cloud.reject(peering)
+
+    def try_to_delete(self, ref: Ref) -> bool:
+        """Delete an object. If it is protected, lift that and return False."""
+        with contextlib.suppress(NotFound):
+            try:
+                self.kube.delete(ref)
+            except Forbidden:
+                self.kube.patch(ref, {"spec": {"deletionProtection": False}})
+                return False
+        return True
 
     def _drop_objects(self) -> bool:
         objects = [*self.ack_objects(), *self.sets()]

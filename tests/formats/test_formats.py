@@ -9,7 +9,8 @@ import pytest
 from function.sandbox.kube import Ref
 from tests.support.world import ACCOUNT, World
 
-FORMATS = sorted(Path(__file__).parent.glob("*.json"))
+FORMATS = sorted(Path(__file__).parent.glob("[0-9]*.json"))
+MOVES = sorted(Path(__file__).parent.glob("move-*.json"))
 PEERINGS = ("VpcPeering", "XVpcPeering")
 
 
@@ -53,6 +54,37 @@ def _stored(world):
     }
 
 
+def _put_back(world, released):
+    for name, metadata in released["objects"].items():
+        kind, namespace, short = name.split("/")
+        obj = world.get(kind, short, namespace)
+        world.kube.patch(Ref.of(obj), released.get("sets", {}).get(name, {}), "release")
+        gone = {field: dict.fromkeys(obj["metadata"][field]) for field in metadata}
+        patch = {field: gone[field] | metadata[field] for field in metadata}
+        world.kube.patch(Ref.of(obj), {"metadata": patch}, "release")
+
+
+def _halted_move():
+    """Return a world in which a paused peering has yet to let go, and the two peerings."""
+    world = World(routeWriter="Controller")
+    old = world.live()
+    spec = old.document["spec"] | {"movedFrom": {"name": "db"}}
+    old.edit(movedTo={"name": "orders"}).refused("WaitingForMove")
+    old.pause()
+    heir = world.peering("orders", **spec)
+    world.run(30)
+    return world, old, heir
+
+
+@pytest.mark.parametrize("path", MOVES, ids=lambda path: path.stem)
+def test_a_move_that_a_release_began_is_finished(path):
+    world, old, heir = _halted_move()
+    _put_back(world, json.loads(path.read_text()))
+    old.edit({})
+    heir.until_ready().edit(manageRoutes=False).until_ready()
+    assert (old.phase, world.cloud.routes(world.main)) == ("Moved", {})
+
+
 @pytest.mark.parametrize("path", FORMATS, ids=lambda path: path.stem)
 @pytest.mark.parametrize("switch", [False, True], ids=["as it is", "switched"])
 def test_a_released_format_opens_whole(path, switch):
@@ -62,13 +94,7 @@ def test_a_released_format_opens_whole(path, switch):
     assert _stored(world)["objects"].keys() == released["objects"].keys(), "an object was renamed"
     assert _stored(world)["tags"] == released["tags"]
 
-    for name, metadata in released["objects"].items():
-        kind, namespace, short = name.split("/")
-        obj = world.get(kind, short, namespace)
-        world.kube.patch(Ref.of(obj), released.get("sets", {}).get(name, {}), "release")
-        gone = {field: dict.fromkeys(obj["metadata"][field]) for field in metadata}
-        patch = {field: gone[field] | metadata[field] for field in metadata}
-        world.kube.patch(Ref.of(obj), {"metadata": patch}, "release")
+    _put_back(world, released)
     before = {obj["metadata"]["uid"] for obj in world.composed()}, len(world.writes())
     world.restart_function()
     world.controller.restart()
@@ -90,6 +116,6 @@ def test_a_released_format_opens_whole(path, switch):
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(
-        json.dumps(_stored(_live_cluster("Controller")), indent=1, sort_keys=True) + "\n"
-    )
+    target = Path(sys.argv[1])
+    made = _halted_move()[0] if target.name.startswith("move-") else _live_cluster("Controller")
+    target.write_text(json.dumps(_stored(made), indent=1, sort_keys=True) + "\n")

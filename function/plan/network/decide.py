@@ -80,12 +80,15 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
     quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
     ownerless = sharing.ownerless(view)
+    # A protected peering outlives the objects of its deleted namespace.
+    living = {(member.namespace, member.name) for member in members}
+    left = [each for each in ownerless if tuple(each.made_by.split("/")[:2]) not in living]
     warnings = (
         *writing.warnings,
         *usage.shortages(view, requests, quotas, namespaces),
         *_tenants_endpoints(view, usable),
         *sharing.across_namespaces(view, requests),
-        *sharing.abandoned(view, ownerless),
+        *sharing.abandoned(view, left),
     )
     status = NetworkStatus(
         phase=Phase.ROUTING if awaited else Phase.READY,

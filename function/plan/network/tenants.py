@@ -51,8 +51,10 @@ def _judge(view: VpcView, call: NetworkCall, obj: ObservedConnection) -> Judged:
 
     open_ = member.admitted and call.settings.manage_routes and call.settings.serves(obj.namespace)
     ranges = far.cidrs if open_ and far and seen and seen.state is State.ACTIVE else ()
+    old = obj.record.former
     want = RouteIntent(
         holder=str(replace(obj.owner or Owner("", obj.name), namespace=obj.namespace)),
+        former=str(replace(old, namespace=old.namespace or obj.namespace)) if old else None,
         tenant=Tenant(obj.namespace, obj.known_id, grant),
         connection=obj.known_id,
         request=obj.request,

@@ -3,13 +3,22 @@
 from typing import NamedTuple
 
 from function.api.peering import PeeringSpec
-from function.api.status import Reason
-from function.plan.peering import checks, duplicates, identity, locate, route_request, switching
+from function.api.status import PeeringStatus, Phase, Reason
+from function.plan.peering import (
+    checks,
+    duplicates,
+    identity,
+    locate,
+    moving,
+    route_request,
+    switching,
+)
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import selection
 from function.plan.routes.conflicts import Tenant
 from function.plan.types.call import PeeringCall, VpcView
-from function.plan.types.records import OWNER_TAG, RouteRequest
+from function.plan.types.objects import ObservedConnection
+from function.plan.types.records import RouteRequest
 from function.plan.types.result import RefusalError
 from function.topology.model import Snapshot
 
@@ -25,6 +34,7 @@ class Admitted(NamedTuple):
     request: RouteRequest
     tables: frozenset[str]  # Borrowed.
     switch: switching.Switch
+    predecessor: ObservedConnection | None = None  # Of the peering that it is to take over from.
 
 
 def usable_spec(call: PeeringCall) -> PeeringSpec:
@@ -36,6 +46,11 @@ def usable_spec(call: PeeringCall) -> PeeringSpec:
         )
     if call.spec is None:
         raise RefusalError(Reason.INVALID_SPEC, call.invalid)
+    for field, ref in (("movedTo", call.spec.moved_to), ("movedFrom", call.spec.moved_from)):
+        if ref and call.owner.other(ref) == call.owner:
+            raise RefusalError(
+                Reason.INVALID_SPEC, f"{field}: names this peering itself; name the other one"
+            )
     return call.spec
 
 
@@ -43,13 +58,35 @@ def manages_routes(view: VpcView, spec: PeeringSpec) -> bool:
     return spec.manage_routes and view.call.settings.manage_routes
 
 
+def _report_loss(call: PeeringCall) -> None:
+    """Refuse once if a protected peering's connection has lost its object.
+
+    A namespace that is being deleted takes no new object, and Crossplane then writes no status. So
+    this is the last word, where Ready would have been.
+    """
+    status = call.past.status
+    had_one = isinstance(status, PeeringStatus) and status.peering_id
+    told = status and status.phase is Phase.WAITING_FOR_INPUTS
+    if call.protected and had_one and not told and call.composed.connection is None:
+        raise RefusalError(
+            Reason.WAITING_FOR_DELETION,
+            "its objects were deleted, and AWS stays as it is; it adopts everything again, unless"
+            " its namespace is being deleted: then set deletionProtection: false to let that go,"
+            " and make the namespace and this peering again",
+            waiting=True,
+        )
+
+
 def admit(
     view: VpcView, call: PeeringCall, spec: PeeringSpec, ends: identity.Ends, snapshot: Snapshot
 ) -> Admitted:
     """Run every check, or raise RefusalError."""
+    _report_loss(call)
     conn = locate.locate(view, call, spec, ends)
     # Policy comes first: the other refusals tell things that a stranger should not learn.
     grant = checks.by_network(view, call.neighbours.networks.get(view.vpc.id), conn)
+    if old := moving.predecessor(view, spec, conn):
+        view, conn = moving.without(view, old), moving.inherit(view, conn, old)
     checks.existing(spec, conn)
     checks.ends(spec, conn, snapshot.partitions)
     others = duplicates.same_pair(view, conn)
@@ -70,10 +107,12 @@ def admit(
     else:
         ranges = route_request.discovered(view, conn, limit)
     offered = selection.select(view, spec.selector) & selection.offered(view)
-    tables = frozenset(t for t in offered if view.vpc.tables[t].tags.get(OWNER_TAG) != view.tag)
+    tables = frozenset(t for t in offered if not view.owns(view.vpc.tables[t].tags))
     wanted = route_request.build(
         view, conn, ranges.routed if manages else (), spec.selector if manages else None, tables
     )
+    if old:
+        moving.check_copy(view, spec, old.request, wanted)
     switch = switching.plan(view, conn, wanted)
     wanted = switch.request
     tenant = Tenant(call.namespace, conn.id, grant)
@@ -88,4 +127,4 @@ def admit(
             )
             checks.routes(view, tenant, likely, None, tables)
         checks.share(view, conn, grant, wanted)
-    return Admitted(spec, conn, others, tenant, ranges, wanted, tables, switch)
+    return Admitted(spec, conn, others, tenant, ranges, wanted, tables, switch, old)

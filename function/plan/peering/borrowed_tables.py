@@ -153,7 +153,8 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         recorded = any(t.ledger and t.ledger.entries for t in view.call.composed.borrowed.values())
         result.warnings += [LONE_WARNING] if by_ack and recorded and not view.call.orphan else []
     elif conn.active and destinations:
-        result.troubles += _unheeded(view, network, named - selection.offered(view), by_ack=by_ack)
+        withheld = named - selection.offered(view)
+        result.troubles += _unheeded(view, network, withheld, by_ack=by_ack, owns=conn.record.owns)
     if not by_ack:
         result.troubles += _unheeded_by_set(view, admitted)
         result.warnings += [_LEAVING_WARNING] if request.writer is Writing.TO_ACK else []
@@ -208,7 +209,7 @@ def _wait(view: VpcView, table: Table, written: Written, message: str) -> Condit
 
 
 def _unheeded(
-    view: VpcView, network: Network, withheld: frozenset[str], *, by_ack: bool
+    view: VpcView, network: Network, withheld: frozenset[str], *, by_ack: bool, owns: bool
 ) -> Iterator[Condition]:
     if withheld:
         message = f"the network {network.name} no longer offers {listed(sorted(withheld))}"
@@ -216,14 +217,17 @@ def _unheeded(
     member = _member(view, network)
     # Deleted before the network knows, an orphan would lose its routes.
     if by_ack and view.call.orphan and not (member and member.keeps_routes):
-        message = f"waiting for the network {network.name} to record deletionPolicy: Orphan"
+        message = f"waiting for the network {network.name} to record {lifecycle.keeping(view.call)}"
         yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
+    elif by_ack and member and member.keeps_routes and not (view.call.orphan or owns):
+        message = f"waiting for the network {network.name} to record deletionPolicy: Delete"
+        yield Condition(False, Reason.WAITING_FOR_POLICY, message)
 
 
 def _unheeded_by_set(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
     conn, own = admitted.conn, view.call.composed.route_sets.get(admitted.request.route_set)
     if own and view.call.orphan and not own.orphan:
-        message = f"waiting for the set {own.name} to record deletionPolicy: Orphan"
+        message = f"waiting for the set {own.name} to record {lifecycle.keeping(view.call)}"
         yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
     if own is None and conn.active and admitted.tables:
         yield from filter(None, [lifecycle.wrong_account(view, conn.observed, "write its routes")])

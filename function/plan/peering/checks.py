@@ -135,9 +135,7 @@ def quotas(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> None:
         active = used(view.vpc)["peeringsPerVpc"]
         _within(view, active + 1, view.quotas.peerings_per_vpc, "active peerings", "peeringsPerVpc")
     tables = view.vpc.tables.values()
-    made = {
-        t.tags.get(records.TABLE_TAG) for t in tables if t.tags.get(records.OWNER_TAG) == view.tag
-    }
+    made = {t.tags.get(records.TABLE_TAG) for t in tables if view.owns(t.tags)}
     if new := {table.name for table in spec.tables} - made - view.call.composed.tables.keys():
         limit = view.quotas.tables_per_vpc
         _within(view, len(tables) + len(new), limit, "route tables", "tablesPerVpc")
@@ -227,7 +225,7 @@ def endpoints(view: VpcView, spec: PeeringSpec) -> None:
         observed = view.call.composed.endpoints.get(endpoint.short_name)
         if observed and not endpoint.route_tables:  # It may date from before the network.
             tables = filter(None, map(view.vpc.tables.get, observed.tables))
-            shared |= any(table.tags.get(records.OWNER_TAG) != view.tag for table in tables)
+            shared |= any(not view.owns(table.tags) for table in tables)
         if view.network and shared:
             raise RefusalError(
                 Reason.NOT_ALLOWED,

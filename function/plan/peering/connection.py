@@ -87,10 +87,21 @@ def plan(
         request=request,
         tags=tags,
         outgoing=conn.outgoing,
-        retain=spec.orphan or must_stay(conn, others),
+        retain=spec.orphan or view.call.orphan or must_stay(conn, others),
         writable=not conn.ended and (record.owns or accepting or retags or near is not None),
         accept=accepting or conn.state in (State.PROVISIONING, State.ACTIVE),
         dns=(near, far) if conn.outgoing else (far, near),
+    )
+
+
+def standing_by(intent: ConnectionIntent, conn: OwnConnection) -> ConnectionIntent:
+    """Return the intent of a peering that only adopts, since another still has the connection."""
+    return intent._replace(
+        request=conn.previous or intent.request,
+        tags=lifecycle.settable(conn.seen.tags) if conn.seen else intent.tags,
+        retain=True,
+        writable=False,
+        dns=(None, None),
     )
 
 
@@ -134,6 +145,8 @@ def _tags(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> dict[str, st
         return theirs | spec.tags | {records.OWNER_TAG: view.tag}
     # Within one account and region both sides see one set of tags, which is the requester's.
     if record.accepts and not is_near(conn) and not conn.ended:
+        if view.former and theirs.get("Name") == f"{view.former.namespace}/{view.former.name}":
+            del theirs["Name"]
         return {"Name": f"{owner.namespace}/{owner.name}"} | theirs | spec.tags
     return theirs
 

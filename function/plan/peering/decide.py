@@ -1,11 +1,12 @@
 """Plan one VpcPeering."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from function.api.peering import is_table_id
 from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus, Writing
 from function.api.words import count, listed
-from function.plan import commands, endpoints, report, steps
+from function.plan import commands, endpoints, lifecycle, report, steps
 from function.plan.intents import Intents, TableIntent, Writer
 from function.plan.peering import (
     borrowed_tables,
@@ -13,6 +14,7 @@ from function.plan.peering import (
     dns,
     flows,
     identity,
+    moving,
     offline,
     owned_tables,
     peer_side,
@@ -50,6 +52,7 @@ def view_of(call: PeeringCall, source: End, snapshot: Snapshot, time: Moment) ->
         live=not snapshot.offline,
         network=network.spec if network else None,
         details=snapshot.details,
+        former=moving.former(call),
     )
 
 
@@ -74,11 +77,28 @@ def plan(call: PeeringCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
                 " another account needs a PeeringNetwork with its accountId",
                 waiting=True,
             )
-        return _advance(view, admit(view, call, spec, ends, snapshot), snapshot, writer)
+        if spec.moved_to and (moved := moving.hand_over(view, call.owner.other(spec.moved_to))):
+            return moved
+        admitted = admit(view, call, spec, ends, snapshot)
+        if admitted.predecessor:
+            raise _standing_by(view, admitted, writer)
+        return _advance(view, admitted, snapshot, writer)
     except RefusalError as refusal:
         return refused.plan(call, view, source, refusal, snapshot)
     except StaleReadError as stale:
         return report.blind(call, report.stale(str(stale)), time)
+
+
+def _standing_by(view: VpcView, admitted: Admitted, writer: Writer) -> RefusalError:
+    """Adopt the connection and nothing else, until the peering that has it lets go."""
+    conn = admitted.conn
+    intent = connection.plan(view, admitted.spec, conn, admitted.others, admitted.request)
+    changes = writer(view, Intents(intent and connection.standing_by(intent, conn))).changes
+    changes.dropped |= view.call.composed.connections.keys() - {conn.key}
+    changes.wake_in(view.call.settings.poll_interval / 5)
+    failure = lifecycle.failure(view, conn.observed, f"adopt {conn.id}", Reason.REQUEST_FAILED)
+    message = failure.message if failure else f"waiting for {view.former} to let go of {conn.id}"
+    return RefusalError(Reason.WAITING_FOR_MOVE, message, waiting=True, changes=changes)
 
 
 def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writer) -> Plan:
@@ -87,7 +107,9 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     tables = owned_tables.plan(view, spec, conn, admitted.request.destinations)
     wanted = _endpoints(view, admitted, tables, in_use)
     gateways, unwanted, endpoints_ready = endpoints.plan(view, wanted, spec.tags)
-    own_connection = connection.plan(view, spec, conn, admitted.others, admitted.request)
+    unmoved = moving.unfinished(view, spec, conn, admitted.request)
+    settled = conn if unmoved else replace(conn, record=conn.record.but(moved_from=""))
+    own_connection = connection.plan(view, spec, settled, admitted.others, admitted.request)
     written = writer(
         view, Intents(own_connection, tables, gateways, *borrowed_tables.plan(view, admitted))
     )
@@ -104,6 +126,10 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     changes.add(left.changes)
     accepted = connection.accepted(view, spec, conn)
     troubles = [*own.troubles, *lent.troubles, *connection.unprotected(conn, admitted.others)]
+    if view.former:
+        message = f"taking over from {view.former}; waiting for {unmoved or 'the last record'}"
+        troubles.append(Condition(False, Reason.WAITING_FOR_MOVE, message))
+        changes.wake_in(call.settings.poll_interval / 5)
     routed = _routed(view, admitted, troubles, lent.statuses)
     holds = conn.id if conn.record.owns and not conn.ended else None
     guests = sharing.users(view, holds, admitted.others.users) if holds else ()

@@ -73,7 +73,9 @@ def _refusal(
     return RefusalError(
         Reason.DUPLICATE_PAIR,
         f"cannot peer {view.vpc.id} with {peer and peer.vpc} twice: they have a connection or a"
-        " request already; to use it, make this peering again with "
+        " request already. If this peering is to replace another, do not delete that one: give it"
+        " movedTo, and this one movedFrom. To use the connection without owning it, make this"
+        " peering again with "
         + ("role: Accepter, with or without " if incoming else "")
         + f"existingPeeringId{f': {id_}' if known else ''}",
         changes=changes,
@@ -106,7 +108,7 @@ def refuse_second(view: VpcView, conn: OwnConnection, others: SamePair) -> None:
         return
 
     # AWS answers a second request for a pair with the first one's ID.
-    foreign = bool(view.live and conn.seen and conn.seen.tags.get(records.OWNER_TAG) != view.tag)
+    foreign = bool(view.live and conn.seen and not view.owns(conn.seen.tags))
     better = [
         obj for obj in others.holders if conn.ended or _rank(view, obj) < _rank(view, observed)
     ]

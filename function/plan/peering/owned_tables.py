@@ -24,7 +24,7 @@ def plan(
     view: VpcView, spec: PeeringSpec, conn: OwnConnection, destinations: Sequence[Cidr]
 ) -> list[TableIntent]:
     owner, intents = view.call.owner, []
-    ours = (t for t in view.vpc.tables.values() if t.tags.get(records.OWNER_TAG) == view.tag)
+    ours = (t for t in view.vpc.tables.values() if view.owns(t.tags))
     tagged = {table.tags.get(records.TABLE_TAG): table.id for table in ours}
     shared = {key: value for key, value in spec.tags.items() if key != "Name"}
     for wanted in spec.tables:

@@ -8,7 +8,7 @@ from function.api.common import DeletionPolicy
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
 from function.api.words import listed
-from function.plan import commands, steps
+from function.plan import commands, lifecycle, steps
 from function.plan.peering import connection
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import return_path
@@ -26,7 +26,7 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
     """Plan the VpcPeering that does the far side."""
     source, peer, key = conn.record.source, conn.record.peer, records.PEER_SIDE_KEY
     if spec.peer_side is None:
-        return Changes(dropped={key})
+        return Changes(retain={key: False}) if _is_leaving(view, spec) else Changes(dropped={key})
     if peer is None or not (conn.id or view.call.composed.peer_side):
         return Changes()
     selector = spec.peer_side.route_table_selector
@@ -42,12 +42,13 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
             "routeTableSelector": selector,
             "allowDNSResolution": spec.allow_dns_resolution,
             "manageRoutes": spec.manage_routes,
-            "deletionPolicy": spec.deletion_policy,
+            "deletionPolicy": DeletionPolicy.ORPHAN if view.call.orphan else DeletionPolicy.DELETE,
+            "movedFrom": view.former and view.former.far_side(view.call.namespace),
             "tags": spec.tags,
         }
     )
     owner = view.call.owner
-    metadata = {"name": owner.object_name(key), "namespace": view.call.namespace}
+    metadata = owner.far_side(view.call.namespace)
     obj = commands.document(
         api.PEERING, metadata, side.model_dump(mode="json", exclude_defaults=True)
     )
@@ -55,14 +56,28 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
     return Changes({key: obj})
 
 
+def _is_leaving(view: VpcView, spec: PeeringSpec) -> bool:
+    """Tell whether a far side that was removed must first stop keeping its routes."""
+    side = view.call.composed.peer_side
+    if side is None or spec.orphan:
+        return False
+    return side.orphan or (view.call.protected and side.unsettled)
+
+
 def awaited(view: VpcView, spec: PeeringSpec) -> Condition | None:
     side = view.call.composed.peer_side
     if spec.peer_side is None:
-        return None
+        message = "waiting for the far side to give up its routes"
+        leaving = Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
+        return leaving if _is_leaving(view, spec) else None
+    lifting = view.call.past.status and view.call.past.status.retained and not view.call.orphan
+    if side and lifting and (side.orphan or side.unsettled):
+        message = "waiting for the far side to record deletionPolicy: Delete"
+        return Condition(False, Reason.WAITING_FOR_POLICY, message)
     if side and side.ready:
         # Deleted before the far side knows, an orphan would lose its way back.
-        message = "waiting for the far side to record deletionPolicy: Orphan"
-        unaware = spec.deletion_policy is DeletionPolicy.ORPHAN and not side.orphan
+        message = f"waiting for the far side to record {lifecycle.keeping(view.call)}"
+        unaware = view.call.orphan and not side.orphan
         return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message) if unaware else None
     message = f"waiting for the far side: {side.message if side else 'it is being made'}"
     return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)

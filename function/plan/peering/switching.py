@@ -126,6 +126,7 @@ def _to_controller(
     asked = asked if request.selector else set()
     ours = {slot for slot in asked if slot in ledgers or not request.may_predate(*slot)}
     me = {str(call.owner), str(records.Owner(call.namespace, call.owner.name, call.owner.kind))}
+    me |= {str(view.former)} if view.former else set()
     if own is None:
         # A route that was withdrawn a moment ago is taken along, for the controller to remove.
         ours |= {slot for slot, entry in ledgers.items() if entry.holder in me}

@@ -92,7 +92,8 @@ def too_many(view: VpcView, grant: Grant, namespace: str, owner: Owner | None) -
         return None
     live = (obj.owner for obj in claimants(view) if obj.namespace == namespace)
     # What it has orphaned counts too, or deleting peerings would be a way round the cap.
-    left = (maker for maker in ownerless(view).values() if maker.namespace == namespace)
+    makers = (maker for maker in ownerless(view).values() if maker != view.former)
+    left = (maker for maker in makers if maker.namespace == namespace)
     if owner in [*dict.fromkeys((*live, *left, owner))][:most]:
         return None
     return Condition(

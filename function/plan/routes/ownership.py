@@ -30,6 +30,7 @@ class RouteIntent:
     allowed: frozenset[Cidr]  # What policy allows and AWS confirms. Of the rest, nothing is added.
     keep: bool
     takes_over: bool = False
+    former: str | None = None  # The holder that it is taking over from.
 
     def found(self, table: str, cidr: Cidr) -> bool:
         """Tell whether the route may have been there before the request."""
@@ -113,7 +114,8 @@ class Ownership:
                 asked.get((cidr, entry.connection), ()),
                 table.has(cidr, entry.connection),
             )
-            holder = next((i for i in intents if i.holder == entry.holder or i.takes_over), None)
+            heirs = (i for i in intents if entry.holder in (i.holder, i.former) or i.takes_over)
+            holder = next(heirs, None)
             keep = any(intent.keep for intent in intents)
             if not intents and self._has_passed(table, entry):
                 continue

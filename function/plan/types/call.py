@@ -118,7 +118,10 @@ class Call:
     past: Past = field(default_factory=Past)
     composed: Composed = field(default_factory=Composed)
     neighbours: Neighbours = field(default_factory=Neighbours)
-    orphan: bool = False  # What the spec asks for, even if the rest of it is invalid.
+    # These three are what the spec asks for, even if the rest of it is invalid.
+    orphan: bool = False  # Deleting the objects must leave AWS as it is.
+    declared_orphan: bool = False  # So must an edit that removes one: deletionPolicy says so.
+    protected: bool = False
     retry: str = ""
     dismiss: str = ""  # The annotation whose change dismisses the warnings of lost routes.
     max_response: int = MAX_RESPONSE
@@ -146,6 +149,7 @@ class VpcView:
     live: bool  # False: the VPC is pieced together from ACK's status.
     network: NetworkSpec | None = None
     details: Mapping[str, Details] = field(default_factory=dict)  # Of this VPC and of its peer.
+    former: Owner | None = None  # The peering that this one is taking over from.
 
     def dns_off(self, vpc: str) -> tuple[str, ...] | None:
         """Return the DNS attributes that a VPC has off, or None if they were not read."""
@@ -159,6 +163,11 @@ class VpcView:
     @property
     def tag(self) -> str:
         return self.call.owner.tag(self.call.settings.operator_name)
+
+    def owns(self, tags: Mapping[str, str]) -> bool:
+        """Tell whether a resource is this XR's, or is on its way to it."""
+        tag, operator = tags.get(OWNER_TAG), self.call.settings.operator_name
+        return tag == self.tag or (self.former is not None and tag == self.former.tag(operator))
 
     def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
         """Return whose a resource is, if this operator tagged it."""

@@ -54,6 +54,7 @@ class ObservedConnection(Observed):
     record: ConnectionRecord
     request: RouteRequest
     orphan: bool = False
+    moved_to: Owner | None = None  # Who may take the connection over.
     accept: bool = False
     overtaken: bool = False  # ACK has seen an acceptance that the spec does not show yet.
     status: Connection | None = None  # ACK's last read, which may be ten hours old.
@@ -91,6 +92,8 @@ class ObservedPeerSide:
     ready: bool
     message: str
     orphan: bool = False
+    unsettled: bool = False  # Its deletionPolicy may not have reached its routes yet.
+    moved: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pydantic import Field
 from function.api import GROUP, NETWORK, PEERING
 from function.api.common import Selector
 from function.api.fields import CidrField, DestinationField, Record
+from function.api.peering import PeeringRef
 from function.api.status import Writing
 from function.topology.model import End, Route, State
 from function.topology.ranges import Cidr
@@ -33,6 +34,7 @@ OWNER = f"{PREFIX}owner"
 ID = f"{PREFIX}id"
 ID_SINCE = f"{PREFIX}id-since"
 ORPHAN = f"{PREFIX}orphan"
+MOVED_TO = f"{PREFIX}moved-to"
 CONNECTION = f"{PREFIX}connection"
 ROUTE_REQUEST = f"{PREFIX}route-request"
 LEDGER = f"{PREFIX}ledger"
@@ -87,6 +89,14 @@ class Owner:
         writer, _, owner = (tag or "").partition("/")
         return cls.parse(owner) if writer == operator else None
 
+    def other(self, ref: PeeringRef) -> "Owner":
+        """Return the owner that a field of this one's spec names."""
+        return Owner(ref.namespace or self.namespace, ref.name, ref.kind or self.kind)
+
+    def far_side(self, namespace: str) -> dict[str, str]:
+        """Return the address of its peerSide's peering. The namespace serves if it has none."""
+        return {"name": self.object_name(PEER_SIDE_KEY), "namespace": self.namespace or namespace}
+
     @property
     def is_network(self) -> bool:
         return self.kind == NETWORK
@@ -125,6 +135,11 @@ class ConnectionRecord(Record):
     sole: bool = False  # A listing has shown that no other object holds the pair.
     taken_over: bool = False
     accepts_existing: bool = False  # An Accepter was given the ID of a request that was pending.
+    moved_from: str = ""  # The owner that it is taking over from, until that is done.
+
+    @property
+    def former(self) -> Owner | None:
+        return Owner.parse(self.moved_from) if self.moved_from else None
 
     @property
     def accepts(self) -> bool:

@@ -14,7 +14,7 @@ from function.api.status import (
 )
 from function.plan.steps import NewRoute, Step
 from function.plan.types.call import Condition
-from function.plan.types.records import Reliance
+from function.plan.types.records import Owner, Reliance
 
 
 class Event(NamedTuple):
@@ -34,6 +34,7 @@ class Changes:
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)
     dropped: set[str] = field(default_factory=set)
     retain: dict[str, bool] = field(default_factory=dict)  # A held object's new deletion policy.
+    offer: Owner | None = None  # The held objects stand still, for this owner to take over.
     reliance: dict[str, Reliance] = field(default_factory=dict)  # For held objects too.
     events: list[Event] = field(default_factory=list)
     windows: dict[str, int] = field(default_factory=dict)  # When each open one opened, by table.
@@ -79,7 +80,7 @@ class Plan:
 
     @property
     def ready(self) -> bool:
-        return self.status.phase is Phase.READY
+        return self.status.phase in (Phase.READY, Phase.MOVED)
 
 
 class RefusalError(Exception):

@@ -107,7 +107,8 @@ def differs(desired: Object, observed: Object) -> bool:
     """Tell whether applying an object would change anything."""
     notes = dig(observed, "metadata", "annotations") or {}
     wanted, spec = desired["metadata"]["annotations"], observed.get("spec") or {}
-    gone = (key in notes and key not in wanted for key in (records.ORPHAN, records.RETARGETS))
+    passing = (records.ORPHAN, records.MOVED_TO, records.RETARGETS)
+    gone = (key in notes and key not in wanted for key in passing)
     # ACK's own patches leave an empty list out.
     edits = (spec.get(k, [] if v == [] else None) != v for k, v in desired["spec"].items())
     return lacks(notes, wanted.items()) or any(gone) or any(edits)

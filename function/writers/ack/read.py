@@ -8,6 +8,7 @@ from typing import Any
 
 from function.api.common import DeletionPolicy
 from function.api.objects import Object, dig, timestamp
+from function.api.status import Phase, Reason
 from function.api.words import steady_error
 from function.plan.types import records
 from function.plan.types.objects import (
@@ -129,6 +130,7 @@ def connection(obj: Object) -> ObservedConnection:
         record=record,
         request=_request(notes[records.ROUTE_REQUEST]),
         orphan=notes.get(records.ORPHAN) == "true",
+        moved_to=Owner.parse(notes[records.MOVED_TO]) if records.MOVED_TO in notes else None,
         accept=bool(dig(obj, "spec", "acceptRequest")),
         status=_status(obj, common["id"], record),
     )
@@ -170,8 +172,12 @@ def endpoint(obj: Object) -> ObservedEndpoint:
 
 def peer_side(obj: Object) -> ObservedPeerSide:
     current = dig(obj, "status", "observedGeneration") == dig(obj, "metadata", "generation")
+    phase = dig(obj, "status", "phase") if current else None
+    reasons = [each.get("reason") for each in dig(obj, "status", "conditions") or ()]
     return ObservedPeerSide(
-        ready=current and dig(obj, "status", "phase") == "Ready",
+        ready=phase == Phase.READY,
+        moved=phase == Phase.MOVED,
+        unsettled=not current or Reason.WAITING_FOR_POLICY in reasons,
         message=dig(obj, "status", "message") or "it has no status yet",
         orphan=dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN,
     )

@@ -375,6 +375,7 @@ spec:
                 - Blocked
                 - Ready
                 - Ended
+                - Moved
                 type: string
                 description: Ready, Routing, WaitingForInputs or Refused.
               message:
@@ -505,6 +506,9 @@ spec:
                 items:
                   type: string
                 type: array
+              retained:
+                type: boolean
+                description: True while deletionProtection has its objects leave AWS as it is.
               observedGeneration:
                 description: The generation that this status is of.
                 type: integer

@@ -150,6 +150,51 @@ spec:
                 description: The API server refuses to delete the peering. If its namespace is deleted,
                   its connection, tables, endpoints and routes stay.
                 type: boolean
+              movedTo:
+                properties:
+                  name:
+                    description: The other peering's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                    type: string
+                    description: 'Its namespace. Default: this one''s.'
+                  kind:
+                    maxLength: 63
+                    pattern: ^[A-Z][A-Za-z0-9]*$
+                    type: string
+                    description: 'Its kind. Default: this one''s.'
+                required:
+                - name
+                type: object
+                description: Hand the connection, tables, endpoints and routes to this peering, whose
+                  movedFrom must agree.
+                x-kubernetes-preserve-unknown-fields: true
+              movedFrom:
+                properties:
+                  name:
+                    description: The other peering's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                    type: string
+                    description: 'Its namespace. Default: this one''s.'
+                  kind:
+                    maxLength: 63
+                    pattern: ^[A-Z][A-Za-z0-9]*$
+                    type: string
+                    description: 'Its kind. Default: this one''s.'
+                required:
+                - name
+                type: object
+                description: Take over from this peering. With no such peering it does nothing.
+                x-kubernetes-preserve-unknown-fields: true
               tags:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
@@ -533,6 +578,7 @@ spec:
                 - Blocked
                 - Ready
                 - Ended
+                - Moved
                 type: string
                 description: How far the peering has come.
               message:
@@ -633,6 +679,9 @@ spec:
                 items:
                   type: string
                 type: array
+              retained:
+                type: boolean
+                description: True while deletionProtection has its objects leave AWS as it is.
               observedGeneration:
                 description: The generation that this status is of.
                 type: integer

@@ -1,0 +1,145 @@
+"""Deletion protection, and moving a peering. The source VPC has a network, and the far one none."""
+
+import shlex
+import subprocess
+
+import pytest
+
+from function import api
+from function.api import protection
+from function.plan.types.records import OWNER_TAG
+from function.sandbox.kube import Forbidden, Ref
+from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
+from tests.cluster.waiting import stays
+
+THIRD, NARROW = "10.18.0.0/16", "10.16.5.0/24"
+EVERYTHING = {
+    "routeTables": [{"name": "a"}],
+    "routeTableSelector": {},
+    "gatewayEndpoints": [{"service": "s3", "routeTables": ["a"]}],
+    "peerSide": {},
+}
+
+
+def changes(stage):
+    """Return the writes since the calls were last forgotten, but for tags and DNS options."""
+    return [
+        w for w in stage.writes() + stage.writes("writer") if not w.endswith(("Tags", "Options"))
+    ]
+
+
+def test_the_api_server_refuses_every_way_to_delete_and_its_command_lifts_that(stage):
+    network = stage.network(deletionProtection=True)
+    claim = stage.live(kind=api.CLAIM, deletionProtection=True)
+    bound = Ref(api.API_VERSION, api.CLAIMED, "", claim.object["spec"]["resourceRef"]["name"])
+    refused = stage.peering("other", peerVpcId=stage.vpc, deletionProtection=True)
+    for ref in (network.ref, claim.ref, bound, refused.ref):
+        for how in ("Background", "Foreground", "Orphan"):
+            with pytest.raises(Forbidden) as refusal:
+                stage.kube.delete(ref, how)
+            assert str(refusal.value).endswith(protection.refusal(*ref[1:]))
+    with pytest.raises(Forbidden, match=f"cannot delete VpcPeering {stage.namespace}/other: it"):
+        stage.kube.delete(refused.ref._replace(name=""))
+
+    connection, config = claim.id, stage.plane.kubeconfig("admin")
+    command = shlex.split(protection.refusal(*claim.ref[1:]).partition("run: ")[2])
+    flags = [f"--kubeconfig={config}", f"--cache-dir={config.parent / 'cache'}"]
+    subprocess.run([*command, *flags], check=True, capture_output=True)
+    eventually(lambda: stage.try_to_delete(claim.ref), "the deletion to be allowed")
+    stage.until_routes({stage.main: {}})
+    assert (stage.cloud.peerings(stage.vpc), stage.kube.get(bound)) == (
+        {connection: "deleted"},
+        None,
+    )
+
+
+def _deleted_namespaces_take_nothing(stage):
+    network = stage.network(deletionProtection=True, gatewayEndpoints=[{"service": "dynamodb"}])
+    far = stage.add_vpc(PEER)
+    peerings = [
+        stage.peering(peerVpcId=far, deletionProtection=True, **EVERYTHING),
+        stage.peering(
+            "imported",
+            kind=api.CLAIM,
+            existingPeeringId=stage.connection(SECOND),
+            deletionProtection=True,
+        ),
+    ]
+    for each in peerings:
+        each.until_ready()
+    stage.until_closed()
+    before = stage.routes(), stage.routes(far), stage.cloud.peerings(stage.vpc)
+    stage.forget_calls()
+
+    names = stage.namespace, network.document["spec"]["ackNamespace"]
+    own, shared = (Ref("v1", "Namespace", "", name) for name in names)
+    stage.kube.delete(own)
+    for each in peerings:
+        eventually(lambda e=each: "objects were deleted" in e.status["message"], "it to notice")
+        assert not each.ready
+    stays(lambda: not changes(stage), "the network keeps their routes", seconds=SLOW_POLL)
+    stage.kube.delete(shared)
+    eventually(lambda: not (stage.ack_objects() or stage.sets()), "the objects to go")
+    assert "deletionProtection: true" in str(stage.kube.get(own)["status"]["conditions"])
+
+    for each in peerings:
+        stage.kube.patch(each.ref, {"spec": {"deletionProtection": False}})
+    eventually(lambda: not (stage.kube.get(own) or stage.kube.get(shared)), "the namespaces to go")
+    assert (stage.routes(), stage.routes(far), stage.cloud.peerings(stage.vpc)) == before
+    assert (changes(stage), bool(network.object)) == ([], True)
+
+
+def test_deleted_namespaces_take_nothing_that_ack_wrote(stage):
+    _deleted_namespaces_take_nothing(stage)
+
+
+def test_deleted_namespaces_take_nothing_that_the_controller_wrote(set_stage):
+    _deleted_namespaces_take_nothing(set_stage)
+
+
+def _peerings_move_with_no_write(stage):
+    cloud, far, other = stage.cloud, stage.add_vpc(PEER), stage.add_namespace()
+    stage.network()
+    imported, asking = stage.connection(SECOND), stage.peer(THIRD)
+    cloud.add_route(stage.main, SECOND, imported)
+    cloud.request_peering(asking["peerVpcId"], stage.vpc)
+    olds = [
+        stage.peering("requester", peerVpcId=far, **EVERYTHING),
+        stage.peering("accepter", role="Accepter", **asking),
+        stage.peering("imported", existingPeeringId=imported),
+    ]
+    ids = [old.until_ready().id for old in olds]
+    table = olds[0].table("a")
+    stage.until_closed()
+    stage.forget_calls()
+
+    heirs = []
+    for old in olds:
+        name = old.ref.name
+        spec = old.document["spec"] | {"movedFrom": {"name": name, "namespace": stage.namespace}}
+        heirs.append(stage.create(api.PEERING, f"new-{name}", spec, other))
+        old.edit(movedTo={"name": f"new-{name}", "namespace": other})
+    assert [heir.until_ready().id for heir in heirs] == ids
+    for old in olds:
+        assert old.until_ready().status["phase"] == "Moved"
+        old.delete()
+    requester, accepter, importer = heirs
+    assert (changes(stage), requester.table("a")) == ([], table)
+    assert cloud.tags(table)[OWNER_TAG].endswith(f"/{other}/new-requester")
+
+    requester.edit(peerCIDR=NARROW, peerSide={"cidrs": ["10.0.1.0/24"]})
+    accepter.edit(manageRoutes=False)
+    importer.edit(manageRoutes=False)
+    eventually(lambda: cloud.routes(stage.main) == {NARROW: ids[0], SECOND: imported}, "the edits")
+    stage.until_routes({cloud.main_table(far): {"10.0.1.0/24": ids[0]}}, far)
+    requester.until_ready().delete()
+    stage.until_routes({stage.main: {SECOND: imported}})
+    assert cloud.peerings(far) == {ids[0]: "deleted"}
+
+
+def test_peerings_move_with_no_write_by_ack(stage):
+    _peerings_move_with_no_write(stage)
+
+
+def test_peerings_move_with_no_write_by_the_controller(set_stage):
+    _peerings_move_with_no_write(set_stage)
