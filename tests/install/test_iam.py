@@ -10,6 +10,7 @@ import pytest
 from function.sandbox.cloud.service import READS
 from tests.install import tools
 from tests.support import iam
+from tests.support.terraform import Terraform
 
 CALLS = """
 from contextlib import suppress
@@ -97,12 +98,7 @@ def test_the_terraform_is_formatted():
 
 @pytest.mark.parametrize("module", ["cluster", "account"])
 def test_a_terraform_module_is_valid_and_passes_its_tests(module, tmp_path):
-    terraform = tools.need("terraform")
-    if not (plugins := os.environ.get("TERRAFORM_PLUGINS_DIR")):
-        pytest.skip("needs TERRAFORM_PLUGINS_DIR, a local mirror of the aws and helm providers")
     folder = shutil.copytree(tools.PACKAGE, tmp_path / "package") / "terraform" / module
-    options = {"cwd": folder, "env": os.environ | {"CHECKPOINT_DISABLE": "1"}}
 
-    tools.output(terraform, "init", "-no-color", f"-plugin-dir={plugins}", **options)
-    tools.output(terraform, "validate", "-no-color", **options)
-    assert "4 passed, 0 failed" in tools.output(terraform, "test", "-no-color", **options)
+    # `test` validates too, and each command spends seconds on the aws provider's schema.
+    assert "4 passed, 0 failed" in Terraform(folder, providers=("aws", "helm")).run("test")

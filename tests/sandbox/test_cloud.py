@@ -172,3 +172,15 @@ def test_in_process_use_loads_neither_moto_nor_the_function():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "moto" not in modules
     assert {m.split(".")[1] for m in modules if m.startswith("function.")} == {"sandbox"}
+
+
+def test_each_side_lists_only_its_own_tags_of_a_connection(cloud, vpc, peer):
+    peering = cloud.request_peering(vpc, peer)
+    for resource, key in ((peering, "team"), (peering, "cost"), (vpc, "team")):
+        cloud.set_tag(resource, key, "ours")
+    cloud.set_tag(peering, "team", "theirs", accepter=True)
+    filters = [{"Name": "resource-id", "Values": [peering]}, {"Name": "key", "Values": ["team"]}]
+
+    for caller, value in ((US, "ours"), (THEM, "theirs")):
+        tags = cloud.call(caller, "DescribeTags", {"Filters": filters})["Tags"]
+        assert tags == [{"ResourceId": peering, "Key": "team", "Value": value}]

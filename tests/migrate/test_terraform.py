@@ -1,0 +1,170 @@
+"""docs/migrate.md, followed with real Terraform.
+
+`before` is the code that builds the peerings, and `after` has the files that step 3 edits.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from function import api
+from function.importer.terraform import forgetting, state
+from function.importer.terraform.handover import Handover
+from function.plan.types import records
+from function.sandbox.endpoint import Endpoint
+from tests.install import tools
+from tests.support.terraform import Terraform
+from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering
+
+HERE = Path(__file__).parent
+# A second account would need a second provider configuration, which doubles the test's time.
+PEERS = {"orders": (REGION, "10.16.0.0/16"), "partner": (FAR_REGION, "10.32.0.0/16")}
+ODD_KEY = 'it\'s "a" $HOME ${b} %{c} `d` \\ ü 🏔\t].x\n'
+
+
+def step(containing, language="sh"):
+    (block,) = tools.blocks("migrate.md", language, containing)
+    return block
+
+
+@pytest.fixture
+def terraform(tmp_path):
+    return Terraform(shutil.copytree(HERE / "before", tmp_path / "code"))
+
+
+@pytest.fixture
+def endpoint(world):
+    with Endpoint(world.cloud) as endpoint:
+        yield endpoint
+
+
+def build(world, terraform):
+    """Have Terraform peer the world's VPC with two others, and return the connections."""
+    cloud = world.cloud
+    cloud.add_table(world.vpc)
+
+    def described(id_, region, cidr):
+        return {"id": id_, "region": region, "cidr": cidr, "tables": cloud.tables(id_)}
+
+    vpcs = {"hub": described(world.vpc, REGION, "10.0.0.0/16")}
+    for name, (region, cidr) in PEERS.items():
+        vpcs[name] = described(cloud.add_vpc(ACCOUNT, region, [cidr]), region, cidr)
+    terraform.variables(vpcs=vpcs, nat=world.target("nat"), odd_key=ODD_KEY)
+    terraform.run("get")
+    terraform.run("apply", "-auto-approve")
+    return [id_ for name in PEERS for id_ in cloud.peerings(vpcs[name]["id"])]
+
+
+def edit_the_code(folder, orders, partner):
+    lifecycle = step("ignore_changes", "hcl")
+    for path in (HERE / "after").rglob("*.tf"):
+        text = path.read_text().replace("ORDERS_ID", orders).replace("PARTNER_ID", partner)
+        (folder / path.relative_to(HERE / "after")).write_text(
+            text.replace("# LIFECYCLE", lifecycle)
+        )
+
+
+def take_ownership(world, handles):
+    """Let the first peering of the world's VPC on each connection own it."""
+    owners = {}
+    for handle in handles:
+        spec = handle.document["spec"]
+        if handle.kind == api.NETWORK:
+            handle.edit(allow=[rule | {"allowTakeOwnership": True} for rule in spec["allow"]])
+        elif spec["sourceVpcId"] == world.vpc:
+            owners.setdefault(handle.id, handle)
+    for owner in owners.values():
+        owner.edit(takeOwnership=True).until_ready()
+
+
+@pytest.mark.both_writers
+@pytest.mark.skipif(
+    not os.environ.get("TERRAFORM_MIGRATION"),
+    reason="needs TERRAFORM_MIGRATION=1, since it starts the aws provider a dozen times",
+)
+def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world, endpoint):
+    cloud, folder = world.cloud, terraform.folder
+    terraform.connect(endpoint)
+    orders, partner = build(world, terraform)
+    vpcs = {vpc for id_ in (orders, partner) for vpc in cloud.peering_vpcs(id_)}
+    routes, built = {vpc: world.all_routes(vpc) for vpc in vpcs}, len(cloud.writes())
+    assert sum(len(table) for tables in routes.values() for table in tables.values()) == 12
+
+    reader = endpoint.environment(ACCOUNT, "function")
+    notes = terraform.shell(step("--terraform - --region"), **reader).stderr
+    assert re.findall("from = (.*)", (folder / "removed.tf").read_text()) == [
+        "module.orders",
+        "module.partner.aws_vpc_peering_connection.this",
+        "module.partner.aws_vpc_peering_connection_accepter.this",
+        "module.partner.aws_vpc_peering_connection_options.this",
+        "module.partner.module.near",
+    ]
+    assert sorted(re.findall("Terraform keeps ([am].*?): ", notes)) == [
+        "aws_ec2_tag.team",
+        "aws_route_table.inline",
+        'module.extra["wide"].aws_route.this[0], module.extra["wide"].aws_route.this[1]',
+        'module.partner["partner"].module.far.aws_route.this[0]',
+    ]
+    assert f"the far side of {partner} is not imported" in notes
+
+    manifests = re.search("kubectl apply -f (.*)", step("kubectl wait -f"))[1]
+    documents = list(yaml.safe_load_all((folder / manifests).read_text()))
+    world.apply(*documents)
+    handles = [Peering(world, document).until_ready() for document in documents]
+
+    assert "removed 2 resource instance(s)" in terraform.shell(step("sh state-rm.sh")).stdout
+    edit_the_code(folder, orders, partner)
+
+    # The page's plan waits until after step 5, where it also shows that the two tools agree.
+    apply, plan, tidy = step("terraform apply").splitlines()
+    assert "0 to add, 0 to change, 0 to destroy" in terraform.shell(apply, typed="yes\n").stdout
+    terraform.shell(tidy)
+    assert cloud.writes()[built:] == []
+
+    take_ownership(world, handles)
+    world.run(600)
+    assert "No changes." in terraform.shell(plan).stdout
+
+    assert all(handle.ready for handle in handles)
+    assert {(c.caller.party, c.action) for c in cloud.writes()[built:]} == {("ack", "CreateTags")}
+    assert {vpc: world.all_routes(vpc) for vpc in vpcs} == routes
+    assert cloud.tags(orders).keys() == {records.OWNER_TAG}
+    assert cloud.tags(partner).keys() == {records.OWNER_TAG, "team"}
+    assert cloud.dns_options(orders) == cloud.dns_options(partner) == (True, False)
+
+
+def test_terraform_forgets_just_what_the_blocks_and_the_script_name(tmp_path):
+    """This needs no provider, so it holds the addresses to real Terraform in every run."""
+    terraform = Terraform(tmp_path, providers=())
+    (tmp_path / "m").mkdir()
+    (tmp_path / "m/main.tf").write_text(
+        'variable "fate" {}\nresource "terraform_data" "r" {\ncount = 2\ninput = var.fate\n}'
+    )
+    call = 'module "{0}" {{\nsource = "./m"\nfor_each = var.{0}\nfate = each.value\n}}\n'
+    (tmp_path / "main.tf").write_text(
+        'variable "whole" {}\nvariable "part" {}\n' + call.format("part")
+    )
+    (tmp_path / "whole.tf").write_text(call.format("whole"))
+    going = dict.fromkeys((ODD_KEY, "$${a}", "0", "\x7f\u2028"), "goes")
+    terraform.variables(whole=going, part=going | {"kept": "stays"})
+    terraform.run("get")
+    terraform.run("apply", "-auto-approve")
+
+    def resources():
+        terraform.shell("terraform show -json > state.json")
+        return state.read(str(tmp_path / "state.json")).resources
+
+    before = resources()
+    goes, stays = ([r for r in before if r.text("input") == fate] for fate in ("goes", "stays"))
+    blocks, rest = forgetting.divide(Handover(goes, stays, [], []))
+    terraform.shell(forgetting.state_rm(rest))
+    (tmp_path / "whole.tf").write_text(forgetting.removed_blocks(blocks))
+    terraform.variables(whole={}, part={"kept": "stays"})
+
+    assert (blocks, len(rest), len(stays)) == (["module.whole"], 8, 2)
+    assert "0 added, 0 changed, 0 destroyed" in terraform.run("apply", "-auto-approve")
+    assert resources() == stays
