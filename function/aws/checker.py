@@ -13,7 +13,7 @@ from function.aws.clients import STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
 from function.aws.far_side import FarSide
 from function.aws.reader import Reader
-from function.topology.model import End, Query, Snapshot
+from function.topology.model import Connection, End, Query, Snapshot
 
 T = TypeVar("T")
 
@@ -122,6 +122,13 @@ class Checker:
             peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
         return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions)
+
+    def connections(self, end: End, settings: Settings) -> list[Connection]:
+        """Return every connection of the account and region of a VPC that has been looked at.
+
+        This blocks, is not cached, and raises ReadError.
+        """
+        return self._reader.connections(self._place(end, settings))
 
     async def _find_credentials(self) -> bool:
         new = Freshness(_ERROR_SECONDS, _ERROR_SECONDS)

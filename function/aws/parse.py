@@ -98,6 +98,7 @@ def endpoint(item: Item) -> Endpoint:
         item["State"].lower(),
         frozenset(item.get("RouteTableIds", ())),
         _tags(item),
+        item.get("PolicyDocument"),
     )
 
 

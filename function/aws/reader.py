@@ -88,6 +88,12 @@ class Reader:
         read = parse.vpc(found[0], place.region, items, lists, connections, gateways)
         return _whole(replace(read, read_at=read_at, endpoints_read=ids is not None), ids)
 
+    def connections(self, place: Place) -> list[Connection]:
+        """Return those of all of an account's VPCs."""
+        key = "VpcPeeringConnections"
+        items = self._clients.describe(place, f"Describe{key}", key, MaxResults=1000)
+        return [parse.connection(item, place.region) for item in items]
+
     def vpcs(self, place: Place, account: str | None = None) -> list[Vpc]:
         """Return an account's VPCs, less endpoints. More VPCs take more pages, not more calls."""
         found = self._clients.describe(place, "DescribeVpcs", "Vpcs", MaxResults=1000)
@@ -95,10 +101,8 @@ class Reader:
         found = [item for item in found if account in (None, item.get("OwnerId"))]
         if not found:
             return []
-        key = "VpcPeeringConnections"
         connections: dict[str, list[Connection]] = defaultdict(list)
-        for item in self._clients.describe(place, f"Describe{key}", key, MaxResults=1000):
-            connection = parse.connection(item, place.region)
+        for connection in self.connections(place):
             for side in (connection.requester, connection.accepter):
                 connections[side.end.vpc].append(connection)
         tables: dict[str, list[dict[str, Any]]] = defaultdict(list)

@@ -1,6 +1,7 @@
 """Load Kubernetes manifests from files, folders and standard input."""
 
 import difflib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,16 +62,22 @@ class Manifest:
         return f"{self.file}:{self.node.line_of(*path)}"
 
 
-def load(paths: Sequence[str], *, may_be_empty: bool = False) -> list[Manifest]:
-    """Return the objects in files, folders (not their subfolders) and "-", each object once.
+def load(
+    paths: Sequence[str], *, may_be_empty: bool = False, recursive: bool = False
+) -> list[Manifest]:
+    """Return the objects in files, folders and "-", each object once.
 
-    With `may_be_empty`, a folder may have no manifest, unless its subfolders have some.
+    Args:
+        paths: What to read.
+        may_be_empty: Whether a folder may have no manifest. Its subfolders must have none then.
+        recursive: Whether to read subfolders, but for hidden ones.
 
     Raises:
         ManifestError: A file cannot be read, is ambiguous, or holds something that is no object.
     """
     found: dict[tuple[str, ...], Manifest] = {}
-    for path in (file for given in dict.fromkeys(paths) for file in _files(given, may_be_empty)):
+    files = (_files(given, may_be_empty, recursive) for given in dict.fromkeys(paths))
+    for path in itertools.chain.from_iterable(files):
         file = documents.STDIN if path == "-" else path
         for manifest in (m for node in documents.read(path) for m in _objects(node, file)):
             key = (manifest.group, manifest.kind, manifest.namespace or "default", manifest.name)
@@ -147,24 +154,25 @@ def validate(manifest: Manifest, model: type[M], path: Sequence[str] = ("spec",)
         raise ManifestError(manifest.where(*path, *error.path), str(error)) from None
 
 
-def _files(path: str, may_be_empty: bool) -> list[str]:
+def _files(path: str, may_be_empty: bool, recursive: bool) -> list[str]:
     try:
         if path == "-" or not Path(path).is_dir():
             return [path]
-        files = [
-            str(item)
-            for item in sorted(Path(path).iterdir())
-            if item.suffix.lower() in _SUFFIXES
-            and item.name not in _NOT_MANIFESTS
-            and not item.name.startswith(".")
-            and not item.is_dir()
-        ]
+        files = list(_in_folder(Path(path), recursive))
+        if files or (may_be_empty and not any(_in_folder(Path(path), recursive=True))):
+            return files
     except OSError as error:
         raise ManifestError(path, f"cannot read it: {error.strerror}") from None
-    below = (item for item in Path(path).glob("[!.]*/**/*") if item.suffix.lower() in _SUFFIXES)
-    if not files and (not may_be_empty or any(below)):
-        raise ManifestError(path, "has no .yaml, .yml or .json manifest; subfolders are not read")
-    return files
+    hint = "" if recursive else "; subfolders are not read"
+    raise ManifestError(path, f"has no .yaml, .yml or .json manifest{hint}")
+
+
+def _in_folder(folder: Path, recursive: bool) -> Iterator[str]:
+    for item in sorted(item for item in folder.iterdir() if not item.name.startswith(".")):
+        if item.is_dir():
+            yield from _in_folder(item, recursive) if recursive and not item.is_symlink() else ()
+        elif item.suffix.lower() in _SUFFIXES and item.name not in _NOT_MANIFESTS:
+            yield str(item)
 
 
 def _objects(node: Node, file: str) -> Iterator[Manifest]:

@@ -1,11 +1,13 @@
 """AWS as it was read, plus what ACK would do to it."""
 
 import itertools
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from function.api.objects import Object, dig
 from function.plan.types.objects import ObservedConnection, ObservedEndpoint, ObservedTable, Tags
+from function.plan.types.records import OWNER_TAG
 from function.topology.model import (
     Connection,
     End,
@@ -49,6 +51,8 @@ class Aws:
         self._tags: dict[tuple[str | None, str, str], Mapping[str, str]] = {}
         self._regions: dict[str, str] = {}
         self._accepted: set[str] = set()  # Of the connections that AWS has already.
+        self._dead: set[str] = set()  # Likewise.
+        self.peers: dict[str, Vpc] = {}  # The far sides that were read, as they are today.
         self.before: dict[str, Vpc] = {}
         self.after: dict[str, Vpc] = {}
 
@@ -69,6 +73,8 @@ class Aws:
             self._show_connections(source.vpc)
         if real.vpc is None:
             return real
+        if real.peer:
+            self.peers[real.peer.id] = real.peer
         if real.vpc.subnets is not None:
             self.after[source.vpc] = replace(self.after[source.vpc], subnets=real.vpc.subnets)
         vpc = self.after[source.vpc]
@@ -78,7 +84,7 @@ class Aws:
             end = connection.far(vpc.id).end
             read = self._look(Query(end, _FOREVER, subnets=True)).vpc
             peer = replace(peer, subnets=read.subnets if read else None)
-        peer = peer or (real.peer and self._with_live_routes(real.peer))
+        peer = peer or (real.peer and self.with_live_routes(real.peer))
         return replace(real, vpc=vpc, peer=peer)
 
     def ranges(self, source: End, peer: End) -> tuple[Cidr, ...]:
@@ -115,7 +121,7 @@ class Aws:
         if isinstance(desired, ObservedTable):
             return self._sync_table(vpc, desired, id_)
         if isinstance(desired, ObservedEndpoint):
-            return self._sync_endpoint(vpc, desired, id_)
+            return self._sync_endpoint(vpc, desired, id_, body["spec"]["policyDocument"])
         options = (
             body["spec"].get(f"{side}PeeringConnectionOptions")
             for side in ("requester", "accepter")
@@ -125,15 +131,34 @@ class Aws:
 
     def delete(self, vpc: str, id_: str) -> list[Write]:
         now = self.after[vpc]
-        if id_ in now.connections:
-            self._put(replace(now.connections[id_], state=State.DELETED))
-        elif id_ in now.endpoints:
-            self._attach(vpc, replace(now.endpoints[id_], state="deleted", tables=frozenset()))
+        if (connection := now.connections.get(id_)) and not connection.state.ended:
+            far = connection.far(vpc).end
+            what = f"the connection between {vpc} and {_place(far)}"
+            self._dead.add(id_)
+            self._put(replace(connection, state=State.DELETED))
+        elif endpoint := now.live_endpoints.get(id_):
+            what = f"the gateway endpoint for {endpoint.service}"
+            self._attach(vpc, replace(endpoint, state="deleted", tables=frozenset()))
         elif id_ in now.tables:
-            self.after[vpc] = replace(now, tables={i: t for i, t in now.tables.items() if i != id_})
+            before = self.before[vpc].tables.get(id_, Table(id_))
+            routes = ", ".join(f"{s.route.destination} -> {s.route.target}" for s in before.routes)
+            what = f"a route table of {vpc}, with " + (f"its routes {routes}" if routes else "none")
+            tables = {i: table for i, table in now.tables.items() if i != id_}
+            endpoints = {i: replace(e, tables=e.tables - {id_}) for i, e in now.endpoints.items()}
+            self.after[vpc] = replace(now, tables=tables, endpoints=endpoints)
         else:
             return []
-        return [Write("delete", id_, "the manifest no longer asks for it")]
+        return [Write("delete", id_, what)]
+
+    def tagged(self, owner: str) -> list[str]:
+        """Return the connections, endpoints and tables that have an ownership tag."""
+        found: dict[str, Connection | Endpoint | Table] = {}
+        for vpc in self.after.values():
+            live = {i: c for i, c in vpc.connections.items() if not c.state.ended}
+            every: dict[str, Connection | Endpoint | Table] = {**live, **vpc.live_endpoints}
+            every |= vpc.tables
+            found |= {i: one for i, one in every.items() if one.tags.get(OWNER_TAG) == owner}
+        return list(found)
 
     def route(self, vpc: str, table: str, destination: Cidr, target: str | None) -> None:
         """Add one route, or with no target, delete it."""
@@ -158,20 +183,22 @@ class Aws:
                 # Each account and region has its own tags on a connection.
                 tags = self._tags.get((vpc.account, self._regions[id_], c.id))
                 shown[c.id] = replace(c, tags=tags or (real[c.id].tags if c.id in real else {}))
-        self.after[id_] = self._with_live_routes(replace(vpc, connections=shown))
+        self.after[id_] = self.with_live_routes(replace(vpc, connections=shown))
 
-    def _with_live_routes(self, vpc: Vpc) -> Vpc:
-        """Return a VPC whose routes to a connection are no blackholes once that is accepted."""
-        if not self._accepted:
+    def with_live_routes(self, vpc: Vpc) -> Vpc:
+        """Return a VPC whose routes to connections are blackholes just when those are down."""
+        if not (self._accepted or self._dead):
             return vpc
 
-        def revived(seen: SeenRoute) -> SeenRoute:
+        def judged(seen: SeenRoute) -> SeenRoute:
+            if seen.route.target in self._dead:
+                return SeenRoute(seen.route, "blackhole")
             return SeenRoute(seen.route) if seen.route.target in self._accepted else seen
 
         tables = {
             id_: replace(table, routes=routes)
             for id_, table in vpc.tables.items()
-            if (routes := tuple(map(revived, table.routes))) != table.routes
+            if (routes := tuple(map(judged, table.routes))) != table.routes
         }
         return replace(vpc, tables={**vpc.tables, **tables}) if tables else vpc
 
@@ -182,9 +209,7 @@ class Aws:
         vpc, writes = self.after[source.vpc], []
         if id_ is None and peer:
             id_ = self.request(Side(source, vpc.cidrs), peer)
-            owner = f" of account {peer.account}" if peer.account else ""
-            detail = f"a connection from {source.vpc} to {peer.vpc}{owner} in {peer.region}"
-            writes.append(Write("create", id_, detail))
+            writes.append(Write("create", id_, f"a connection from {source.vpc} to {_place(peer)}"))
         assert id_ is not None
         seen = self.connection(source.vpc, id_)
         if seen is None:
@@ -227,7 +252,7 @@ class Aws:
         return id_, writes
 
     def _sync_endpoint(
-        self, vpc: str, desired: ObservedEndpoint, id_: str | None
+        self, vpc: str, desired: ObservedEndpoint, id_: str | None, policy: str
     ) -> tuple[str, list[Write]]:
         writes = []
         if id_ is None:
@@ -235,8 +260,10 @@ class Aws:
             writes.append(Write("create", id_, f"a gateway endpoint for {desired.service}"))
         elif seen := self.after[vpc].endpoints.get(id_):
             writes += _retag(id_, seen.tags, desired.tags)
+            if seen.policy and json.loads(seen.policy) != json.loads(policy):
+                writes.append(Write("update", id_, "its policy"))
         tables, tags = frozenset(desired.tables), dict(desired.tags)
-        self._attach(vpc, Endpoint(id_, desired.service, "available", tables, tags))
+        self._attach(vpc, Endpoint(id_, desired.service, "available", tables, tags, policy))
         return id_, writes
 
     def _attach(self, vpc: str, endpoint: Endpoint) -> None:
@@ -250,6 +277,10 @@ class Aws:
                 # The service's name stands for its prefix list, whose ID only AWS would tell.
                 route = SeenRoute(Route.to(endpoint.service, endpoint.id))
                 self._put_table(vpc, replace(table, aws_routes=(*others, route)))
+
+
+def _place(end: End) -> str:
+    return f"{end.vpc}{f' of account {end.account}' if end.account else ''} in {end.region}"
 
 
 def _retag(id_: str, before: Mapping[str, str], after: Tags) -> list[Write]:

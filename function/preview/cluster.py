@@ -1,6 +1,7 @@
 """The objects that a cluster would hold: those that were given, and those that a plan asks for."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from crossplane.function import resource
@@ -23,6 +24,10 @@ Ref = tuple[str, str, str]  # A kind, a namespace and a name.
 
 def ref_of(body: Body) -> Ref:
     return body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
+
+
+def _spelled(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()
 
 
 class Cluster:
@@ -63,10 +68,33 @@ class Cluster:
     def composed(self, owner: object) -> dict[str, Ref]:
         return self._composed.setdefault(str(owner), {})
 
-    def delete(self, owner: object, key: str) -> Body:
-        ref = self.composed(owner).pop(key)
-        del self._structs[ref]
-        return self.bodies.pop(ref)
+    def as_stored(self, body: Body, now: float) -> Body:
+        """Return an object as it is once applied, with what the cluster keeps of it."""
+        old = self.bodies.get(ref_of(body), {"metadata": {}})
+        created = old["metadata"].get("creationTimestamp") or _spelled(now)
+        metadata = body["metadata"] | {"creationTimestamp": created, "generation": 1}
+        if body["kind"] == api.ROUTE_SET:
+            # The controller's record stays, and it answers each generation.
+            metadata["annotations"] = (
+                old["metadata"].get("annotations", {}) | metadata["annotations"]
+            )
+            metadata["generation"] = old["metadata"].get("generation", 0) + (
+                old.get("spec") != body["spec"]
+            )
+        return body | {"metadata": metadata, "status": old.get("status") or {}}
+
+    def delete(self, owner: object, key: str, now: float = 0) -> Body:
+        """Delete a composed object. A set stays until the route controller removes it."""
+        body = self.bodies[self.composed(owner).pop(key)]
+        if body["kind"] == api.ROUTE_SET:
+            self.put(body | {"metadata": body["metadata"] | {"deletionTimestamp": _spelled(now)}})
+        else:
+            self.remove(ref_of(body))
+        return body
+
+    def remove(self, ref: Ref) -> None:
+        self.bodies.pop(ref, None)
+        self._structs.pop(ref, None)
 
     def request(
         self, xr: Ref, owner: object, required: Mapping[str, fnv1.ResourceSelector]

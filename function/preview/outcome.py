@@ -1,24 +1,22 @@
 """What a rehearsal came to. This is also the format of `plan -o json`."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+
+from pydantic import Field
 
 from function.api.fields import Record
-from function.api.objects import dig
 from function.api.peering import PeeringSpec
-from function.api.status import NEEDED, ConditionType, PeeringStatus, Phase, Reason
+from function.api.status import NEEDED, ConditionType, Phase, Reason
 from function.api.words import listed
-from function.plan.peering import flows
-from function.plan.types import records
 from function.plan.types.call import Condition
-from function.preview import routes
+from function.preview import flows, gaps, renames, routes
 from function.preview.aws import NEW, Write
+from function.preview.flows import FlowChange as FlowChange
+from function.preview.gaps import Gap, Unlisted
 from function.preview.routes import TableChange
 from function.preview.run import Course, Preview
-from function.topology import hops
-from function.topology.details import Unread
-from function.topology.model import Snapshot
-from function.writers.ack import read
+from function.topology.model import Connection
 
 _OFFLINE = (
     "that the VPCs, tables and connections exist, what is live already, overlapping ranges,"
@@ -31,6 +29,7 @@ class Verdict(enum.StrEnum):
     REFUSED = "Refused"
     BLOCKED = "Blocked"  # Admitted, but it would not become Ready.
     UNKNOWN = "Unknown"
+    DELETED = "Deleted"
 
 
 class NewObject(Record):
@@ -38,13 +37,6 @@ class NewObject(Record):
     name: str
     id: str | None
     adopts: bool  # Its resource is in AWS already.
-
-
-class FlowChange(Record):
-    name: str
-    before: hops.Verdict
-    after: hops.Verdict
-    message: str  # Of after.
 
 
 class Result(Record):
@@ -63,10 +55,28 @@ class Result(Record):
     next_steps: tuple[str, ...]
     not_checked: tuple[str, ...]
     flows: tuple[FlowChange, ...] = ()
+    broken_flows: tuple[FlowChange, ...] = ()
+    advice: tuple[str, ...] = ()  # How to rename it safely, step by step.
+    unchanged: bool = False  # It is Ready, and neither its manifest nor AWS would change for it.
+    may_destroy_more: bool = False
+    # The warnings and steps that it has under the base too.
+    old_notes: frozenset[str] = Field(frozenset(), exclude=True)
 
     @property
     def title(self) -> str:
-        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}"
+        return f"{self.kind} {self.address}"
+
+    @property
+    def address(self) -> str:
+        return "/".join(filter(None, (self.namespace, self.name)))
+
+
+class Summary(Record):
+    """How many connections, tables, endpoints and routes are added, changed and destroyed."""
+
+    add: int = 0
+    change: int = 0
+    destroy: int = 0
 
 
 class Outcome(Record):
@@ -75,41 +85,88 @@ class Outcome(Record):
     changed: bool
     aws_read: bool  # False: some or all of it was not.
     not_checked: tuple[str, ...]
+    summary: Summary = Summary()
+    compared: bool = False  # There was a base.
+    unlisted: tuple[Unlisted, ...] = ()
+    may_destroy_more: bool = False  # Something that was not checked could be destroyed too.
 
     @property
     def failed(self) -> list[Result]:
         return [r for r in self.results if r.verdict in (Verdict.REFUSED, Verdict.BLOCKED)]
 
 
-def of(preview: Preview) -> Outcome:
+def of(
+    preview: Preview, connections: Iterable[Connection] = (), unchecked: Sequence[Gap] = ()
+) -> Outcome:
+    """Return the outcome.
+
+    Args:
+        preview: It has been run.
+        connections: Those of other VPCs, among which to look for peerings with no manifest.
+        unchecked: What the caller knows not to have been checked.
+    """
     courses, aws = preview.courses.values(), preview.aws
-    results = tuple(_result(preview, course) for course in courses)
-    tables = tuple(
-        t for id_, vpc in aws.after.items() for t in routes.compare(aws.before[id_], vpc)
-    )
+    peers = [(v, aws.with_live_routes(v)) for id_, v in aws.peers.items() if id_ not in aws.after]
+    states = (*((aws.before[id_], vpc) for id_, vpc in aws.after.items()), *peers)
+    tables = tuple(table for state in states for table in routes.compare(*state))
+    results = tuple(_result(preview, course, tables) for course in courses)
     offline = any(course.snapshot.offline for course in courses)
-    gaps = [_OFFLINE] if offline else []
-    if lone := sorted(aws.after.keys() - preview.networks.keys()):
-        gaps.append(f"the policy of {listed(lone)}; if a PeeringNetwork governs it, give that too")
+    found = [Gap(_OFFLINE)] if offline else []
+    lone = {c.query.source.vpc for c in preview.living if c.query} - preview.networks.keys()
+    if lone := lone & aws.after.keys():
+        policy = f"the policy of {listed(sorted(lone))}"
+        found.append(Gap(f"{policy}; if a PeeringNetwork governs it, give that too"))
+    unlisted = gaps.unlisted(preview, connections)
+    for each in unlisted:
+        what = f"{each.kind} {each.namespace}/{each.name}, which is live as {each.peering_id}"
+        if preview.compared:
+            found.append(Gap(f"{what} and is in neither set of manifests"))
+        else:
+            hint = "if this change deletes it, --base shows what goes"
+            found.append(Gap(f"{what} and has no manifest here; {hint}", may_destroy=True))
+    found += unchecked
+    aws_read = not (
+        offline
+        or any(result.reason == Reason.AWS_ERROR for result in results)
+        or any(course.snapshot.error for course in courses)
+    )
+    summary = _summary(results, tables)
     return Outcome(
         results=results,
         tables=tables,
-        changed=bool(tables) or any(result.changes for result in results),
-        aws_read=not (
-            offline
-            or any(result.reason == Reason.AWS_ERROR for result in results)
-            or any(course.snapshot.error for course in courses)
-        ),
-        not_checked=tuple(gaps),
+        changed=summary != Summary(),
+        aws_read=aws_read,
+        not_checked=tuple(gap.what for gap in found),
+        summary=summary,
+        compared=preview.compared,
+        unlisted=tuple(unlisted),
+        may_destroy_more=not aws_read
+        or any(gap.may_destroy for gap in found)
+        or any(result.may_destroy_more for result in results),
     )
 
 
-def _result(preview: Preview, course: Course) -> Result:
+def _summary(results: Sequence[Result], tables: Sequence[TableChange]) -> Summary:
+    writes = [write for result in results for write in result.changes]
+    added = {write.id for write in writes if write.action == "create"}
+    deleted = {write.id for write in writes if write.action == "delete"}
+    actions = [route.action for table in tables for route in table.routes]
+    return Summary(
+        add=len(added) + actions.count("add"),
+        change=len({write.id for write in writes} - added - deleted) + actions.count("replace"),
+        destroy=len(deleted) + actions.count("remove"),
+    )
+
+
+def _result(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Result:
     assert course.plan is not None
     owner, status = course.subject.owner, course.plan.status
     verdict, condition = _verdict(preview, course)
-    steps = status.next_steps if isinstance(status, PeeringStatus) else ()
-    return Result(
+    steps, base = course.stage.next_steps, course.base
+    gone = {write.id for write in course.writes if write.action == "delete"}
+    writes = (w for w in course.writes if w.action == "delete" or w.id not in gone)
+    unchecked = list(gaps.of(preview, course))
+    result = Result(
         kind=owner.kind,
         namespace=owner.namespace or None,
         name=owner.name,
@@ -122,54 +179,47 @@ def _result(preview: Preview, course: Course) -> Result:
             NewObject(kind=kind, name=name, id=id_ or None, adopts=bool(id_) and NEW not in id_)
             for kind, name, id_ in course.created.values()
         ),
-        changes=tuple(dict.fromkeys(course.writes)),
+        changes=tuple(dict.fromkeys(writes)),
         assumptions=tuple(course.assumptions),
-        warnings=status.warnings,
-        next_steps=tuple(dict.fromkeys((*course.steps, *steps))),
-        not_checked=(*_unasked(preview, course), *_unread(preview, course)),
-        flows=tuple(_flows(preview, course)),
+        warnings=(*course.warnings, *(() if course.deleted else status.warnings)),
+        next_steps=() if course.deleted else tuple(dict.fromkeys((*course.steps, *steps))),
+        not_checked=tuple(gap.what for gap in unchecked),
+        flows=tuple(flows.declared(preview.aws, course)),
+        broken_flows=tuple(flows.broken(preview.aws, course)),
+        advice=tuple(renames.advice(preview, course, tables)),
+        old_notes=frozenset((*base.warnings, *base.next_steps) if base else ()),
+        may_destroy_more=any(gap.may_destroy for gap in unchecked)
+        or (verdict is Verdict.UNKNOWN and course.query is None),
     )
+    quiet = not (result.changes or result.assumptions or result.broken_flows or result.advice)
+    same = not (preview.compared and _is_edited(course)) and not _has_routes(course, tables)
+    return result.but(unchanged=verdict is Verdict.READY and quiet and same)
 
 
-def _flows(preview: Preview, course: Course) -> Iterator[FlowChange]:
-    spec, status, vpc = course.subject.spec, course.plan and course.plan.status, course.snapshot.vpc
-    if not (isinstance(spec, PeeringSpec) and isinstance(status, PeeringStatus) and spec.flows):
-        return
-    id_, after = course.connection or "", {each.name: each for each in status.flows or ()}
-    today = preview.aws.today(course.query) if course.query else Snapshot()
-    for flow in spec.flows:
-        before = hops.Verdict.UNKNOWN
-        if vpc and id_ in vpc.connections and today.vpc and today.details:
-            # From the same subnets as afterwards, so that the two can be compared.
-            subnets = flows.senders(vpc, flow, (table.id for table in status.route_tables), id_)
-            far = vpc.connections[id_].far(vpc.id)
-            before = flows.follow(flows.topology_of(today), today.vpc, far, flow, subnets).verdict
-        then = after.get(flow.name)
-        yield FlowChange(
-            name=flow.name,
-            before=before,
-            after=then.verdict if then else hops.Verdict.UNKNOWN,
-            message=then.message if then else "it is not judged, since the peering is held",
-        )
+def _is_edited(course: Course) -> bool:
+    """Tell whether a subject differs from the base's, or has gained a warning by the change."""
+    base, now = course.base, course.stage
+    return base is None or base.spec != now.spec or not {*now.warnings} <= {*base.warnings}
 
 
-def _unread(preview: Preview, course: Course) -> Iterator[str]:
-    """Tell of a DNS option that is promised, though AWS might refuse it."""
-    vpc, id_ = course.snapshot.vpc, course.connection or ""
-    if vpc is None or id_ not in vpc.connections:
-        return
-    before, after = (
-        sum(side.dns for side in (c.requester, c.accepter)) if c else 0
-        for c in (preview.aws.before[vpc.id].connections.get(id_), vpc.connections[id_])
+def _has_routes(course: Course, tables: Sequence[TableChange]) -> bool:
+    """Tell whether any of the routes that change is a subject's."""
+    own = {*course.held, course.connection}
+    return any(
+        table.id in own or route.target in own
+        for table in tables
+        if course.query and table.vpc == course.query.source.vpc
+        for route in (*table.routes, *table.blackholes)
     )
-    for each, details in course.snapshot.details.items():
-        if after > before and isinstance(details.dns_off, Unread):
-            yield f"that {each} has DNS support and DNS hostnames on, which the DNS option needs"
 
 
 def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
     assert course.plan is not None
     plan, snapshot = course.plan, course.snapshot
+    if course.refusal:
+        return Verdict.REFUSED, course.refusal
+    if course.deleted:
+        return _deleted(preview, course)
     if course.restless:
         return Verdict.BLOCKED, Condition(None, Reason.INTERNAL_ERROR, "its plan never settles")
     spec = course.subject.spec
@@ -204,6 +254,18 @@ def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
     return Verdict.BLOCKED, first
 
 
+def _deleted(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
+    snapshot = course.snapshot
+    if snapshot.error or snapshot.offline:
+        message = f"it would be deleted, and only AWS can tell what goes with it: {snapshot.error}"
+        reason = Reason.AWS_ERROR if snapshot.error else Reason.OFFLINE
+        return Verdict.UNKNOWN, Condition(None, reason, message.removesuffix(": None"))
+    gone = {w.id for c in preview.courses.values() for w in c.writes if w.action == "delete"}
+    left = sorted(course.held - gone)
+    message = "nothing asks for it any more" + (f"; it leaves {listed(left)} in AWS" * bool(left))
+    return Verdict.DELETED, Condition(True, Verdict.DELETED, message)
+
+
 def _judged_blind(preview: Preview, course: Course, refusal: Condition) -> bool:
     """Tell whether a rule was held against a peer whose account or ID only AWS knows."""
     spec, query = course.subject.spec, course.query
@@ -214,39 +276,3 @@ def _judged_blind(preview: Preview, course: Course, refusal: Condition) -> bool:
     unknown = spec.existing_peering_id or not (spec.peer_owner_id or network.account_id)
     names_peers = any(rule.peer_owner_ids or rule.peer_vpc_ids for rule in rules)
     return bool(unknown and names_peers and refusal.reason == Reason.NOT_ALLOWED)
-
-
-def _unasked(preview: Preview, course: Course) -> Iterator[str]:
-    """Tell what only the cluster's own objects, or the peer's account, could settle."""
-    spec, vpc, id_ = course.subject.spec, course.snapshot.vpc, course.connection or ""
-    if not (isinstance(spec, PeeringSpec) and vpc and course.query and id_ in vpc.connections):
-        return
-    peer = vpc.connections[id_].far(vpc.id).end
-    if NEW in id_:
-        if not preview.aws.ranges(course.query.source, peer):
-            yield f"that {peer.vpc} exists, and that its ranges fit: it cannot be read"
-        return
-    if spec.existing_peering_id and not spec.take_ownership:
-        return
-    if records.connection_key(0) not in course.created:
-        return  # Its objects were given, so removals are in the plan.
-    asked = {
-        (table, cidr)
-        for body in preview.cluster.bodies.values()
-        if dig(body, "metadata", "annotations", records.ROUTE_REQUEST)
-        if (obj := read.connection(body)).known_id == id_
-        for table in obj.request.tables
-        for cidr in obj.request.destinations
-    }
-    extra = [
-        f"{seen.route.destination} in {table.id}"
-        for table in vpc.tables.values()
-        for seen in table.routes
-        if seen.route.goes_to(id_) and records.TABLE_TAG not in table.tags
-        if (table.id, seen.route.destination) not in asked
-    ]
-    if extra:
-        yield (
-            f"whether these routes to {id_} go, which no manifest asks for: {listed(extra)}; they"
-            " do if the function added them, so give the cluster's ACK objects and route sets too"
-        )

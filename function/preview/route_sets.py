@@ -32,9 +32,12 @@ class RouteSets:
             for step in decide(facts, {each.namespace: sys.maxsize for each in sets}):
                 obj = self._cluster.bodies[api.ROUTE_SET, *step.set.key]
                 record = None if step.record == step.set.record else step.record
-                cluster.report(
-                    self, cluster.store(self, obj, record, released=False), step.ready, 0
-                )
+                if step.released:
+                    self._cluster.remove((api.ROUTE_SET, *step.set.key))
+                    self._changed = True
+                else:
+                    stored = cluster.store(self, obj, record, released=False)
+                    cluster.report(self, stored, step.ready, 0)
                 for write in step.writes:
                     self._changed = True
                     target = write.connection if write.create else None

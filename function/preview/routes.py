@@ -6,8 +6,9 @@ from ipaddress import IPv4Network
 from function.api.fields import Record
 from function.topology import routing
 from function.topology.model import SeenRoute, Table, Vpc
-from function.topology.ranges import Destination, inside
+from function.topology.ranges import Destination, inside, without
 
+BLACKHOLE = "blackhole"
 _KINDS = {
     "cagw": "the carrier gateway",
     "eigw": "the egress-only gateway",
@@ -24,12 +25,13 @@ _KINDS = {
 
 
 class RouteChange(Record):
-    action: str  # add, replace or remove.
+    action: str  # add, replace, remove or blackhole.
     destination: str
     target: str  # The route's. For a removal, the one that it had.
     today: str | None  # Where the destination's traffic goes. None: it is dropped.
     then: str | None
     except_for: tuple[str, ...] = ()  # Narrower routes, which keep their traffic.
+    cuts: bool = False  # Traffic that gets through today loses its way, if only for a time.
 
 
 class TableChange(Record):
@@ -40,6 +42,7 @@ class TableChange(Record):
     main: bool
     subnets: tuple[str, ...]
     routes: tuple[RouteChange, ...]
+    blackholes: tuple[RouteChange, ...] = ()  # Routes that stay, to a connection that goes.
 
 
 def way(target: str | None) -> str:
@@ -60,7 +63,8 @@ def compare(before: Vpc, after: Vpc) -> Iterator[TableChange]:
                 new=old is None,
                 main=table.main,
                 subnets=table.subnets,
-                routes=changes,
+                routes=tuple(c for c in changes if c.action != BLACKHOLE),
+                blackholes=tuple(c for c in changes if c.action == BLACKHOLE),
             )
 
 
@@ -68,24 +72,36 @@ def _routes(table: Table) -> dict[Destination, SeenRoute]:
     return {**table.by_destination, **{s.route.destination: s for s in table.aws_routes}}
 
 
+def _action(old: SeenRoute | None, new: SeenRoute | None) -> str | None:
+    if old is None or new is None:
+        return "add" if new else "remove"
+    if old.route != new.route:
+        return "replace"
+    return BLACKHOLE if old.active and new.blackhole else None
+
+
 def _changes(vpc: Vpc, before: Table, after: Table) -> Iterator[RouteChange]:
     old, new = _routes(before), _routes(after)
     for to, seen in (old | new).items():
-        if to in old and to in new and old[to].route == new[to].route:
+        if not (action := _action(old.get(to), new.get(to))):
             continue
-        narrower = (
-            str(cidr)
+        today, then = _path(vpc, before, to), _path(vpc, after, to)
+        narrower = [
+            cidr
             for cidr, other in routing.expand(vpc, after.by_destination.values())
             if not isinstance(to, str) and cidr != to and inside(cidr, [to])
-            if other.route.target != seen.route.target
-        )
+            if other.active and other.route.target != then
+        ]
+        moves = today not in (None, then) and (isinstance(to, str) or bool(without([to], narrower)))
+        ends = action == "remove" or routing.is_dead(vpc, old.get(to, seen))
         yield RouteChange(
-            action="add" if to not in old else "replace" if to in new else "remove",
+            action=action,
             destination=str(to),
             target=seen.route.target,
-            today=_path(vpc, before, to),
-            then=_path(vpc, after, to),
-            except_for=tuple(narrower),
+            today=today,
+            then=then,
+            except_for=tuple(map(str, narrower)),
+            cuts=moves and ends,
         )
 
 

@@ -1,13 +1,10 @@
 """Run the server's steps for each subject, and carry out each answer, until nothing changes."""
 
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from typing import cast
 
-from crossplane.function.proto.v1 import run_function_pb2 as fnv1
-
-from function import api, fn
+from function import fn
 from function.api.network import NetworkSpec
 from function.api.objects import dig
 from function.api.peering import PeeringSpec
@@ -18,48 +15,20 @@ from function.plan import commands
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import GRACE, Moment
 from function.plan.types.records import Owner
-from function.plan.types.result import Plan
-from function.preview.aws import Aws, Look, Write
-from function.preview.cluster import Body, Cluster, Ref, ref_of
+from function.preview import api_server
+from function.preview.aws import Aws, Look
+from function.preview.cluster import Cluster
+from function.preview.composed import Composed
+from function.preview.course import Course as Course
 from function.preview.route_sets import RouteSets
 from function.topology.model import Query, Side, Snapshot, State
 from function.wire import structs
 from function.wire.answer import Answer
 from function.wire.xr import Xr
 from function.writers import ack
-from function.writers.ack import read, window
+from function.writers.ack import window
 
-_MAX_CALLS = 2000  # For one subject. A network of 200 tables takes a few hundred.
-
-
-@dataclass
-class Course:
-    """What has become of one subject so far."""
-
-    subject: Subject
-    plan: Plan | None = None
-    query: Query | None = None
-    snapshot: Snapshot = field(default_factory=Snapshot)
-    required: dict[str, fnv1.ResourceSelector] = field(default_factory=dict)
-    applied: dict[str, bytes] = field(default_factory=dict)  # Each object's digest, by key.
-    created: dict[str, tuple[str, str, str]] = field(default_factory=dict)  # Kind, name and ID.
-    writes: list[Write] = field(default_factory=list)
-    assumptions: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)  # What would make the assumptions true.
-    calls: int = 0
-
-    @property
-    def ref(self) -> Ref:
-        return self.subject.owner.kind, self.subject.owner.namespace, self.subject.owner.name
-
-    @property
-    def connection(self) -> str | None:
-        status = self.plan and self.plan.status
-        return status.peering_id if isinstance(status, PeeringStatus) else None
-
-    @property
-    def restless(self) -> bool:
-        return self.calls >= _MAX_CALLS
+Doing = Callable[[str], None]
 
 
 def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
@@ -72,6 +41,12 @@ def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
 
 
 class Preview:
+    """A cluster that holds some subjects, and the AWS that it would make.
+
+    Attributes:
+        compared: Whether the first subjects were a base, which others have replaced.
+    """
+
     def __init__(
         self,
         subjects: Sequence[Subject],
@@ -80,41 +55,78 @@ class Preview:
         settings: Settings,
         now: float,
     ) -> None:
-        self.courses = {subject.owner: Course(subject) for subject in subjects}
-        self.aws, self.cluster, self._settings, self._now = Aws(look), cluster, settings, now
+        self.courses: dict[Owner, Course] = {}
+        self.aws, self.cluster, self.settings, self._now = Aws(look), cluster, settings, now
+        self._composed = Composed(cluster, self.aws, self.courses)
         self._route_sets = RouteSets(cluster, self.aws)
-        self.networks: dict[str, NetworkSpec] = {}  # The oldest of each VPC.
-        for age, subject in enumerate(subjects):
-            owner, spec = subject.owner, subject.spec
-            assert spec is not None
-            if isinstance(spec, NetworkSpec):
-                self.networks.setdefault(spec.vpc_id, spec)
-            metadata = {"namespace": owner.namespace, "name": owner.name}
-            xr: Body = {"apiVersion": api.API_VERSION, "kind": owner.kind, "metadata": metadata}
-            xr["metadata"]["annotations"] = {api.RETRY_ANNOTATION: subject.retry}
-            xr["spec"] = spec.model_dump(mode="json", exclude_defaults=True)
-            cluster.put(self._stored(xr, age))
+        self._given = [subject.owner for subject in subjects]
+        self.compared = False
+        for subject in subjects:
+            self._put(subject)
 
-    def run(self, doing: Callable[[str], None]) -> None:
+    @property
+    def living(self) -> list[Course]:
+        return [course for course in self.courses.values() if not course.deleted]
+
+    @property
+    def networks(self) -> dict[str, NetworkSpec]:
+        """The oldest network of each VPC."""
+        specs = (course.subject.spec for course in reversed(self.living))
+        return {spec.vpc_id: spec for spec in specs if isinstance(spec, NetworkSpec)}
+
+    def run(self, doing: Doing) -> None:
         waited = False
         while True:
             changed = False
-            for course in list(self.courses.values()):
+            for course in self.living:
                 doing(f"planning {course.subject.owner.kind} {course.subject.owner.name}")
-                while not course.restless and self._step(course):
+                while not (course.restless or course.deleted) and self._step(course):
                     changed = True
                     self._now += window.SETTLE + 1
             while self._route_sets.step(self._now):
                 changed = True
                 self._now += GRACE + 1
             # Another party is assumed to act only when no manifest would do it.
-            if changed or sum(map(self._assume, self.courses.values())):
+            if changed or sum(map(self._assume, [] if self._composed.recalling else self.living)):
                 waited = False
             elif waited:
                 return
             else:
                 self._now += LINGER + 1
                 waited = True
+
+    def replace(self, subjects: Sequence[Subject], doing: Doing) -> None:
+        """Take the first subjects for live, and apply others in one sync that prunes the rest."""
+        self._composed.recalling = True
+        self.run(doing)
+        self._composed.recalling, self.compared = False, True
+        for course in self.courses.values():
+            course.base, course.calls = course.stage, 0
+            course.applied.clear()
+            course.created.clear()
+
+        for subject in subjects:
+            old = self.courses.get(subject.owner)
+            if old and (refusal := api_server.edit_refusal(old.subject, subject)):
+                old.refusal, old.subject = refusal, old.subject._replace(where=subject.where)
+            else:
+                self._put(subject)
+        kept = {subject.owner for subject in subjects}
+        for course in (self.courses[o] for o in self._given if o in self.courses.keys() - kept):
+            course.refusal = api_server.deletion_refusal(course.subject)
+            if not course.refusal:
+                self._composed.delete(course, self._now)
+
+    def _put(self, subject: Subject) -> None:
+        """Apply an XR. One that carries no peering, and never has, is nothing to the function."""
+        course, objects = self.courses.get(subject.owner), self.cluster.composed(subject.owner)
+        if subject.spec is None and not objects:
+            self.courses.pop(subject.owner, None)
+            return
+        course = self.courses[subject.owner] = course or Course(subject, informed=bool(objects))
+        course.subject, course.settings = subject, subject.settings(self.settings)
+        # Only the order of ages counts.
+        self.cluster.put(self.cluster.as_stored(api_server.xr(subject), len(self.courses)))
 
     def _call(self, course: Course) -> Answer:
         async def look(query: Query, _: Settings, fresh: bool) -> Snapshot:
@@ -125,7 +137,7 @@ class Preview:
         while True:
             req = self.cluster.request(course.ref, course.subject.owner, course.required)
             xr = Xr.read(req.observed.composite.resource)
-            answer = _at_once(fn.run(req, xr, self._settings, look, Moment(lambda: self._now)))
+            answer = _at_once(fn.run(req, xr, course.settings, look, Moment(lambda: self._now)))
             course.required |= answer.response.requirements.resources
             if answer.plan:
                 return answer
@@ -146,56 +158,12 @@ class Preview:
             digest = structs.digest(desired[key].resource) if key in desired else None
             if digest and course.applied.get(key) != digest:
                 course.applied[key], changed = digest, True
-                body = structs.to_dict(desired[key].resource)
-                self._apply(course, key, body, key in plan.changes.objects)
+                body, planned = structs.to_dict(desired[key].resource), key in plan.changes.objects
+                self._composed.apply(course, key, body, self._now, planned=planned)
         for key in sorted(self.cluster.composed(course.subject.owner).keys() - desired):
-            body, changed = self.cluster.delete(course.subject.owner, key), True
-            course.applied.pop(key, None)
-            course.created.pop(key, None)
-            gone = read.any_kind(body) if body["apiVersion"] == ack.API_VERSION else None
-            if gone and gone.id and course.query and not (gone.retain or gone.read_only):
-                course.writes += self.aws.delete(course.query.source.vpc, gone.id)
+            self._composed.drop(course, key, self._now)
+            changed = True
         return self._refresh(course) or changed
-
-    def _stored(self, body: Body, now: float) -> Body:
-        """Return an object as it is once applied, with what the cluster keeps of it."""
-        old = self.cluster.bodies.get(ref_of(body), {"metadata": {}})
-        created = (
-            old["metadata"].get("creationTimestamp") or datetime.fromtimestamp(now, UTC).isoformat()
-        )
-        metadata = body["metadata"] | {"creationTimestamp": created, "generation": 1}
-        if body["kind"] == api.ROUTE_SET:
-            # The controller's record stays, and it answers each generation.
-            metadata["annotations"] = (
-                old["metadata"].get("annotations", {}) | metadata["annotations"]
-            )
-            metadata["generation"] = old["metadata"].get("generation", 0) + (
-                old.get("spec") != body["spec"]
-            )
-        return body | {"metadata": metadata, "status": old.get("status") or {}}
-
-    def _apply(self, course: Course, key: str, body: Body, planned: bool) -> None:
-        kind, namespace, name = ref = ref_of(body)
-        body, id_ = self._stored(body, self._now), ""
-        if kind == api.PEERING:
-            side = Subject(
-                Owner(namespace, name), PeeringSpec(**body["spec"]), course.subject.where
-            )
-            self.courses.setdefault(side.owner, Course(side)).subject = side
-        elif planned and course.query and kind != api.ROUTE_SET:
-            id_, writes = self.aws.sync(course.query.source.vpc, body)
-            course.writes += writes
-            account = self.aws.after[course.query.source.vpc].account
-            body["metadata"]["annotations"][ack.ADOPTED] = "true"
-            body["status"] = {
-                ack.ID_FIELDS[kind]: id_,
-                "ackResourceMetadata": {"ownerAccountID": account},
-            }
-        if ref not in self.cluster.bodies:
-            # The rest of a set's name depends on when the cluster makes its connection's object.
-            name = f"{name.rsplit('-', 2)[0]}-*" if kind == api.ROUTE_SET else name
-            course.created[key] = (kind, name, id_)
-        self.cluster.put(body, key)
 
     def _refresh(self, course: Course) -> bool:
         """Offline the planner goes by ACK's status, so put the connection's state there."""

@@ -177,6 +177,7 @@ class Endpoint:
     state: str
     tables: frozenset[str]
     tags: Mapping[str, str] = field(default_factory=dict)
+    policy: str | None = None  # As JSON.
 
 
 @dataclass(frozen=True)

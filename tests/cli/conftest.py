@@ -1,7 +1,7 @@
 import pytest
 
 from function.api.settings import VARIABLES
-from tests.cli.shell import Shell
+from tests.cli.shell import Review, Shell
 
 
 @pytest.fixture(autouse=True)
@@ -13,3 +13,8 @@ def _no_settings(monkeypatch):
 @pytest.fixture
 def shell(world, monkeypatch):
     return Shell(world, monkeypatch)
+
+
+@pytest.fixture
+def review(shell, tmp_path):
+    return Review(shell, tmp_path)

@@ -51,3 +51,20 @@ def invoke(*arguments, given=None, env=None):
         text = yaml.safe_dump(json.loads(json.dumps({"kind": "List", "items": list(given)})))
         arguments = (*arguments, "-")
     return CliRunner().invoke(cli, arguments, input=text, env=env, catch_exceptions=False)
+
+
+class Review:
+    """Runs `plan --base` on two sets of objects."""
+
+    def __init__(self, shell, folder):
+        self._shell, self._base = shell, folder / "base.json"
+
+    def _arguments(self, old, flags):
+        self._base.write_text(json.dumps(list(old)))
+        return "plan", "--base", str(self._base), *flags
+
+    def run(self, old, new, *flags):
+        return self._shell.run(*self._arguments(old, flags), given=new)
+
+    def json(self, old, new, *flags, code=0):
+        return self._shell.json(*self._arguments(old, flags), given=new, code=code)

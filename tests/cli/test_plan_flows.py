@@ -37,7 +37,7 @@ def test_a_flow_is_judged_before_and_after(shell, setting, spec, before, after):
     spec = spec | ({"existingPeeringId": scene.connection} if setting.get("state", True) else {})
 
     result = plan(scene, *ROLE, code=int(blocked), **spec)
-    text = shell.run("plan", *ROLE, given=[scene.peering(flows=FLOWS, **spec)]).stdout
+    text = shell.run("plan", "-v", *ROLE, given=[scene.peering(flows=FLOWS, **spec)]).stdout
 
     assert verdicts(result) == [(before, after)]
     assert result["verdict"] == ("Blocked" if blocked else "Ready")

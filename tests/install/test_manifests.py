@@ -80,7 +80,7 @@ def test_the_monitor_and_the_budget_select_the_pods():
 
 
 def test_the_workflows_pass_actionlint():
-    workflows = sorted((ROOT / ".github/workflows").iterdir())
+    workflows = [*(ROOT / ".github/workflows").iterdir(), ROOT / "package/github/plan.yaml"]
     assert tools.output(tools.need("actionlint"), *workflows, cwd=ROOT) == ""
 
 

@@ -1,25 +1,54 @@
 """The plan subcommand."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from function.api.settings import AwsMode
+from function.api.errors import InvalidError
+from function.api.settings import AwsMode, Settings, with_input
 from function.aws.checker import DEADLINE, Checker
-from function.aws.clients import Clients
+from function.aws.clients import Clients, ReadError
 from function.cli import display, session
 from function.cli.flags import route_writer
-from function.cli.plan import text
+from function.cli.plan import markdown, text
 from function.cli.session import Exit
-from function.manifests import objects, subjects
-from function.preview import outcome
-from function.preview.cluster import Cluster
+from function.manifests import objects
+from function.manifests.documents import printable
+from function.preview import inputs, outcome
+from function.preview.gaps import Gap
 from function.preview.run import Preview
+from function.topology.model import Connection
+
+
+def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settings]:
+    pairs = [text.partition("=") for text in given]
+    try:
+        if all(kind and path for kind, _, path in pairs):
+            return {kind: with_input({}, {"specPath": path}) for kind, _, path in pairs}
+    except InvalidError as error:
+        raise click.BadParameter(str(error).removeprefix("input.")) from None
+    raise click.BadParameter("give a kind and a path, such as Environment=spec.peering")
 
 
 @click.command("plan")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--base",
+    multiple=True,
+    metavar="FILE",
+    help="The manifests before the change, which are live. Repeat it for more.",
+)
+@click.option("--recursive", "-R", is_flag=True, help="Read the subfolders of folders too.")
+@click.option(
+    "--spec-path",
+    "spec_paths",
+    multiple=True,
+    metavar="KIND=PATH",
+    callback=_spec_paths,
+    help="Where another kind carries a peering, if its Composition is not among the files.",
+)
 @session.profile
 @session.snapshot
 @click.option(
@@ -39,7 +68,13 @@ from function.preview.run import Preview
 )
 @click.option("--offline", is_flag=True, help="Do not read AWS, and check only the rest.")
 @click.option("--fail-on-change", is_flag=True, help="Exit with 1 if AWS would change.")
-@session.output("text", "json")
+@click.option(
+    "--fail-on-destroy",
+    is_flag=True,
+    help="Exit with 1 if something in AWS would be destroyed, and 3 if that cannot be told.",
+)
+@click.option("--verbose", "-v", is_flag=True, help="Also show unchanged peerings, and objects.")
+@session.output("text", "json", "markdown")
 def command(
     files: tuple[str, ...],
     profile: str | None,
@@ -48,20 +83,31 @@ def command(
     offline: bool,
     fail_on_change: bool,
     output: str,
+    base: tuple[str, ...] = (),
+    recursive: bool = False,
+    spec_paths: dict[str, Settings] | None = None,
+    fail_on_destroy: bool = False,
+    verbose: bool = False,
     **flags: object,
 ) -> None:
     """Show what manifests would do in AWS, without doing it.
 
-    FILE is a file, a folder or - for standard input.
+    FILE is a file, a folder or - for standard input. With --base, what is not in FILE any more
+    is deleted, as a GitOps sync with pruning would do.
 
     Exits with 1 if a manifest is refused or blocked, 2 on bad input, and 3 if AWS could not be
     read.
     """
     settings = session.settings(**flags)
-    loaded = objects.load(files)
-    given = subjects.among(loaded, namespace)
-    if not given:
-        raise click.UsageError("the files hold no VpcPeering, claim or PeeringNetwork")
+    if "-" in base and "-" in files:
+        raise click.UsageError("standard input can be the base or the change, not both")
+    old, new = (
+        objects.load(paths, recursive=recursive, may_be_empty=bool(base)) for paths in (base, files)
+    )
+    given = inputs.read(old if base else None, new, namespace, spec_paths or {})
+    if not (given.subjects or base):
+        hints = "".join(f"\nNot checked: {printable(gap.what)}" for gap in given.gaps)
+        raise click.UsageError(f"the files hold no VpcPeering, claim or PeeringNetwork{hints}")
     offline = offline or settings.aws_mode is AwsMode.OFFLINE
     clients: Clients
     if snapshot:
@@ -83,22 +129,42 @@ def command(
     checker = Checker(clients, clock=lambda: began, peer_deadline=DEADLINE)
     with asyncio.Runner() as loop, display.progress() as doing:
         preview = Preview(
-            given,
-            Cluster(loaded, namespace),
+            given.subjects if given.base is None else given.base,
+            given.cluster,
             lambda query: loop.run(checker.look(query, settings)),
             settings,
             began,
         )
+        if given.base is not None:
+            preview.replace(given.subjects, doing)
         preview.run(doing)
-        result = outcome.of(preview)
+        connections, gaps = _other_connections(preview, checker)
+        result = outcome.of(preview, connections, [*given.gaps, *gaps])
 
     if output == "json":
         display.print_json(result.model_dump(mode="json"))
+    elif output == "markdown":
+        click.echo(markdown.render(result, verbose=verbose))
     else:
-        text.show(display.Page(), result)
+        text.show(display.Page(), result, verbose=verbose)
     unread = not (result.aws_read or offline)
     if unread and any(course.snapshot.offline for course in preview.courses.values()):
         hint = "There are no AWS credentials. Give --profile, or --offline to expect none."
         display.Page(stderr=True).line(hint, "yellow")
-    found = bool(result.failed) or (fail_on_change and result.changed)
-    raise SystemExit(Exit.of(found=found, incomplete=unread))
+    unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)
+    unsure = unread or (fail_on_destroy and result.may_destroy_more)
+    raise SystemExit(Exit.of(found=bool(result.failed or unwanted), incomplete=unsure))
+
+
+def _other_connections(preview: Preview, checker: Checker) -> tuple[list[Connection], list[Gap]]:
+    """List the manifests' accounts and regions. A VPC's only manifest may be the one that went."""
+    read = (c.query.source for c in preview.courses.values() if c.query and c.snapshot.vpc)
+    places = {(preview.aws.after[end.vpc].account, end.region): end for end in read}
+    connections, gaps = [], []
+    for (account, region), end in places.items():
+        try:
+            connections += checker.connections(end, preview.settings)
+        except ReadError as error:
+            what = f"whether {account} has peerings in {region} with no manifest here: {error}"
+            gaps.append(Gap(what, may_destroy=not preview.compared))
+    return connections, gaps

@@ -1,6 +1,7 @@
-"""A plan, for people."""
+"""A plan, for the person who reviews it: what changes, and then all that does not."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from function.api.words import count, listed
 from function.cli import steps
@@ -10,29 +11,70 @@ from function.preview.outcome import Outcome, Result, Verdict
 from function.preview.routes import RouteChange, TableChange, way
 
 _STYLES = {Verdict.READY: "green", Verdict.UNKNOWN: "yellow"}
-_MARKS = {"create": "+", "add": "+", "delete": "-", "remove": "-"}
-_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+_MARKS = {"create": "+", "add": "+", "delete": "-", "remove": "-", "blackhole": "!"}
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
+_ALL = 10_000  # What is destroyed is never cut short.
 
 
-def show(page: Page, outcome: Outcome) -> None:
+def show(page: Page, outcome: Outcome, *, verbose: bool = False) -> None:
+    changes(page, outcome, verbose=verbose)
+    rest(page, outcome, verbose=verbose)
+    for line in summary(outcome):
+        page.line(line, "bold")
+
+
+def changes(page: Page, outcome: Outcome, *, verbose: bool) -> None:
+    """Print all that would change, or fail. What destroys something comes first."""
+    changed = (result for result in outcome.results if not result.unchanged)
+    for result in sorted(changed, key=_destroys, reverse=True):
+        _result(page, result, verbose=verbose)
+    for tables in _alike(outcome.tables):
+        _tables(page, tables)
+    if losses := list(_losses(outcome)):
+        page.line("Traffic that loses its path", "bold red")
+        for loss in losses:
+            _change(page, "blackhole", loss)
+        page.line()
+
+
+def rest(page: Page, outcome: Outcome, *, verbose: bool) -> None:
+    """Print what would not change, and what was not checked."""
+    unchanged = [result for result in outcome.results if result.unchanged]
+    for result in unchanged if verbose else ():
+        _result(page, result, verbose=True)
+    if unchanged and not verbose:
+        noted = sum(bool(result.warnings or result.next_steps) for result in unchanged)
+        notes = f" --verbose shows the warnings and next steps of {noted}." if noted else ""
+        page.line(f"Unchanged: {listed((result.address for result in unchanged), 30)}.{notes}")
     for result in outcome.results:
-        _result(page, result)
-    for table in outcome.tables:
-        _table(page, table)
+        for gap in result.not_checked:
+            page.line(f"Not checked, of {result.address}: {gap}", "yellow")
     for gap in outcome.not_checked:
         page.line(f"Not checked: {gap}", "yellow")
     if any(NEW in (obj.id or "") for result in outcome.results for obj in result.objects):
         page.line(f"An ID such as pcx{NEW}1 stands for one that AWS has yet to give.", "dim")
 
+
+def summary(outcome: Outcome) -> list[str]:
+    """Return the last lines, which hold no text of a user's."""
     verdicts = Counter(result.verdict for result in outcome.results)
-    summary = ", ".join(f"{verdicts[v]} {v.lower()}" for v in Verdict if verdicts[v])
-    writes = sum(len(result.changes) for result in outcome.results)
-    routes = sum(len(table.routes) for table in outcome.tables)
-    if outcome.changed:
-        effect = f"{count(routes, 'route change')} and {count(writes, 'other change')} in AWS"
-    else:
-        effect = "No change in AWS" + (" is known" if verdicts[Verdict.UNKNOWN] else "")
-    page.line(f"{summary}. {effect}.", "bold")
+    counts = ", ".join(f"{verdicts[v]} {v.lower()}" for v in Verdict if verdicts[v])
+    total = outcome.summary
+    effect = f"In AWS: {total.add} to add, {total.change} to change, {total.destroy} to destroy"
+    if broken := sum(len(result.broken_flows) for result in outcome.results):
+        effect += f"; {count(broken, 'flow')} would break"
+    if not outcome.changed and not (outcome.may_destroy_more or verdicts[Verdict.UNKNOWN]):
+        effect = "No change in AWS" + ("" if outcome.compared else " for these manifests")
+    lines = [f"{counts or 'No peering'}. {effect}."]
+    if outcome.may_destroy_more or verdicts[Verdict.UNKNOWN]:
+        lines.append("That counts only what was checked: more may change, or be destroyed.")
+    if not outcome.compared:
+        lines.append("Deleted manifests were not checked; give --base for that.")
+    return lines
+
+
+def _destroys(result: Result) -> bool:
+    return result.verdict is Verdict.DELETED or any(w.action == "delete" for w in result.changes)
 
 
 def _change(page: Page, action: str, text: str) -> None:
@@ -40,9 +82,10 @@ def _change(page: Page, action: str, text: str) -> None:
     page.line(f"  {mark} {text}", _COLOURS[mark])
 
 
-def _result(page: Page, result: Result) -> None:
-    ready = result.verdict is Verdict.READY
-    verdict = "would be Ready" if ready else f"{result.verdict} ({result.reason})"
+def _result(page: Page, result: Result, *, verbose: bool) -> None:
+    verdict = {Verdict.READY: "would be Ready", Verdict.DELETED: "would be deleted"}.get(
+        result.verdict, f"{result.verdict} ({result.reason})"
+    )
     style = f"bold {_STYLES.get(result.verdict, 'red')}"
     page.line(f"{result.title}, {result.where}: {verdict}", style)
     page.line(f"  {result.message}")
@@ -50,32 +93,70 @@ def _result(page: Page, result: Result) -> None:
         page.line(f"  Assumed: {assumption}", "yellow")
     for write in result.changes:
         _change(page, write.action, f"{write.action} {write.id}: {write.detail}")
-    for obj in result.objects:
+    for obj in result.objects if verbose else ():
         if not obj.adopts:
             page.line(f"  Object: {obj.kind} {obj.name}" + (f", for {obj.id}" if obj.id else ""))
-    if adopted := [obj.id for obj in result.objects if obj.adopts]:
+    if verbose and (adopted := [obj.id for obj in result.objects if obj.adopts]):
         page.line(f"  Objects that adopt what AWS has: {listed(adopted)}")
-    for flow in result.flows:
+    for flow in (flow for flow in result.flows if flow not in result.broken_flows):
         change = f"today {flow.before}, then {flow.after}"
         page.line(f"  Flow {flow.name}: {change}: {flow.message}", "red" * flow.after.blocked)
-    for warning in result.warnings:
+    old = () if verbose else result.old_notes
+    for warning in (warning for warning in result.warnings if warning not in old):
         page.line(f"  Warning: {warning}", "yellow")
-    for gap in result.not_checked:
-        page.line(f"  Not checked: {gap}", "yellow")
-    steps.show(page, result.next_steps, 2)
+    if result.advice:
+        page.line("  If this is a rename or a move, keep the connection like this:", "bold")
+    for number, step in enumerate(result.advice, 1):
+        page.line(f"    {number}. {step}")
+    steps.show(page, [step for step in result.next_steps if step not in old], 2)
     page.line()
 
 
-def _table(page: Page, table: TableChange) -> None:
-    users = [*table.subnets, *["subnets with no table of their own"] * table.main]
-    use = "new" if table.new else f"used by {listed(users) or 'no subnet'}"
-    page.line(f"Table {named(table.id, table.name)} of {table.vpc}, {use}", "bold")
-    for route in table.routes:
-        traffic = "" if table.new else f"  ({_traffic(route)})"
+def _alike(tables: Sequence[TableChange]) -> list[list[TableChange]]:
+    """Group the tables of a VPC that change in the same way."""
+    groups: dict[object, list[TableChange]] = {}
+    for table in tables:
+        groups.setdefault((table.vpc, table.new, table.routes, table.blackholes), []).append(table)
+    return list(groups.values())
+
+
+def _users(tables: Sequence[TableChange]) -> list[str]:
+    unassociated = ["subnets with no table of their own"] * any(table.main for table in tables)
+    return [*(subnet for table in tables for subnet in table.subnets), *unassociated]
+
+
+def _tables(page: Page, tables: Sequence[TableChange]) -> None:
+    first = tables[0]
+    names = listed((named(table.id, table.name) for table in tables), _ALL)
+    use = "new" if first.new else f"used by {listed(_users(tables)) or 'no subnet'}"
+    page.line(f"Table{'s' * (len(tables) > 1)} {names} of {first.vpc}, {use}", "bold")
+    for route in first.routes:
+        traffic = "" if first.new or route.today == route.then else f"  ({_traffic(route)})"
         _change(page, route.action, f"{route.destination} -> {route.target}{traffic}")
+    for route in first.blackholes:
+        _change(page, route.action, f"{route.destination} -> {route.target} stays, as a blackhole")
     page.line()
 
 
 def _traffic(route: RouteChange) -> str:
     kept = f"; but for {listed(route.except_for)}" if route.except_for else ""
     return f"traffic: today {way(route.today)}, then {way(route.then)}{kept}"
+
+
+def _losses(outcome: Outcome) -> Iterator[str]:
+    cut: dict[tuple[str, RouteChange], list[TableChange]] = {}
+    for table in outcome.tables:
+        for route in (route for route in (*table.routes, *table.blackholes) if route.cuts):
+            cut.setdefault((table.vpc, route.but(action="", target="")), []).append(table)
+    for (vpc, route), tables in cut.items():
+        kept = f", but for {listed(route.except_for)}" if route.except_for else ""
+        gap = ", once that is active" * (NEW in (route.then or ""))
+        if users := _users(tables):
+            yield (
+                f"to {route.destination}{kept}, from {vpc} ({listed(users, _ALL)}):"
+                f" today {way(route.today)}, then {way(route.then)}{gap}"
+            )
+    for result in outcome.results:
+        for flow in result.broken_flows:
+            change = f"today {flow.before}, then {flow.after}"
+            yield f"the flow {flow.name} of {result.address} breaks: {change}: {flow.message}"

@@ -6,54 +6,21 @@ from typing import Any
 
 from pydantic import Field
 
-from function import api
-from function.api.errors import InvalidError
 from function.api.fields import CidrField, Record
 from function.api.metadata import texts
 from function.api.network import NetworkSpec
-from function.api.objects import dig, without_machinery
+from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
-from function.manifests.objects import Manifest, ManifestError, check_metadata, spec_of, validate
-from function.sandbox.crossplane import FUNCTION
+from function.manifests import compositions, subjects
+from function.manifests.compositions import Step as Step
+from function.manifests.objects import Manifest, check_metadata, spec_of, validate
 from function.sandbox.kube import Object, Ref
 from function.writers import ack
-
-_CROSSPLANE = "apiextensions.crossplane.io"
 
 
 class _Name(Record):
     name: str
-
-
-class _Kind(Record):
-    kind: str
-
-
-class _TypeRef(_Kind):
-    api_version: str
-
-
-class Step(Record):
-    step: str
-    function_ref: _Name
-    input: dict[str, Any] | None = None
-
-    @property
-    def is_own(self) -> bool:
-        """Whether this function runs the step. A package manager may prefix its name."""
-        own_input = dig(self.input, "apiVersion") == api.API_VERSION
-        return own_input or self.function_ref.name.endswith(FUNCTION)
-
-
-class _Composition(Record):
-    composite_type_ref: _TypeRef
-    pipeline: tuple[Step, ...]
-
-
-class _Definition(Record):
-    names: _Kind
-    claim_names: _Kind | None = None
 
 
 class _AckReference(Record):
@@ -121,8 +88,8 @@ def read_sets(sets: Sequence[Sequence[Manifest]], environment: Mapping[str, Any]
     platform: dict[tuple[str, str], Manifest] = {}
     found: list[Inputs] = []
     for manifests in sets:
-        platform |= {(m.kind, m.name): m for m in manifests if m.group == _CROSSPLANE}
-        others = (m for m in manifests if m.group != _CROSSPLANE)
+        platform |= {(m.kind, m.name): m for m in manifests if m.group == compositions.GROUP}
+        others = (m for m in manifests if m.group != compositions.GROUP)
         known = {identity(ref) for inputs in found for ref in inputs.objects}
         found.append(read([*platform.values(), *others], environment, known))
     return found
@@ -154,41 +121,25 @@ def read(
         environment: The function's settings.
         known: The objects of earlier sets. An XR that has lost its peering is still applied.
     """
-    inputs = Inputs()
-    cluster_scoped = {api.NETWORK, api.CLAIMED}
-    claimed, settings = {api.CLAIM: api.CLAIMED}, {}
-    for manifest in (m for m in manifests if m.group == _CROSSPLANE):
-        if manifest.kind == "Composition":
-            composition = validate(manifest, _Composition)
-            inputs.steps += composition.pipeline
+    kinds = compositions.read(manifests, environment)
+    inputs = Inputs(steps=kinds.steps)
+    for manifest in (m for m in manifests if m.group == compositions.GROUP):
+        if manifest.kind == compositions.COMPOSITION:
             _add(inputs, manifest, namespaced=False)
-            for index, step in enumerate(composition.pipeline):
-                if step.is_own:
-                    kind = composition.composite_type_ref.kind
-                    settings[kind] = _settings(manifest, index, step, environment)
-        elif manifest.kind == "CompositeResourceDefinition":
-            definition = validate(manifest, _Definition)
-            default = "LegacyCluster" if manifest.body["apiVersion"].endswith("/v1") else None
-            if manifest.body["spec"].get("scope", default) in ("Cluster", "LegacyCluster"):
-                cluster_scoped.add(definition.names.kind)
-            if definition.claim_names:
-                claimed[definition.claim_names.kind] = definition.names.kind
-        else:
+        elif manifest.kind != compositions.DEFINITION:
             inputs.ignored.append(manifest)
 
-    for manifest in (m for m in manifests if m.group != _CROSSPLANE):
-        spec = spec_of(manifest)
-        given = settings.get(claimed.get(manifest.kind, manifest.kind))
-        if spec is None and given and dig(manifest.body, *given.spec_path.split(".")) is not None:
-            spec = validate(manifest, PeeringSpec, given.spec_path.split("."))
-        namespaced = manifest.kind not in cluster_scoped
+    for manifest in (m for m in manifests if m.group != compositions.GROUP):
+        given = kinds.settings(manifest)
+        spec = spec_of(manifest) or (subjects.carried(manifest, given) if given else None)
+        namespaced = manifest.kind not in kinds.cluster_scoped
         is_ack = manifest.body["apiVersion"] == ack.API_VERSION
         if not (spec or is_ack or identity(_ref(manifest, namespaced)) in known):
             inputs.ignored.append(manifest)
             continue
         ref = _add(inputs, manifest, namespaced=namespaced, xr=bool(spec))
-        if manifest.kind in claimed:
-            inputs.claims[ref.api_version, ref.kind] = claimed[ref.kind]
+        if manifest.kind in kinds.claimed:
+            inputs.claims[ref.api_version, ref.kind] = kinds.claimed[ref.kind]
         if isinstance(spec, NetworkSpec):
             inputs.networks[ref] = spec
         elif spec:
@@ -196,16 +147,6 @@ def read(
         elif is_ack:
             inputs.ack_ranges += validate(manifest, _AckSpec).cidr_blocks
     return inputs
-
-
-def _settings(
-    manifest: Manifest, index: int, step: Step, environment: Mapping[str, Any]
-) -> Settings:
-    try:
-        return with_input(environment, step.input or {})
-    except InvalidError as error:
-        where = manifest.where("spec", "pipeline", index, "input", *error.path)
-        raise ManifestError(where, str(error)) from None
 
 
 def _ref(manifest: Manifest, namespaced: bool) -> Ref:

@@ -1,0 +1,116 @@
+"""Do what Crossplane, the garbage collector and ACK would do with a subject's objects."""
+
+from function import api
+from function.api.common import DeletionPolicy
+from function.api.peering import PeeringSpec
+from function.api.status import Writing
+from function.api.words import listed
+from function.manifests.subjects import Subject
+from function.plan.types import records
+from function.plan.types.records import Mode, Owner
+from function.preview.aws import Aws
+from function.preview.cluster import Body, Cluster, ref_of
+from function.preview.course import Course
+from function.writers import ack
+from function.writers.ack import objects, read
+
+ORPHAN = DeletionPolicy.ORPHAN
+
+
+class Composed:
+    """Carries out answers.
+
+    Attributes:
+        recalling: The manifests are the base's. Objects are made only for what AWS has already,
+            with the memory that they would have in the cluster.
+    """
+
+    def __init__(self, cluster: Cluster, aws: Aws, courses: dict[Owner, Course]) -> None:
+        self._cluster, self._aws, self._courses = cluster, aws, courses
+        self.recalling = False
+
+    def apply(self, course: Course, key: str, body: Body, now: float, *, planned: bool) -> None:
+        """Apply an object. One that is not planned is only held as it was."""
+        kind, namespace, name = ref = ref_of(body)
+        body, id_, new = self._cluster.as_stored(body, now), "", ref not in self._cluster.bodies
+        if kind == api.PEERING:
+            side = Subject(
+                Owner(namespace, name), PeeringSpec(**body["spec"]), course.subject.where
+            )
+            informed = bool(self._cluster.composed(side.owner))
+            first = Course(side, settings=course.settings, informed=informed, composed=True)
+            self._courses.setdefault(side.owner, first).subject = side
+        elif planned and course.query and kind != api.ROUTE_SET:
+            vpc = course.query.source.vpc
+            if self.recalling and not read.any_kind(body).known_id:
+                return
+            if self.recalling and new and kind == ack.CONNECTION:
+                self._recall_routes(course, body)
+            id_, writes = self._aws.sync(vpc, body)
+            course.writes += writes
+            body["metadata"]["annotations"][ack.ADOPTED] = "true"
+            body["status"] = {
+                ack.ID_FIELDS[kind]: id_,
+                "ackResourceMetadata": {"ownerAccountID": self._aws.after[vpc].account},
+            }
+            if records.LEDGER not in body["metadata"]["annotations"]:
+                course.held.add(id_)
+        if kind == ack.CONNECTION:
+            course.request = read.connection(body).request
+        if new:
+            # The rest of a set's name depends on when the cluster makes its connection's object.
+            name = f"{name.rsplit('-', 2)[0]}-*" if kind == api.ROUTE_SET else name
+            course.created[key] = (kind, name, id_)
+        self._cluster.put(body, key)
+
+    def _recall_routes(self, course: Course, body: Body) -> None:
+        """Have a connection's object take the routes that it asks for as its own work.
+
+        Adopting them as found would keep them for good, and so hide what a change removes. The
+        routes to another tool's connection are as a rule that tool's, and stay found.
+        """
+        obj = read.connection(body)
+        seen = self._aws.connection(obj.record.source.vpc, obj.known_id)
+        operator = course.settings.operator_name
+        ours = seen and Owner.from_tag(seen.tags.get(records.OWNER_TAG), operator)
+        if ours or obj.record.mode is not Mode.EXISTING or obj.record.accepts:
+            # A set takes over what a request did not find, on its way to the controller.
+            writer = Writing.ACK if obj.request.writer is Writing.ACK else Writing.TO_CONTROLLER
+            objects.store(body, records.ROUTE_REQUEST, obj.request.but(found={}, writer=writer))
+
+    def drop(self, course: Course, key: str, now: float) -> None:
+        """Delete an object, and its resource unless that is to be retained."""
+        body = self._cluster.delete(course.subject.owner, key, now)
+        course.applied.pop(key, None)
+        course.created.pop(key, None)
+        kind, namespace, name = ref_of(body)
+        if kind == api.PEERING:
+            self.delete(self._courses[Owner(namespace, name)], now)
+        elif kind != api.ROUTE_SET and (gone := read.any_kind(body)).id:
+            course.held |= set() if records.LEDGER in body["metadata"]["annotations"] else {gone.id}
+            if not (gone.retain or gone.read_only):
+                self._destroy(course, gone.id)
+
+    def delete(self, course: Course, now: float) -> None:
+        """Delete an XR. No function runs for that: its objects just go."""
+        course.deleted = True
+        self._cluster.remove(course.ref)
+        for key in sorted(self._cluster.composed(course.subject.owner)):
+            self.drop(course, key, now)
+        spec = course.subject.spec
+        if not (course.recalled or course.informed or (spec and spec.deletion_policy is ORPHAN)):
+            # A peering that is refused today may be live from before. Only its tags tell.
+            for id_ in self._aws.tagged(course.tag):
+                course.held.add(id_)
+                self._destroy(course, id_)
+
+    def _destroy(self, course: Course, id_: str) -> None:
+        vpc = course.query and self._aws.after.get(course.query.source.vpc)
+        table = vpc and vpc.tables.get(id_)
+        if table and (users := (*table.subnets, *filter(None, [table.gateway]))):
+            course.warnings.append(
+                f"AWS refuses to delete {id_} while {listed(users)} use it; ACK keeps trying, and"
+                " deletes it once they have left"
+            )
+        elif vpc:
+            course.writes += self._aws.delete(vpc.id, id_)

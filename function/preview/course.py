@@ -1,0 +1,107 @@
+"""What has become of one peering or network in a preview."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.settings import Settings
+from function.api.status import ConditionType, PeeringStatus
+from function.manifests.subjects import Subject
+from function.plan.types.call import Condition
+from function.plan.types.records import RouteRequest
+from function.plan.types.result import Plan
+from function.preview.aws import Write
+from function.preview.cluster import Ref
+from function.topology.model import Query, Snapshot
+
+_MAX_CALLS = 2000  # For one subject. A network of 200 tables takes a few hundred.
+
+
+class Stage(NamedTuple):
+    """A subject at one point of its course."""
+
+    spec: PeeringSpec | NetworkSpec | None
+    query: Query | None
+    connection: str | None
+    tables: tuple[str, ...]
+    request: RouteRequest | None
+    admitted: Condition
+    warnings: tuple[str, ...]
+    next_steps: tuple[str, ...]
+
+
+@dataclass
+class Course:
+    """What has become of one subject so far.
+
+    Attributes:
+        applied: Each object's digest, by key.
+        created: Each new object's kind, name and ID, by key.
+        held: The IDs of the connections, owned tables and endpoints that it has had objects for.
+        steps: What would make the assumptions true.
+        informed: Whether its objects were given, so that nothing about its past is guessed.
+        composed: Whether another subject has composed it, as its far side.
+        base: What it came to under the base manifests, if it is among them.
+        refusal: Why the API server would not take its edit or its deletion.
+    """
+
+    subject: Subject
+    plan: Plan | None = None
+    query: Query | None = None
+    snapshot: Snapshot = field(default_factory=Snapshot)
+    required: dict[str, fnv1.ResourceSelector] = field(default_factory=dict)
+    applied: dict[str, bytes] = field(default_factory=dict)
+    created: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    writes: list[Write] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    calls: int = 0
+    settings: Settings = field(default_factory=Settings)
+    held: set[str] = field(default_factory=set)
+    request: RouteRequest | None = None
+    warnings: list[str] = field(default_factory=list)
+    informed: bool = False
+    base: Stage | None = None
+    composed: bool = False
+    deleted: bool = False
+    refusal: Condition | None = None
+
+    @property
+    def ref(self) -> Ref:
+        return self.subject.owner.kind, self.subject.owner.namespace, self.subject.owner.name
+
+    @property
+    def tag(self) -> str:
+        return self.subject.owner.tag(self.settings.operator_name)
+
+    @property
+    def connection(self) -> str | None:
+        status = self.plan and self.plan.status
+        return status.peering_id if isinstance(status, PeeringStatus) else None
+
+    @property
+    def restless(self) -> bool:
+        return self.calls >= _MAX_CALLS
+
+    @property
+    def stage(self) -> Stage:
+        assert self.plan is not None
+        status = self.plan.status
+        return Stage(
+            spec=self.subject.spec,
+            query=self.query,
+            connection=self.connection,
+            tables=tuple(table.id for table in status.route_tables if table.id),
+            request=self.request,
+            admitted=self.plan.conditions[ConditionType.ADMITTED],
+            warnings=status.warnings,
+            next_steps=status.next_steps if isinstance(status, PeeringStatus) else (),
+        )
+
+    @property
+    def recalled(self) -> bool:
+        """Whether the base's manifest has told what it holds in AWS."""
+        return self.base is not None and self.base.admitted.status is True

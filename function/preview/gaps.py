@@ -1,0 +1,162 @@
+"""What a preview has not checked, and whether that could hide something that is destroyed."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from function.api.fields import Record
+from function.api.peering import PeeringSpec
+from function.api.words import listed
+from function.plan.types import records
+from function.plan.types.records import Owner
+from function.preview.aws import NEW
+from function.preview.course import Course
+from function.preview.run import Preview
+from function.topology.details import Unread
+from function.topology.model import Connection, Vpc
+from function.writers import ack
+from function.writers.ack import read
+
+_GIVE_OBJECTS = "give the cluster's ACK objects and route sets too"
+
+
+class Gap(NamedTuple):
+    what: str
+    may_destroy: bool = False
+
+
+class Unlisted(Record):
+    """A live peering of this cluster that is in no manifest."""
+
+    kind: str
+    namespace: str
+    name: str
+    peering_id: str
+
+
+def unlisted(preview: Preview, connections: Iterable[Connection]) -> list[Unlisted]:
+    """Return the owners of some connections, of those that were read, and of given objects."""
+    read_ = (c for vpc in preview.aws.after.values() for c in vpc.connections.values())
+    operators = {preview.settings.operator_name} | {
+        course.settings.operator_name for course in preview.courses.values()
+    }
+    # What the preview has read comes last, since it shows the tags that it would write.
+    tags = {c.id: c.tags.get(records.OWNER_TAG) for c in connections if not c.state.ended}
+    tags |= {
+        c.id: None if c.state.ended else c.tags[records.OWNER_TAG]
+        for c in read_
+        if records.OWNER_TAG in c.tags
+    }
+    owners = {Owner.from_tag(tag, name): id_ for id_, tag in tags.items() for name in operators}
+    for ref in preview.cluster.select(ack.CONNECTION, {}):
+        body = preview.cluster.bodies[ref]
+        if records.CONNECTION in body["metadata"].get("annotations", {}):
+            obj = read.connection(body)
+            owners |= {obj.owner: obj.known_id} if obj.known_id else {}
+    found = ((owner, id_) for owner, id_ in owners.items() if owner)
+    return [
+        Unlisted(kind=owner.kind, namespace=owner.namespace, name=owner.name, peering_id=id_)
+        for owner, id_ in sorted(found, key=str)
+        if owner not in preview.courses
+    ]
+
+
+def of(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Yield what only the cluster's own objects, or the peer's account, could settle."""
+    vpc = course.query and preview.aws.after.get(course.query.source.vpc)
+    if course.deleted and not (course.recalled or course.informed):
+        assert course.base is not None
+        why = course.base.admitted.message
+        yield Gap(f"all that its deletion removes; {_GIVE_OBJECTS}. Under the base: {why}", True)
+    if not (vpc and course.query and course.snapshot.vpc):
+        return
+    if connection := vpc.connections.get(course.connection or ""):
+        peer = connection.far(vpc.id).end
+        if NEW in connection.id:
+            if not preview.aws.ranges(course.query.source, peer):
+                yield Gap(f"that {peer.vpc} exists, and that its ranges fit: it cannot be read")
+        elif not connection.state.ended:
+            yield from _unasked(preview, course, vpc, connection.id)
+            yield from _far_side(preview, course, vpc, connection)
+        yield from _dns(preview, course, vpc, connection)
+    if not (course.recalled or course.informed or course.deleted):
+        yield from _unheld(preview, course)
+    for id_ in (write.id for write in course.writes if write.action == "delete"):
+        far = vpc.connections[id_].far(vpc.id).end.vpc if id_ in vpc.connections else None
+        if far and far not in (*preview.aws.after, *preview.aws.peers):
+            yield Gap(f"the tables of {far}, which cannot be read; its routes to {id_} break too")
+
+
+def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Tell of the tables and endpoints that an earlier spec made."""
+    ids = [id_ for id_ in preview.aws.tagged(course.tag) if id_ not in course.held]
+    if ids and course.stage.admitted.status:
+        what = f"whether {listed(ids)} go, which it made and no longer asks for"
+        yield Gap(f"{what}; give --base, or {_GIVE_OBJECTS}", may_destroy=True)
+
+
+def _asked(courses: Iterable[Course], id_: str) -> set[tuple[str, object]]:
+    requests = (c.request for c in courses if c.connection == id_ and c.request)
+    return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
+
+
+def _routes(vpc: Vpc, id_: str) -> Iterator[tuple[str, object]]:
+    """Yield the routes to a connection that a peering could have added to a borrowed table."""
+    for table in (t for t in vpc.tables.values() if records.TABLE_TAG not in t.tags):
+        routed = (seen.route.destination for seen in table.routes if seen.route.goes_to(id_))
+        yield from ((table.id, to) for to in routed if not isinstance(to, str))
+
+
+def _spelled(slots: Iterable[tuple[str, object]]) -> str:
+    return listed(f"{destination} in {table}" for table, destination in slots)
+
+
+def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+    """Tell of the routes that stay in the preview only since it cannot tell who added them."""
+    is_new = preview.compared and course.base is None
+    if course.informed or is_new or not course.request:
+        return
+    asked = _asked(preview.living, id_)
+    extra = [slot for slot in _routes(vpc, id_) if slot not in asked]
+    if course.recalled and course.base:
+        found = course.base.request.found if course.base.request else {}
+        extra = [(table, to) for table, to in extra if to in found.get(table, ())]
+    if extra:
+        way = _GIVE_OBJECTS if preview.compared else f"give --base, or {_GIVE_OBJECTS}"
+        yield Gap(
+            f"who added these routes to {id_}, which no manifest asks for: {_spelled(extra)}."
+            f" They stay if they were there before the peering, and go if not; {way}",
+            may_destroy=True,
+        )
+
+
+def _far_side(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of routes that a peerSide, which is no longer in the spec, may have added."""
+    spec, far = course.subject.spec, connection.far(vpc.id).end
+    peer = preview.aws.after.get(far.vpc) or preview.aws.peers.get(far.vpc)
+    requests = isinstance(spec, PeeringSpec) and connection.requester.end.vpc == vpc.id
+    if (
+        preview.compared
+        or course.informed
+        or not (requests and peer and far.account == vpc.account)
+    ):
+        return
+    asked = _asked(preview.living, connection.id)
+    routes = list(_routes(peer, connection.id))
+    if routes and asked.isdisjoint(routes):
+        yield Gap(
+            f"who added the routes back from {far.vpc}: {_spelled(routes)}. They go if a peerSide"
+            " did that is now removed; give --base",
+            may_destroy=True,
+        )
+
+
+def _dns(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of a DNS option that is promised, though AWS might refuse it."""
+    before, after = (
+        sum(side.dns for side in (c.requester, c.accepter)) if c else 0
+        for c in (preview.aws.before[vpc.id].connections.get(connection.id), connection)
+    )
+    for each, details in course.snapshot.details.items():
+        if after > before and isinstance(details.dns_off, Unread):
+            what = f"that {each} has DNS support and DNS hostnames on, which the DNS option needs"
+            yield Gap(what)
