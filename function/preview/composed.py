@@ -14,8 +14,6 @@ from function.preview.course import Course
 from function.writers import ack
 from function.writers.ack import objects, read
 
-ORPHAN = DeletionPolicy.ORPHAN
-
 
 class Composed:
     """Carries out answers.
@@ -98,7 +96,9 @@ class Composed:
         for key in sorted(self._cluster.composed(course.subject.owner)):
             self.drop(course, key, now)
         spec = course.subject.spec
-        if not (course.recalled or course.informed or (spec and spec.deletion_policy is ORPHAN)):
+        moves = isinstance(spec, PeeringSpec) and spec.moved_to
+        leaves = moves or (spec and spec.deletion_policy is DeletionPolicy.ORPHAN)
+        if not (course.recalled or course.informed or leaves):
             # A peering that is refused today may be live from before. Only its tags tell.
             for id_ in self._aws.tagged(course.tag):
                 course.held.add(id_)

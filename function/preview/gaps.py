@@ -6,6 +6,7 @@ from typing import NamedTuple
 from function.api.fields import Record
 from function.api.peering import PeeringSpec
 from function.api.words import listed
+from function.plan.peering import unasked
 from function.plan.types import records
 from function.plan.types.records import Owner
 from function.preview.aws import NEW
@@ -84,6 +85,14 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
         far = vpc.connections[id_].far(vpc.id).end.vpc if id_ in vpc.connections else None
         if far and far not in (*preview.aws.after, *preview.aws.peers):
             yield Gap(f"the tables of {far}, which cannot be read; its routes to {id_} break too")
+
+
+def is_guess(preview: Preview, course: Course, note: str) -> bool:
+    """Tell whether a warning or a step says that routes stay, which a preview only assumes."""
+    spec = course.subject.spec
+    borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
+    known = borrows or course.informed or preview.compared
+    return not known and unasked.OPENING in note
 
 
 def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:

@@ -159,10 +159,13 @@ def _summary(results: Sequence[Result], tables: Sequence[TableChange]) -> Summar
 
 
 def _result(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Result:
-    assert course.plan is not None
-    owner, status = course.subject.owner, course.plan.status
+    owner = course.subject.owner
     verdict, condition = _verdict(preview, course)
-    steps, base = course.stage.next_steps, course.base
+    base, notes = course.base, (course.stage.warnings, course.stage.next_steps)
+    warnings, steps = (
+        [note for note in some if not (course.deleted or gaps.is_guess(preview, course, note))]
+        for some in notes
+    )
     gone = {write.id for write in course.writes if write.action == "delete"}
     writes = (w for w in course.writes if w.action == "delete" or w.id not in gone)
     unchecked = list(gaps.of(preview, course))
@@ -181,8 +184,8 @@ def _result(preview: Preview, course: Course, tables: Sequence[TableChange]) -> 
         ),
         changes=tuple(dict.fromkeys(writes)),
         assumptions=tuple(course.assumptions),
-        warnings=(*course.warnings, *(() if course.deleted else status.warnings)),
-        next_steps=() if course.deleted else tuple(dict.fromkeys((*course.steps, *steps))),
+        warnings=(*course.warnings, *warnings),
+        next_steps=tuple(dict.fromkeys((*course.steps, *steps))),
         not_checked=tuple(gap.what for gap in unchecked),
         flows=tuple(flows.declared(preview.aws, course)),
         broken_flows=tuple(flows.broken(preview.aws, course)),

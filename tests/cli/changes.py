@@ -1,10 +1,12 @@
 """Random changes to live manifests, and what each of a plan and the sandbox makes of them."""
 
+import contextlib
 import copy
 import itertools
 from collections import Counter
 
 from function import api
+from function.sandbox.kube import Forbidden
 from function.writers import ack
 from tests.support.world import ACCOUNT, FAR_REGION, NAMESPACE, OTHER, READER, REGION, manifest
 
@@ -68,6 +70,19 @@ class Estate:
         for _ in range(random.randint(0, 6)):
             self._edit(name)
 
+    def share(self):
+        """Perhaps add a peering that uses the connection of a live one, and sync."""
+        name = self.random.choice(sorted(self._ranges))
+        own = self.folder[name]["spec"]
+        if self.crowded and "role" not in own and self.random.random() < 0.3:
+            id_ = self.world.get(api.PEERING, name, NAMESPACE)["status"]["peeringId"]
+            spec = {key: own[key] for key in ("sourceVpcId", "peerOwnerId")}
+            spec |= {"existingPeeringId": id_, "routeTableSelector": {}}
+            self.folder["user"] = manifest(api.PEERING, "user", spec, NAMESPACE)
+            self._ranges["user"] = self._ranges[name]
+            self._edit("user")
+            self.sync()
+
     def _edit(self, name):
         """Give a random field a random value."""
         random, spec = self.random, self.folder[name]["spec"]
@@ -89,11 +104,12 @@ class Estate:
             "allowDNSResolution": [True, False],
             "manageRoutes": [True, True, False],
             "deletionPolicy": ["Delete", "Delete", "Orphan"],
+            "deletionProtection": [True, False],
         }
         if spec.get("routeTables"):
             s3 = {"service": "s3", "routeTables": ["x"]}
             choices["gatewayEndpoints"] = [[], [s3], [s3 | {"policy": DENY}]]
-        if spec["peerOwnerId"] == ACCOUNT and spec.keys().isdisjoint({"role", "takeOwnership"}):
+        if spec["peerOwnerId"] == ACCOUNT and spec.keys().isdisjoint({"role", "existingPeeringId"}):
             choices["peerSide"] = [None, {}, {}, {"cidrs": ["10.0.1.0/24"]}]
         field = random.choice([*choices, *choices.keys() & {"peerSide"}, *list(choices)[:3]])
         spec[field] = random.choice(choices[field])
@@ -122,7 +138,8 @@ class Estate:
         world.apply(*copy.deepcopy(self.folder).values())
         for name in self.live.keys() - self.folder.keys():
             gone = self.live[name]
-            world.delete(gone["kind"], name, gone["metadata"].get("namespace"))
+            with contextlib.suppress(Forbidden):
+                world.delete(gone["kind"], name, gone["metadata"].get("namespace"))
         self.live, writes = copy.deepcopy(self.folder), None
         while writes != len(world.writes()):
             writes = len(world.writes())

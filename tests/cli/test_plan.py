@@ -122,6 +122,7 @@ def test_an_edit_shows_its_removals_once_the_clusters_objects_are_given(shell, w
     informed = shell.json("plan", given=[*given, *world.composed()])
 
     assert f"{PEER} in {world.main}" in blind["results"][1]["notChecked"][0]
+    assert not any("stays" in warning for warning in blind["results"][1]["warnings"])
     assert route_changes(informed) == {
         (world.main, "add", "10.16.1.0/24"),
         (world.main, "remove", PEER),

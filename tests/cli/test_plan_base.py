@@ -1,5 +1,6 @@
 """plan --base: what a change to live peerings would destroy."""
 
+import itertools
 import json
 
 import pytest
@@ -9,7 +10,7 @@ from tests.cli.scene import PORT, ROLE, SERVER, Scene
 from tests.cli.shell import invoke
 from tests.cli.test_plan import route_changes, verdicts
 from tests.examples.rendering import EXAMPLES
-from tests.support.world import ACCOUNT, NAMESPACE, Peering
+from tests.support.world import ACCOUNT, NAMESPACE, OTHER, Peering
 
 PEER, SOURCE = "10.16.0.0/16", "10.0.0.0/16"
 GATE = "--fail-on-destroy"
@@ -150,6 +151,9 @@ def test_a_narrowed_import_keeps_the_wide_route_and_says_so(review, world):
     )
     assert f"{PEER} in {world.main}. They stay if" in guessed["results"][0]["notChecked"][0]
     assert informed["results"][0]["notChecked"] == []
+    for (result,) in (guessed["results"], informed["results"]):
+        assert any(f"no peering asks for {PEER}" in text for text in result["warnings"])
+        assert any("aws ec2 delete-route" in step for step in result["nextSteps"])
 
 
 @pytest.mark.parametrize("existing", [False, True])
@@ -286,3 +290,30 @@ def test_bad_input_is_exit_code_2_with_its_cause(flags, message):
 
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.both_writers
+@pytest.mark.parametrize("way", ["requester", "accepter", "lone"])
+def test_each_sync_of_the_advised_rename_is_planned_to_destroy_nothing(review, world, way):
+    others = [] if way == "lone" else [world.network().document]
+    peer = world.peer(account=ACCOUNT if way == "requester" else OTHER)
+    spec = {"routeTableSelector": {}, "routeTables": [{"name": "a"}], **peer}
+    if way == "accepter":
+        world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    spec |= {"requester": {"peerSide": {}}, "accepter": {"role": "Accepter"}}.get(way, {})
+    live = world.peering(**spec)
+    old = (live.accepted() if way == "lone" else live).until_ready().document
+    plain = but(old, "orders")
+    leaving, heir = but(old, movedTo={"name": "orders"}), but(plain, movedFrom={"name": "db"})
+    syncs = [[old], [leaving, heir], [heir], [plain]]
+
+    for before, after in itertools.pairwise([*others, *each] for each in syncs):
+        outcome = review.json(before, after, GATE)
+        assert (outcome["summary"]["add"], outcome["tables"]) == (0, [])
+        assert not any(result["advice"] for result in outcome["results"])
+        world.apply(*after)
+        if leaving in before:
+            live.delete()
+        world.run(300)
+
+    assert route_changes(review.json([*others, plain], [*others, but(plain, manageRoutes=False)]))

@@ -19,6 +19,7 @@ def test_the_plan_of_a_change_is_what_its_sync_writes(review, world, seed):
     world.validate = False
     estate = changes.Estate(world, Random(seed))
     estate.sync()
+    estate.share()
     estate.change()
 
     old, new = estate.live.values(), estate.folder.values()
