@@ -116,7 +116,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         if encode.is_second_step(req):
             twice = "one pipeline can carry only one peering"
             return last_resort(req, Reason.INVALID_INPUT, twice)
-        xr = Xr.read(req.observed.composite.resource)
+        xr = structs.once(Xr.read, req.observed.composite.resource)
         try:
             settings = self._settings(req.input.SerializeToString(deterministic=True))
         except InvalidError as error:

@@ -1,6 +1,8 @@
+import functools
 import gc
 import os
 
+import botocore.session
 import pytest
 import structlog
 from hypothesis import HealthCheck, settings
@@ -20,6 +22,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # The sandbox makes many objects that live for one step.
+# Otherwise each session parses the JSON of AWS's models again, which is most of its cost.
+botocore.session.create_loader = functools.cache(botocore.session.create_loader)
 structlog.configure(processors=[structlog.processors.KeyValueRenderer()])
 
 # No test may reach AWS or a metadata service, whatever the developer's shell holds.
@@ -33,6 +37,11 @@ os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
 }
+
+
+def pytest_collection_modifyitems(items):
+    # A long test that came last would keep one worker busy while the others had nothing to do.
+    items.sort(key=lambda item: item.path.name not in ("test_scale.py", "test_histories.py"))
 
 
 def pytest_generate_tests(metafunc):

@@ -23,6 +23,7 @@ from function.topology.model import TARGET_KINDS
 from function.topology.ranges import Cidr as Cidr
 from function.topology.ranges import Destination as Destination
 from function.topology.ranges import parse_destination as parse_destination
+from function.topology.ranges import parse_range
 from function.topology.ranges import spell as spell
 
 # AWS allows 50 tags. The rest is room for the function's own and ACK's.
@@ -138,7 +139,7 @@ def parse_cidr(value: object) -> Cidr:
 @functools.lru_cache(maxsize=8192)
 def _strict_cidr(text: str) -> Cidr:
     try:
-        network = ipaddress.ip_network(text, strict=False)
+        network = parse_range(text)
     except ValueError:
         network = None
     if network is None or "%" in text:

@@ -46,7 +46,7 @@ class State(enum.StrEnum):
     def _missing_(cls, value: object) -> "State":
         return cls.UNKNOWN
 
-    @property
+    @functools.cached_property
     def ended(self) -> bool:
         return self in (State.DELETING, State.DELETED, State.REJECTED, State.EXPIRED, State.FAILED)
 

@@ -9,9 +9,14 @@ Destination = Cidr | str  # A string is a prefix list's ID.
 
 
 @functools.lru_cache(maxsize=32768)
+def parse_range(text: str) -> Cidr:
+    """Parse a range. One text gives one object, which spares a lookup the slow comparison."""
+    return ipaddress.ip_network(text, strict=False)
+
+
 def parse_destination(text: str) -> Destination:
     """Parse a destination as AWS or ACK spells it."""
-    return text if text.startswith("pl-") else ipaddress.ip_network(text, strict=False)
+    return text if text.startswith("pl-") else parse_range(text)
 
 
 @functools.lru_cache(maxsize=32768)

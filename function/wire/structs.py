@@ -21,9 +21,11 @@ _MAX_DEPTH = 64  # Deeper than anything valid, and well within Python's stack.
 
 
 def to_python(value: Value, depth: int = 0) -> Any:
+    if text := value.string_value:  # Most values are text, and asking for the kind is slower.
+        return text
     kind = value.WhichOneof("kind")
     if kind == "string_value":
-        return value.string_value
+        return ""
     if depth > _MAX_DEPTH:
         return "..."
     if kind == "struct_value":

@@ -75,13 +75,12 @@ class Runner:
         seeds: Mapping[str, Selectors] | None = None,
     ) -> Outcome:
         """Run a pipeline. A step's seeds are fetched before it asks, and stay in every call."""
-        state = fnv1.State()
-        state.composite.resource.CopyFrom(self._structs.of(xr))
-        for name, obj in observed.items():
-            state.resources[name].resource.CopyFrom(self._structs.of(obj))
         outcome, context = Outcome(), Struct()
         for step in steps:
-            base = fnv1.RunFunctionRequest(observed=state, desired=outcome.desired, context=context)
+            base = fnv1.RunFunctionRequest(desired=outcome.desired, context=context)
+            base.observed.composite.resource.CopyFrom(self._structs.of(xr))
+            for name, obj in observed.items():
+                base.observed.resources[name].resource.CopyFrom(self._structs.of(obj))
             if step.input is not None:
                 base.input.update(step.input)
             self._fetch((seeds or {}).get(step.name, {}), base.required_resources)
