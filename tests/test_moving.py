@@ -214,3 +214,33 @@ def test_a_move_goes_on_after_a_restore(world, keep_composed):
     world.restore(keep_composed=keep_composed)
     assert (heir.until_ready(1200).id, heir.table("a")) == (connection, table)
     assert writes_since(world, count) == {"CreateTags"}
+
+
+@pytest.mark.ack_only
+def test_a_move_goes_on_once_a_peering_that_was_pruned_too_early_is_back(world):
+    old = world.live(routeTables=[{"name": "a"}])
+    connection, table, count = old.id, old.table("a"), len(world.writes())
+    spec = old.document["spec"] | {"movedFrom": {"name": "db"}}
+    old.edit(movedTo={"name": "orders"}).refused("WaitingForMove")
+    old.delete()
+    world.run(5)
+    heir = world.peering("orders", **spec)
+    heir.refused("DuplicatePair")
+
+    old.edit()
+    assert (heir.until_ready().id, heir.table("a")) == (connection, table)
+    assert writes_since(world, count) == {"CreateTags"}
+
+
+@pytest.mark.parametrize(
+    ("new", "spec", "says"),
+    [
+        (NEW, {"takeOwnership": True}, "PeeringNetwork prod allows it, with allowTakeOwnership"),
+        (NEW, {"routeTables": [{"name": "a"}]}, "db-a becomes team-b/orders-a"),
+        (NEW, {"sourceVpcRef": {"name": "vpc"}}, "give their IDs in the copy"),
+        (Owner("", "db", "XNetwork"), {}, "cannot move between a namespace and the cluster"),
+    ],
+)
+def test_the_advice_says_what_is_not_carried_over(new, spec, says):
+    given = PeeringSpec(existingPeeringId="pcx-00000001", **spec)
+    assert says in " ".join(renaming.advice(Owner(NAMESPACE, "db"), new, given, "pcx-1", "prod"))

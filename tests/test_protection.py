@@ -5,6 +5,7 @@ import pytest
 from function import api
 from function.sandbox.kube import Forbidden
 from tests.support.world import ACCOUNT, NAMESPACE
+from tests.test_pipeline import _platform
 
 pytestmark = pytest.mark.both_writers
 
@@ -39,7 +40,8 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
     if governed:
         imported = {"existingPeeringId": world.connection(SECOND), "deletionProtection": True}
         peerings.append(world.peering("imported", kind=api.CLAIM, **imported).until_ready())
-    count = len(world.writes())
+    world.run(60)
+    count, connection = len(world.writes()), peerings[0].id
 
     delete_namespace(world, NAMESPACE)
     world.run(400)
@@ -53,8 +55,22 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
     for each in peerings:
         each.edit(deletionProtection=False)
     world.run_until(lambda: not world.get("Namespace", NAMESPACE))
-    world.run(400)
+    world.run(30)
+    world.apply(*(each.document for each in peerings))
+    assert peerings[0].until_ready().id == connection
     assert world.writes()[count:] == []
+
+
+@pytest.mark.ack_only
+def test_another_kinds_deletion_is_not_refused_but_takes_nothing_from_aws(world):
+    peer = world.peer(account=ACCOUNT)
+    spec = {"sourceVpcId": world.vpc, "deletionProtection": True} | peer | OWNED
+    database = _platform(world, {"network": {"peering": spec}})
+    database.until("Ready", "Available")
+    count = len(world.writes())
+    database.delete()
+    world.run(30)
+    assert (world.composed(), world.writes()[count:]) == ([], [])
 
 
 def test_a_protected_network_outlives_its_ack_namespace(world):
