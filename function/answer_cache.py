@@ -9,7 +9,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.api.settings import Settings
 from function.metrics import XrState
 from function.plan.types.call import Moment
-from function.topology.model import Query, Snapshot
+from function.topology.model import Question, Snapshot
 from function.wire import structs
 from function.wire.answer import Answer, Look
 
@@ -21,41 +21,42 @@ LIFETIME = 240  # No call tells of an XR's deletion, so its answer goes by age.
 
 class _Kept(NamedTuple):
     request: bytes  # A digest.
-    query: Query
-    settings: Settings
-    snapshot: Snapshot
+    reads: list[tuple[Question, Settings, Snapshot]]
     response: bytes
     state: XrState | None
+
+
+async def _still_holds(last: _Kept, look: Look) -> bool:
+    for query, settings, snapshot in last.reads:
+        if snapshot != await look(query, settings, False):
+            return False
+    return True
 
 
 def around(answerer: Answerer, max_bytes: int, clock: Callable[[], float]) -> Answerer:
     kept = TTLCache[tuple[str, ...], _Kept](max_bytes, LIFETIME, clock, lambda k: len(k.response))
 
     async def answer(req: fnv1.RunFunctionRequest, look: Look, time: Moment) -> Answer:
-        xr, digest, reads = req.observed.composite.resource, structs.digest(req), []
+        xr, digest, reads, acts = req.observed.composite.resource, structs.digest(req), [], False
         names = (structs.text(structs.child(xr, "metadata"), key) for key in ("namespace", "name"))
         who = (structs.text(xr, "kind"), *names)
         last = kept.get(who)
-        if (
-            last
-            and last.request == digest
-            and last.snapshot == await look(last.query, last.settings, False)
-        ):
+        if last and last.request == digest and await _still_holds(last, look):
             return Answer(
                 "replayed", fnv1.RunFunctionResponse.FromString(last.response), last.state
             )
 
-        async def noting(query: Query, settings: Settings, fresh: bool) -> Snapshot:
+        async def noting(query: Question, settings: Settings, fresh: bool) -> Snapshot:
+            nonlocal acts
+            acts |= fresh  # A fresh read tells that it is about to change something.
             reads.append((query, settings, await look(query, settings, fresh)))
             return reads[-1][2]
 
         made = await answerer(req, noting, time)
-        # A second read tells that it is about to change something.
-        settled = len(reads) == 1 and not (
-            reads[0][2].error or time.matters or made.response.results
-        )
+        failed = any(snapshot.error for _, _, snapshot in reads)
+        settled = reads and not (acts or failed or time.matters or made.response.results)
         if settled and made.outcome == "planned" and made.response.ByteSize() <= max_bytes:
-            kept[who] = _Kept(digest, *reads[0], made.response.SerializeToString(), made.state)
+            kept[who] = _Kept(digest, reads, made.response.SerializeToString(), made.state)
         return made
 
     return answer if max_bytes else answerer

@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -15,10 +16,10 @@ from function.api.settings import Settings, with_input
 from function.api.status import Reason
 from function.aws.checker import Checker
 from function.plan import kinds
-from function.plan.types.call import Moment
+from function.plan.types.call import Call, Moment
 from function.plan.types.needs import ROUTE_SETS, TABLES
 from function.plan.types.result import Plan
-from function.topology.model import Query, Snapshot
+from function.topology.model import Question, Snapshot
 from function.wire import decode, encode, requirements, structs
 from function.wire.answer import Answer, Look, failed, last_resort, too_large
 from function.wire.xr import Xr
@@ -28,12 +29,23 @@ Request: TypeAlias = fnv1.RunFunctionRequest
 Response: TypeAlias = fnv1.RunFunctionResponse
 
 
-async def run(req: Request, xr: Xr, settings: Settings, look: Look, now: Moment) -> Answer:
+async def _with_listings(call: Call, look: Look, *, fresh: bool) -> Call:
+    """Return the call with the VPCs that it searches. What one search finds may lead to another."""
+    while unread := kinds.of(call.owner.kind).searches(call) - call.found.keys():
+        found = (await look(frozenset(unread), call.settings, fresh)).found
+        call = replace(call, found={**call.found, **found})
+    return call
+
+
+async def run(
+    req: Request, xr: Xr, settings: Settings, look: Look, now: Moment, *, fresh: bool = False
+) -> Answer:
     """Take one call through every step. The server and the `plan` command both run this."""
     decoded = decode.decode(req, xr, settings, encode.MAX_RESPONSE)
-    call, answered = decoded.call, requirements.answered(req)
+    answered = requirements.answered(req)
+    call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)
-    keys = needs.keys | requirements.repeated(req, decoded.observed)
+    keys = needs.keys | decoded.keys | requirements.repeated(req, decoded.observed)
     if requirements.will_answer(req) and not keys <= answered:
         return Answer("asked", requirements.add(encode.held(req), req, keys, call.namespace))
 
@@ -50,8 +62,11 @@ async def run(req: Request, xr: Xr, settings: Settings, look: Look, now: Moment)
     plan, required = plan_on(cached)
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
     acts = required <= answered and not cached.error and encode.changes_anything(plan, decoded)
-    if acts and needs.query and (fresh := await look(needs.query, settings, True)) is not cached:
-        plan, required = plan_on(fresh)
+    doubts = acts and call.found and not fresh
+    if doubts and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
+        return await run(req, xr, settings, look, now, fresh=True)
+    if acts and needs.query and (again := await look(needs.query, settings, True)) is not cached:
+        plan, required = plan_on(again)
 
     complete = required <= answered
     if requirements.will_answer(req) and not complete:
@@ -98,7 +113,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         """Answer one call. Whatever goes wrong, the answer holds every observed object."""
         began, mark, deadline = time.perf_counter(), self._checker.mark(), self._checker.deadline()
 
-        async def look(query: Query, settings: Settings, fresh: bool) -> Snapshot:
+        async def look(query: Question, settings: Settings, fresh: bool) -> Snapshot:
             after = mark if fresh else 0
             return await self._checker.look(query, settings, after=after, deadline=deadline)
 

@@ -9,7 +9,9 @@ resources:
 - install/function.yaml
 - install/disruption.yaml
 - install/protection.yaml
-# These six are what the Configuration package holds. Leave them out if you install that.
+# These eight are what the Configuration package holds. Leave them out if you install that.
+- configuration/peeringmesh/definition.yaml
+- configuration/peeringmesh/composition.yaml
 - configuration/peeringnetwork/definition.yaml
 - configuration/peeringnetwork/composition.yaml
 - configuration/vpcpeering/definition.yaml

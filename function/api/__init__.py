@@ -8,7 +8,12 @@ PEERING = "VpcPeering"
 CLAIM = "VpcPeeringClaim"
 CLAIMED = "XVpcPeering"
 NETWORK = "PeeringNetwork"
+MESH = "PeeringMesh"
 ROUTE_SET = "PeeringRouteSet"
 
 RETRY_ANNOTATION = f"{GROUP}/retry"
 DISMISS_ANNOTATION = f"{GROUP}/dismiss"
+
+
+def plural(kind: str) -> str:
+    return kind.lower() + ("es" if kind == MESH else "s")

@@ -1,4 +1,4 @@
-"""Parts that a VpcPeering, a PeeringNetwork and the settings share."""
+"""Parts that the kinds and the settings share."""
 
 import enum
 import json
@@ -50,6 +50,18 @@ class Selector(Model):
     @property
     def uses_subnets(self) -> bool:
         return bool(self.subnet_ids or self.subnet_tags)
+
+
+class VpcSelector(Model):
+    """Chooses VPCs by their tags."""
+
+    tags: TagPatterns = Field(description="The VPC has all these tags. A value may hold *.")
+
+    NARROWING = ("tags",)
+
+    @classmethod
+    def widening(cls, given: Mapping[str, Any]) -> list[str]:
+        return ["tags"] if given.get("tags", "") in (None, {}) else []
 
 
 class Quotas(Model):

@@ -1,13 +1,22 @@
 """The spec of a VpcPeering."""
 
 import enum
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.alias_generators import to_snake
 
-from function.api.common import DeletionPolicy, Endpoint, Selector, exclusive, refuse_repeats
+from function.api.common import (
+    DeletionPolicy,
+    Endpoint,
+    Selector,
+    VpcSelector,
+    exclusive,
+    refuse_repeats,
+)
 from function.api.fields import (
     AccountId,
     CidrField,
@@ -33,13 +42,22 @@ MAX_CIDRS = 50
 IMMUTABLE = (
     "sourceVpcId",
     "sourceVpcRef",
+    "sourceVpcSelector",
     "region",
     "peerVpcId",
     "peerVpcRef",
+    "peerVpcSelector",
     "peerOwnerId",
     "peerRegion",
     "role",
     "existingPeeringId",
+)
+PEER_FIELDS = ("peerVpcId", "peerVpcRef", "peerVpcSelector", "existingPeeringId")
+NO_PEER = "give peerVpcId, peerVpcRef or existingPeeringId, or find the peer with peerVpcSelector"
+EXCLUSIVE = (
+    *itertools.combinations(("sourceVpcId", "sourceVpcRef", "sourceVpcSelector"), 2),
+    *itertools.combinations(PEER_FIELDS[:3], 2),
+    PEER_FIELDS[2:],
 )
 
 
@@ -134,11 +152,19 @@ class PeeringSpec(Model):
 
     source_vpc_id: VpcId | None = Field(None, description="This VPC. Default: the settings'.")
     source_vpc_ref: VpcRef | None = Field(None, description="An ACK VPC, in place of sourceVpcId.")
+    source_vpc_selector: VpcSelector | None = Field(
+        None, description="In place of sourceVpcId: the one VPC of the region with these tags."
+    )
     region: Region | None = Field(
         None, description="The source's region. Default: its network's, else the settings'."
     )
     peer_vpc_id: VpcId | None = Field(None, description="The other VPC.")
     peer_vpc_ref: VpcRef | None = Field(None, description="An ACK VPC, in place of peerVpcId.")
+    peer_vpc_selector: VpcSelector | None = Field(
+        None,
+        description="In place of peerVpcId: the one VPC of the peer's account and region with these"
+        " tags.",
+    )
     peer_owner_id: AccountId | None = Field(
         None, description="The peer's account. Default: the source's."
     )
@@ -215,10 +241,10 @@ class PeeringSpec(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        exclusive(sourceVpcId=self.source_vpc_id, sourceVpcRef=self.source_vpc_ref)
-        exclusive(peerVpcId=self.peer_vpc_id, peerVpcRef=self.peer_vpc_ref)
-        if not (self.peer_vpc_id or self.peer_vpc_ref or self.existing_peering_id):
-            raise ValueError("give peerVpcId, peerVpcRef or existingPeeringId")
+        for pair in EXCLUSIVE:
+            exclusive(**{name: getattr(self, to_snake(name)) for name in pair})
+        if not any(getattr(self, to_snake(name)) for name in PEER_FIELDS):
+            raise ValueError(NO_PEER)
         if self.take_ownership and not self.existing_peering_id:
             raise ValueError("takeOwnership needs existingPeeringId")
         if self.peer_side and self.role is Role.ACCEPTER:

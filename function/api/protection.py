@@ -10,7 +10,7 @@ from function import api
 from function.api.objects import Object, dig
 
 FIELD = "deletionProtection"
-KINDS = (api.PEERING, api.CLAIM, api.CLAIMED, api.NETWORK)
+KINDS = (api.PEERING, api.CLAIM, api.CLAIMED, api.NETWORK, api.MESH)
 POLICY = "function-vpc-peering-deletion-protection"
 
 _LIFT = json.dumps({"spec": {FIELD: False}}, separators=(",", ":"))
@@ -77,7 +77,7 @@ def policy() -> list[dict[str, Any]]:
         "apiGroups": [api.GROUP],
         "apiVersions": ["*"],
         "operations": ["DELETE"],
-        "resources": [f"{kind.lower()}s" for kind in KINDS],
+        "resources": list(map(api.plural, KINDS)),
     }
     specs = {
         "ValidatingAdmissionPolicy": {

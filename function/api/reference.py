@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 
 from function.api import route_set, schema
 from function.api.fields import MAX_TAGS
+from function.api.mesh import MeshSpec, MeshStatus
 from function.api.network import IMMUTABLE as NETWORK_IMMUTABLE
 from function.api.network import NetworkSpec
 from function.api.peering import IMMUTABLE, PeeringSpec
@@ -43,7 +44,7 @@ Namespaced. `VpcPeeringClaim` has the same spec and status, and its ACK objects 
 
 {peering}
 
-{immutable} cannot change. Those that come from a default or a reference are pinned at first use.
+{immutable} cannot change. What comes from a default, a reference or a selector is pinned at first use.
 
 | Given | Tables that are routed |
 | --- | --- |
@@ -68,6 +69,16 @@ Cluster-scoped, and one for each shared VPC. See [Shared VPCs](shared-vpcs.md).
 ### Status
 
 {network_status}
+
+## PeeringMesh
+
+Cluster-scoped, for the platform team. See [Many VPCs](mesh.md).
+
+{mesh}
+
+### Status
+
+{mesh_status}
 
 ## PeeringRouteSet
 
@@ -147,6 +158,8 @@ def page() -> str:
         network=_table(NetworkSpec),
         network_immutable=_names(NETWORK_IMMUTABLE),
         network_status=_table(NetworkStatus, given=False),
+        mesh=_table(MeshSpec),
+        mesh_status=_table(MeshStatus, given=False),
         route_set=_table(route_set.RouteSetSpec),
         route_set_immutable=_names(route_set.IMMUTABLE),
         route_set_status=_table(route_set.RouteSetStatus, given=False),

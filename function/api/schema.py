@@ -4,6 +4,7 @@
 """
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import ModelSchema
 
 from function import api
-from function.api import network, peering, protection, route_set, screen
+from function.api import mesh, network, peering, protection, route_set, screen
 from function.api.dumper import dump
 from function.api.fields import Model
 from function.api.settings import Settings
@@ -92,6 +93,10 @@ def _not_both(a: str, b: str) -> Schema:
     return {"rule": f"!has(self.{a}) || !has(self.{b})", "message": f"give {a} or {b}, not both"}
 
 
+def _one_of(fields: Iterable[str], message: str) -> Schema:
+    return {"rule": " || ".join(f"has(self.{field})" for field in fields), "message": message}
+
+
 def _peering_spec() -> Schema:
     spec = of(peering.PeeringSpec)
     spec["properties"]["role"]["default"] = peering.Role.REQUESTER.value
@@ -104,12 +109,8 @@ def _peering_spec() -> Schema:
         }
     ]
     spec[_RULES] += [
-        {
-            "rule": "has(self.peerVpcId) || has(self.peerVpcRef) || has(self.existingPeeringId)",
-            "message": "give peerVpcId, peerVpcRef or existingPeeringId",
-        },
-        _not_both("sourceVpcId", "sourceVpcRef"),
-        _not_both("peerVpcId", "peerVpcRef"),
+        _one_of(peering.PEER_FIELDS, peering.NO_PEER),
+        *(_not_both(*pair) for pair in peering.EXCLUSIVE),
         *map(_immutable, peering.IMMUTABLE),
     ]
     return spec
@@ -121,12 +122,20 @@ def _network_spec() -> Schema:
     return spec
 
 
+def _mesh_spec() -> Schema:
+    spec = of(mesh.MeshSpec)
+    members, ways = spec["properties"]["members"], ("vpcId", "vpcSelector")
+    members |= {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+    members["items"][_RULES] += [_one_of(ways, "give vpcId or vpcSelector"), _not_both(*ways)]
+    return spec
+
+
 def _names(kind: str) -> Schema:
-    return {"kind": kind, "plural": f"{kind.lower()}s"}
+    return {"kind": kind, "plural": api.plural(kind)}
 
 
 def _name(kind: str) -> str:
-    return f"{kind.lower()}s.{api.GROUP}"
+    return f"{api.plural(kind)}.{api.GROUP}"
 
 
 def _columns(paths: dict[str, str]) -> list[Schema]:
@@ -233,7 +242,17 @@ def files() -> dict[str, str]:
     }
     both = (_peering_spec(), _status(PeeringStatus), columns)
     network_columns = {"PHASE": ".status.phase", "VPC": ".spec.vpcId", "REGION": ".spec.region"}
+    mesh_columns = {
+        "PHASE": ".status.phase",
+        "TOPOLOGY": ".spec.topology",
+        "VPCS": ".status.vpcs",
+        "PAIRS": ".status.pairs",
+        "READY-PAIRS": ".status.readyPairs",
+    }
     definitions = {
+        api.MESH: _definition(
+            api.MESH, _mesh_spec(), _status(mesh.MeshStatus), mesh_columns, scope="Cluster"
+        ),
         api.PEERING: _definition(api.PEERING, *both, scope="Namespaced"),
         api.CLAIMED: _definition(api.CLAIMED, *both, claimNames=_names(api.CLAIM)),
         api.NETWORK: _definition(

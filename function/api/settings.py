@@ -10,7 +10,16 @@ from pydantic.json_schema import SkipJsonSchema
 
 from function.api.common import Quotas
 from function.api.errors import InvalidError, parse
-from function.api.fields import Duration, Label, Model, NamespacePattern, Region, VpcId, quoted
+from function.api.fields import (
+    AccountId,
+    Duration,
+    Label,
+    Model,
+    NamespacePattern,
+    Region,
+    VpcId,
+    quoted,
+)
 
 _PATH = r"^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$"
 
@@ -30,6 +39,10 @@ class Settings(Model):
     """The function's settings."""
 
     source_vpc_id: VpcId | None = Field(None, description="The default source VPC.")
+    source_account_id: AccountId | None = Field(
+        None,
+        description="The account of a source VPC that has no network. Default: the function's own.",
+    )
     region: Region | None = Field(None, description="The default region.")
     manage_routes: bool = Field(True, description="False overrides every spec.")
     accept_timeout: Duration = Field(

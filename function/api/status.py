@@ -1,4 +1,4 @@
-"""What the function reports: phases, conditions and the status of both kinds."""
+"""What the function reports: phases, conditions and the status of a peering and of a network."""
 
 import enum
 
@@ -67,6 +67,7 @@ class Reason(enum.StrEnum):
     WAITING_FOR_MOVE = "WaitingForMove"
     MOVED = "Moved"
     VPC_NOT_FOUND = "VpcNotFound"
+    AMBIGUOUS_SELECTOR = "AmbiguousSelector"
     NOT_VPC_OWNER = "NotVpcOwner"
     CONNECTION_NOT_FOUND = "ConnectionNotFound"
     CONNECTION_MISMATCH = "ConnectionMismatch"
@@ -113,6 +114,9 @@ class Reason(enum.StrEnum):
     WRITE_FAILED = "WriteFailed"
     ROUTE_CONTESTED = "RouteContested"
     ROUTE_INACTIVE = "RouteInactive"
+    NO_PAIRS = "NoPairs"
+    WAITING_FOR_PAIRS = "WaitingForPairs"
+    PAIRS_IN_TROUBLE = "PairsInTrouble"
 
     # EndpointsReady.
     AVAILABLE = "Available"

@@ -1,4 +1,4 @@
-"""Answer a query with a snapshot: seen, failed or offline."""
+"""Answer a question with a snapshot: seen, failed or offline."""
 
 import asyncio
 import functools
@@ -13,7 +13,7 @@ from function.aws.clients import STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
 from function.aws.far_side import FarSide
 from function.aws.reader import Reader
-from function.topology.model import Connection, End, Query, Snapshot
+from function.topology.model import Connection, End, Listing, Question, Search, Snapshot
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class Checker:
         return asyncio.get_running_loop().time() + self._deadline
 
     async def look(
-        self, query: Query, settings: Settings, *, after: int = 0, deadline: float | None = None
+        self, query: Question, settings: Settings, *, after: int = 0, deadline: float | None = None
     ) -> Snapshot:
         """Return what AWS shows.
 
@@ -68,20 +68,19 @@ class Checker:
             after: A mark. If given, the answer comes from reads that began after it.
             deadline: From `deadline`, for a call that looks more than once.
         """
+        deadline = deadline or self.deadline()
+        if isinstance(query, frozenset):
+            reads = (self._search(search, settings, after, deadline) for search in query)
+            return Snapshot(found=dict(zip(query, await asyncio.gather(*reads), strict=True)))
         partitions = {
             end.region: partition(end.region) for end in (query.source, query.peer) if end
         }
-        if settings.aws_mode is AwsMode.OFFLINE:
-            return Snapshot(offline=True, partitions=partitions)
-        source, deadline = query.source, deadline or self.deadline()
+        source = query.source
         new = Freshness(query.max_age, min(_ERROR_SECONDS, query.max_age), after)
         try:
             async with asyncio.timeout_at(deadline):
-                if not (self._credentials or await self._find_credentials()):
-                    if settings.aws_mode is AwsMode.AUTO:
-                        return Snapshot(offline=True, partitions=partitions)
-                    raise ReadError("cannot read AWS: the function has no credentials")
-                self._account = self._account or await self._identify(source.region)
+                if not await self._is_live(settings, source.region):
+                    return Snapshot(offline=True, partitions=partitions)
                 place = self._place(source, settings)
                 reader = source.account or self._account or None
                 vpc = await self._cache.get(
@@ -122,6 +121,37 @@ class Checker:
             peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
         return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions)
+
+    async def _search(
+        self, search: Search, settings: Settings, after: int, deadline: float
+    ) -> Listing:
+        new = Freshness(search.max_age, min(_ERROR_SECONDS, search.max_age), after)
+        # One account that hangs must leave time for the reads that follow in the others.
+        share = asyncio.get_running_loop().time() + self._deadline / (2 if search.whole else 4)
+        try:
+            async with asyncio.timeout_at(min(share, deadline)):
+                if not await self._is_live(settings, search.region):
+                    return Listing(offline=True)
+                place = self._place(End("", search.region, search.account), settings)
+                owner = search.account or self._account or None
+                read = functools.partial(self._reader.search, place, owner, search.whole)
+                return Listing(await self._cache.get(place, search.whole, read, new))
+        except ReadError as error:
+            return Listing(error=str(error))
+        except TimeoutError:
+            whose = search.account or "the function's account"
+            return Listing(error=f"cannot list the VPCs of {whose} in {search.region}: no answer")
+
+    async def _is_live(self, settings: Settings, region: str) -> bool:
+        """Tell whether AWS is to be read, and learn as which account. Or raise ReadError."""
+        if settings.aws_mode is AwsMode.OFFLINE:
+            return False
+        if not (self._credentials or await self._find_credentials()):
+            if settings.aws_mode is AwsMode.AUTO:
+                return False
+            raise ReadError("cannot read AWS: the function has no credentials")
+        self._account = self._account or await self._identify(region)
+        return True
 
     def connections(self, end: End, settings: Settings) -> list[Connection]:
         """Return every connection of the account and region of a VPC that has been looked at.

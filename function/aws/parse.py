@@ -125,6 +125,6 @@ def vpc(
         connections={c.id: c for c in sorted(connections, key=lambda c: c.id) if c.joins(id_)},
         endpoints={e.id: e for e in sorted(endpoints, key=lambda e: e.id)},
         prefix_lists=lists,
-        name=_tags(item).get("Name"),
+        tags=_tags(item),
         dhcp_options=item.get("DhcpOptionsId"),
     )

@@ -1,7 +1,8 @@
 """Blocking reads of EC2's VPCs, tables and connections."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from dataclasses import replace
 from typing import Any
 
@@ -94,31 +95,50 @@ class Reader:
         items = self._clients.describe(place, f"Describe{key}", key, MaxResults=1000)
         return [parse.connection(item, place.region) for item in items]
 
-    def vpcs(self, place: Place, account: str | None = None) -> list[Vpc]:
-        """Return an account's VPCs, less endpoints. More VPCs take more pages, not more calls."""
+    def _owned(self, place: Place, account: str | None) -> list[dict[str, Any]]:
         found = self._clients.describe(place, "DescribeVpcs", "Vpcs", MaxResults=1000)
         # A VPC that is shared with an account is listed there too, without its connections.
-        found = [item for item in found if account in (None, item.get("OwnerId"))]
-        if not found:
-            return []
+        return [item for item in found if account in (None, item.get("OwnerId"))]
+
+    def vpcs(self, place: Place, account: str | None = None) -> list[Vpc]:
+        """Return an account's VPCs, less endpoints. More VPCs take more pages, not more calls."""
+        found = self._owned(place, account)
+        return list(map(_whole, self._with_contents(place, found))) if found else []
+
+    def search(self, place: Place, account: str | None, whole: Set[str]) -> dict[str, Vpc]:
+        """Answer a Search. A VPC to be read whole is left out if its replies contradict."""
+        found = self._owned(place, account)
+        if not whole:
+            return {item["VpcId"]: parse.vpc(item, place.region, (), {}) for item in found}
+        vpcs = {}
+        for vpc in self._with_contents(place, found, whole):
+            with contextlib.suppress(ReadError):
+                vpcs[vpc.id] = _whole(vpc) if vpc.id in whole else vpc
+        return vpcs
+
+    def _with_contents(
+        self, place: Place, found: list[dict[str, Any]], only: Set[str] | None = None
+    ) -> Iterator[Vpc]:
+        """Yield VPCs with their connections. All, or only some, also have tables and subnets."""
         connections: dict[str, list[Connection]] = defaultdict(list)
         for connection in self.connections(place):
             for side in (connection.requester, connection.accepter):
                 connections[side.end.vpc].append(connection)
         tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        items = self._clients.describe(place, "DescribeRouteTables", "RouteTables", MaxResults=100)
+        items = (
+            self._tables(place, only)
+            if only
+            else self._clients.describe(place, "DescribeRouteTables", "RouteTables", MaxResults=100)
+        )
         for item in items:
             tables[item["VpcId"]].append(item)
         self.lists.used_by(place, items)  # In one call. Each VPC's are then known.
-        subnets = self.subnets(place, [item["VpcId"] for item in found])
-
-        def whole(item: dict[str, Any]) -> Vpc:
+        subnets = self.subnets(place, only or [item["VpcId"] for item in found])
+        for item in found:
             id_ = item["VpcId"]
             lists = self.lists.used_by(place, tables[id_])
             vpc = parse.vpc(item, place.region, tables[id_], lists, connections[id_])
-            return _whole(replace(vpc, subnets=subnets[id_]))
-
-        return list(map(whole, found))
+            yield replace(vpc, subnets=subnets.get(id_))
 
     def subnets(self, place: Place, vpcs: Collection[str]) -> dict[str, dict[str, Subnet]]:
         subnets: dict[str, dict[str, Subnet]] = {vpc: {} for vpc in vpcs}

@@ -64,7 +64,7 @@ class Kinds:
     steps: list[Step] = field(default_factory=list)
     inputs: dict[str, dict[str, Settings | None]] = field(default_factory=dict)
     claimed: dict[str, str] = field(default_factory=lambda: {api.CLAIM: api.CLAIMED})
-    cluster_scoped: set[str] = field(default_factory=lambda: {api.NETWORK, api.CLAIMED})
+    cluster_scoped: set[str] = field(default_factory=lambda: {api.NETWORK, api.MESH, api.CLAIMED})
 
     def settings(self, xr: Manifest) -> Settings | None:
         """Return the settings under which a Composition runs this function for an XR or claim."""

@@ -105,7 +105,8 @@ def retry(kind: str, namespace: str, name: str, token: str) -> str:
 
 
 def annotate(kind: str, namespace: str, name: str, note: str) -> str:
-    return shlex.join(("kubectl", "annotate", "--overwrite", "-n", namespace, kind, name, note))
+    where = ("-n", namespace) if namespace else ()
+    return shlex.join(("kubectl", "annotate", "--overwrite", *where, kind, name, note))
 
 
 def document(kind: str, metadata: Object, spec: Object) -> dict[str, Any]:

@@ -1,15 +1,18 @@
 """The kinds of XR that the function plans. A new one is registered here, and nowhere else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from function import api
+from function.api.mesh import MeshSpec, MeshStatus
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.status import ALWAYS, NetworkStatus, PeeringStatus
 from function.plan import missing
 from function.plan.intents import Writer
+from function.plan.mesh import call as mesh_call
+from function.plan.mesh import decide as mesh
 from function.plan.network import call as network_call
 from function.plan.network import decide as network
 from function.plan.peering import call as peering_call
@@ -17,15 +20,16 @@ from function.plan.peering import decide as peering
 from function.plan.types.call import GRACE, IMMINENT, Call, Moment, Traits
 from function.plan.types.needs import Needs
 from function.plan.types.result import Plan
-from function.topology.model import Snapshot
+from function.topology.model import Search, Snapshot
 
 
 class Kind(NamedTuple):
-    spec: type[PeeringSpec] | type[NetworkSpec]
+    spec: type[PeeringSpec | NetworkSpec | MeshSpec]
     traits: Traits
     call: Callable[[Call, object, str], Call]  # Adds the spec, from the value at a path.
-    needs: Callable[[Any, Moment], Needs]  # These two take what `call` returned.
+    needs: Callable[[Any, Moment], Needs]  # These take what `call` returned.
     plan: Callable[[Any, Snapshot, Moment, Writer], Plan]
+    searches: Callable[[Any], Set[Search]] = lambda _: frozenset()  # To be read before `needs`.
 
 
 _PEERING = Kind(
@@ -34,6 +38,7 @@ _PEERING = Kind(
     peering_call.of,
     peering_call.needs_of,
     peering.plan,
+    peering_call.searches,
 )
 _NETWORK = Kind(
     NetworkSpec,
@@ -42,7 +47,19 @@ _NETWORK = Kind(
     network_call.needs_of,
     network.plan,
 )
-KINDS = {api.PEERING: _PEERING, api.CLAIM: _PEERING, api.CLAIMED: _PEERING, api.NETWORK: _NETWORK}
+_MESH = Kind(
+    MeshSpec,
+    Traits(MeshStatus, mesh.CONDITIONS, retains=False),
+    mesh_call.of,
+    mesh_call.needs_of,
+    mesh.plan,
+    mesh.searches,
+)
+KINDS = {
+    **dict.fromkeys((api.PEERING, api.CLAIM, api.CLAIMED), _PEERING),
+    api.NETWORK: _NETWORK,
+    api.MESH: _MESH,
+}
 
 
 def of(name: str) -> Kind:

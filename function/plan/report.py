@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from function.api.status import NEEDED, ConditionType, NetworkStatus, PeeringStatus, Phase, Reason
-from function.plan.types.call import GRACE, Call, Condition, Moment
+from function.api.status import NEEDED, ConditionType, Phase, Reason
+from function.plan.types.call import GRACE, Call, Condition, Moment, Status
 from function.plan.types.records import PEER_SIDE_KEY
 from function.plan.types.result import Changes, Event, Plan
 from function.topology.model import Snapshot, Vpc
@@ -14,7 +14,7 @@ MAX_WARNINGS = 20
 _NOT_CHECKED = Condition(None, Reason.NOT_CHECKED, "not checked; everything is held as it was")
 _SETTLED = (Phase.READY, Phase.MOVED, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase.REFUSED)
 # What a false condition may say without a warning: these pass by themselves, or are chosen.
-_QUIET = {
+QUIET = {
     Reason.ACCEPTING,
     Reason.ADOPTING,
     Reason.DNS_ATTRIBUTE_OFF,  # It has a warning of its own.
@@ -71,7 +71,7 @@ def planned(
     call: Call,
     changes: Changes,
     conditions: Mapping[ConditionType, Condition],
-    status: PeeringStatus | NetworkStatus,
+    status: Status,
 ) -> Plan:
     """Return the plan of a call that was admitted, and saw AWS."""
     if not _is_trying_again(call, changes):
@@ -90,7 +90,7 @@ def finish(
     call: Call,
     changes: Changes,
     conditions: Mapping[ConditionType, Condition],
-    status: PeeringStatus | NetworkStatus,
+    status: Status,
 ) -> Plan:
     """Return the plan, with every condition set and an event for each change."""
     past, flows = call.past, ConditionType.REACHABLE
@@ -102,7 +102,7 @@ def finish(
         before = past.conditions.get(type_)
         if before and before.reason == now.reason:
             continue
-        if now.status is False and now.reason not in _QUIET:
+        if now.status is False and now.reason not in QUIET:
             events.append(Event(now.reason, now.message))
         elif now.reason == Reason.OFFLINE or (now.status and type_ is ConditionType.ROUTED):
             events.append(Event(now.reason, now.message, warning=False))
@@ -121,9 +121,7 @@ def finish(
     return Plan(changes, complete, status, poll, events)
 
 
-def _status(
-    call: Call, phase: Phase, message: str, **more: object
-) -> PeeringStatus | NetworkStatus:
+def _status(call: Call, phase: Phase, message: str, **more: object) -> Status:
     fields = {"phase": phase, "message": message, "observed_generation": call.generation, **more}
     if "flows" in call.traits.status.model_fields:
         fields["flows"] = None  # An old verdict would pass for a new one.

@@ -13,7 +13,8 @@ from function.sandbox.kube import Conflict, Forbidden, Invalid, NotFound, Object
 from function.sandbox.validation import check_deletion, check_metadata
 
 CLUSTER_SCOPED = (
-    *("PeeringNetwork", "XVpcPeering", "Namespace", "ClusterRole", "ClusterRoleBinding"),
+    *("PeeringNetwork", "PeeringMesh", "XVpcPeering"),
+    *("Namespace", "ClusterRole", "ClusterRoleBinding"),
     *("Composition", "CompositeResourceDefinition", "Function", "DeploymentRuntimeConfig"),
 )
 SERVER_FIELDS = ("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp")

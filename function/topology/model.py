@@ -208,13 +208,17 @@ class Vpc:
     connections: Mapping[str, Connection] = field(default_factory=dict)
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prefix_lists: Mapping[str, PrefixList] = field(default_factory=dict)
-    name: str | None = None  # Its Name tag.
+    tags: Mapping[str, str] = field(default_factory=dict)
     shared: bool = False  # It is another account's than the reader's, so nothing in it was read.
     region: str = ""
     subnets: Mapping[str, Subnet] | None = None  # None: they were not read.
     read_at: float = field(default=0, compare=False)  # When the reply with its tables came.
     dhcp_options: str | None = None
     endpoints_read: bool = True  # A snapshot may lack them, and is of use even so.
+
+    @property
+    def name(self) -> str | None:
+        return self.tags.get("Name")
 
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
@@ -310,8 +314,31 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Search:
+    """Asks for the VPCs of one account and region, with their ranges and tags."""
+
+    region: str
+    account: str | None
+    max_age: float
+    # If any are named, all come with their connections, and these with their tables and subnets.
+    whole: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The answer to a search."""
+
+    vpcs: Mapping[str, Vpc] = field(default_factory=dict)
+    error: str | None = None
+    offline: bool = False
+
+
+Question = Query | frozenset[Search]
+
+
+@dataclass(frozen=True)
 class Snapshot:
-    """The answer to a query: seen, failed or offline."""
+    """The answer to a question: seen, failed or offline."""
 
     vpc: Vpc | None = None  # None when seen: AWS has no such VPC.
     error: str | None = None
@@ -322,3 +349,4 @@ class Snapshot:
     stale: bool = False  # The error is that AWS answered, but left something out.
     details: Mapping[str, Details] = field(default_factory=dict)  # As in a Topology.
     records: Mapping[str, Records | Unread] = field(default_factory=dict)
+    found: Mapping[Search, Listing] = field(default_factory=dict)

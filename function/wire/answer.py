@@ -11,12 +11,12 @@ from function.api.status import Reason
 from function.metrics import XrState
 from function.plan import report
 from function.plan.types.result import Plan
-from function.topology.model import Query, Snapshot
+from function.topology.model import Question, Snapshot
 from function.wire import decode, encode, requirements
 from function.wire.xr import Xr
 
 # Reads AWS. With True, the answer comes from reads that began after the call did.
-Look = Callable[[Query, Settings, bool], Awaitable[Snapshot]]
+Look = Callable[[Question, Settings, bool], Awaitable[Snapshot]]
 
 
 class Answer(NamedTuple):

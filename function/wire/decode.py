@@ -1,6 +1,6 @@
 """Turn a request into the planner's values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,7 +14,8 @@ from function.plan.types import needs, records
 from function.plan.types.call import Call
 from function.plan.types.objects import Composed
 from function.plan.types.route_sets import RouteSet
-from function.wire import neighbours, structs
+from function.plan.types.sides import Side
+from function.wire import neighbours, structs, vouching
 from function.wire.structs import once
 from function.wire.xr import Xr
 from function.writers.ack import read
@@ -32,6 +33,7 @@ class Decoded(NamedTuple):
     call: Call
     observed: Mapping[str, Struct]  # The function's own objects, by key.
     objects: Mapping[str, Object]  # The same, as plain values.
+    keys: Set[str] = frozenset()  # What reading it requires, whatever its kind needs.
 
 
 def own_objects(req: fnv1.RunFunctionRequest) -> dict[str, Struct]:
@@ -89,7 +91,9 @@ _KINDS: tuple[tuple[str, str, Callable[[Struct], tuple[Any, Object]]], ...] = (
     (records.endpoint_key(""), "endpoints", _with_manifest(read.endpoint)),
     (records.ROUTE_SET_KEY, "route_sets", _with_manifest(RouteSet.read)),
     (records.PEER_SIDE_KEY, "peer_side", _with_manifest(read.peer_side)),
+    (records.SIDE_KEY, "sides", _with_manifest(Side.read)),
 )
+_BY_KEY = ("connections", "route_sets", "sides")
 
 
 def _composed(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Object]]:
@@ -99,7 +103,7 @@ def _composed(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Objec
     for key in sorted(observed):
         for prefix, field, reader in _KINDS:
             if key.startswith(prefix):
-                name = key if field in ("connections", "route_sets") else key.removeprefix(prefix)
+                name = key if field in _BY_KEY else key.removeprefix(prefix)
                 fields[field][name], objects[key] = once(reader, observed[key])
     return Composed(**fields | {"peer_side": fields["peer_side"].get("")}), objects
 
@@ -114,4 +118,5 @@ def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, max_respons
     composed, objects = _composed(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
     call = replace(call, composed=composed, neighbours=near, max_response=max_response)
-    return Decoded(call, observed, objects)
+    keys = vouching.keys(call, xr, answers)
+    return Decoded(vouching.vouched(call, xr, answers), observed, objects, keys)

@@ -9,6 +9,7 @@ from function.writers import ack
 from function.writers.ack.objects import is_ours
 
 _BORROWED = records.borrowed_key("")
+_PEERINGS = (records.PEER_SIDE_KEY, records.SIDE_KEY)
 
 
 def guard(key: str, desired: Struct, observed: Struct) -> None:
@@ -18,7 +19,7 @@ def guard(key: str, desired: Struct, observed: Struct) -> None:
     but that has no ID and is marked adopted, so ACK does nothing with it. The uid would stop that
     too, but Crossplane copies it into the XR's references, which then never settle.
     """
-    if key == records.PEER_SIDE_KEY:
+    if key.startswith(_PEERINGS):
         return  # Its status changes often, and it holds nothing but a copy of the spec.
     metadata = desired.fields["metadata"].struct_value
     before = structs.child(observed, "metadata")
@@ -58,7 +59,7 @@ def hold(
             target.fields[name].CopyFrom(source[name])
 
     notes = metadata.get_or_create_struct("annotations")
-    if key.startswith((records.PEER_SIDE_KEY, records.ROUTE_SET_KEY)):
+    if key.startswith((*_PEERINGS, records.ROUTE_SET_KEY)):
         spec = desired.get_or_create_struct("spec")
         spec.fields.pop("crossplane", None)
         if retain is False:

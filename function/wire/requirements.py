@@ -56,6 +56,9 @@ def add(
         elif key.startswith(needs.ROUTE_SETS):
             selector.api_version, selector.kind = api.API_VERSION, api.ROUTE_SET
             selector.match_labels.labels[records.SOURCE_LABEL] = kind
+        elif key.startswith(needs.MESH):
+            selector.api_version, selector.kind = api.API_VERSION, api.MESH
+            selector.match_name = kind
         else:
             selector.api_version, selector.kind = api.API_VERSION, kind or api.NETWORK
         if not will_answer(req):  # It may know only the older field.

@@ -50,12 +50,12 @@ class Xr:
     def call(self, settings: Settings) -> Call:
         """Return the part of a call that needs no valid spec."""
         generation = self.body["metadata"].get("generation")
-        spec = self.spec(settings)[0]
+        spec, traits = self.spec(settings)[0], kinds.of(self.owner.kind).traits
         # In another XR the field may hold anything, and doubt protects.
-        protected = str(dig(spec, protection.FIELD) or False).lower() != "false"
+        protected = traits.retains and str(dig(spec, protection.FIELD) or False).lower() != "false"
         orphan = dig(spec, "deletionPolicy") == DeletionPolicy.ORPHAN
         return Call(
-            traits=kinds.of(self.owner.kind).traits,
+            traits=traits,
             owner=self.owner,
             namespace=self.owner.namespace or settings.ack_namespace or "",
             settings=settings,
@@ -99,7 +99,7 @@ def identify(xr: dict[str, Any], *, own_group: bool) -> Owner:
         )
     kind = (
         xr["kind"]
-        if own_group or xr["kind"] not in (api.PEERING, api.NETWORK)
+        if own_group or xr["kind"] not in (api.PEERING, api.NETWORK, api.MESH)
         else f"Other{xr['kind']}"
     )
     # A manifest that is rendered locally may name no namespace.

@@ -34,6 +34,7 @@ data:
   resource.customizations.health.peering.fn.crossplane.io_VpcPeeringClaim: *check
   resource.customizations.health.peering.fn.crossplane.io_XVpcPeering: *check
   resource.customizations.health.peering.fn.crossplane.io_PeeringNetwork: *check
+  resource.customizations.health.peering.fn.crossplane.io_PeeringMesh: *check
   resource.customizations.health.peering.fn.crossplane.io_PeeringRouteSet: |
     local status = obj.status or {}
     local ready = (status.conditions or {})[1]

@@ -6,7 +6,7 @@ metadata:
   name: configuration-vpc-peering
   annotations:
     meta.crossplane.io/license: Apache-2.0
-    meta.crossplane.io/description: The VpcPeering and PeeringNetwork APIs of function-vpc-peering.
+    meta.crossplane.io/description: The VpcPeering, PeeringNetwork and PeeringMesh APIs of function-vpc-peering.
 spec:
   crossplane:
     version: ">=v2.0.0"

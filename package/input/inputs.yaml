@@ -22,6 +22,14 @@ spec:
             pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
             type: string
             description: The default source VPC.
+          sourceAccountId:
+            maxLength: 20
+            x-kubernetes-int-or-string: true
+            x-kubernetes-validations:
+            - message: must be a 12-digit account ID; quote it, to keep a leading zero
+              rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
+                *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
+            description: 'The account of a source VPC that has no network. Default: the function''s own.'
           region:
             maxLength: 40
             pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$

@@ -18,6 +18,7 @@ spec:
       - vpcpeeringclaims
       - xvpcpeerings
       - peeringnetworks
+      - peeringmeshes
   variables:
   - name: name
     expression: oldObject.metadata.name

@@ -1,5 +1,5 @@
-# Whoever may edit a namespace may ask for peerings in it. A tenant gets no ACK kind, no status and
-# no PeeringNetwork: writing any of them would get round a network's rules.
+# Whoever may edit a namespace may ask for peerings in it. A tenant gets no ACK kind, no status, no
+# PeeringNetwork and no PeeringMesh: writing any of them would get round a network's rules.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

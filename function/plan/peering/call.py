@@ -6,12 +6,12 @@ from dataclasses import replace
 from function.api.errors import InvalidError, parse
 from function.api.peering import PeeringSpec, VpcRef
 from function.api.status import Writing
-from function.plan.peering import identity, switching
+from function.plan.peering import by_tags, identity, switching
 from function.plan.types import needs
 from function.plan.types.call import Call, Moment, PeeringCall
 from function.plan.types.needs import Needs
 from function.plan.types.result import RefusalError
-from function.topology.model import End, Query
+from function.topology.model import End, Query, Search
 from function.topology.trace import is_name
 
 
@@ -27,6 +27,20 @@ def of(base: Call, value: object, path: str) -> PeeringCall:
         except InvalidError as error:
             invalid = str(error)
     return PeeringCall(**vars(base), spec=None, invalid=invalid)
+
+
+def searches(call: PeeringCall) -> set[Search]:
+    """Return where to look for the VPCs that are given by their tags, until they are pinned."""
+    spec = call.spec
+    if not (spec and (spec.source_vpc_selector or spec.peer_vpc_selector)):
+        return set()
+    pins, source = identity.pinned(call), identity.known_source(call)
+    if (pins and pins.peer) or not call.settings.serves(call.namespace):
+        return set()
+    wanted = by_tags.source_searches(call, spec) if spec.source_vpc_selector and not pins else set()
+    if source and spec.peer_vpc_selector:
+        wanted.add(by_tags.peer_search(call, spec, source))
+    return wanted
 
 
 def needs_of(call: PeeringCall, time: Moment) -> Needs:

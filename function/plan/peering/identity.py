@@ -1,9 +1,10 @@
-"""Which VPCs and targets a peering names: given, referenced or defaulted, and then pinned."""
+"""Which VPCs and targets a peering names: given, referenced, found or defaulted, then pinned."""
 
 from typing import NamedTuple
 
 from function.api.peering import OwnRoute, PeeringSpec, Role, VpcRef
 from function.api.status import Reason
+from function.plan.peering import by_tags
 from function.plan.types.call import PeeringCall, VpcView
 from function.plan.types.objects import Observed
 from function.plan.types.records import Mode
@@ -74,6 +75,8 @@ def target(view: VpcView, route: OwnRoute) -> str | None:
 def _source(call: PeeringCall, spec: PeeringSpec) -> End:
     ref = _referenced(call, spec.source_vpc_ref, "sourceVpcRef")
     vpc = ref.id if ref else spec.source_vpc_id or call.settings.source_vpc_id
+    if spec.source_vpc_selector:
+        vpc = by_tags.source(call, spec, spec.source_vpc_selector)
     if not vpc:
         raise RefusalError(
             Reason.INVALID_SPEC,
@@ -89,12 +92,15 @@ def _source(call: PeeringCall, spec: PeeringSpec) -> End:
     region = spec.region or known or call.settings.region
     if not region:
         raise RefusalError(Reason.INVALID_SPEC, "region: is required; give it, or set AWS_REGION")
-    return End(vpc, region, governed.account_id if governed else ref.account if ref else None)
+    account = ref.account if ref else call.settings.source_account_id
+    return End(vpc, region, governed.account_id if governed else account)
 
 
 def _peer(call: PeeringCall, spec: PeeringSpec, source: End) -> End | None:
     ref = _referenced(call, spec.peer_vpc_ref, "peerVpcRef")
     vpc = ref.id if ref else spec.peer_vpc_id
+    if spec.peer_vpc_selector:
+        vpc = by_tags.peer(call, spec, spec.peer_vpc_selector, source)
     if spec.existing_peering_id or not vpc:
         return None
     return End(

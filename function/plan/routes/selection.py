@@ -12,7 +12,7 @@ from function.topology.model import Table, Vpc
 MANAGED = "another ACK object manages it"
 
 
-def _matches(patterns: Mapping[str, str], tags: Mapping[str, str]) -> bool:
+def matches(patterns: Mapping[str, str], tags: Mapping[str, str]) -> bool:
     # Only * is special. The other characters of a glob are ordinary in a tag.
     return all(
         key in tags and fnmatchcase(tags[key], pattern.replace("[", "[[]").replace("?", "[?]"))
@@ -24,7 +24,7 @@ def subnets_of(vpc: Vpc, selector: Selector | FlowSource) -> list[str]:
     return [
         id_
         for id_, subnet in (vpc.subnets or {}).items()
-        if id_ in (selector.subnet_ids or (id_,)) and _matches(selector.subnet_tags, subnet.tags)
+        if id_ in (selector.subnet_ids or (id_,)) and matches(selector.subnet_tags, subnet.tags)
     ]
 
 
@@ -34,7 +34,7 @@ def select(view: VpcView, selector: Selector | None) -> frozenset[str]:
     ids = frozenset(
         table.id
         for table in view.vpc.tables.values()
-        if table.id in (selector.ids or (table.id,)) and _matches(selector.tags, table.tags)
+        if table.id in (selector.ids or (table.id,)) and matches(selector.tags, table.tags)
     )
     if not selector.uses_subnets:
         return ids

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from function.api.common import Quotas
+from function.api.mesh import MeshStatus
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
@@ -13,12 +14,14 @@ from function.plan.types.objects import Composed, Observed, ObservedConnection, 
 from function.plan.types.records import OWNER_TAG, Owner
 from function.plan.types.route_sets import RouteSet
 from function.topology.details import NO_DETAILS, Details, Unread
-from function.topology.model import Vpc
+from function.topology.model import Listing, Search, Vpc
 
 # How long a read of AWS or Kubernetes may lag. What is missing for less is not taken as gone.
 GRACE = 120
 IMMINENT = 30  # For how long a controller is expected to act at any moment.
 MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts, in bytes.
+
+Status = PeeringStatus | NetworkStatus | MeshStatus
 
 _ON_A_CONTROLLER = (
     Reason.REQUESTING,
@@ -64,7 +67,7 @@ class Past:
     conditions: Mapping[str, Condition] = field(default_factory=dict)
     since: Mapping[str, float] = field(default_factory=dict)
     generation: int | None = None
-    status: PeeringStatus | NetworkStatus | None = None
+    status: Status | None = None
 
     def is_imminent(self, conditions: Mapping[Any, Condition], time: Moment) -> bool:
         """Tell whether a condition has only just begun to wait for a controller."""
@@ -103,9 +106,10 @@ class Neighbours:
 class Traits(NamedTuple):
     """What code that serves every kind of XR needs to know of one."""
 
-    status: type[PeeringStatus] | type[NetworkStatus]
+    status: type[Status]
     conditions: tuple[ConditionType, ...]
     governs: bool = False  # It writes a VPC's tables for other XRs, and must keep up with them.
+    retains: bool = True  # Its deletionProtection also has its objects leave AWS as it is.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +122,7 @@ class Call:
     past: Past = field(default_factory=Past)
     composed: Composed = field(default_factory=Composed)
     neighbours: Neighbours = field(default_factory=Neighbours)
+    found: Mapping[Search, Listing] = field(default_factory=dict)
     # These three are what the spec asks for, even if the rest of it is invalid.
     orphan: bool = False  # Deleting the objects must leave AWS as it is.
     declared_orphan: bool = False  # So must an edit that removes one: deletionPolicy says so.

@@ -7,13 +7,14 @@ from function.api.common import Selector
 from function.api.status import Phase
 from function.plan.types.call import Call
 from function.plan.types.records import KEY_PREFIX
-from function.topology.model import Query
+from function.topology.model import Query, Search
 
 NETWORKS = f"{KEY_PREFIX}networks"
 CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
 ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.
 PEERINGS = f"{KEY_PREFIX}peerings/"  # Of a kind and a VPC.
+MESH = f"{KEY_PREFIX}mesh/"  # Of a name.
 NAMED_TABLE = f"{KEY_PREFIX}name/"
 REFERENCE = f"{KEY_PREFIX}reference/"  # Of a kind and a name.
 
@@ -39,3 +40,7 @@ def max_age(call: Call, *, waiting: bool = False) -> float:
     status = call.past.status if call.past.generation == call.generation else None
     settled = status is not None and status.phase is Phase.READY and not waiting
     return call.settings.poll_interval * (0.9 if settled else 1 / 3)
+
+
+def listing(call: Call, region: str, account: str | None) -> Search:
+    return Search(region, account, max_age(call))

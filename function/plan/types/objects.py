@@ -14,6 +14,7 @@ from function.plan.types.records import (
     RouteRequest,
 )
 from function.plan.types.route_sets import RouteSet
+from function.plan.types.sides import Side
 from function.topology.model import Connection, Route, SeenRoute
 
 Tags = tuple[tuple[str, str], ...]
@@ -106,6 +107,7 @@ class Composed:
     endpoints: Mapping[str, ObservedEndpoint] = field(default_factory=dict)  # By service.
     peer_side: ObservedPeerSide | None = None
     route_sets: Mapping[str, RouteSet] = field(default_factory=dict)  # By key.
+    sides: Mapping[str, Side] = field(default_factory=dict)  # Likewise.
 
     @property
     def connection(self) -> ObservedConnection | None:

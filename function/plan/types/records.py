@@ -23,6 +23,7 @@ KEY_PREFIX = "vpc-peering-"
 CONNECTION_KEY = f"{KEY_PREFIX}connection-"
 ROUTE_SET_KEY = f"{KEY_PREFIX}routes-"
 PEER_SIDE_KEY = f"{KEY_PREFIX}peer-side"
+SIDE_KEY = f"{KEY_PREFIX}side-"
 
 OWNER_TAG = f"{PREFIX}owner"
 TABLE_TAG = f"{PREFIX}table"
@@ -40,6 +41,7 @@ ROUTE_REQUEST = f"{PREFIX}route-request"
 LEDGER = f"{PREFIX}ledger"
 RETARGETS = f"{PREFIX}retargets"
 RELIANCE = f"{PREFIX}reliance"
+MEMBERSHIP = f"{PREFIX}membership"
 SELECTION = f"{PREFIX}selection"
 # The route controller's. With a prefix of their own, they are not copied when an object is held.
 OWNED_ROUTES = f"routes.{PREFIX}owned"
@@ -53,6 +55,10 @@ def vpc_label(vpc: str) -> str:
 
 def connection_key(epoch: int) -> str:
     return f"{CONNECTION_KEY}{epoch}"
+
+
+def side_key(source: str, peer: str) -> str:
+    return f"{SIDE_KEY}{source}-{peer}"
 
 
 def table_key(name: str) -> str:

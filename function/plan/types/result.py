@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 from function.api.status import (
     ConditionType,
-    NetworkStatus,
-    PeeringStatus,
     Phase,
     Reason,
     TableStatus,
 )
 from function.plan.steps import NewRoute, Step
-from function.plan.types.call import Condition
+from function.plan.types.call import Condition, Status
 from function.plan.types.records import Owner, Reliance
 
 
@@ -74,7 +72,7 @@ class Progress:
 class Plan:
     changes: Changes
     conditions: dict[ConditionType, Condition]
-    status: PeeringStatus | NetworkStatus
+    status: Status
     poll: float
     events: Sequence[Event] = ()
 

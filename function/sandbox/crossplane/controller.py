@@ -43,7 +43,7 @@ class Crossplane(Controller):
         self.functions: dict[str, Function] = {}
         self.pipelines = {
             (API_VERSION, kind): [Step("peering", FUNCTION)]
-            for kind in ("VpcPeering", "XVpcPeering", "PeeringNetwork")
+            for kind in ("VpcPeering", "XVpcPeering", "PeeringNetwork", "PeeringMesh")
         }
         self.claims = {(API_VERSION, "VpcPeeringClaim"): "XVpcPeering"}
         self.events: list[Event] = []

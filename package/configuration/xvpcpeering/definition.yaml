@@ -60,6 +60,25 @@ spec:
                 type: object
                 description: An ACK VPC, in place of sourceVpcId.
                 x-kubernetes-preserve-unknown-fields: true
+              sourceVpcSelector:
+                description: 'In place of sourceVpcId: the one VPC of the region with these tags.'
+                properties:
+                  tags:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    description: The VPC has all these tags. A value may hold *.
+                    maxProperties: 40
+                    nullable: true
+                    type: object
+                required:
+                - tags
+                type: object
+                x-kubernetes-validations:
+                - message: tags is empty, which would mean no limit at all; give it a value, or leave
+                    it out if you mean that
+                  rule: (has(self.tags) || !dyn(self).exists(key, key == 'tags')) && (!has(self.tags)
+                    || (has(self.tags) && size(self.tags) > 0))
+                x-kubernetes-preserve-unknown-fields: true
               region:
                 maxLength: 40
                 pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
@@ -81,6 +100,26 @@ spec:
                 - name
                 type: object
                 description: An ACK VPC, in place of peerVpcId.
+                x-kubernetes-preserve-unknown-fields: true
+              peerVpcSelector:
+                description: 'In place of peerVpcId: the one VPC of the peer''s account and region with
+                  these tags.'
+                properties:
+                  tags:
+                    additionalProperties:
+                      x-kubernetes-int-or-string: true
+                    description: The VPC has all these tags. A value may hold *.
+                    maxProperties: 40
+                    nullable: true
+                    type: object
+                required:
+                - tags
+                type: object
+                x-kubernetes-validations:
+                - message: tags is empty, which would mean no limit at all; give it a value, or leave
+                    it out if you mean that
+                  rule: (has(self.tags) || !dyn(self).exists(key, key == 'tags')) && (!has(self.tags)
+                    || (has(self.tags) && size(self.tags) > 0))
                 x-kubernetes-preserve-unknown-fields: true
               peerOwnerId:
                 maxLength: 20
@@ -531,18 +570,31 @@ spec:
             - message: routeTables is empty, which would mean no limit at all; give it a value, or leave
                 it out if you mean that
               rule: has(self.routeTables) || !dyn(self).exists(key, key == 'routeTables') || has(self.routeTableSelector)
-            - rule: has(self.peerVpcId) || has(self.peerVpcRef) || has(self.existingPeeringId)
-              message: give peerVpcId, peerVpcRef or existingPeeringId
+            - rule: has(self.peerVpcId) || has(self.peerVpcRef) || has(self.peerVpcSelector) || has(self.existingPeeringId)
+              message: give peerVpcId, peerVpcRef or existingPeeringId, or find the peer with peerVpcSelector
             - rule: '!has(self.sourceVpcId) || !has(self.sourceVpcRef)'
               message: give sourceVpcId or sourceVpcRef, not both
+            - rule: '!has(self.sourceVpcId) || !has(self.sourceVpcSelector)'
+              message: give sourceVpcId or sourceVpcSelector, not both
+            - rule: '!has(self.sourceVpcRef) || !has(self.sourceVpcSelector)'
+              message: give sourceVpcRef or sourceVpcSelector, not both
             - rule: '!has(self.peerVpcId) || !has(self.peerVpcRef)'
               message: give peerVpcId or peerVpcRef, not both
+            - rule: '!has(self.peerVpcId) || !has(self.peerVpcSelector)'
+              message: give peerVpcId or peerVpcSelector, not both
+            - rule: '!has(self.peerVpcRef) || !has(self.peerVpcSelector)'
+              message: give peerVpcRef or peerVpcSelector, not both
+            - rule: '!has(self.peerVpcSelector) || !has(self.existingPeeringId)'
+              message: give peerVpcSelector or existingPeeringId, not both
             - rule: has(self.sourceVpcId) == has(oldSelf.sourceVpcId) && (!has(self.sourceVpcId) || self.sourceVpcId
                 == oldSelf.sourceVpcId)
               message: sourceVpcId is immutable; make a new object instead
             - rule: has(self.sourceVpcRef) == has(oldSelf.sourceVpcRef) && (!has(self.sourceVpcRef) ||
                 self.sourceVpcRef == oldSelf.sourceVpcRef)
               message: sourceVpcRef is immutable; make a new object instead
+            - rule: has(self.sourceVpcSelector) == has(oldSelf.sourceVpcSelector) && (!has(self.sourceVpcSelector)
+                || self.sourceVpcSelector == oldSelf.sourceVpcSelector)
+              message: sourceVpcSelector is immutable; make a new object instead
             - rule: has(self.region) == has(oldSelf.region) && (!has(self.region) || self.region == oldSelf.region)
               message: region is immutable; make a new object instead
             - rule: has(self.peerVpcId) == has(oldSelf.peerVpcId) && (!has(self.peerVpcId) || self.peerVpcId
@@ -551,6 +603,9 @@ spec:
             - rule: has(self.peerVpcRef) == has(oldSelf.peerVpcRef) && (!has(self.peerVpcRef) || self.peerVpcRef
                 == oldSelf.peerVpcRef)
               message: peerVpcRef is immutable; make a new object instead
+            - rule: has(self.peerVpcSelector) == has(oldSelf.peerVpcSelector) && (!has(self.peerVpcSelector)
+                || self.peerVpcSelector == oldSelf.peerVpcSelector)
+              message: peerVpcSelector is immutable; make a new object instead
             - rule: has(self.peerOwnerId) == has(oldSelf.peerOwnerId) && (!has(self.peerOwnerId) || string(self.peerOwnerId)
                 == string(oldSelf.peerOwnerId))
               message: peerOwnerId is immutable; make a new object instead

@@ -1,0 +1,1 @@
+"""The decisions of a PeeringMesh. It composes two VpcPeerings for each pair, and nothing else."""

@@ -1,0 +1,94 @@
+"""The two VpcPeerings of a pair."""
+
+import hashlib
+from collections.abc import Sequence
+
+from function import api
+from function.api.common import DeletionPolicy
+from function.api.peering import Role
+from function.api.status import ConditionType, Phase
+from function.plan import commands
+from function.plan.mesh.call import MeshCall
+from function.plan.mesh.members import Node
+from function.plan.mesh.pairs import Made
+from function.plan.types import records
+from function.plan.types.call import GRACE, Moment
+from function.plan.types.records import Owner
+from function.plan.types.result import Changes
+from function.plan.types.sides import Membership, Side
+from function.topology.model import State
+from function.topology.ranges import Cidr, inside
+
+_NO_REQUEST = (Phase.REFUSED, Phase.ENDED, Phase.WAITING_FOR_INPUTS)
+
+
+def owner(call: MeshCall, source: Node, peer: Node) -> Owner:
+    """Return a new side's address. Its name has 63 characters at most."""
+    key = records.side_key(source.end.vpc, peer.end.vpc)
+    digest = hashlib.sha256(f"{call.owner}/{key}".encode()).hexdigest()[:8]
+    ends = (node.end.vpc.removeprefix("vpc-") for node in (source, peer))
+    name = "-".join((call.owner.name[:18].rstrip("-."), *ends, digest))
+    return Owner(source.member.namespace, name)
+
+
+def ranges(peer: Node, before: Sequence[str] = ()) -> list[Cidr]:
+    """Return a VPC's share of its member's cidrs. One that is routed stays, whatever is read."""
+    own = peer.vpc.cidrs if peer.vpc else ()
+    given, by_id = peer.member.cidrs, peer.member.vpc_id
+    return [cidr for cidr in given if by_id or str(cidr) in before or inside(cidr, own)]
+
+
+def plan(call: MeshCall, requester: Node, accepter: Node, made: Made) -> Changes:
+    """Plan a pair's sides. The accepter waits for the mesh's own request, and so takes no other."""
+    first = made.requester
+    changes = _side(call, requester, accepter, first, Role.REQUESTER)
+    if made.accepter or (first and first.connection and first.phase not in _NO_REQUEST):
+        changes.add(_side(call, accepter, requester, made.accepter, Role.ACCEPTER))
+    return changes
+
+
+def leave(call: MeshCall, made: Made, time: Moment) -> Changes:
+    """Drop a pair's sides, once they have the deletion policy that they should leave with."""
+    policy = call.spec.deletion_policy
+    orphan = policy is DeletionPolicy.ORPHAN
+    if not all(side.has_policy(policy) for side in made.sides):
+        return Changes(retain=dict.fromkeys(made.keys, orphan))
+    # Only Ready tells that a side's writer knows to keep its routes. Any other is given time.
+    unsure = orphan and any(s.state == State.ACTIVE and s.phase != Phase.READY for s in made.sides)
+    if unsure and not time.reached(call.past.since.get(ConditionType.ROUTED, 0) + GRACE):
+        return Changes()
+    return Changes(dropped=made.keys)
+
+
+def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role: Role) -> Changes:
+    mesh, selector = call.spec, source.member.route_table_selector
+    near, far = (observed.source, observed.peer) if observed else (source.end, peer.end)
+    cidrs = ranges(peer, observed.spec.get("peerCIDRs", ()) if observed else ())
+    if peer.member.cidrs and not cidrs:
+        return Changes()  # With none, it would route all of the peer's.
+    spec = {
+        "role": role.value,
+        "sourceVpcId": near.vpc,
+        "region": near.region,
+        "peerVpcId": far.vpc,
+        "peerRegion": far.region,
+        "peerOwnerId": far.account,
+        "peerCIDRs": list(map(str, cidrs)) or None,
+        "routeTableSelector": selector and selector.model_dump(mode="json", exclude_defaults=True),
+        "allowDNSResolution": mesh.allow_dns_resolution,
+        "deletionPolicy": mesh.deletion_policy.value,
+        "tags": mesh.tags or None,
+    }
+    record = Membership(
+        member=source.member.name, selected=not source.member.vpc_id, account=near.account
+    )
+    notes = {
+        records.OWNER: str(call.owner),
+        records.MEMBERSHIP: record.model_dump_json(exclude_defaults=True),
+        **({api.RETRY_ANNOTATION: call.retry} if call.retry else {}),
+    }
+    address = observed or owner(call, source, peer)
+    metadata = {"name": address.name, "namespace": address.namespace, "annotations": notes}
+    spec = {name: value for name, value in spec.items() if value is not None}
+    key = records.side_key(near.vpc, far.vpc)
+    return Changes({key: commands.document(api.PEERING, metadata, spec)})

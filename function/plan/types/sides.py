@@ -1,0 +1,74 @@
+"""A VpcPeering that a mesh has composed: one side of one of its pairs."""
+
+from dataclasses import dataclass
+
+from function.api.common import DeletionPolicy
+from function.api.fields import Record
+from function.api.objects import Object, dig, timestamp, without_machinery
+from function.api.peering import Role
+from function.api.status import Phase, Reason
+from function.plan.types import records
+from function.topology.model import End
+
+
+class Membership(Record):
+    """Why a side's VPC is in the mesh."""
+
+    member: str
+    selected: bool = False  # By its tags.
+    account: str | None = None
+
+
+@dataclass(frozen=True)
+class Side:
+    namespace: str
+    name: str
+    created: float
+    spec: Object
+    record: Membership
+    status: Object
+    current: bool  # Its status is that of its spec.
+
+    @classmethod
+    def read(cls, obj: Object) -> "Side":
+        """Read an object, or raise KeyError or ValueError."""
+        metadata, status = obj["metadata"], obj.get("status") or {}
+        return cls(
+            metadata["namespace"],
+            metadata["name"],
+            timestamp(metadata.get("creationTimestamp")),
+            without_machinery(obj["spec"]),
+            Membership.model_validate_json(dig(metadata, "annotations", records.MEMBERSHIP) or ""),
+            status,
+            status.get("observedGeneration") == metadata.get("generation"),
+        )
+
+    @property
+    def source(self) -> End:
+        return End(self.spec["sourceVpcId"], self.spec["region"], self.record.account)
+
+    @property
+    def peer(self) -> End:
+        return End(self.spec["peerVpcId"], self.spec["peerRegion"], self.spec.get("peerOwnerId"))
+
+    @property
+    def accepts(self) -> bool:
+        return bool(self.spec.get("role") == Role.ACCEPTER)
+
+    def has_policy(self, policy: DeletionPolicy) -> bool:
+        """Tell whether deleting it now would do what a policy says, to its routes too."""
+        reasons = (each.get("reason") for each in self.status.get("conditions", ()))
+        own = self.spec.get("deletionPolicy", DeletionPolicy.DELETE)
+        return own == policy and self.current and Reason.WAITING_FOR_POLICY not in reasons
+
+    @property
+    def phase(self) -> str:
+        return str(self.status.get("phase", Phase.REQUESTING))
+
+    @property
+    def connection(self) -> str | None:
+        return self.status.get("peeringId")
+
+    @property
+    def state(self) -> str | None:
+        return self.status.get("connectionState")

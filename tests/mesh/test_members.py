@@ -1,0 +1,230 @@
+"""Who is in a mesh, and what happens to the other pairs when that changes."""
+
+import pytest
+
+from function import api
+from function.sandbox.kube import Forbidden, Ref
+from tests.mesh.estate import NAMESPACES, every_pair, tagged, until_pairs
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER
+
+
+@pytest.mark.both_writers
+def test_a_mesh_gains_a_member_loses_another_and_leaves_no_trace(world, estate):
+    vpcs = [*estate.vpcs(2), estate.vpc(OTHER, FAR_REGION)]
+    members = [tagged(), estate.member(vpcs[2], "far")]
+    mesh = estate.mesh(*members).until_ready()
+    estate.assert_peered(every_pair(vpcs))
+    assert mesh.status["phases"] == [{"phase": "Ready", "count": 3}]
+    assert {world.cloud.dns_options(id_) for id_ in world.cloud.peerings()} == {(True, True)}
+    world.assert_quiet(150)
+
+    first, mark = estate.connections(), len(world.writes())
+    vpcs.append(estate.vpc())
+    until_pairs(mesh, 6)
+    estate.assert_peered(every_pair(vpcs))
+    named, deleted = estate.touched(mark)
+    assert (named & set(first.values()), deleted) == (set(), set())
+
+    second, mark, far = estate.connections(), len(world.writes()), vpcs.pop(2)
+    until_pairs(mesh.edit(members=members[:1]), 3)
+    world.run(100)
+    estate.assert_peered(every_pair(vpcs))
+    named, deleted = estate.touched(mark)
+    assert named == {id_ for pair, id_ in second.items() if far in pair}
+    assert len(deleted) == 6
+
+    mesh.delete()
+    world.run(100)
+    estate.assert_peered([])
+    assert [*world.list(api.PEERING), *world.sets(), *world.list("VPCPeeringConnection")] == []
+
+
+def test_spokes_reach_their_hubs_and_not_each_other(estate):
+    hubs, spokes = estate.vpcs(2, OTHER), estate.vpcs(2)
+    left_out = [hubs[0], spokes[0]]
+    estate.mesh(tagged(), tagged("hub", OTHER), hubs=["hub"], exceptPairs=[left_out]).until_ready()
+    estate.assert_peered(every_pair(hubs + spokes) - {frozenset(spokes), frozenset(left_out)})
+
+
+def test_reordering_and_renaming_members_writes_nothing(world, estate):
+    a, b, c = estate.vpcs(3)
+    mesh = estate.mesh(a, b, c).until_ready()
+    before = len(world.writes()), {obj["metadata"]["uid"] for obj in world.list(api.PEERING)}
+
+    for change in (
+        {"members": [estate.member(v, name) for v, name in zip((c, b, a), "xyz", strict=True)]},
+        {"members": [tagged()]},
+        {"members": [tagged("renamed", namespace="elsewhere")]},
+        {"topology": "HubAndSpoke", "hubs": ["renamed"]},
+    ):
+        mesh.edit(**change).until_ready()
+    world.run(100)
+
+    assert (len(world.writes()), {o["metadata"]["uid"] for o in world.list(api.PEERING)}) == before
+    assert f"{a} keeps peerings in the namespace {NAMESPACES[ACCOUNT]}" in mesh.warnings
+
+
+def test_a_member_narrows_its_ranges_and_its_tables(world, estate):
+    a, b = estate.vpcs(2)
+    private = world.cloud.add_table(a, {"tier": "private"})
+    narrow = {"cidrs": ["10.1.4.0/24"], "routeTableSelector": {"tags": {"tier": "private"}}}
+    estate.mesh(estate.member(a, **narrow), b, tags={"team": "net"}).until_ready()
+    (id_,) = world.cloud.peerings()
+    assert world.all_routes(a) == {world.cloud.main_table(a): {}, private: {"10.2.0.0/16": id_}}
+    assert world.all_routes(b) == {world.cloud.main_table(b): {"10.1.4.0/24": id_}}
+    assert world.cloud.tags(id_)["team"] == "net"
+
+
+def test_a_vpc_that_loses_its_tag_keeps_its_peerings_until_prune_is_set(world, estate):
+    vpcs = estate.vpcs(3)
+    mesh = estate.mesh().until_ready()
+    world.cloud.delete_tag(vpcs[0], "mesh")
+    world.run(500)
+    assert mesh.ready
+    assert f"{vpcs[0]} no longer matches the member apps" in mesh.warnings
+    estate.assert_peered(every_pair(vpcs))
+
+    until_pairs(mesh.edit(prune=True), 1)
+    world.run(60)
+    estate.assert_peered([vpcs[1:]])
+    assert not mesh.warnings
+
+
+def test_prune_waits_for_five_minutes_and_starts_again_if_the_tag_returns(world, estate):
+    vpcs = estate.vpcs(2)
+    estate.mesh(prune=True).until_ready()
+    for _ in range(2):
+        world.cloud.delete_tag(vpcs[0], "mesh")
+        world.run(280)
+        estate.assert_peered([vpcs])
+        world.cloud.set_tag(vpcs[0], "mesh", "prod")
+        world.run(120)
+    world.cloud.delete_tag(vpcs[0], "mesh")
+    world.run(480)
+    estate.assert_peered([])
+
+
+BAD_READS = {
+    "empty": lambda world, _: world.omit("DescribeVpcs"),
+    "one left out": lambda world, vpc: world.omit("DescribeVpcs", vpc),
+    "failed": lambda world, _: world.cloud.fail("DescribeVpcs", "Unavailable", "function"),
+    "denied": lambda world, _: world.cloud.fail("*", "UnauthorizedOperation", "function"),
+    "offline": lambda world, _: world.restart_function(awsMode="Offline"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_READS.values(), ids=BAD_READS)
+def test_an_empty_or_failed_read_removes_no_member(world, estate, fault):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh(prune=True).until_ready()
+    before = len(world.writes())
+
+    cause = fault(world, vpcs[0])
+    world.run(700)
+    assert mesh.condition("AWSReachable")["status"] != "True"
+    assert (len(world.list(api.PEERING)), mesh.status["unmatched"]) == (2, [])
+
+    cause.clear() if cause else world.restart_function(awsMode="Live")
+    mesh.until("AWSReachable", "Reachable")
+    mesh.until_ready()
+    assert len(world.writes()) == before
+    estate.assert_peered([vpcs])
+
+
+def test_a_vpc_that_is_gone_is_pruned_once_its_peerings_have_ended_too(world, estate):
+    vpcs = estate.vpcs(3)
+    mesh = estate.mesh(prune=True).until_ready()
+    for id_ in world.cloud.peerings(vpcs[0]):
+        world.cloud.delete_peering(id_)
+    world.run(100)
+    world.omit("DescribeVpcs", vpcs[0])
+    until_pairs(mesh, 1)
+    assert estate.connections().keys() == {frozenset(vpcs[1:])}
+
+
+def test_a_read_that_is_cached_drops_nothing(world, estate):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh(prune=True).until_ready()
+    world.cloud.delete_tag(vpcs[0], "mesh")
+    (since,) = (each["since"] for each in world.run_until(lambda: mesh.status["unmatched"]))
+    world.run(since + 297 - world.clock.now())
+    mesh.edit({"wake": "now"})
+    world.run(1)
+    world.cloud.set_tag(vpcs[0], "mesh", "prod")
+    world.run(100)
+    estate.assert_peered([vpcs])
+
+
+@pytest.mark.both_writers
+@pytest.mark.parametrize(("was", "now"), [("Delete", "Orphan"), ("Orphan", "Delete")])
+def test_a_member_leaves_with_the_policy_of_the_same_edit(world, estate, was, now):
+    vpcs = estate.vpcs(3)
+    mesh = estate.mesh(*vpcs, deletionPolicy=was).until_ready()
+    until_pairs(mesh.edit(members=list(map(estate.member, vpcs[1:])), deletionPolicy=now), 1)
+    world.run(420)
+    estate.assert_peered(every_pair(vpcs if now == "Orphan" else vpcs[1:]))
+
+
+def test_a_mesh_adopts_what_an_orphan_of_its_name_has_left(world, estate):
+    vpcs = estate.vpcs(3)
+    estate.mesh(deletionPolicy="Orphan").until_ready().delete()
+    world.run(400)
+    before = estate.connections()
+    estate.assert_peered(every_pair(vpcs))
+
+    estate.mesh().until_ready()
+    assert estate.connections() == before
+    assert not world.writes("DeleteRoute")
+
+
+def test_protection_guards_the_mesh_and_is_not_passed_on(world, estate):
+    vpcs = estate.vpcs(3)
+    mesh = estate.mesh(*vpcs, deletionProtection=True).until_ready()
+    with pytest.raises(Forbidden, match="cannot delete PeeringMesh prod"):
+        mesh.delete()
+    mesh.edit(hubs=["unknown"]).refused("InvalidSpec")
+    assert {side["spec"]["deletionPolicy"] for side in world.list(api.PEERING)} == {"Delete"}
+
+    until_pairs(mesh.edit(hubs=None, members=list(map(estate.member, vpcs[1:]))), 1)
+    world.run(60)
+    estate.assert_peered([vpcs[1:]])
+    mesh.edit(deletionProtection=False).delete()
+    world.run(60)
+    estate.assert_peered([])
+
+
+@pytest.mark.parametrize("keep_composed", [True, False])
+def test_a_restored_cluster_keeps_every_connection(world, estate, keep_composed):
+    vpcs = [*estate.vpcs(2), estate.vpc(OTHER)]
+    mesh = estate.mesh(*vpcs).until_ready()
+    before = estate.connections()
+    world.restore(keep_composed=keep_composed)
+    world.controller.restart()
+    mesh.until_ready()
+    assert (estate.connections(), world.writes("DeleteRoute")) == (before, [])
+
+
+def test_a_side_that_is_deleted_by_hand_comes_back(world, estate):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh().until_ready()
+    for role in ("Accepter", "Requester"):
+        (side,) = (s for s in world.list(api.PEERING) if s["spec"]["role"] == role)
+        world.kube.delete(Ref.of(side))
+        world.run_until(lambda: not mesh.ready)
+        mesh.until_ready()
+        world.run(200)
+        estate.assert_peered([vpcs])
+
+
+def test_the_retry_annotation_requests_an_ended_pair_again(world, estate):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh().until_ready()
+    world.cloud.delete_peering(*world.cloud.peerings())
+    assert "was deleted" in mesh.until("Routed", "PairsInTrouble")
+    (step,) = world.run_until(lambda: mesh.status["nextSteps"])
+    assert step.startswith(
+        f"kubectl annotate --overwrite peeringmesh prod {api.RETRY_ANNOTATION}=1"
+    )
+
+    mesh.edit({api.RETRY_ANNOTATION: "1"}).until_ready()
+    estate.assert_peered([vpcs])
