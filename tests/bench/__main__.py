@@ -8,7 +8,7 @@ from crossplane.function import logging
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.api.settings import Settings
-from tests.bench import estate, fleet, load, routes, servers
+from tests.bench import estate, fleet, load, mesh, routes, servers
 from tests.support import calls
 
 
@@ -148,6 +148,12 @@ def controller(scale):
     )
 
 
+def meshes(scale):
+    for what, vpcs, hub in (("A full mesh of {}", 30, False), ("A hub with {} spokes", 120, True)):
+        run = mesh.run(vpcs := vpcs if scale == 1 else 2, hub=hub)
+        _row(f"{what.format(vpcs)} ({run.connections} connections), to Ready", str(run), "Ready")
+
+
 def reach(scale):
     small, large = 10, max(20, int(1000 * scale**2))
     ends = ("--from", estate.address(1, 0, 10), "--to", estate.address(2, 3, 13), "--port", "5432")
@@ -182,7 +188,8 @@ def reach(scale):
 @click.option("--pythonic", type=click.Path(exists=True), help="The function-pythonic program.")
 @click.option("--quick", is_flag=True, help="Small sizes, which show only that it runs.")
 @click.option(
-    "--only", type=click.Choice(["speed", "size", "growth", "latency", "controller", "reach"])
+    "--only",
+    type=click.Choice(["speed", "size", "growth", "latency", "controller", "mesh", "reach"]),
 )
 def main(pythonic, quick, only):
     """Measure the real server over gRPC, against its targets."""
@@ -194,6 +201,7 @@ def main(pythonic, quick, only):
         "growth": growth,
         "latency": latency,
         "controller": controller,
+        "mesh": meshes,
         "reach": reach,
     }
     for name, part in parts.items():

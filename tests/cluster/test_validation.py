@@ -62,6 +62,7 @@ def kubectl_apply(plane, create):
 IDENTITY = {
     "sourceVpcId": (VPC, OTHER_VPC),
     "sourceVpcRef": ({"name": "a"}, {"name": "b"}),
+    "sourceVpcSelector": ({"tags": {"a": "1"}}, {"tags": {"a": "2"}}),
     "region": ("us-west-2", "us-east-1"),
     "peerVpcId": (VPC, OTHER_VPC),
     "peerVpcRef": ({"name": "a"}, {"name": "b"}),
@@ -121,6 +122,8 @@ PEERING_FAULTS = {
         {"sourceVpcId": OTHER_VPC, "sourceVpcRef": {"name": "a"}},
         "give sourceVpcId or sourceVpcRef, not both",
     ),
+    "a selector too": ({"peerVpcSelector": {"tags": {"a": "b"}}}, "or peerVpcSelector, not both"),
+    "a selector of all": ({"sourceVpcSelector": {"tags": {}}}, "tags is empty"),
     "a subnet for a VPC": ({"peerVpcId": "subnet-0a1b2c3d"}, "peerVpcId in body should match"),
     "a zone for a region": ({"region": "us-west-2a"}, "region in body should match"),
     "an unknown role": ({"role": "Both"}, 'supported values: "Requester", "Accepter"'),
@@ -136,6 +139,13 @@ NETWORK_FAULTS = {
     "a short account": ({"allow": [{"peerOwnerIds": [12345678901]}]}, "quote it"),
     "no namespace": ({"ackNamespace": None}, "ackNamespace: Required"),
     "101 rules": ({"allow": [{}] * 101}, "at most 100 items"),
+}
+MEMBER = {"name": "a", "region": "us-west-2", "namespace": "network"}
+MESH_FAULTS = {
+    "no VPC": ([MEMBER], "give vpcId or vpcSelector"),
+    "both ways": ([MEMBER | {"vpcId": VPC, "vpcSelector": {"tags": {"a": "b"}}}], "not both"),
+    "a selector of all": ([MEMBER | {"vpcSelector": {"tags": {}}}], "tags is empty"),
+    "host bits": ([MEMBER | {"vpcId": VPC, "cidrs": ["10.16.3.7/16"]}], HOST_BITS),
 }
 
 
@@ -154,6 +164,12 @@ def test_faulty_peering_is_refused(create, kind, spec, says):
 def test_faulty_network_is_refused(create, spec, says):
     with pytest.raises(Invalid, match=says):
         create(api.NETWORK, without_nulls(NETWORK | spec))
+
+
+@pytest.mark.parametrize(("members", "says"), MESH_FAULTS.values(), ids=MESH_FAULTS)
+def test_faulty_mesh_is_refused(create, members, says):
+    with pytest.raises(Invalid, match=says):
+        create(api.MESH, {"topology": "FullMesh", "members": members})
 
 
 @either_kind

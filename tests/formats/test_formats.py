@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from function.sandbox.kube import Ref
-from tests.support.world import ACCOUNT, World
+from tests.mesh.estate import Estate, tagged
+from tests.support.world import ACCOUNT, OTHER, World
 
 FORMATS = sorted(Path(__file__).parent.glob("[0-9]*.json"))
 MOVES = sorted(Path(__file__).parent.glob("move-*.json"))
+MESHES = sorted(Path(__file__).parent.glob("mesh-*.json"))
 PEERINGS = ("VpcPeering", "XVpcPeering")
 
 
@@ -85,6 +87,28 @@ def test_a_move_that_a_release_began_is_finished(path):
     assert (old.phase, world.cloud.routes(world.main)) == ("Moved", {})
 
 
+def _live_mesh():
+    estate = Estate(World(routeWriter="Controller"))
+    estate.vpc()
+    return estate, estate.mesh(tagged(), estate.vpc(OTHER)).until_ready()
+
+
+def _stored_sides(world):
+    sides = world.list("VpcPeering")
+    return {str(Ref.of(side)): side["metadata"]["annotations"] for side in sides}
+
+
+@pytest.mark.parametrize("path", MESHES, ids=lambda path: path.stem)
+def test_a_released_mesh_keeps_its_sides(path):
+    (estate, mesh), released = _live_mesh(), json.loads(path.read_text())
+    world, before = estate.world, estate.connections()
+    assert _stored_sides(world).keys() == released.keys(), "a side was renamed"
+    for ref in map(Ref.of, world.list("VpcPeering")):
+        world.kube.patch(ref, {"metadata": {"annotations": released[str(ref)]}}, "release")
+    world.assert_quiet(100)
+    assert (mesh.ready, estate.connections()) == (True, before)
+
+
 @pytest.mark.parametrize("path", FORMATS, ids=lambda path: path.stem)
 @pytest.mark.parametrize("switch", [False, True], ids=["as it is", "switched"])
 def test_a_released_format_opens_whole(path, switch):
@@ -117,5 +141,10 @@ def test_a_released_format_opens_whole(path, switch):
 
 if __name__ == "__main__":
     target = Path(sys.argv[1])
-    made = _halted_move()[0] if target.name.startswith("move-") else _live_cluster("Controller")
-    target.write_text(json.dumps(_stored(made), indent=1, sort_keys=True) + "\n")
+    if target.name.startswith("mesh-"):
+        stored = _stored_sides(_live_mesh()[0].world)
+    elif target.name.startswith("move-"):
+        stored = _stored(_halted_move()[0])
+    else:
+        stored = _stored(_live_cluster("Controller"))
+    target.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")

@@ -109,5 +109,6 @@ def _only(
     raise RefusalError(
         Reason.AMBIGUOUS_SELECTOR,
         f"{field}: {count(len(found), 'VPC')} match, and exactly one must:"
-        f" {listed(names, _MAX_NAMED)}; add a tag, or give the ID",
+        f" {listed(names, _MAX_NAMED)}; take the tags off the others, or make the peering again"
+        " with another tag or with the ID",
     )

@@ -1,0 +1,49 @@
+"""Meshes in the sandbox, from apply to Ready, at EC2's default quota of pending requests."""
+
+import time
+from collections import Counter
+from typing import NamedTuple
+
+from tests.mesh.estate import Estate, every_pair, tagged
+from tests.support.world import ACCOUNT, OTHER, World
+
+
+class Run(NamedTuple):
+    connections: int
+    seconds: float  # On the sandbox's clock.
+    cpu: float  # Of the function alone.
+    calls: Counter  # By party.
+
+    def __str__(self):
+        calls = " + ".join(str(self.calls[party]) for party in ("function", "ack", "writer"))
+        return f"{self.seconds:.0f} s, {self.cpu:.0f} s of CPU, {calls} calls"
+
+
+def run(spokes, *, hub):
+    """Peer VPCs of two accounts with each other, or with a hub."""
+    world = World(validate=False, routeWriter="Controller", quotas={"peeringsPerVpc": 125})
+    world.cloud.quotas.active_peerings = 125
+    estate, spent = Estate(world), []
+    (name, function), *_ = world.crossplane.functions.items()
+
+    def timed(request):
+        began = time.process_time()
+        response = function(request)
+        spent.append(time.process_time() - began)
+        return response
+
+    world.crossplane.functions[name] = timed
+    vpcs = [estate.vpc((ACCOUNT, OTHER)[number % 2]) for number in range(spokes)]
+    members, began = [tagged(), tagged("others", OTHER)], world.clock.now()
+    if hub:
+        centre = estate.vpc(tags={})
+        mesh = estate.mesh(*members, estate.member(centre, "hub"), hubs=["hub"])
+    else:
+        mesh = estate.mesh(*members)
+    mesh.until_ready(3600)
+
+    pairs = [(centre, vpc) for vpc in vpcs] if hub else every_pair(vpcs)
+    estate.assert_peered(pairs)
+    assert not [call for call in world.cloud.calls if "LimitExceeded" in (call.error or "")]
+    calls = Counter(call.caller.party for call in world.cloud.calls)
+    return Run(len(pairs), world.clock.now() - began, sum(spent), calls)

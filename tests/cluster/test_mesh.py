@@ -1,0 +1,102 @@
+"""A mesh's whole life, and a peering that finds its VPCs by their tags."""
+
+import itertools
+
+from function import api
+from function.sandbox.kube import Ref
+from tests.cluster import aws
+from tests.cluster.stage import PEER, eventually
+from tests.cluster.waiting import until
+
+PATIENCE = 400  # Each pair is two peerings, which share the machine with other tests'.
+
+
+class Estate:
+    def __init__(self, stage):
+        self.stage, self.cloud, self.cidrs = stage, stage.cloud, {}
+        self.spaces = {aws.HOME: stage.namespace, aws.PARTNER: stage.add_namespace(aws.PARTNER)}
+
+    def vpc(self, account, region=aws.REGION):
+        cidr = f"10.{100 + len(self.cidrs)}.0.0/16"
+        id_ = self.stage.add_vpc(cidr, account=account, region=region)
+        self.cidrs[id_] = cidr
+        self.cloud.set_tag(id_, "mesh", self.stage.namespace)
+        return id_
+
+    def member(self, name, account, region=aws.REGION, **way):
+        way = way or {"vpcSelector": {"tags": {"mesh": self.stage.namespace}}}
+        where = {"accountId": account, "region": region, "namespace": self.spaces[account]}
+        return {"name": name, **where, **way}
+
+    def connections(self):
+        with self.cloud.lock:
+            states = {i: s for vpc in self.cidrs for i, s in self.cloud.peerings(vpc).items()}
+            live = (id_ for id_, state in states.items() if state != "deleted")
+            return {frozenset(self.cloud.peering_vpcs(id_)): id_ for id_ in live}
+
+    def is_mesh_of(self, vpcs):
+        """Tell whether just these VPCs are all peered, with their routes and no others."""
+        found = self.connections()
+        return found.keys() == set(map(frozenset, itertools.combinations(vpcs, 2))) and all(
+            self.stage.routes(vpc)[self.cloud.main_table(vpc)]
+            == {self.cidrs[far]: id_ for p, id_ in found.items() if vpc in p for far in p - {vpc}}
+            for vpc in self.cidrs
+        )
+
+    def until_ready(self, mesh, vpcs):
+        pairs = len(vpcs) * (len(vpcs) - 1) // 2
+        until(lambda: mesh.ready and mesh.status["pairs"] == pairs, "the mesh", timeout=PATIENCE)
+        return self.connections()
+
+    def writes(self):
+        calls = (*self.stage.calls(), *self.stage.calls(party="writer"))
+        return [call for call in calls if not call.action.startswith("Describe")]
+
+    def peerings(self):
+        lists = (
+            self.stage.kube.list(api.API_VERSION, api.PEERING, n) for n in self.spaces.values()
+        )
+        return [Ref.of(obj) for each in lists for obj in each]
+
+
+def test_mesh_of_five_gains_a_member_loses_another_and_leaves_no_trace(set_stage):
+    stage, estate = set_stage, Estate(set_stage)
+    vpcs = [estate.vpc(account) for account in (aws.HOME, aws.HOME, aws.PARTNER, aws.PARTNER)]
+    far = estate.vpc(aws.PARTNER, aws.FAR_REGION)
+    members = [estate.member("home", aws.HOME), estate.member("partner", aws.PARTNER)]
+    leaver = estate.member("far", aws.PARTNER, aws.FAR_REGION, vpcId=far)
+    spec = {"topology": "FullMesh", "members": [leaver, *members], "deletionProtection": True}
+    mesh = stage.create(api.MESH, stage.namespace, spec)
+
+    first = estate.until_ready(mesh, [*vpcs, far])
+    assert estate.is_mesh_of([*vpcs, far])
+    eventually(lambda: all(all(stage.cloud.dns_options(i)) for i in first.values()), "DNS options")
+    stage.settle(2)
+
+    stage.forget_calls()
+    vpcs.append(estate.vpc(aws.HOME))
+    second = estate.until_ready(mesh, [*vpcs, far])
+    assert estate.is_mesh_of([*vpcs, far])
+    estate.until_ready(mesh.edit(members=members), vpcs)
+    eventually(lambda: estate.is_mesh_of(vpcs), "the leaver's connections and routes to go")
+
+    others = [id_ for pair, id_ in first.items() if far not in pair]
+    assert estate.connections().items() <= second.items()
+    assert not [call for call in estate.writes() if any(id_ in str(call.params) for id_ in others)]
+    assert [call.action for call in estate.writes()].count("DeleteRoute") == 2 * len(vpcs)
+
+    assert not stage.try_to_delete(mesh.ref)
+    mesh.delete()
+    eventually(lambda: estate.is_mesh_of([]), "every connection and route to go")
+    eventually(lambda: not (estate.peerings() or stage.sets() or stage.ack_objects()), "no object")
+
+
+def test_peering_finds_both_its_vpcs_by_their_tags(stage):
+    peer = stage.add_vpc(PEER)
+    for vpc, end in ((stage.vpc, "source"), (peer, "peer")):
+        stage.cloud.set_tag(vpc, stage.namespace, end)
+    spec = {f"{end}VpcSelector": {"tags": {stage.namespace: end}} for end in ("source", "peer")}
+
+    peering = stage.create(api.PEERING, "db", spec | {"region": aws.REGION}).until_ready()
+
+    assert stage.cloud.peering_vpcs(peering.id) == (stage.vpc, peer)
