@@ -18,18 +18,20 @@ from function.sandbox.simulation import serving, stand_in
 from function.sandbox.simulation.foretold import Ends
 from function.sandbox.simulation.inputs import Inputs
 from function.sandbox.simulation.losses import Losses
+from function.sandbox.simulation.meshes import Meshes
 from function.sandbox.simulation.outsiders import Answer
 from function.sandbox.simulation.run import Simulation
 from function.sandbox.simulation.scene import Scene
 from function.sandbox.simulation.snapshot import Snapshot
-from function.sandbox.simulation.story import Line, Story
-from function.sandbox.simulation.tables import BLACKHOLE, Listing, listings
+from function.sandbox.simulation.story import UNTOLD, Line, Story
+from function.sandbox.simulation.tables import BLACKHOLE, Listing, changes, listings
 
 _STYLES = {
     "function": "cyan",
     "ACK": "blue",
     "routes": "blue",
     "peer": "magenta",
+    "mesh": "cyan",
     "warning": "yellow",
     "sync": "green",
     "refused": "red",
@@ -67,14 +69,16 @@ class Screen(Page):
         def tell() -> bool:
             lines = [*heard, *story.news()]
             heard.clear()
-            for line in lines:
+            for line in (line for line in lines if line[0] != UNTOLD):
                 self.step(cloud.clock.now() - simulation.began, *line)
             return bool(lines)
 
         def play(function: Function, title: str, *, last: bool) -> None:
             before, vpcs = listings(cloud), _routed_vpcs(simulation)
             simulation.run(function, tell)
-            self.tables(before, listings(cloud), vpcs | _routed_vpcs(simulation))
+            after, vpcs = listings(cloud), vpcs | _routed_vpcs(simulation)
+            self.tables(before, after, {vpc for vpc in vpcs if not story.meshes.is_theirs(vpc)})
+            self.members(before, after, story.meshes)
             if (nodes := simulation.node_routes).edits:
                 self._heading(
                     f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone"
@@ -155,6 +159,19 @@ class Screen(Page):
                     grid.add_row(_text(name))
             self._console.print(grid)
 
+    def members(
+        self, before: Mapping[str, Listing], after: Mapping[str, Listing], meshes: Meshes
+    ) -> None:
+        """Say in short what has changed in the tables that only meshes route."""
+        vpcs = sorted(filter(meshes.is_theirs, meshes.members), key=meshes.label)
+        found = {vpc: lines for vpc in vpcs if (lines := changes(before, after, vpc))}
+        if found:
+            self._heading("Route tables of the members")
+        for vpc, lines in found.items():
+            self.line(f"  {meshes.members[vpc]}, {vpc}")
+            for line in lines:
+                self.line(f"    {line}")
+
     def verdict(self, simulation: Simulation, *, brief: bool = False) -> None:
         for ref in simulation.subjects:
             ready, status = simulation.is_ready(ref), simulation.status(ref)
@@ -200,13 +217,9 @@ class Screen(Page):
 
 
 def _routed_vpcs(simulation: Simulation) -> set[str]:
-    """Return the VPCs whose tables any of the sets may write."""
-    named = simulation.scene.named
-    vpcs = {network.vpc_id for network in named.networks.values()}
-    for peering in named.peerings:
-        source, peer = simulation.outsiders.ends(peering)
-        vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
-    return vpcs
+    """Return the VPCs whose tables the networks and peerings of any set may write."""
+    networks = simulation.scene.named.networks.values()
+    return {network.vpc_id for network in networks} | simulation.peered_vpcs()
 
 
 def _snapshot(snapshot: Snapshot, inputs: Inputs) -> Iterator[str]:
@@ -226,7 +239,8 @@ def _world(scene: Scene) -> Iterator[str]:
         yield from _snapshot(scene.snapshot, scene.named)
     for vpc in world.vpcs:
         place = f"{vpc.account or world.account}  {vpc.region or world.region}"
-        yield f"{vpc.id}  {place}  {', '.join(map(str, vpc.cidrs))}"
+        tags = ", ".join(f"{key}={value}" for key, value in vpc.tags.items())
+        yield f"{vpc.id}  {place}  {', '.join(map(str, vpc.cidrs))}  {tags}".rstrip()
         if vpc.pod_cidr:
             yield f"  Its nodes come and go, and a route controller routes {vpc.pod_cidr} to them."
     if scene.world.settings.get("routeWriter") == RouteWriter.CONTROLLER:
@@ -241,6 +255,8 @@ def _world(scene: Scene) -> Iterator[str]:
     for namespace, account in world.namespaces.items():
         if account != world.account:
             yield f"Namespace {namespace} acts in account {account}, which the function may read."
+    for account in sorted({*world.readable} - {world.account, *world.namespaces.values()}):
+        yield f"The function may read account {account}."
     for step in scene.named.steps:
         if not step.is_own:
             does = stand_in.describe(step.input)

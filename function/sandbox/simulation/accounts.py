@@ -33,6 +33,16 @@ class Accounts:
                 self._name(network.vpc_id, network.account_id)
             else:
                 self._join(network.vpc_id, OWN)
+        members = [each for mesh in inputs.meshes for each in mesh.vpcs.items()]
+        for vpc, member in members:
+            if member.account_id:
+                self._name(vpc, member.account_id)
+            else:
+                self._join(vpc, OWN)
+            self._join(vpc, member.namespace)
+        for member in inputs.members:
+            if member.account_id:
+                self._name(member.namespace, member.account_id)
         for peering in inputs.peerings:
             if peering.source:
                 self._join(peering.source, peering.namespace)

@@ -15,7 +15,7 @@ READER_ROLE = "vpc-peering-reader"
 
 def build(world: World, cloud: Cloud) -> None:
     """Make all that a world lists, or raise InvalidError for what AWS would refuse."""
-    for account in set(world.namespaces.values()):
+    for account in {*world.namespaces.values(), *world.readable}:
         let_in(account, world, cloud)
     for index, vpc in enumerate(world.vpcs):
         with _at("vpcs", index):
@@ -65,7 +65,7 @@ def _vpc(world: World, vpc: Vpc, cloud: Cloud) -> None:
         if cidr.version == 4 and not 16 <= cidr.prefixlen <= 28:
             raise AwsError("InvalidVpc.Range", f"{cidr} is not between /16 and /28")
     account, region = vpc.account or world.account, vpc.region or world.region
-    cloud.add_vpc(account, region, [str(cidr) for cidr in vpc.cidrs], vpc.id)
+    cloud.add_vpc(account, region, [str(cidr) for cidr in vpc.cidrs], vpc.id, vpc.tags)
     if not (vpc.dns_support and vpc.dns_hostnames):
         cloud.set_dns(vpc.id, support=vpc.dns_support, hostnames=vpc.dns_hostnames)
     for group in vpc.security_groups:

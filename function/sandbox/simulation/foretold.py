@@ -19,6 +19,7 @@ def foretell(sets: Sequence[Inputs]) -> dict[Ends, str]:
     named: set[str] = set()
     for inputs in sets:
         kept = {ends for peering in inputs.peerings if (ends := _requests(peering))}
+        kept.update(ends for mesh in inputs.meshes for ends in mesh.requests())
         for peering in inputs.peerings:
             id_ = peering.spec.existing_peering_id
             if id_ and id_ not in named:

@@ -7,12 +7,13 @@ from function.api import network, peering
 from function.api.network import NetworkSpec
 from function.sandbox.kube import Forbidden, Object, Ref
 from function.sandbox.memory import MemoryKube
-from function.sandbox.simulation.inputs import Inputs, Peering, identity
+from function.sandbox.simulation.inputs import Inputs, Mesh, Peering, identity
 from function.sandbox.world import USER
 
 Say = Callable[[str, str], None]
 
 _WHO = "sync"
+_IMMUTABLE = {api.NETWORK: network.IMMUTABLE, api.MESH: ()}
 
 
 class GitOps:
@@ -22,6 +23,7 @@ class GitOps:
         objects: Those that it has applied and not deleted, each as it was last accepted.
         peerings: The peerings among them.
         networks: The networks among them.
+        meshes: The meshes among them.
         deleted: The objects that the last sync deleted, as they were just before.
         refused: Why the API server refused a part of the last sync.
     """
@@ -31,6 +33,7 @@ class GitOps:
         self.objects: dict[Ref, Object] = {}
         self.peerings: dict[Ref, Peering] = {}
         self.networks: dict[Ref, NetworkSpec] = {}
+        self.meshes: dict[Ref, Mesh] = {}
         self.deleted: dict[Ref, Object] = {}
         self.refused: list[str] = []
         self._namespaces = _namespaces(first)
@@ -68,6 +71,7 @@ class GitOps:
             self._kube.cluster_scoped.add(ref.kind)
         self._kube.apply(self.objects[ref], USER)
         self.peerings |= {p.ref: p for p in inputs.peerings if p.ref == ref}
+        self.meshes |= {mesh.ref: mesh for mesh in inputs.meshes if mesh.ref == ref}
         if ref in inputs.networks:
             self.networks[ref] = inputs.networks[ref]
 
@@ -83,7 +87,7 @@ class GitOps:
         self._forget(ref)
 
     def _forget(self, ref: Ref) -> None:
-        for kept in (self.objects, self.peerings, self.networks):
+        for kept in (self.objects, self.peerings, self.networks, self.meshes):
             kept.pop(ref, None)
 
     def _refuse(self, message: str) -> None:
@@ -110,10 +114,15 @@ def _immutable_edits(old: Object, new: Object) -> list[str]:
     """Name the edits that the XRDs' rules refuse. In any other XR the function refuses them."""
     if new["apiVersion"] != api.API_VERSION:
         return []
-    fields = network.IMMUTABLE if new["kind"] == api.NETWORK else peering.IMMUTABLE
+    fields = _IMMUTABLE.get(new["kind"], peering.IMMUTABLE)
     return [name for name in fields if _stored(old, name) != _stored(new, name)]
 
 
-def _stored(obj: Object, name: str) -> str:
+def _stored(obj: Object, name: str) -> object:
     default = peering.Role.REQUESTER if name == "role" else None
-    return str(obj["spec"].get(name) or default)  # Quoting a number is no change.
+    return _as_text(obj["spec"].get(name) or default)
+
+
+def _as_text(value: object) -> object:
+    """Quoting a number is no change, and nor is reordering a selector's tags."""
+    return {k: _as_text(v) for k, v in value.items()} if isinstance(value, dict) else str(value)

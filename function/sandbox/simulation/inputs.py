@@ -1,12 +1,14 @@
 """Sort manifests by what they mean to a simulation, and check each before anything runs."""
 
-from collections.abc import Collection, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import Field
 
 from function.api.fields import CidrField, Record
+from function.api.mesh import MeshMember, MeshSpec
 from function.api.metadata import texts
 from function.api.network import NetworkSpec
 from function.api.objects import without_machinery
@@ -15,6 +17,7 @@ from function.api.settings import Settings, with_input
 from function.manifests import compositions, subjects
 from function.manifests.compositions import Step as Step
 from function.manifests.objects import Manifest, check_metadata, spec_of, validate
+from function.plan.mesh import pairs
 from function.sandbox.kube import Object, Ref
 from function.writers import ack
 
@@ -53,9 +56,28 @@ class Peering:
 
     @property
     def source(self) -> str | None:
-        """The source VPC's ID, unless a reference gives it."""
-        given = self.spec.source_vpc_id or self.settings.source_vpc_id
-        return None if self.spec.source_vpc_ref else given
+        """The source VPC's ID, unless only the running function can tell it."""
+        indirect = self.spec.source_vpc_ref or self.spec.source_vpc_selector
+        return self.spec.source_vpc_id or (None if indirect else self.settings.source_vpc_id)
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A PeeringMesh, and the member of each VPC that is foreseen to be in it."""
+
+    ref: Ref
+    spec: MeshSpec
+    vpcs: Mapping[str, MeshMember] = field(default_factory=dict)
+
+    def is_hub(self, member: MeshMember) -> bool:
+        return member.name in self.spec.hubs
+
+    def requests(self) -> Iterator[tuple[str, str]]:
+        """Yield each pair's requester and accepter."""
+        vpcs = sorted(self.vpcs, key=lambda vpc: (self.is_hub(self.vpcs[vpc]), vpc))
+        for a, b in itertools.combinations(vpcs, 2):
+            if pairs.is_wanted(self.spec, (a, self.vpcs[a].name), (b, self.vpcs[b].name)):
+                yield a, b
 
 
 @dataclass
@@ -66,16 +88,32 @@ class Inputs:
         objects: What to apply, as a user would write it, each with its manifest.
         claims: The XR kind behind each claim kind that an XRD defines.
         ack_ranges: The ranges of ACK VPCs.
+        ack_tags: The tags of each.
         ignored: The manifests that nothing in the sandbox would act on.
     """
 
     objects: dict[Ref, tuple[Object, Manifest]] = field(default_factory=dict)
     peerings: list[Peering] = field(default_factory=list)
     networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
+    meshes: list[Mesh] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     claims: dict[tuple[str, str], str] = field(default_factory=dict)
     ack_ranges: list[CidrField] = field(default_factory=list)
+    ack_tags: list[dict[str, str]] = field(default_factory=list)
     ignored: list[Manifest] = field(default_factory=list)
+
+    @property
+    def members(self) -> list[MeshMember]:
+        return [member for mesh in self.meshes for member in mesh.spec.members]
+
+    @property
+    def namespaces(self) -> set[str]:
+        """Those that ACK objects go to."""
+        return {
+            *(each.namespace for each in self.peerings),
+            *(member.namespace for member in self.members),
+            *(network.ack_namespace for network in self.networks.values()),
+        }
 
 
 def identity(ref: Ref) -> tuple[str, str, str]:
@@ -96,11 +134,12 @@ def read_sets(sets: Sequence[Sequence[Manifest]], environment: Mapping[str, Any]
 
 
 def joined(sets: Sequence[Inputs]) -> Inputs:
-    """Return all that any set names. A peering stands once for each set that has it."""
+    """Return all that any set names. A peering or a mesh stands once for each set that has it."""
     every = Inputs()
     for inputs in sets:
         every.objects |= inputs.objects
         every.peerings += inputs.peerings
+        every.meshes += inputs.meshes
         every.networks |= {r: n for r, n in inputs.networks.items() if r not in every.networks}
         every.steps += (step for step in inputs.steps if step not in every.steps)
         every.claims |= inputs.claims
@@ -142,10 +181,15 @@ def read(
             inputs.claims[ref.api_version, ref.kind] = kinds.claimed[ref.kind]
         if isinstance(spec, NetworkSpec):
             inputs.networks[ref] = spec
+        elif isinstance(spec, MeshSpec):
+            inputs.meshes.append(Mesh(ref, spec))
         elif spec:
             inputs.peerings.append(Peering(ref, spec, given or with_input(environment, {})))
         elif is_ack:
-            inputs.ack_ranges += validate(manifest, _AckSpec).cidr_blocks
+            checked = validate(manifest, _AckSpec)
+            inputs.ack_ranges += checked.cidr_blocks
+            if manifest.kind == ack.VPC:
+                inputs.ack_tags.append({t.get("key", ""): t.get("value", "") for t in checked.tags})
     return inputs
 
 

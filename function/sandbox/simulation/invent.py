@@ -1,20 +1,23 @@
 """Make up a world in which all that the manifests name exists."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from ipaddress import ip_network
 from typing import Any
 
 from function.api.common import Selector
+from function.api.mesh import MeshMember
 from function.api.peering import Role, is_table_id
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.kube import Object, Ref
 from function.sandbox.simulation.accounts import OWN, Accounts
 from function.sandbox.simulation.foretold import foretell
-from function.sandbox.simulation.inputs import Inputs, Peering, joined
+from function.sandbox.simulation.ids import made_up_id, made_up_tags
+from function.sandbox.simulation.inputs import Inputs, Mesh, Peering, joined
+from function.sandbox.simulation.invent_tags import invent_tags
 from function.sandbox.simulation.ranges import Ranges, holding, widest
+from function.sandbox.simulation.tagged import Tagged
 from function.sandbox.simulation.world import REGION, World
 from function.topology.ranges import Cidr, overlaps
 from function.writers import ack
@@ -23,17 +26,13 @@ _PREFIX_LIST = ["198.51.100.0/24"]
 _SUBNET = {4: 28, 6: 64}  # A subnet's prefix length, by IP version.
 
 
-def made_up_id(prefix: str, *seeds: object) -> str:
-    """Return an ID that is the same on every run."""
-    return f"{prefix}-0{hashlib.sha256(repr((prefix, seeds)).encode()).hexdigest()[:16]}"
-
-
 @dataclass
 class _Vpc:
     region: str
     account: str
     cidrs: list[Cidr] = field(default_factory=list)
     pools: list[Cidr] = field(default_factory=list)  # Where a network would allow its range.
+    tags: Mapping[str, str] = field(default_factory=dict)
     ipv6: bool = False
     whole: bool = False  # Whether one of several sets routes all of it.
     visited: list[Cidr] = field(default_factory=list)  # The ranges that flows go to.
@@ -44,22 +43,26 @@ class _Vpc:
 
 def invent(*sets: Inputs) -> tuple[World, list[Object]]:
     """Return a world for sets of manifests, and the ACK objects that they refer to and lack."""
-    return _Inventor(sets).finish()
+    named = joined(sets)
+    regions = (
+        *(network.region for network in named.networks.values()),
+        *(peering.spec.region or peering.settings.region for peering in named.peerings),
+        *(member.region for member in named.members),
+    )
+    region = next(filter(None, regions), REGION)
+    tagged, with_ids = invent_tags(sets, region)
+    return _Inventor(with_ids, region, tagged).finish()
 
 
 class _Inventor:
-    def __init__(self, sets: Sequence[Inputs]) -> None:
+    def __init__(self, sets: Sequence[Inputs], region: str, tagged: Mapping[str, Tagged]) -> None:
         self._sets, self._inputs = sets, joined(sets)
+        self._region, self._tagged = region, tagged
         self._accounts = Accounts(*sets)
         self._foretold = {id_: ends for ends, id_ in foretell(sets).items()}
         self._vpcs: dict[str, _Vpc] = {}
         self._connections: dict[frozenset[str], dict[str, Any]] = {}
         self._homes: dict[str, str] = {}  # Each table's VPC and each subnet's table.
-        regions = (
-            *(network.region for network in self._inputs.networks.values()),
-            *(peering.spec.region or peering.settings.region for peering in self._inputs.peerings),
-        )
-        self._region = next(filter(None, regions), REGION)
         for inputs in sets:
             self._name(inputs)
 
@@ -71,6 +74,8 @@ class _Inventor:
             self._select(vpc, Selector())
             for endpoint in network.gateway_endpoints:
                 self._select(vpc, endpoint.route_table_selector)
+        for mesh in inputs.meshes:
+            self._mesh(mesh)
         for peering in inputs.peerings:
             if peering.source:
                 self._source(peering, peering.source)
@@ -79,7 +84,25 @@ class _Inventor:
 
     def _vpc(self, vpc: str, region: str | None, account: str | None = None) -> _Vpc:
         new = _Vpc(region or self._region, account or self._accounts.of(vpc))
+        new.tags = self._tagged[vpc].tags if vpc in self._tagged else {}
         return self._vpcs.setdefault(vpc, new)
+
+    def _mesh(self, mesh: Mesh) -> None:
+        for id_, member in mesh.vpcs.items():
+            self._vpc(id_, member.region).whole |= not member.cidrs and len(self._sets) > 1
+            self._select(id_, member.route_table_selector or Selector())
+        for member in mesh.spec.members:
+            _deal(member, [self._vpcs[id_] for id_, own in mesh.vpcs.items() if own is member])
+        for a, b in mesh.requests():
+            self._allow(a, mesh.vpcs[a].namespace, self._vpcs[b])
+            self._allow(b, mesh.vpcs[b].namespace, self._vpcs[a])
+
+    def _allow(self, source: str | None, namespace: str, peer: _Vpc) -> None:
+        """Note where the source's network would allow the peer's range."""
+        network = self._networks.get(source or "")
+        for rule in network.allow if network else ():
+            if any(fnmatchcase(namespace, name) for name in rule.namespaces or "*"):
+                peer.pools += rule.cidrs or ()
 
     def _source(self, peering: Peering, source: str) -> None:
         spec = peering.spec
@@ -128,10 +151,7 @@ class _Inventor:
         if spec.peer_side:
             vpc.ipv6 |= any(cidr.version == 6 for cidr in spec.peer_side.cidrs)
             self._select(peer, spec.peer_side.route_table_selector or Selector())
-        network = self._networks.get(source or "")
-        for rule in network.allow if network else ():
-            if any(fnmatchcase(peering.namespace, name) for name in rule.namespaces or "*"):
-                vpc.pools += rule.cidrs or ()
+        self._allow(source, peering.namespace, vpc)
         if source and spec.existing_peering_id:
             self._connect(source, peer, spec.existing_peering_id)
         elif source and spec.role is Role.ACCEPTER and not self._requested(peer, source):
@@ -153,10 +173,8 @@ class _Inventor:
     def _select(self, vpc: str, selector: Selector) -> None:
         """Make tables that both a selector and the VPC's network choose."""
         offer = self._networks[vpc].route_table_selector if vpc in self._networks else Selector()
-        tags, subnet_tags = (
-            {key: value.replace("*", "a") for key, value in patterns.items()}
-            for patterns in (offer.tags | selector.tags, offer.subnet_tags | selector.subnet_tags)
-        )
+        tags = made_up_tags(offer.tags | selector.tags)
+        subnet_tags = made_up_tags(offer.subnet_tags | selector.subnet_tags)
         ids = selector.ids or offer.ids or (made_up_id("rtb", vpc, tags, subnet_tags),)
         subnets = selector.subnet_ids or offer.subnet_ids or ()
         for index, id_ in enumerate(ids):
@@ -201,14 +219,16 @@ class _Inventor:
                 ),
             )
         )
-        namespaces = {
-            *(peering.namespace for peering in inputs.peerings),
-            *(network.ack_namespace for network in networks),
+        namespaces = {name for each in self._sets for name in each.namespaces}
+        searched = {
+            *(member.account_id for member in inputs.members),
+            *(p.spec.peer_owner_id for p in inputs.peerings if p.spec.peer_vpc_selector),
         }
         world = {
             "account": self._accounts.of(OWN),
             "region": self._region,
             "namespaces": {name: self._accounts.of(name) for name in sorted(namespaces - {""})},
+            "readable": sorted(filter(None, searched)),
             "vpcs": [_described(id_, vpc, ranges) for id_, vpc in self._vpcs.items()],
             "connections": list(self._connections.values()),
         }
@@ -247,6 +267,16 @@ class _Inventor:
         return referenced
 
 
+def _deal(member: MeshMember, vpcs: Sequence[_Vpc]) -> None:
+    """Share out a member's ranges among its VPCs."""
+    for cidr in holding(member.cidrs) if vpcs else ():
+        ranks = [
+            (not overlaps(cidr, vpc.cidrs), sum(c.version == cidr.version for c in vpc.cidrs))
+            for vpc in vpcs
+        ]
+        vpcs[ranks.index(min(ranks))].cidrs.append(cidr)
+
+
 def _described(id_: str, vpc: _Vpc, ranges: Ranges) -> dict[str, Any]:
     cidrs = list(vpc.cidrs)
     # A flow to an address that no subnet has would be blocked.
@@ -272,6 +302,7 @@ def _described(id_: str, vpc: _Vpc, ranges: Ranges) -> dict[str, Any]:
         "account": vpc.account,
         "region": vpc.region,
         "cidrs": cidrs,
+        "tags": vpc.tags,
         "targets": vpc.targets,
         "prefixLists": vpc.prefix_lists,
         "routeTables": tables,

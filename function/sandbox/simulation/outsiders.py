@@ -1,7 +1,7 @@
 """What happens in a simulation that neither Crossplane nor the sandbox's ACK does."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from function.api.objects import dig
@@ -9,7 +9,7 @@ from function.api.peering import Role, VpcRef
 from function.sandbox.cloud import AwsError
 from function.sandbox.cloud.model import Peering as Connection
 from function.sandbox.cloud.model import Target, Vpc
-from function.sandbox.kube import Ref
+from function.sandbox.kube import Object, Ref
 from function.sandbox.simulation.gitops import Say
 from function.sandbox.simulation.inputs import Peering
 from function.sandbox.simulation.scene import Scene
@@ -41,8 +41,15 @@ class Outsiders:
         peerings: Those that the cluster now holds.
     """
 
-    def __init__(self, scene: Scene, sandbox: Sandbox, answer: Answer, say: Say) -> None:
-        self._scene = scene
+    def __init__(
+        self,
+        scene: Scene,
+        sandbox: Sandbox,
+        answer: Answer,
+        say: Say,
+        status: Callable[[Ref], Object],
+    ) -> None:
+        self._scene, self._status = scene, status
         self.peerings: Collection[Peering] = scene.inputs.peerings
         self._sandbox = sandbox
         self._cloud = sandbox.cloud
@@ -53,10 +60,13 @@ class Outsiders:
     def ends(self, peering: Peering) -> tuple[str | None, str | None]:
         """Return the source and the peer, as far as they exist by now."""
         spec = peering.spec
-        return (
-            peering.source or self._referenced(peering, spec.source_vpc_ref),
-            spec.peer_vpc_id or self._referenced(peering, spec.peer_vpc_ref),
+        source = peering.source or self._referenced(peering, spec.source_vpc_ref)
+        peer = spec.peer_vpc_id or self._referenced(peering, spec.peer_vpc_ref)
+        # A selector can match a VPC that ACK has made, which nothing could foresee.
+        found = (
+            self._status(peering.ref) if spec.source_vpc_selector or spec.peer_vpc_selector else {}
         )
+        return found.get("sourceVpcId", source), found.get("peerVpcId", peer)
 
     def next_due(self) -> float:
         """Return when a peer answers next; infinity if never."""

@@ -29,6 +29,10 @@ def items(folder: Folder, key: str) -> list[Shape]:
     return [item for file in folder.files.get(key, ()) for item in file.items]
 
 
+def tags_of(item: Shape) -> dict[str, str]:
+    return {tag["Key"]: tag.get("Value", "") for tag in item.get("Tags", ())}
+
+
 def place_of(side: Side) -> Place:
     return Place(side.end.account or "", side.end.region)
 
@@ -90,8 +94,7 @@ class _Loader:
         self._tag(record.id, record.place, item)
 
     def _tag(self, resource: str, place: Place, item: Shape) -> None:
-        tags = {tag["Key"]: tag.get("Value", "") for tag in item.get("Tags", ())}
-        self._store.put(model.Tags(tags_key(resource, place), place, tags))
+        self._store.put(model.Tags(tags_key(resource, place), place, tags_of(item)))
 
     def _vpcs(self) -> None:
         main = {

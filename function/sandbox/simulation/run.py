@@ -7,6 +7,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function import api
 from function.api.objects import dig
+from function.api.status import Reason
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import GRACE
 from function.sandbox.ack.controller import KINDS
@@ -17,6 +18,7 @@ from function.sandbox.route_controller import RouteController
 from function.sandbox.simulation import stand_in, unmade
 from function.sandbox.simulation.gitops import GitOps, Say
 from function.sandbox.simulation.inputs import Inputs, Peering
+from function.sandbox.simulation.mesh_words import progress, troubles
 from function.sandbox.simulation.node_routes import NodeRoutes
 from function.sandbox.simulation.outsiders import Answer, Outsiders
 from function.sandbox.simulation.scene import Scene
@@ -56,13 +58,21 @@ class Simulation:
         for obj in scene.made_up:
             sandbox.apply(obj)
         self.gitops = GitOps(sandbox.kube, scene.inputs, say)
-        self.outsiders = Outsiders(scene, sandbox, answer, say)
+        self.outsiders = Outsiders(scene, sandbox, answer, say, self.status)
         self.outsiders.peerings = self.gitops.peerings.values()
 
     @property
     def subjects(self) -> Sequence[Ref]:
         """The objects that are to become Ready."""
-        return [*self.gitops.networks, *self.gitops.peerings]
+        return [*self.gitops.networks, *self.gitops.peerings, *self.gitops.meshes]
+
+    def peered_vpcs(self) -> set[str]:
+        """Return the VPCs whose tables a peering of any of the sets may write."""
+        vpcs: set[str] = set()
+        for peering in self.scene.named.peerings:
+            source, peer = self.outsiders.ends(peering)
+            vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
+        return vpcs
 
     def sync(self, inputs: Inputs) -> None:
         """Apply a later set, and delete what it lacks. `run` then lets that take effect."""
@@ -110,6 +120,8 @@ class Simulation:
 
     def cause(self, ref: Ref) -> str:
         """Return why an object is not Ready."""
+        if ref in self.gitops.meshes and self.status(ref).get("troubles"):
+            return f"{Reason.PAIRS_IN_TROUBLE}: {progress(self.status(ref))}"
         for kind in ("Synced", *_NEEDED, "Ready"):
             found = condition(self.get(ref), kind)
             if found.get("status") == "False":
@@ -139,6 +151,11 @@ class Simulation:
         return [
             *self.gitops.refused,
             *(f"{ref} is not Ready: {cause}" for ref, cause in self.failures().items()),
+            *(
+                f"{ref}: {line}"
+                for ref in self.gitops.meshes
+                for line in troubles(self.status(ref))
+            ),
             *(f"{ref} is still being deleted: {why}" for ref, why in self.undeleted().items()),
         ]
 

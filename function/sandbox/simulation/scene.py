@@ -18,7 +18,8 @@ from function.sandbox.simulation.build import READER_ROLE, build
 from function.sandbox.simulation.foretold import foretell
 from function.sandbox.simulation.inputs import Inputs
 from function.sandbox.simulation.invent import invent
-from function.sandbox.simulation.snapshot import Snapshot
+from function.sandbox.simulation.snapshot import Snapshot, finder_in
+from function.sandbox.simulation.tagged import Finder, Tagged
 from function.sandbox.simulation.world import World, WorldFile
 
 
@@ -61,25 +62,22 @@ class Scene:
         all_paths = [path for each in (paths, *then) for path in each]
         world_path = world_path or (None if saved else _world_in(all_paths))
         file = WorldFile(world_path) if world_path else None
-        first, *later = inputs.read_sets(manifests, file.world.settings if file else {})
-        syncs = [Sync(*each) for each in zip(map(_name, then), later, strict=True)]
-        named = inputs.joined([first, *later])
-        if not (named.peerings or named.networks):
+        sets = inputs.read_sets(manifests, file.world.settings if file else {})
+        if not any(each.peerings or each.networks or each.meshes for each in sets):
             raise ManifestError(
                 _name(all_paths),
-                f"has no {api.PEERING}, {api.CLAIM} or {api.NETWORK}, and no XR with a"
+                f"has no {api.PEERING}, {api.CLAIM}, {api.NETWORK} or {api.MESH}, and no XR with a"
                 " Composition that runs this function",
             )
-        if saved:
-            if file:
-                file.refuse_resources("the snapshot says what is in AWS")
-            snapshot = Snapshot(*saved, named)
-            world = snapshot.world(file.world if file else World())
-            return cls(first, world, file, (), snapshot, syncs)
-        if file:
-            return cls(first, file.world, file, syncs=syncs)
-        world, made_up = invent(first, *later)
-        return cls(first, world, None, made_up, syncs=syncs)
+        if saved and file:
+            file.refuse_resources("the snapshot says what is in AWS")
+        world, made_up = (file.world if file else World(), []) if file or saved else invent(*sets)
+        finder = finder_in(saved[1], world) if saved else _finder(world)
+        first, *later = sets = list(map(finder.with_ids, sets))
+        syncs = [Sync(*each) for each in zip(map(_name, then), later, strict=True)]
+        snapshot = Snapshot(*saved, inputs.joined(sets)) if saved else None
+        world = snapshot.world(world) if snapshot else world
+        return cls(first, world, file, made_up, snapshot, syncs)
 
     @property
     def sets(self) -> list[Inputs]:
@@ -116,16 +114,18 @@ class Scene:
             self.snapshot.build(self.world, cloud)
         known = cloud.peerings()
         cloud.next_ids |= {e: id_ for e, id_ in foretell(self.sets).items() if id_ not in known}
-        namespaces = {
-            *(peering.namespace for peering in self.named.peerings),
-            *(network.ack_namespace for network in self.named.networks.values()),
-        }
-        return dict.fromkeys(sorted(namespaces), self.world.account) | self.world.namespaces
+        namespaces = sorted(self.named.namespaces)
+        return dict.fromkeys(namespaces, self.world.account) | self.world.namespaces
 
 
 def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
     """Make the world of a folder of manifests in a cloud, and return each namespace's account."""
     return Scene.read([str(folder)]).build(cloud)
+
+
+def _finder(world: World) -> Finder:
+    vpcs = [Tagged(v.id, v.account, v.region or world.region, v.tags) for v in world.vpcs]
+    return Finder(vpcs, world.account, world.region)
 
 
 def _name(paths: Sequence[str]) -> str:

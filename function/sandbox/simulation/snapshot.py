@@ -13,10 +13,28 @@ from function.sandbox.simulation import replica
 from function.sandbox.simulation.build import let_in
 from function.sandbox.simulation.inputs import Inputs
 from function.sandbox.simulation.ranges import Ranges, holding
+from function.sandbox.simulation.tagged import Finder, Tagged
 from function.sandbox.simulation.world import World
 from function.topology.ranges import Cidr
 
 _KEYS = {kind.action: key for key, kind in KINDS.items()}
+
+
+def finder_in(saved: Saved, given: World) -> Finder:
+    """Return what matches selectors with a snapshot's VPCs."""
+    vpcs = [
+        Tagged(key, folder.owners.get(key), folder.region, replica.tags_of(item))
+        for folder in saved.folders
+        for item in replica.items(folder, "Vpcs")
+        for key in [item.get("VpcId", "")]
+    ]
+    own = next(filter(None, (saved.own_account(folder.region) for folder in saved.folders)), None)
+    fields = given.model_fields_set
+    return Finder(
+        vpcs,
+        given.account if "account" in fields else own,
+        given.region if "region" in fields else None,
+    )
 
 
 class Snapshot:
@@ -46,13 +64,17 @@ class Snapshot:
         inputs, homes = self._inputs, self.homes
         users = [(n.ack_namespace, n.vpc_id) for n in inputs.networks.values()]
         users += [(p.namespace, p.source or "") for p in inputs.peerings]
+        members = [each for mesh in inputs.meshes for each in mesh.vpcs.items()]
+        users += [(member.namespace, vpc) for vpc, member in members]
         used = [(namespace, vpc) for namespace, vpc in users if namespace and vpc in homes]
-        # Only a network can tell the function to read a source in another account.
+        # Only a network or a mesh can tell the function to read a source in another account.
         far = {network.vpc_id for network in inputs.networks.values() if network.account_id}
+        far |= {vpc for vpc, member in members if member.account_id}
         first = homes[min((vpc for _, vpc in used), key=far.__contains__, default=min(homes))]
         fitted = {"account": self._saved.own_account(first.region) or first.account}
         fitted |= {"region": first.region}
-        namespaces = {namespace: homes[vpc].account for namespace, vpc in reversed(used)}
+        namespaces = {m.namespace: m.account_id for m in inputs.members if m.account_id}
+        namespaces |= {namespace: homes[vpc].account for namespace, vpc in reversed(used)}
         update: dict[str, Any] = {
             k: v for k, v in fitted.items() if k not in given.model_fields_set
         }

@@ -3,18 +3,25 @@
 from collections.abc import Iterator
 
 from function.api.objects import dig
+from function.api.status import Phase
+from function.api.words import count
 from function.plan.types import records
 from function.sandbox.cloud import Call
 from function.sandbox.cloud.routes import DESTINATIONS, TARGET_PARAMETERS
 from function.sandbox.cloud.service import READS
 from function.sandbox.crossplane.composed import RESOURCE_NAME
 from function.sandbox.kube import Object, Ref
+from function.sandbox.simulation.mesh_words import progress
+from function.sandbox.simulation.meshes import Meshes
 from function.sandbox.simulation.run import Simulation
 from function.writers import ack
 
 Line = tuple[str, str]  # Who, and what.
+UNTOLD = ""  # In place of who: a step of a mesh's pair, which only shows that things still move.
 
 _PARTIES = {"ack": "ACK", "writer": "routes"}
+_WELL = (Phase.READY, Phase.ROUTING)
+_COUNTED = (Phase.ROUTING, Phase.BLOCKED)
 _SUBJECTS = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "VpcEndpointId")
 
 
@@ -29,13 +36,19 @@ class Story:
         self._said: set[Line] = set()
         self._calls = len(self._sandbox.cloud.calls)
         self._events = 0
+        self.meshes = Meshes(simulation)
+        self._routine: set[Ref] = set()
+        self._phases: list[str] = []
 
     def new_chapter(self) -> None:
         """Let what is told only once be told again."""
         self._said.clear()
+        self.meshes.new_chapter()
 
     def news(self) -> Iterator[Line]:
+        self.meshes.look()
         yield from self._objects()
+        yield from self._pairs()
         yield from self._statuses()
         yield from self._warnings()
         yield from self._writes()
@@ -51,6 +64,9 @@ class Story:
             own = _note(obj, RESOURCE_NAME).startswith(records.KEY_PREFIX)
             who, id_ = "function" if own else "stand-in", _note(obj, records.ID)
             read_only = _note(obj, ack.READ_ONLY) == "true"
+            if ref not in before and self.meshes.composed(obj):
+                self._routine.add(ref)
+            who = UNTOLD if ref in self._routine else who
             if ref not in before:
                 yield who, f"emits {ref}{', to adopt read-only' if read_only else ''}"
             elif _note(obj, records.LEDGER) and read_only != (
@@ -59,16 +75,32 @@ class Story:
                 yield who, f"makes {id_} {'read-only again' if read_only else 'writable'}"
         for ref in sorted(before.keys() - self._composed.keys()):
             owner = before[ref]["metadata"]["ownerReferences"][-1]
-            if self._sandbox.get(owner["kind"], owner["name"], ref.namespace):
+            if ref in self._routine:
+                yield UNTOLD, f"withdraws {ref}"
+            elif self._sandbox.get(owner["kind"], owner["name"], ref.namespace):
                 yield "function", f"withdraws {ref}"
             else:
                 yield "cluster", f"deletes {ref}, whose owner is gone"
+
+    def _pairs(self) -> Iterator[Line]:
+        before, self._phases = self._phases, self.meshes.phases
+        if before != self._phases:
+            yield UNTOLD, "a pair moves on"
+        yield from (("mesh", line) for line in self.meshes.news())
 
     def _statuses(self) -> Iterator[Line]:
         simulation = self._simulation
         for ref in simulation.subjects:
             status = simulation.status(ref)
-            if status.get("phase"):
+            who, network = "status", simulation.gitops.networks.get(ref)
+            if network and self.meshes.is_theirs(network.vpc_id) and status.get("phase") in _WELL:
+                who = UNTOLD
+            if ref in simulation.gitops.meshes and status.get("phase") in _COUNTED:
+                # Each pair has a line of its own, so the count is told only when it is final.
+                moving = status["phase"] == Phase.ROUTING
+                told = f"{count(status['pairs'], 'pair')} of {count(status['vpcs'], 'VPC')}"
+                state = f"{status['phase']}: {told if moving else progress(status)}"
+            elif status.get("phase"):
                 state = f"{status['phase']}: {status.get('message', '')}"
             elif simulation.is_ready(ref):
                 state = "Ready"
@@ -78,7 +110,7 @@ class Story:
                 continue
             if self._states.get(ref) != state:
                 self._states[ref] = state
-                yield "status", f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
+                yield who, f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
 
     def _warnings(self) -> Iterator[Line]:
         events = self._sandbox.crossplane.events
@@ -88,8 +120,10 @@ class Story:
             told = event.message in self._simulation.status(event.ref).get("warnings", ()) or any(
                 event.message in state for state in self._states.values()
             )
+            # A mesh's troubles are told pair by pair.
+            of_mesh = event.ref in self._routine or event.ref in self._simulation.gitops.meshes
             if event.type == "Warning" and not told:
-                yield from self._once("warning", event.message)
+                yield from self._once(UNTOLD if of_mesh else "warning", event.message)
 
     def _writes(self) -> Iterator[Line]:
         calls = self._sandbox.cloud.calls
@@ -98,6 +132,7 @@ class Story:
             who = _PARTIES.get(call.caller.party)
             if who is None or call.action.startswith(READS):
                 continue
+            who = UNTOLD if self.meshes.caused(call) else who
             if call.error:
                 yield from self._once(who, f"{_words(call)} fails: {call.error}")
             elif call.action in ("ModifyVpcPeeringConnectionOptions", "CreateTags"):

@@ -1,5 +1,6 @@
 """The route tables of a cloud, as a person would list them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from function.sandbox.cloud import Cloud
@@ -33,3 +34,19 @@ def listings(cloud: Cloud) -> dict[str, Listing]:
             routes[destination + services.get(target, "")] = target + dead
         found[table.id] = Listing(vpc.id, label, routes)
     return found
+
+
+def changes(before: Mapping[str, Listing], after: Mapping[str, Listing], vpc: str) -> list[str]:
+    """Describe what has changed in a VPC's tables. Those that changed alike share a line."""
+    alike: dict[str, list[str]] = {}
+    for id_ in (id_ for id_, table in {**before, **after}.items() if table.vpc == vpc):
+        old, new = (each[id_].routes if id_ in each else {} for each in (before, after))
+        changed = [to for to in old if to in new and old[to] != new[to]]
+        parts = {
+            "added": new.keys() - old.keys(),
+            "removed": old.keys() - new.keys(),
+            "changed": [f"{to} to {new[to]}" for to in changed],
+        }
+        if told := "; ".join(f"{how} {', '.join(sorted(to))}" for how, to in parts.items() if to):
+            alike.setdefault(told, []).append(id_)
+    return [f"{', '.join(ids)}: {told}" for told, ids in alike.items()]

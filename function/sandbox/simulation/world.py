@@ -60,6 +60,7 @@ class Vpc(Model):
     account: AccountId | None = None
     region: Region | None = None
     cidrs: tuple[CidrField, ...] = Field(min_length=1)
+    tags: TagPatterns = Field({})
     targets: tuple[TargetId, ...] = ()
     prefix_lists: dict[DestinationField, tuple[CidrField, ...]] = Field({})
     route_tables: tuple[Table, ...] = ()
@@ -95,6 +96,7 @@ class World(Model):
     account: AccountId = ACCOUNT
     region: Region = REGION
     namespaces: dict[Label, AccountId] = Field({})
+    readable: tuple[AccountId, ...] = ()  # By the function, besides the namespaces' accounts.
     settings: dict[str, Any] = Field({})
     vpcs: tuple[Vpc, ...] = ()
     connections: tuple[Connection, ...] = ()

@@ -1,0 +1,107 @@
+"""Follow the meshes' pairs by their members' names, and know which steps are a pair's routine."""
+
+from collections.abc import Iterator
+
+from function import api
+from function.api.objects import dig
+from function.api.status import Phase
+from function.plan.types import records
+from function.plan.types.sides import Side
+from function.sandbox.cloud import Call, model
+from function.sandbox.kube import Object
+from function.sandbox.simulation.run import Simulation
+
+Pair = frozenset[str]
+
+
+class Meshes:
+    """What the meshes have composed so far. Call `look` after each round.
+
+    Attributes:
+        members: The member's name of each VPC that is or was in a mesh.
+    """
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._store = simulation, simulation.sandbox.cloud.store
+        self.members: dict[str, str] = {}
+        self._sides: dict[Pair, list[Side]] = {}
+        self._owners: dict[Pair, str] = {}  # The mesh of each pair that this chapter has seen.
+        self._uids: set[str] = set()
+        self._told: dict[tuple[str, Pair], str] = {}
+        self._alone: set[str] = set()
+
+    def new_chapter(self) -> None:
+        self._owners = {pair: self._owners[pair] for pair in self._sides}
+
+    def look(self) -> None:
+        simulation, self._sides = self._simulation, {}
+        for mesh in simulation.gitops.meshes.values():
+            self.members |= {vpc: member.name for vpc, member in mesh.vpcs.items()}
+        for obj in simulation.sandbox.list(api.PEERING):
+            if dig(obj, "metadata", "annotations", records.MEMBERSHIP):
+                side = Side.read(obj)
+                pair = frozenset((side.source.vpc, side.peer.vpc))
+                self._sides.setdefault(pair, []).append(side)
+                self._owners[pair] = obj["metadata"]["ownerReferences"][-1]["name"]
+                self._uids.add(obj["metadata"]["uid"])
+                self.members.setdefault(side.source.vpc, side.record.member)
+        self._alone = self.members.keys() - simulation.peered_vpcs()
+
+    @property
+    def phases(self) -> list[str]:
+        """Where each side stands."""
+        return [side.phase for sides in self._sides.values() for side in sides]
+
+    def is_theirs(self, vpc: str) -> bool:
+        """Tell whether only meshes route a VPC."""
+        return vpc in self._alone
+
+    def composed(self, obj: Object) -> bool:
+        """Tell whether an object is a side, a side's own, or a table borrowed for sides."""
+        metadata = obj["metadata"]
+        uids = {metadata["uid"], *(each["uid"] for each in metadata.get("ownerReferences", ()))}
+        table = dig(metadata, "annotations", records.ID)
+        return not uids.isdisjoint(self._uids) or self._holds(table)
+
+    def caused(self, call: Call) -> bool:
+        """Tell whether a call to AWS is about a pair's connection or routes."""
+        params = call.params
+        if "PeerVpcId" in params:
+            return frozenset((params["VpcId"], params["PeerVpcId"])) in self._owners
+        ids = (params.get("VpcPeeringConnectionId"), params.get("RouteTableId"))
+        return any(map(self._holds, (*ids, *params.get("Resources", ()))))
+
+    def _holds(self, id_: str | None) -> bool:
+        if table := self._store.get(model.Table, id_ or ""):
+            return self.is_theirs(table.vpc)
+        connection = self._store.get(model.Peering, id_ or "")
+        return bool(connection and frozenset((connection.vpc, connection.peer_vpc)) in self._owners)
+
+    def news(self) -> Iterator[str]:
+        """Yield a line for each pair that has become Ready, is in a new trouble, or has gone."""
+        now: dict[tuple[str, Pair], str] = {}
+        for pair, sides in self._sides.items():
+            if [side.phase for side in sides] == [Phase.READY] * 2:
+                now[self._owners[pair], pair] = f"are peered by {sides[0].connection}"
+        for ref in self._simulation.gitops.meshes:
+            for each in self._simulation.status(ref).get("troubles", ()):
+                for vpc, member in zip(each["vpcIds"], each["members"], strict=True):
+                    self.members.setdefault(vpc, member)
+                now[ref.name, frozenset(each["vpcIds"])] = f"are in trouble: {each['reason']}"
+        for key, state in now.items():
+            if self._told.get(key) != state:
+                self._told[key] = state
+                yield f"{key[0]}: {self._named(key[1])} {state}"
+        for mesh, pair in [
+            key for key in self._told if key not in now and key[1] not in self._sides
+        ]:
+            if self._told.pop((mesh, pair)).startswith("are peered"):
+                yield f"{mesh}: {self._named(pair)} are no longer a pair"
+
+    def _named(self, pair: Pair) -> str:
+        return " and ".join(sorted(map(self.label, pair)))
+
+    def label(self, vpc: str) -> str:
+        """Return a VPC's member's name, and its ID too if the name does not tell which it is."""
+        name = self.members[vpc]
+        return name if list(self.members.values()).count(name) == 1 else f"{name}/{vpc}"
