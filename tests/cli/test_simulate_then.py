@@ -52,8 +52,8 @@ def stored(result, kind):
     return [obj for obj in json.loads(result.stdout)["items"] if obj["kind"] == kind]
 
 
-@pytest.fixture
-def syncs(tmp_path, monkeypatch):
+@pytest.fixture(name="syncs")
+def run_syncs(tmp_path, monkeypatch):
     """Run sets of manifests one after another. Without gRPC and HTTP that is far quicker."""
 
     @contextmanager

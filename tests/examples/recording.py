@@ -68,6 +68,10 @@ simulated = functools.cache(simulate)
 
 
 def _record(simulation, files):
+    for ref in simulation.gitops.meshes:
+        # A render reads no tags, so there is no later step to show.
+        files.setdefault("xr.yaml", [_saved(simulation.get(ref), status=False)])
+        return
     first = min(simulation.scene.inputs.peerings, key=lambda p: p.spec.role is Role.ACCEPTER)
     xr = simulation.get(first.ref)
     if xr["kind"] == api.CLAIM:

@@ -96,6 +96,12 @@ def test_spokes_reach_the_hub_and_not_each_other():
     assert peered("hub-and-spokes", "vpc-0c000000000000002") == [{"10.0.0.0/16"}] * 2
 
 
+def test_the_mesh_routes_what_its_twin_does_and_leaves_out_the_untagged_vpc():
+    for vpc in (SOURCE, *(f"vpc-0c00000000000000{n}" for n in (1, 2, 3))):
+        assert peered("hub-and-spokes-mesh", vpc) == peered("hub-and-spokes", vpc)[:1]
+    assert peered("hub-and-spokes-mesh", "vpc-0c000000000000004") == [set()]
+
+
 def test_only_the_named_request_of_the_vendor_is_accepted():
     assert simulated("vendor")[0].sandbox.cloud.peerings() == {
         "pcx-0123456789abcdef0": "active",

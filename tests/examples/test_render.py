@@ -47,6 +47,8 @@ EXPECTED = {
     },
     "gardener": {None: LINK, "active": LINK | {"routes": {PEER}}},
     "hub-and-spokes": BOTH_SIDES,
+    # Only AWS could show which VPCs have the tags.
+    "hub-and-spokes-mesh": {None: {}},
     "new-vpc": {
         None: LINK | tables(),
         "created": LINK | S3 | tables(),

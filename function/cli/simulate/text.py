@@ -83,7 +83,7 @@ class Screen(Page):
                 self._heading(
                     f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone"
                 )
-            self.verdict(simulation, brief=not last)
+            self.verdict(simulation, story.meshes, brief=not last)
             self.problems += (title + problem for problem in simulation.problems())
 
         self.opening(scene, cloud.next_ids.items())
@@ -163,16 +163,17 @@ class Screen(Page):
         self, before: Mapping[str, Listing], after: Mapping[str, Listing], meshes: Meshes
     ) -> None:
         """Say in short what has changed in the tables that only meshes route."""
-        vpcs = sorted(filter(meshes.is_theirs, meshes.members), key=meshes.label)
+        names = meshes.members
+        vpcs = sorted(filter(meshes.is_theirs, names), key=lambda vpc: (names[vpc], vpc))
         found = {vpc: lines for vpc in vpcs if (lines := changes(before, after, vpc))}
         if found:
             self._heading("Route tables of the members")
         for vpc, lines in found.items():
-            self.line(f"  {meshes.members[vpc]}, {vpc}")
+            self.line(f"  {names[vpc]}, {vpc}")
             for line in lines:
                 self.line(f"    {line}")
 
-    def verdict(self, simulation: Simulation, *, brief: bool = False) -> None:
+    def verdict(self, simulation: Simulation, meshes: Meshes, *, brief: bool = False) -> None:
         for ref in simulation.subjects:
             ready, status = simulation.is_ready(ref), simulation.status(ref)
             self.line()
@@ -188,7 +189,8 @@ class Screen(Page):
             for flow in status.get("flows", ()):
                 told = f"  Flow {flow['name']} is {flow['verdict']}: {flow.get('message', '')}"
                 self.line(told.removesuffix(": "), _VERDICT_STYLES.get(flow["verdict"], "red"))
-            for warning in status.get("warnings", ()):
+            of_sides = meshes.warnings(ref.name) if ref in simulation.gitops.meshes else ()
+            for warning in (*status.get("warnings", ()), *of_sides):
                 self.line(f"  Warning: {warning}", "yellow")
             steps.show(self, status.get("nextSteps", ()), 2)
 

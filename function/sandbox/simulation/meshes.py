@@ -1,6 +1,7 @@
 """Follow the meshes' pairs by their members' names, and know which steps are a pair's routine."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from function import api
 from function.api.objects import dig
@@ -8,44 +9,61 @@ from function.api.status import Phase
 from function.plan.types import records
 from function.plan.types.sides import Side
 from function.sandbox.cloud import Call, model
-from function.sandbox.kube import Object
+from function.sandbox.kube import Object, Ref
+from function.sandbox.simulation.inputs import Mesh
 from function.sandbox.simulation.run import Simulation
 
 Pair = frozenset[str]
 
 
 class Meshes:
-    """What the meshes have composed so far. Call `look` after each round.
-
-    Attributes:
-        members: The member's name of each VPC that is or was in a mesh.
-    """
+    """What the meshes have composed so far. Call `look` after each round."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._store = simulation, simulation.sandbox.cloud.store
-        self.members: dict[str, str] = {}
+        self._names: dict[str, dict[str, str]] = defaultdict(dict)  # By mesh, and by VPC.
         self._sides: dict[Pair, list[Side]] = {}
         self._owners: dict[Pair, str] = {}  # The mesh of each pair that this chapter has seen.
         self._uids: set[str] = set()
         self._told: dict[tuple[str, Pair], str] = {}
         self._alone: set[str] = set()
+        self._learn(simulation.scene.named.meshes)
+
+    def _learn(self, meshes: Iterable[Mesh]) -> None:
+        for mesh in meshes:
+            self._names[mesh.ref.name] |= {vpc: member.name for vpc, member in mesh.vpcs.items()}
 
     def new_chapter(self) -> None:
         self._owners = {pair: self._owners[pair] for pair in self._sides}
 
     def look(self) -> None:
         simulation, self._sides = self._simulation, {}
-        for mesh in simulation.gitops.meshes.values():
-            self.members |= {vpc: member.name for vpc, member in mesh.vpcs.items()}
+        self._learn(simulation.gitops.meshes.values())
         for obj in simulation.sandbox.list(api.PEERING):
             if dig(obj, "metadata", "annotations", records.MEMBERSHIP):
                 side = Side.read(obj)
                 pair = frozenset((side.source.vpc, side.peer.vpc))
                 self._sides.setdefault(pair, []).append(side)
-                self._owners[pair] = obj["metadata"]["ownerReferences"][-1]["name"]
+                owner = self._owners[pair] = obj["metadata"]["ownerReferences"][-1]["name"]
                 self._uids.add(obj["metadata"]["uid"])
-                self.members.setdefault(side.source.vpc, side.record.member)
+                self._names[owner].setdefault(side.source.vpc, side.record.member)
         self._alone = self.members.keys() - simulation.peered_vpcs()
+
+    @property
+    def members(self) -> dict[str, str]:
+        """The member's name of each VPC that is or was in a mesh."""
+        return {vpc: name for names in self._names.values() for vpc, name in names.items()}
+
+    def warnings(self, mesh: str) -> list[str]:
+        """Return the warnings of a mesh's sides, each once."""
+        found = (
+            f"{self._label(mesh, side.source.vpc)}: {warning}"
+            for pair, sides in self._sides.items()
+            if self._owners[pair] == mesh
+            for side in sides
+            for warning in side.status.get("warnings", ())
+        )
+        return sorted(set(found))
 
     @property
     def phases(self) -> list[str]:
@@ -58,10 +76,12 @@ class Meshes:
 
     def composed(self, obj: Object) -> bool:
         """Tell whether an object is a side, a side's own, or a table borrowed for sides."""
-        metadata = obj["metadata"]
-        uids = {metadata["uid"], *(each["uid"] for each in metadata.get("ownerReferences", ()))}
-        table = dig(metadata, "annotations", records.ID)
-        return not uids.isdisjoint(self._uids) or self._holds(table)
+        metadata, networks = obj["metadata"], self._simulation.gitops.networks
+        owner = metadata["ownerReferences"][-1]
+        network = networks.get(Ref(api.API_VERSION, owner["kind"], "", owner["name"]))
+        if network and dig(metadata, "labels", records.BORROWED_LABEL):
+            return self.is_theirs(network.vpc_id)
+        return metadata["uid"] in self._uids or owner["uid"] in self._uids
 
     def caused(self, call: Call) -> bool:
         """Tell whether a call to AWS is about a pair's connection or routes."""
@@ -86,22 +106,24 @@ class Meshes:
         for ref in self._simulation.gitops.meshes:
             for each in self._simulation.status(ref).get("troubles", ()):
                 for vpc, member in zip(each["vpcIds"], each["members"], strict=True):
-                    self.members.setdefault(vpc, member)
+                    self._names[ref.name].setdefault(vpc, member)
                 now[ref.name, frozenset(each["vpcIds"])] = f"are in trouble: {each['reason']}"
         for key, state in now.items():
             if self._told.get(key) != state:
                 self._told[key] = state
-                yield f"{key[0]}: {self._named(key[1])} {state}"
+                yield f"{self._named(*key)} {state}"
         for mesh, pair in [
             key for key in self._told if key not in now and key[1] not in self._sides
         ]:
-            if self._told.pop((mesh, pair)).startswith("are peered"):
-                yield f"{mesh}: {self._named(pair)} are no longer a pair"
+            del self._told[mesh, pair]
+            if self._owners.get(pair) == mesh:
+                yield f"{self._named(mesh, pair)} are no longer a pair"
 
-    def _named(self, pair: Pair) -> str:
-        return " and ".join(sorted(map(self.label, pair)))
+    def _named(self, mesh: str, pair: Pair) -> str:
+        return f"{mesh}: {' and '.join(sorted(self._label(mesh, vpc) for vpc in pair))}"
 
-    def label(self, vpc: str) -> str:
+    def _label(self, mesh: str, vpc: str) -> str:
         """Return a VPC's member's name, and its ID too if the name does not tell which it is."""
-        name = self.members[vpc]
-        return name if list(self.members.values()).count(name) == 1 else f"{name}/{vpc}"
+        names = self._names[mesh]
+        name = names.get(vpc, vpc)
+        return f"{name}/{vpc}" if list(names.values()).count(name) > 1 else name

@@ -28,6 +28,7 @@ from function.writers import ack
 
 _QUIET_SECONDS = 75  # Past a Ready peering's poll, ACK's requeue and a network's listing.
 _MAX_ROUNDS = 2000
+_ROUNDS_A_PAIR = 50  # A mesh paces its requests, and its sides' polls take rounds too.
 _ACK_ERRORS = ("ACK.Recoverable", "ACK.Terminal")
 _NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "Reachable")
 
@@ -89,7 +90,8 @@ class Simulation:
             runs = function if step.is_own else stand_in.run
             sandbox.crossplane.functions[step.function_ref.name] = runs
         changed = clock.now()
-        for _ in range(_MAX_ROUNDS):
+        pairs = sum(1 for mesh in self.gitops.meshes.values() for _ in mesh.requests())
+        for _ in range(_MAX_ROUNDS + _ROUNDS_A_PAIR * pairs):
             self.outsiders.step()
             self.node_routes.step()
             worked = sandbox.step()
@@ -120,10 +122,12 @@ class Simulation:
 
     def cause(self, ref: Ref) -> str:
         """Return why an object is not Ready."""
-        if ref in self.gitops.meshes and self.status(ref).get("troubles"):
-            return f"{Reason.PAIRS_IN_TROUBLE}: {progress(self.status(ref))}"
         for kind in ("Synced", *_NEEDED, "Ready"):
             found = condition(self.get(ref), kind)
+            if found.get("reason") == Reason.PAIRS_IN_TROUBLE:
+                return (
+                    f"{found['reason']}: {progress(self.status(ref))}"  # `troubles` has the rest.
+                )
             if found.get("status") == "False":
                 return f"{found.get('reason')}: {found.get('message', '')}"
         return str(self.status(ref).get("message", "Crossplane has reported nothing"))

@@ -9,6 +9,7 @@ from function.plan.types import records
 from function.sandbox.cloud import Call
 from function.sandbox.cloud.routes import DESTINATIONS, TARGET_PARAMETERS
 from function.sandbox.cloud.service import READS
+from function.sandbox.controller import condition
 from function.sandbox.crossplane.composed import RESOURCE_NAME
 from function.sandbox.kube import Object, Ref
 from function.sandbox.simulation.mesh_words import progress
@@ -120,8 +121,9 @@ class Story:
             told = event.message in self._simulation.status(event.ref).get("warnings", ()) or any(
                 event.message in state for state in self._states.values()
             )
-            # A mesh's troubles are told pair by pair.
+            # A mesh's troubles are told pair by pair, if Crossplane could write their statuses.
             of_mesh = event.ref in self._routine or event.ref in self._simulation.gitops.meshes
+            of_mesh &= condition(self._simulation.get(event.ref), "Synced").get("status") != "False"
             if event.type == "Warning" and not told:
                 yield from self._once(UNTOLD if of_mesh else "warning", event.message)
 
