@@ -101,7 +101,7 @@ def test_a_pair_in_trouble_is_named_and_holds_up_no_other(syncs, world):
         "mesh prod: a and b are peered",
         "status prod Blocked: 1 of 2 pairs Ready",
     ]
-    assert f"prod: a ({SOURCE}) and c ({THIRD}): OverlappingCIDRs: 10.0.0.0/16" in result.stderr
+    assert f"prod: a ({SOURCE}) and c ({THIRD}): OverlappingCIDRs: 10.0.0.0/20" in result.stderr
 
 
 def test_members_come_and_go_and_protection_holds(syncs):

@@ -68,9 +68,9 @@ simulated = functools.cache(simulate)
 
 
 def _record(simulation, files):
-    for ref in simulation.gitops.meshes:
+    if mesh := next(iter(simulation.gitops.meshes), None):
         # A render reads no tags, so there is no later step to show.
-        files.setdefault("xr.yaml", [_saved(simulation.get(ref), status=False)])
+        files.setdefault("xr.yaml", [_saved(simulation.get(mesh), status=False)])
         return
     first = min(simulation.scene.inputs.peerings, key=lambda p: p.spec.role is Role.ACCEPTER)
     xr = simulation.get(first.ref)
