@@ -104,6 +104,18 @@ def test_a_pair_in_trouble_is_named_and_holds_up_no_other(syncs, world):
     assert f"prod: a ({SOURCE}) and c ({THIRD}): OverlappingCIDRs: 10.0.0.0/20" in result.stderr
 
 
+def test_a_made_up_vpc_has_ipv6_if_it_is_to_route_a_members(syncs):
+    result = syncs([mesh(A | {"cidrs": ["2600:1f14::/56"]}, B)], flags=CONTROLLER)
+    assert section(result, "Route tables of the members")[-1].endswith("added 2600:1f14::/56")
+
+
+def test_a_peering_that_holds_a_pair_keeps_its_own_steps(syncs):
+    holder = peering(peerOwnerId=None, region=REGION)
+    told = steps(syncs([mesh(A, B), holder], flags=CONTROLLER, code=1))
+    assert "mesh prod: a and b are in trouble: DuplicatePair" in told
+    assert f"ACK CreateVpcPeeringConnection {SOURCE} -> {PEER}" in told
+
+
 def test_members_come_and_go_and_protection_holds(syncs):
     before, after = mesh(A, B), mesh(A, C, deletionProtection=True)
     result = syncs([before], [after], [], flags=CONTROLLER, code=1)
@@ -130,6 +142,7 @@ def test_a_new_vpc_with_the_tags_joins(syncs):
     new = manifest(ack.VPC, "new", spec, "mesh-b") | {"apiVersion": ack.API_VERSION}
     result = syncs([mesh(A, member("b", DB)), new], flags=CONTROLLER)
     assert section(result, "Route tables of the members")[1].endswith("added 10.9.0.0/16")
+    assert re.findall(r"Warning: (.*): vpc-\w+ has enableDnsHostnames", result.stdout) == ["a, b"]
 
 
 def test_a_snapshot_gives_the_tags_and_each_namespaces_account(syncs, tmp_path):

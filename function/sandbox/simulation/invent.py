@@ -94,8 +94,9 @@ class _Inventor:
         for member in mesh.spec.members:
             _deal(member, [self._vpcs[id_] for id_, own in mesh.vpcs.items() if own is member])
         for a, b in mesh.requests():
-            self._allow(a, mesh.vpcs[a].namespace, self._vpcs[b])
-            self._allow(b, mesh.vpcs[b].namespace, self._vpcs[a])
+            for source, peer in ((a, b), (b, a)):
+                self._allow(source, mesh.vpcs[source].namespace, self._vpcs[peer])
+                self._vpcs[source].ipv6 |= any(c.version == 6 for c in mesh.vpcs[peer].cidrs)
 
     def _allow(self, source: str | None, namespace: str, peer: _Vpc) -> None:
         """Note where the source's network would allow the peer's range."""

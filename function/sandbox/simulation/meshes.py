@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from function import api
 from function.api.objects import dig
 from function.api.status import Phase
+from function.api.words import listed
 from function.plan.types import records
 from function.plan.types.sides import Side
 from function.sandbox.cloud import Call, model
@@ -56,14 +57,12 @@ class Meshes:
 
     def warnings(self, mesh: str) -> list[str]:
         """Return the warnings of a mesh's sides, each once."""
-        found = (
-            f"{self._label(mesh, side.source.vpc)}: {warning}"
-            for pair, sides in self._sides.items()
-            if self._owners[pair] == mesh
-            for side in sides
-            for warning in side.status.get("warnings", ())
-        )
-        return sorted(set(found))
+        warned: dict[str, set[str]] = defaultdict(set)
+        for pair in (pair for pair in self._sides if self._owners[pair] == mesh):
+            for side in self._sides[pair]:
+                for warning in side.status.get("warnings", ()):
+                    warned[warning].add(self._label(mesh, side.source.vpc))
+        return sorted(f"{listed(sorted(names))}: {warning}" for warning, names in warned.items())
 
     @property
     def phases(self) -> list[str]:
@@ -87,7 +86,7 @@ class Meshes:
         """Tell whether a call to AWS is about a pair's connection or routes."""
         params = call.params
         if "PeerVpcId" in params:
-            return frozenset((params["VpcId"], params["PeerVpcId"])) in self._owners
+            return self._is_pair(params["VpcId"], params["PeerVpcId"])
         ids = (params.get("VpcPeeringConnectionId"), params.get("RouteTableId"))
         return any(map(self._holds, (*ids, *params.get("Resources", ()))))
 
@@ -95,7 +94,13 @@ class Meshes:
         if table := self._store.get(model.Table, id_ or ""):
             return self.is_theirs(table.vpc)
         connection = self._store.get(model.Peering, id_ or "")
-        return bool(connection and frozenset((connection.vpc, connection.peer_vpc)) in self._owners)
+        return connection is not None and self._is_pair(connection.vpc, connection.peer_vpc)
+
+    def _is_pair(self, *vpcs: str) -> bool:
+        """Tell whether two VPCs are a mesh's pair, and no peering of the manifests wants them."""
+        outsiders, pair = self._simulation.outsiders, frozenset(vpcs)
+        wanted = (frozenset(outsiders.ends(peering)) for peering in outsiders.peerings)
+        return pair in self._owners and pair not in wanted
 
     def news(self) -> Iterator[str]:
         """Yield a line for each pair that has become Ready, is in a new trouble, or has gone."""
