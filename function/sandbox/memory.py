@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from function.sandbox.clock import Clock, timestamp
 from function.sandbox.fields import Fields, Path, clone, flatten, merge, unflatten
 from function.sandbox.kube import Conflict, Forbidden, Invalid, NotFound, Object, Ref
-from function.sandbox.validation import check_deletion, check_metadata
+from function.sandbox.validation import check_metadata
 
 CLUSTER_SCOPED = (
     *("PeeringNetwork", "PeeringMesh", "XVpcPeering"),
@@ -38,12 +38,14 @@ class MemoryKube:
 
     Attributes:
         on_write: Called with each changed object before it is stored. A hook may raise `Invalid`.
+        deletion_policies: The admission policies that are installed. Each may return a refusal.
         watchers: Called after each change, with the address and the object (None once it is gone).
         cluster_scoped: The kinds that have no namespace.
     """
 
     def __init__(self, clock: Clock, seed: int = 0) -> None:
         self.on_write: list[Callable[[Object], object]] = []
+        self.deletion_policies: list[Callable[..., str | None]] = []
         self.watchers: list[Callable[[Ref, Object | None], None]] = []
         self.cluster_scoped = set(CLUSTER_SCOPED)
         self._clock = clock
@@ -112,7 +114,9 @@ class MemoryKube:
 
     def delete(self, ref: Ref) -> None:
         entry = self._existing(ref)
-        check_deletion(entry.obj, namespace_ends=self._key(ref)[0] in self._ending)
+        for policy in self.deletion_policies:
+            if refusal := policy(entry.obj, namespace_ends=self._key(ref)[0] in self._ending):
+                raise Forbidden(refusal)
         if ref.kind == "Namespace":
             self._ending.add(ref.name)
             return

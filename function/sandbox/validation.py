@@ -2,8 +2,7 @@
 
 import re
 
-from function.api import protection
-from function.sandbox.kube import Forbidden, Invalid, Object, Ref
+from function.sandbox.kube import Invalid, Object, Ref
 
 SUBDOMAIN = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 WORD = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
@@ -17,12 +16,6 @@ def check_metadata(obj: Object) -> None:
     """Raise `Invalid` for a name, label, annotation or owner that Kubernetes would refuse."""
     if problem := _problem(obj["kind"], obj["metadata"]):
         raise Invalid(f"{Ref.of(obj)} is invalid: metadata.{problem}")
-
-
-def check_deletion(obj: Object, *, namespace_ends: bool) -> None:
-    """Raise `Forbidden` for a deletion that the install's admission policy refuses."""
-    if refusal := protection.objection(obj, namespace_ends=namespace_ends):
-        raise Forbidden(refusal)
 
 
 def _problem(kind: str, metadata: Object) -> str | None:

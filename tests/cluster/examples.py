@@ -16,8 +16,9 @@ from tests.cluster.puppet import serve
 from tests.examples.recording import ENDS_BLOCKED
 
 ROOT = Path(__file__).parents[2] / "examples"
-# Those that become Ready.
-FOLDERS = sorted(f for f in ROOT.iterdir() if f.is_dir() and f.name != ENDS_BLOCKED)
+# Those whose peerings become Ready. A mesh has test_mesh.py.
+_LEFT_OUT = (ENDS_BLOCKED, "hub-and-spokes-mesh")
+FOLDERS = sorted(f for f in ROOT.iterdir() if f.is_dir() and f.name not in _LEFT_OUT)
 TEMPLATES = "function-patch-and-transform"
 
 _AWS_ID = re.compile(r"\b([a-z]+)-[0-9a-f]{17}\b")

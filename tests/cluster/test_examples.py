@@ -1,4 +1,4 @@
-"""Every example, to Ready and then deleted with nothing left in AWS."""
+"""Every example of peerings, to Ready and then deleted with nothing left in AWS."""
 
 import tempfile
 from pathlib import Path

@@ -80,6 +80,20 @@ def test_a_pair_that_another_holds_is_left_alone(world, estate, holder):
     assert held not in estate.touched(mark)[0]
 
 
+def test_a_pair_that_another_takes_after_it_was_judged_is_left_alone_too(world, estate):
+    a, b = estate.vpcs(2)
+    mesh = estate.mesh()
+    world.run_until(lambda: world.list(api.PEERING))
+    world.cloud.accept(held := world.cloud.request_peering(b, a))
+
+    (trouble,) = until_settled(mesh, 0).values()
+    assert "list the pair in exceptPairs" in trouble["message"]
+    assert (trouble["reason"], len(world.list(api.PEERING))) == ("DuplicatePair", 1)
+    mesh.delete()
+    world.run(100)
+    assert (world.cloud.peerings(), world.writes()) == ({held: "active"}, [])
+
+
 @pytest.mark.parametrize(
     ("quota", "words"),
     [({"peeringsPerVpc": 2}, "quota of 2 peerings"), ({"routesPerTable": 3}, "quota of 3 routes")],

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 
 from function import api
+from function.api import protection
 from function.api.status import Reason
 from function.aws.checker import Checker
 from function.fn import FunctionRunner
@@ -145,6 +146,7 @@ class World(Sandbox):
     def __init__(self, seed=0, *, validate=True, replicas=1, source=("10.0.0.0/16",), **settings):
         super().__init__(self._call, ACCOUNT, seed)
         self.settings = {"region": REGION, "awsMode": "Live", "readerRoleName": READER} | settings
+        self.kube.deletion_policies.append(protection.objection)
         self.validate = validate
         self.expect_errors = False
         self.runner_options = {}

@@ -29,6 +29,11 @@ _WORST_FIRST = (
     Phase.READY,
 )
 _WATCHED = (*NEEDED, ConditionType.AWS_REACHABLE)
+# Where a peering's own advice is no use to a mesh.
+_ADVICE: dict[str, str] = {
+    Reason.DUPLICATE_PAIR: "another peering joined them first, so the mesh leaves that connection"
+    " alone; list the pair in exceptPairs, or delete that connection"
+}
 
 
 class Pair(NamedTuple):
@@ -44,7 +49,8 @@ def trouble(side: Side) -> Condition | None:
     for each in side.status.get("conditions", ()) if side.phase != Phase.READY else ():
         false = each.get("type") in _WATCHED and each.get("status") == "False"
         if false and each.get("reason") not in report.QUIET:
-            return Condition(False, str(each.get("reason")), str(each.get("message", "")))
+            reason = str(each.get("reason"))
+            return Condition(False, reason, _ADVICE.get(reason, str(each.get("message", ""))))
     stopped = side.phase in _STOPPED
     return Condition(False, side.phase, side.status.get("message", "")) if stopped else None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function import api
+from function.api import protection
 from function.api.objects import dig
 from function.api.status import Reason
 from function.plan.routes.ownership import LINGER
@@ -39,6 +40,7 @@ class Simulation:
     def __init__(self, scene: Scene, answer: Answer, say: Say) -> None:
         self.scene = scene
         self.sandbox = sandbox = Sandbox(account=scene.world.account)
+        sandbox.kube.deletion_policies.append(protection.objection)
         self.began = sandbox.clock.now()
         self._quiet: float = _QUIET_SECONDS
         self._polls: dict[str, float] = {}
