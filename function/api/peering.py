@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
-from pydantic.alias_generators import to_snake
 
 from function.api.common import (
     DeletionPolicy,
@@ -241,9 +240,11 @@ class PeeringSpec(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for pair in EXCLUSIVE:
-            exclusive(**{name: getattr(self, to_snake(name)) for name in pair})
-        if not any(getattr(self, to_snake(name)) for name in PEER_FIELDS):
+        fields = type(self).model_fields
+        given = {fields[name].alias for name in self.model_fields_set}
+        for one, other in filter(given.issuperset, EXCLUSIVE):
+            raise ValueError(f"give {one} or {other}, not both")
+        if given.isdisjoint(PEER_FIELDS):
             raise ValueError(NO_PEER)
         if self.take_ownership and not self.existing_peering_id:
             raise ValueError("takeOwnership needs existingPeeringId")
