@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.words import count
+from function.audit.meshes import Mesh
 from function.audit.report import Check, Finding, Severity
 from function.aws.survey import Survey
+from function.manifests.meshes import maker
 from function.manifests.subjects import Subject
 from function.plan import commands, steps
 from function.plan.routes import return_path
@@ -102,7 +104,11 @@ def expiry(connection: Connection, now: float) -> Iterator[Finding]:
 
 
 def ownership(
-    survey: Survey, connection: Connection, subjects: Sequence[Subject], settings: Settings
+    survey: Survey,
+    connection: Connection,
+    subjects: Sequence[Subject],
+    meshes: Sequence[Mesh],
+    settings: Settings,
 ) -> Iterator[Finding]:
     used = any(
         isinstance(s.spec, PeeringSpec) and s.spec.existing_peering_id == connection.id
@@ -112,18 +118,29 @@ def ownership(
         return
     # Each account and region has its own tags on a connection.
     for vpc in _views(survey, connection):
-        tag = vpc.connections.get(connection.id, connection).tags.get(records.OWNER_TAG)
-        owner = Owner.from_tag(tag, settings.operator_name)
-        if owner and all(subject.owner != owner for subject in subjects):
-            yield Finding(
-                check=Check.MANIFEST_GONE,
-                severity=Severity.WARNING,
-                vpc=vpc.id,
-                connection=connection.id,
-                message=f"{connection.id} was made for {owner}, which is not among the manifests",
-                cure="have its tenant apply that peering again under the same name, which adopts"
-                " the connection; or, if nothing uses it, delete the connection and then its"
-                " routes",
-                commands=(commands.delete_connection(vpc.region, connection.id),),
-            )
+        seen = vpc.connections.get(connection.id, connection)
+        owner = Owner.from_tag(seen.tags.get(records.OWNER_TAG), settings.operator_name)
+        if owner is None or any(subject.owner == owner for subject in subjects):
+            continue
+        mesh = next((mesh for mesh in meshes if mesh.made(seen)), None)
+        if mesh and mesh.keeps(seen):
             return
+        whose = f"{owner}, which is not among the manifests"
+        again = "have its tenant apply that peering again under the same name"
+        if mesh:
+            whose = f"the mesh {mesh.name}, which no longer has that pair"
+            again = "put the pair back in the mesh"
+        elif name := maker(owner, seen):
+            whose = f"the mesh {name}, which is not among the manifests"
+            again = "apply that mesh again under the same name"
+        yield Finding(
+            check=Check.MANIFEST_GONE,
+            severity=Severity.WARNING,
+            vpc=vpc.id,
+            connection=connection.id,
+            message=f"{connection.id} was made for {whose}",
+            cure=f"{again}, which adopts the connection; or, if nothing uses it, delete the"
+            " connection and then its routes",
+            commands=(commands.delete_connection(vpc.region, connection.id),),
+        )
+        return

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from function.api.mesh import MeshSpec
 from function.api.settings import Settings
 from function.api.words import count, listed
 from function.audit import connections, tables, traffic
+from function.audit.meshes import Mesh
 from function.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
 from function.aws.survey import Survey
 from function.manifests.subjects import Subject
@@ -22,6 +24,8 @@ def audit(
     for vpc in survey.vpcs.values():
         found += tables.check(survey, vpc, subjects or (), settings)
         found += traffic.references(survey, vpc)
+    meshes = [Mesh(survey, s, settings) for s in subjects or () if isinstance(s.spec, MeshSpec)]
+    found += (finding for mesh in meshes for finding in mesh.missing())
     cures = Cures(survey)
     for connection in survey.connections.values():
         if connection.state is State.ACTIVE:
@@ -29,7 +33,7 @@ def audit(
         found += connections.routing(survey, connection)
         found += connections.expiry(connection, now)
         if subjects is not None:
-            found += connections.ownership(survey, connection, subjects, settings)
+            found += connections.ownership(survey, connection, subjects, meshes, settings)
     found.sort(key=lambda f: (f.severity is not Severity.ERROR, f.check, f.vpc, f.connection or ""))
 
     listing = tuple(
@@ -51,7 +55,11 @@ def audit(
         vpcs=vpcs,
         findings=tuple(_assigned(finding, accounts[finding.vpc]) for finding in found),
         unreadable=tuple(survey.unreadable),
-        not_checked=(*_gaps(listing, compared=subjects is not None), *traffic.gaps(survey)),
+        not_checked=(
+            *_gaps(listing, compared=subjects is not None),
+            *(gap for mesh in meshes for gap in mesh.gaps()),
+            *traffic.gaps(survey),
+        ),
     )
 
 

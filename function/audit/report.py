@@ -21,6 +21,7 @@ class Check(enum.StrEnum):
     SHADOWED = "Shadowed"
     NEAR_QUOTA = "NearQuota"
     MANIFEST_GONE = "ManifestGone"
+    PAIR_MISSING = "PairMissing"
     ACL_DROPS_TRAFFIC = "AclDropsTraffic"
     ACL_DROPS_REPLIES = "AclDropsReplies"
     STALE_GROUP_REFERENCE = "StaleGroupReference"

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from function.aws.details import DetailsReader, Part
 from function.aws.reader import Reader
 from function.topology import names
 from function.topology.details import NO_DETAILS, UNREAD, Details, Unread
-from function.topology.model import End, Query, Snapshot, Topology, Vpc
+from function.topology.model import End, Listing, Question, Search, Snapshot, Topology, Vpc
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -34,10 +34,21 @@ class Unreadable(Record):
 @dataclass(frozen=True)
 class Survey(Topology):
     unreadable: Sequence[Unreadable] = ()
+    places: Set[Where] = frozenset()  # Those whose VPCs were listed.
+    own: str | None = None  # The account of the credentials, if that can be told.
 
-    def look(self, query: Query) -> Snapshot:
-        """Answer a query as the checker would, from what has been read."""
+    def look(self, query: Question) -> Snapshot:
+        """Answer a question as the checker would, from what has been read."""
+        if isinstance(query, frozenset):
+            return Snapshot(found={search: self.search(search) for search in query})
         return Snapshot(self.vpcs.get(query.source.vpc))
+
+    def search(self, search: Search) -> Listing:
+        account, region = search.account or self.own, search.region
+        here = (vpc for vpc in self.vpcs.values() if vpc.region == region)
+        if (account, region) not in self.places:
+            return Listing(error=f"{account or 'the default account'} in {region} was not read")
+        return Listing({vpc.id: vpc for vpc in here if account in (None, vpc.account)})
 
 
 class Surveyor:
@@ -71,12 +82,20 @@ class Surveyor:
             return vpcs, {e.error for vpc in vpcs for e in vpc.prefix_lists.values() if e.error}
 
         found, unreadable = dict(self.survey.vpcs), list(self.survey.unreadable)
+        listed = set(self.survey.places)
         for (account, region), (vpcs, errors) in self.each(read, new, "accounts and regions"):
+            listed |= {(account, region)} if vpcs or not errors else set()
             found |= {vpc.id: vpc for vpc in vpcs}
             unreadable += (
                 Unreadable(account=account, region=region, error=e) for e in sorted(errors)
             )
-        self.survey = replace(self.survey, vpcs=dict(sorted(found.items())), unreadable=unreadable)
+        self.survey = replace(
+            self.survey,
+            vpcs=dict(sorted(found.items())),
+            unreadable=unreadable,
+            places=listed,
+            own=self.own or None if isinstance(self.own, str) else None,
+        )
 
     def read_details(self, parts: Iterable[Part], ids: Iterable[str]) -> None:
         """Read some parts of some VPCs, less what has been read."""

@@ -14,6 +14,7 @@ from function.api.peering import MAX_CIDRS
 from function.api.settings import Settings
 from function.api.words import listed
 from function.aws.survey import Survey
+from function.manifests import meshes
 from function.plan import commands
 from function.plan.types import records
 from function.plan.types.records import Owner
@@ -77,8 +78,26 @@ class Draft:
         return self.namespaces.peerings.replace(ACCOUNT, vpc.account or "")
 
     def holder(self, connection: Connection) -> Owner | None:
-        """Return the peering of this cluster that owns a connection."""
-        return Owner.from_tag(connection.tags.get(records.OWNER_TAG), self._settings.operator_name)
+        """Return the peering of this cluster that owns a connection, or accepts it for a mesh."""
+        operator, tags = self._settings.operator_name, connection.tags
+        if records.OWNER_TAG in tags:
+            return Owner.from_tag(tags[records.OWNER_TAG], operator)
+        # In the accepter's own account or region there is no ownership tag, but there is a name.
+        named = Owner.parse(tags.get("Name", ""))
+        accepter = named if meshes.maker(named, connection) else None
+        if connection.requester.end.vpc not in self.survey.vpcs:
+            return accepter
+        tag = self.survey.connections[connection.id].tags.get(records.OWNER_TAG)
+        requester = Owner.from_tag(tag, operator)
+        return (
+            (accepter or requester) if requester and meshes.maker(requester, connection) else None
+        )
+
+    def whose(self, connection: Connection) -> str | None:
+        """Return the holder of a connection, in words."""
+        holder = self.holder(connection)
+        mesh = meshes.maker(holder, connection) if holder else None
+        return f"the mesh {mesh}" if mesh else f"the peering {holder}" if holder else None
 
     def reserve(self, namespace: str, name: str) -> str:
         """Return the name, cut if it is too long, and with a number if it is taken."""
@@ -180,6 +199,11 @@ class Draft:
                         f"the network of {vpc.id} also allows {holder}, which is there already;"
                         " if the VPC has a network, add the rules to that one instead"
                     )
+                    if mesh := meshes.maker(holder, connection):
+                        self.notes.append(
+                            f"{vpc.id} is in the mesh {mesh}, so its network must allow its"
+                            " member's namespace, and the VPCs that join later"
+                        )
             spec = {
                 "vpcId": vpc.id,
                 "region": vpc.region,

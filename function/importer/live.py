@@ -12,8 +12,8 @@ def why_not(draft: Draft, connection: Connection) -> str | None:
     if connection.state is not State.ACTIVE:
         again = "" if connection.state.ended else "; import it once it is active"
         return f"it is {connection.state}{again}"
-    if holder := draft.holder(connection):
-        return f"it is tagged as that of the peering {holder}"
+    if whose := draft.whose(connection):
+        return f"it is tagged as that of {whose}"
     return None
 
 

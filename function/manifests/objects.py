@@ -11,6 +11,7 @@ from function import api
 from function.api import metadata
 from function.api.errors import InvalidError, M, parse
 from function.api.fields import quoted
+from function.api.mesh import MeshSpec
 from function.api.network import NetworkSpec
 from function.api.objects import dig, without_machinery
 from function.api.peering import PeeringSpec
@@ -18,6 +19,8 @@ from function.manifests import documents
 from function.manifests.documents import ManifestError as ManifestError
 from function.manifests.documents import Node
 from function.plan.kinds import KINDS
+
+Spec = PeeringSpec | NetworkSpec | MeshSpec
 
 WORLD_FILE = "world.yaml"
 NAMESPACED = (api.PEERING, api.CLAIM)
@@ -91,7 +94,7 @@ def load(
     return list(found.values())
 
 
-def spec_of(manifest: Manifest) -> PeeringSpec | NetworkSpec | None:
+def spec_of(manifest: Manifest) -> Spec | None:
     """Return the spec of one of the function's own kinds, or None for any other manifest.
 
     Raises:

@@ -1,4 +1,4 @@
-"""The peerings and networks among some manifests."""
+"""The peerings, networks and meshes among some manifests."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,12 +8,18 @@ import click
 from function import api
 from function.api.errors import InvalidError
 from function.api.metadata import check_namespace
-from function.api.network import NetworkSpec
 from function.api.objects import dig, timestamp
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.manifests.compositions import Kinds
-from function.manifests.objects import Manifest, ManifestError, check_metadata, spec_of, validate
+from function.manifests.objects import (
+    Manifest,
+    ManifestError,
+    Spec,
+    check_metadata,
+    spec_of,
+    validate,
+)
 from function.plan.types.records import Owner
 from function.wire.xr import identify
 from function.writers import ack
@@ -21,7 +27,7 @@ from function.writers import ack
 
 class Subject(NamedTuple):
     owner: Owner
-    spec: PeeringSpec | NetworkSpec | None  # None: it is invalid, or of another kind.
+    spec: Spec | None  # None: it is invalid, or of another kind.
     where: str | None = None
     retry: str = ""
     input: Settings | None = None  # That of its Composition, if that is known.

@@ -4,7 +4,6 @@ from typing import Any
 
 from function import api
 from function.api import network, peering, protection
-from function.api.network import NetworkSpec
 from function.api.status import Reason
 from function.manifests.subjects import Subject
 from function.plan.kinds import KINDS
@@ -12,6 +11,10 @@ from function.plan.types.call import Condition
 from function.preview.cluster import Body
 
 PROTECTED = "DeletionProtected"
+_IMMUTABLE: dict[type, tuple[str, ...]] = {
+    network.NetworkSpec: network.IMMUTABLE,
+    peering.PeeringSpec: peering.IMMUTABLE,
+}
 
 
 def xr(subject: Subject) -> Body:
@@ -34,7 +37,7 @@ def edit_refusal(old: Subject, new: Subject) -> Condition | None:
     if not (old.spec and new.spec and new.owner.kind in KINDS):
         return None
     before, after = (spec.model_dump(by_alias=True) for spec in (old.spec, new.spec))
-    for field in network.IMMUTABLE if isinstance(new.spec, NetworkSpec) else peering.IMMUTABLE:
+    for field in _IMMUTABLE.get(type(new.spec), ()):
         if before[field] != after[field]:
             message = (
                 f"spec.{field}: is immutable, so the API server refuses this edit, and the object"

@@ -12,8 +12,11 @@ from function.topology.model import (
     Connection,
     End,
     Endpoint,
+    Listing,
     Query,
+    Question,
     Route,
+    Search,
     SeenRoute,
     Side,
     Snapshot,
@@ -26,7 +29,7 @@ from function.writers import ack
 from function.writers.ack import read
 from function.writers.ack.routes import as_read_back
 
-Look = Callable[[Query], Snapshot]
+Look = Callable[[Question], Snapshot]
 
 NEW = "-new"  # In the ID of what does not exist yet.
 _FOREVER = float("inf")
@@ -52,6 +55,8 @@ class Aws:
         self._regions: dict[str, str] = {}
         self._accepted: set[str] = set()  # Of the connections that AWS has already.
         self._dead: set[str] = set()  # Likewise.
+        self._listings: dict[tuple[str, str | None, bool], tuple[frozenset[str], Listing]] = {}
+        self.listed: dict[str, Vpc] = {}  # What searches have shown, as it is today.
         self.peers: dict[str, Vpc] = {}  # The far sides that were read, as they are today.
         self.before: dict[str, Vpc] = {}
         self.after: dict[str, Vpc] = {}
@@ -86,6 +91,29 @@ class Aws:
             peer = replace(peer, subnets=read.subnets if read else None)
         peer = peer or (real.peer and self.with_live_routes(real.peer))
         return replace(real, vpc=vpc, peer=peer)
+
+    def search(self, search: Search) -> Listing:
+        """Answer a search. The VPCs that have been read are shown with the assumed changes."""
+        real = self._list(search)
+        changed = real.vpcs.keys() & self.after.keys() if search.whole else ()
+        then = {id_: replace(self.after[id_], subnets=real.vpcs[id_].subnets) for id_ in changed}
+        return replace(real, vpcs={**real.vpcs, **then})
+
+    def with_connections(self, search: Search) -> Listing:
+        """Return the VPCs of a search's account and region, with the connections of today."""
+        bare = self._list(replace(search, whole=frozenset()))
+        some = frozenset(itertools.islice(bare.vpcs, 1))
+        return self._list(replace(search, whole=some)) if some else bare
+
+    def _list(self, search: Search) -> Listing:
+        key = search.region, search.account, bool(search.whole)
+        whole, listing = self._listings.get(key, (frozenset(), None))
+        if listing is None or not search.whole <= whole:
+            search = replace(search, max_age=_FOREVER, whole=whole | search.whole)
+            listing = self._look(frozenset({search})).found[search]
+            self._listings[key] = search.whole, listing
+            self.listed |= listing.vpcs
+        return listing
 
     def ranges(self, source: End, peer: End) -> tuple[Cidr, ...]:
         """Return a peer's ranges, or none if it cannot be read."""

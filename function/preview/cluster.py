@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from crossplane.function import resource
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
@@ -12,7 +11,9 @@ from function import api
 from function.api.objects import dig
 from function.manifests.objects import Manifest, ManifestError
 from function.plan.types import records
+from function.plan.types.records import Owner
 from function.plan.types.route_sets import RouteSet
+from function.plan.types.sides import Side
 from function.wire.decode import RESOURCE_NAME
 from function.writers import ack
 from function.writers.ack import read
@@ -26,21 +27,35 @@ def ref_of(body: Body) -> Ref:
     return body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
 
 
+def mesh_of(manifest: Manifest) -> Owner | None:
+    """Return the mesh that has composed a peering, if one has."""
+    notes = dig(manifest.body, "metadata", "annotations")
+    owner, key = (str(dig(notes, name) or "") for name in (records.OWNER, RESOURCE_NAME))
+    is_peering = (manifest.group, manifest.kind) == (api.GROUP, api.PEERING)
+    is_side = is_peering and key.startswith(records.SIDE_KEY)
+    return Owner.parse(owner) if is_side and owner.endswith(f"/{api.MESH}") else None
+
+
+def _entries(body: Body) -> list[tuple[str, ...]]:
+    labels = body["metadata"].get("labels") or {}
+    return [(body["kind"],), *((body["kind"], *label) for label in labels.items())]
+
+
 def _spelled(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat()
 
 
 class Cluster:
     def __init__(self, manifests: Iterable[Manifest] = (), namespace: str = "default") -> None:
-        """Take the ACK objects and the route sets among manifests, or raise ManifestError."""
+        """Take the ACK objects, route sets and meshes' peerings, or raise ManifestError."""
         self.bodies: dict[Ref, Body] = {}
         self._structs: dict[Ref, Struct] = {}
         self._composed: dict[str, dict[str, Ref]] = {}
+        self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and label.
         for given in manifests:
             is_set = (given.group, given.kind) == (api.GROUP, api.ROUTE_SET)
-            if is_set or (
-                given.body["apiVersion"] == ack.API_VERSION and given.kind in ack.ID_FIELDS
-            ):
+            is_ack = given.body["apiVersion"] == ack.API_VERSION and given.kind in ack.ID_FIELDS
+            if is_set or is_ack or mesh_of(given):
                 metadata = given.body["metadata"] | {"namespace": given.namespace or namespace}
                 owner, key = (
                     dig(metadata, "annotations", n) for n in (records.OWNER, RESOURCE_NAME)
@@ -49,6 +64,9 @@ class Cluster:
                 try:
                     if is_set:
                         metadata.setdefault("generation", RouteSet.read(body).generation)
+                    elif not is_ack:
+                        Side.read(body)
+                        body["status"] = {}  # As with any subject, the preview makes its own.
                     elif owner and key:
                         read.any_kind(body)
                     else:
@@ -61,7 +79,10 @@ class Cluster:
     def put(self, body: Body, key: str | None = None) -> None:
         """Store an object. With a key, it is one that its owner has composed."""
         ref = ref_of(body)
-        self.bodies[ref], self._structs[ref] = body, resource.dict_to_struct(body)
+        self.bodies[ref] = body
+        self._structs.pop(ref, None)
+        for entry in _entries(body):
+            self._index.setdefault(entry, {})[ref] = None
         if key:
             self.composed(body["metadata"]["annotations"][records.OWNER])[key] = ref
 
@@ -74,10 +95,11 @@ class Cluster:
         created = old["metadata"].get("creationTimestamp") or _spelled(now)
         metadata = body["metadata"] | {"creationTimestamp": created, "generation": 1}
         if body["kind"] == api.ROUTE_SET:
-            # The controller's record stays, and it answers each generation.
+            # The controller's record stays.
             metadata["annotations"] = (
                 old["metadata"].get("annotations", {}) | metadata["annotations"]
             )
+        if body["kind"] == api.ROUTE_SET or records.MEMBERSHIP in metadata.get("annotations", {}):
             metadata["generation"] = old["metadata"].get("generation", 0) + (
                 old.get("spec") != body["spec"]
             )
@@ -96,21 +118,29 @@ class Cluster:
         self.bodies.pop(ref, None)
         self._structs.pop(ref, None)
 
+    def _struct(self, ref: Ref) -> Struct:
+        if ref not in self._structs:
+            struct = Struct()
+            struct.update(self.bodies[ref])
+            self._structs[ref] = struct
+        return self._structs[ref]
+
     def request(
         self, xr: Ref, owner: object, required: Mapping[str, fnv1.ResourceSelector]
     ) -> fnv1.RunFunctionRequest:
         req = fnv1.RunFunctionRequest(meta={"capabilities": [fnv1.CAPABILITY_REQUIRED_RESOURCES]})
-        req.observed.composite.resource.CopyFrom(self._structs[xr])
+        req.observed.composite.resource.CopyFrom(self._struct(xr))
         for key, ref in self.composed(owner).items():
-            req.observed.resources[key].resource.CopyFrom(self._structs[ref])
+            req.observed.resources[key].resource.CopyFrom(self._struct(ref))
         for key, selector in required.items():
             items = req.required_resources[key].items
             for ref in self.select(selector.kind, dict(selector.match_labels.labels)):
                 if not selector.match_name or ref[1:] == (selector.namespace, selector.match_name):
-                    items.add().resource.CopyFrom(self._structs[ref])
+                    items.add().resource.CopyFrom(self._struct(ref))
         return req
 
     def select(self, kind: str, labels: Mapping[str, str]) -> Iterator[Ref]:
-        for ref, body in self.bodies.items():
-            if ref[0] == kind and labels.items() <= (body["metadata"].get("labels") or {}).items():
+        for ref in self._index.get((kind, *next(iter(labels.items()), ())), ()):
+            body = self.bodies.get(ref)
+            if body and labels.items() <= (body["metadata"].get("labels") or {}).items():
                 yield ref

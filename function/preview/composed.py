@@ -2,15 +2,17 @@
 
 from function import api
 from function.api.common import DeletionPolicy
+from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.status import Writing
 from function.api.words import listed
 from function.manifests.subjects import Subject
 from function.plan.types import records
 from function.plan.types.records import Mode, Owner
+from function.plan.types.sides import Side
 from function.preview.aws import Aws
 from function.preview.cluster import Body, Cluster, ref_of
-from function.preview.course import Course
+from function.preview.course import Course, Place
 from function.writers import ack
 from function.writers.ack import objects, read
 
@@ -21,28 +23,27 @@ class Composed:
     Attributes:
         recalling: The manifests are the base's. Objects are made only for what AWS has already,
             with the memory that they would have in the cluster.
+        informed: The meshes whose peerings were given. Those tell what is live, as a base does.
     """
 
     def __init__(self, cluster: Cluster, aws: Aws, courses: dict[Owner, Course]) -> None:
         self._cluster, self._aws, self._courses = cluster, aws, courses
         self.recalling = False
+        self.informed: set[Owner] = set()
 
     def apply(self, course: Course, key: str, body: Body, now: float, *, planned: bool) -> None:
         """Apply an object. One that is not planned is only held as it was."""
-        kind, namespace, name = ref = ref_of(body)
+        kind, _, name = ref = ref_of(body)
         body, id_, new = self._cluster.as_stored(body, now), "", ref not in self._cluster.bodies
         if kind == api.PEERING:
-            side = Subject(
-                Owner(namespace, name), PeeringSpec(**body["spec"]), course.subject.where
-            )
-            informed = bool(self._cluster.composed(side.owner))
-            first = Course(side, settings=course.settings, informed=informed, composed=True)
-            self._courses.setdefault(side.owner, first).subject = side
+            if self.recalling and new and course.is_mesh:
+                return  # Those that have a connection are there from the start.
+            self.follow(course, body)
         elif planned and course.query and kind != api.ROUTE_SET:
             vpc = course.query.source.vpc
             if self.recalling and not read.any_kind(body).known_id:
                 return
-            if self.recalling and new and kind == ack.CONNECTION:
+            if (self.recalling or course.mesh in self.informed) and new and kind == ack.CONNECTION:
                 self._recall_routes(course, body)
             id_, writes = self._aws.sync(vpc, body)
             course.writes += writes
@@ -60,6 +61,21 @@ class Composed:
             name = f"{name.rsplit('-', 2)[0]}-*" if kind == api.ROUTE_SET else name
             course.created[key] = (kind, name, id_)
         self._cluster.put(body, key)
+
+    def follow(self, parent: Course, body: Body) -> None:
+        """Plan a peering that a subject has composed."""
+        _, namespace, name = ref_of(body)
+        spec = PeeringSpec(**without_machinery(body["spec"]))
+        side = Subject(Owner(namespace, name), spec, parent.subject.where)
+        informed = bool(self._cluster.composed(side.owner))
+        first = Course(side, settings=parent.settings, informed=informed, composed=True)
+        course = self._courses.setdefault(side.owner, first)
+        course.subject = side
+        if parent.is_mesh:
+            course.mesh, course.stale, course.deleted = parent.subject.owner, True, False
+            seen = Side.read(body)
+            parent.places[seen.source.vpc] = Place(seen.source, seen.record.member)
+            parent.places.setdefault(seen.peer.vpc, Place(seen.peer, seen.peer.vpc))
 
     def _recall_routes(self, course: Course, body: Body) -> None:
         """Have a connection's object take the routes that it asks for as its own work.

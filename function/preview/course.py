@@ -1,21 +1,22 @@
-"""What has become of one peering or network in a preview."""
+"""What has become of one peering, network or mesh in a preview."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.api.network import NetworkSpec
+from function.api.mesh import MeshSpec, MeshStatus
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
-from function.api.status import ConditionType, PeeringStatus
+from function.api.status import ConditionType, NetworkStatus, PeeringStatus
+from function.manifests.objects import Spec
 from function.manifests.subjects import Subject
 from function.plan.types.call import Condition
-from function.plan.types.records import RouteRequest
+from function.plan.types.records import Owner, RouteRequest
 from function.plan.types.result import Plan
 from function.preview.aws import Write
 from function.preview.cluster import Ref
-from function.topology.model import Query, Snapshot
+from function.topology.model import Connection, End, Listing, Query, Search, Snapshot
 
 _MAX_CALLS = 2000  # For one subject. A network of 200 tables takes a few hundred.
 
@@ -23,7 +24,7 @@ _MAX_CALLS = 2000  # For one subject. A network of 200 tables takes a few hundre
 class Stage(NamedTuple):
     """A subject at one point of its course."""
 
-    spec: PeeringSpec | NetworkSpec | None
+    spec: Spec | None
     query: Query | None
     connection: str | None
     tables: tuple[str, ...]
@@ -31,6 +32,13 @@ class Stage(NamedTuple):
     admitted: Condition
     warnings: tuple[str, ...]
     next_steps: tuple[str, ...]
+
+
+class Place(NamedTuple):
+    """A VPC in a mesh."""
+
+    end: End
+    member: str
 
 
 @dataclass
@@ -43,7 +51,13 @@ class Course:
         held: The IDs of the connections, owned tables and endpoints that it has had objects for.
         steps: What would make the assumptions true.
         informed: Whether its objects were given, so that nothing about its past is guessed.
-        composed: Whether another subject has composed it, as its far side.
+        composed: Whether another subject has composed it, as its far side or its mesh.
+        mesh: The mesh that has composed it.
+        stale: Whether its mesh has applied it since its last call.
+        found: The listings of its last call.
+        failure: One of any call's that could not be read.
+        pin: The connection that tells which VPCs its selectors once matched.
+        places: Of a mesh, each VPC that it has had, by its ID.
         base: What it came to under the base manifests, if it is among them.
         refusal: Why the API server would not take its edit or its deletion.
     """
@@ -66,6 +80,12 @@ class Course:
     informed: bool = False
     base: Stage | None = None
     composed: bool = False
+    mesh: Owner | None = None
+    stale: bool = False
+    found: dict[Search, Listing] = field(default_factory=dict)
+    failure: Listing = field(default_factory=Listing)
+    pin: Connection | None = None
+    places: dict[str, Place] = field(default_factory=dict)
     deleted: bool = False
     refusal: Condition | None = None
 
@@ -83,6 +103,25 @@ class Course:
         return status.peering_id if isinstance(status, PeeringStatus) else None
 
     @property
+    def is_mesh(self) -> bool:
+        return isinstance(self.subject.spec, MeshSpec)
+
+    @property
+    def has_selector(self) -> bool:
+        spec = self.subject.spec
+        return bool(
+            isinstance(spec, PeeringSpec) and (spec.source_vpc_selector or spec.peer_vpc_selector)
+        )
+
+    @property
+    def error(self) -> str | None:
+        return self.snapshot.error or self.failure.error
+
+    @property
+    def offline(self) -> bool:
+        return self.snapshot.offline or self.failure.offline
+
+    @property
     def restless(self) -> bool:
         return self.calls >= _MAX_CALLS
 
@@ -90,15 +129,16 @@ class Course:
     def stage(self) -> Stage:
         assert self.plan is not None
         status = self.plan.status
+        tables = () if isinstance(status, MeshStatus) else status.route_tables
         return Stage(
             spec=self.subject.spec,
             query=self.query,
             connection=self.connection,
-            tables=tuple(table.id for table in status.route_tables if table.id),
+            tables=tuple(table.id for table in tables if table.id),
             request=self.request,
             admitted=self.plan.conditions[ConditionType.ADMITTED],
             warnings=status.warnings,
-            next_steps=status.next_steps if isinstance(status, PeeringStatus) else (),
+            next_steps=() if isinstance(status, NetworkStatus) else status.next_steps,
         )
 
     @property

@@ -1,12 +1,16 @@
 """What a preview has not checked, and whether that could hide something that is destroyed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from function import api
 from function.api.fields import Record
-from function.api.peering import PeeringSpec
+from function.api.peering import PeeringSpec, Role
 from function.api.words import listed
+from function.manifests import meshes
+from function.plan.mesh.call import MeshCall
 from function.plan.peering import unasked
+from function.plan.routes.selection import matches
 from function.plan.types import records
 from function.plan.types.records import Owner
 from function.preview.aws import NEW
@@ -34,7 +38,17 @@ class Unlisted(Record):
     peering_id: str
 
 
-def unlisted(preview: Preview, connections: Iterable[Connection]) -> list[Unlisted]:
+def _meshes(preview: Preview) -> list[MeshCall]:
+    return [meshes.call_of(c.subject, c.settings) for c in preview.courses.values() if c.is_mesh]
+
+
+def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connection]:
+    """Return some connections and all that the preview has read, as each account shows them."""
+    vpcs = (*preview.aws.before.values(), *preview.aws.listed.values())
+    return [*connections, *(c for vpc in vpcs for c in vpc.connections.values())]
+
+
+def unlisted(preview: Preview, connections: Sequence[Connection]) -> list[Unlisted]:
     """Return the owners of some connections, of those that were read, and of given objects."""
     read_ = (c for vpc in preview.aws.after.values() for c in vpc.connections.values())
     operators = {preview.settings.operator_name} | {
@@ -53,12 +67,49 @@ def unlisted(preview: Preview, connections: Iterable[Connection]) -> list[Unlist
         if records.CONNECTION in body["metadata"].get("annotations", {}):
             obj = read.connection(body)
             owners |= {obj.owner: obj.known_id} if obj.known_id else {}
+    for mesh in _meshes(preview):
+        owners |= {meshes.accepter(mesh, c): c.id for c in _today(preview, connections)}
     found = ((owner, id_) for owner, id_ in owners.items() if owner)
     return [
         Unlisted(kind=owner.kind, namespace=owner.namespace, name=owner.name, peering_id=id_)
         for owner, id_ in sorted(found, key=str)
         if owner not in preview.courses
     ]
+
+
+def of_unlisted(
+    preview: Preview, found: Iterable[Unlisted], connections: Sequence[Connection]
+) -> Iterator[Gap]:
+    """Yield a gap for each peering with no manifest, and one for all those of a mesh."""
+    views = _today(preview, connections)
+    makers = {
+        c.id: mesh.owner.name
+        for mesh in _meshes(preview)
+        for c in views
+        if meshes.requester(mesh, c) or meshes.accepter(mesh, c)
+    }
+    by_id, groups = {c.id: c for c in views}, dict[tuple[str, bool], dict[str, None]]()
+    for each in found:
+        id_, side = each.peering_id, Owner(each.namespace, each.name)
+        mesh = meshes.maker(side, by_id[id_]) if id_ in by_id else None
+        what = f"{api.MESH} {makers.get(id_, mesh)}" if mesh else f"{each.kind} {side}"
+        groups.setdefault((what, bool(mesh) and id_ in makers), {})[id_] = None
+
+    for (what, is_given), ids in groups.items():
+        if is_given and preview.compared:
+            yield Gap(f"{listed(ids)}, which {what} once made, and has let go of under the base")
+        elif is_given:
+            yield Gap(
+                f"what becomes of {listed(ids)}, which {what} made for pairs that it no longer"
+                " has; give --base, or the cluster's VpcPeerings",
+                may_destroy=True,
+            )
+        elif preview.compared:
+            yield Gap(f"{what}, which is live as {listed(ids)} and is in neither set of manifests")
+        else:
+            hint = "if this change deletes it, --base shows what goes"
+            what = f"{what}, which is live as {listed(ids)}"
+            yield Gap(f"{what} and has no manifest here; {hint}", may_destroy=True)
 
 
 def of(preview: Preview, course: Course) -> Iterator[Gap]:
@@ -68,6 +119,8 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
         assert course.base is not None
         why = course.base.admitted.message
         yield Gap(f"all that its deletion removes; {_GIVE_OBJECTS}. Under the base: {why}", True)
+    elif course.has_selector and not course.informed:
+        yield from _selectors(preview, course)
     if not (vpc and course.query and course.snapshot.vpc):
         return
     if connection := vpc.connections.get(course.connection or ""):
@@ -93,6 +146,24 @@ def is_guess(preview: Preview, course: Course, note: str) -> bool:
     borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
     known = borrows or course.informed or preview.compared
     return not known and unasked.OPENING in note
+
+
+def _selectors(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Tell what a peering may have pinned, though its selectors match otherwise today."""
+    spec, base, pin = course.subject.spec, course.base, course.pin
+    assert isinstance(spec, PeeringSpec)
+    if base and not base.connection and spec.role is Role.ACCEPTER:
+        what = "whether it has accepted a connection of a VPC that its selector no longer matches"
+        yield Gap(f"{what}; {_GIVE_OBJECTS}", may_destroy=True)
+    if pin and not preview.compared:
+        ends = (spec.source_vpc_selector, pin.requester), (spec.peer_vpc_selector, pin.accepter)
+        for selector, side in ends:
+            vpc = preview.aws.listed.get(side.end.vpc)
+            if selector and vpc and not matches(selector.tags, vpc.tags):
+                yield Gap(
+                    f"whether its selector is edited, which the API server refuses: it stays with"
+                    f" {vpc.id}, which does not match; give --base"
+                )
 
 
 def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:

@@ -1,20 +1,24 @@
 """Sort the manifests of a change by what they mean to a preview."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from function import api
+from function.api.mesh import MeshSpec
 from function.api.objects import dig
+from function.api.peering import PEER_FIELDS
 from function.api.settings import Settings
+from function.api.words import count
 from function.manifests import compositions, subjects
 from function.manifests.objects import Manifest
 from function.manifests.subjects import Subject
 from function.plan.types import records
-from function.preview.cluster import Cluster
+from function.plan.types.records import Owner
+from function.preview.cluster import Cluster, mesh_of
 from function.preview.gaps import Gap
 from function.writers import ack
 
-_PEER_FIELDS = {"peerVpcId", "peerVpcRef", "existingPeeringId"}
 _DEPTH = 6  # How deep in another kind's spec a peering is looked for.
 
 
@@ -47,7 +51,10 @@ def read(
         kinds = compositions.read([*others, *some], {})
         kinds.inputs |= {kind: {"": settings} for kind, settings in spec_paths.items()}
         known.update(kinds.inputs, kinds.claimed)
-        return subjects.among(some, namespace, kinds=kinds)
+        found = subjects.among(some, namespace, kinds=kinds)
+        # A mesh's peerings are its objects, and are planned only with it.
+        sides = {Owner(m.namespace or namespace, m.name) for m in some if mesh_of(m)}
+        return [subject for subject in found if subject.owner not in sides]
 
     known: set[str] = set()
     old, new = {key(m): m for m in base or ()}, {key(m): m for m in manifests}
@@ -65,6 +72,11 @@ def read(
             gaps.append(Gap(f"{what}, which seems to carry a peering; {way}", not same))
         elif k not in new and _holds_peerings(manifest, [*(before or ()), *after], known):
             gaps.append(Gap(f"what goes with {what}, which is deleted", may_destroy=True))
+    given = {subject.owner for subject in (*(before or ()), *after)}
+    for mesh, number in Counter(filter(None, map(mesh_of, new.values()))).items():
+        if mesh not in given:
+            what = f"{count(number, 'peering')} of the PeeringMesh {mesh.name}; give that too"
+            gaps.append(Gap(what, may_destroy=base is None))
     return Inputs(before, after, Cluster((old | new).values(), namespace), gaps)
 
 
@@ -77,9 +89,11 @@ def _holds_peerings(manifest: Manifest, given: Sequence[Subject], kinds: set[str
     """Tell whether deleting an object that is no subject could cut a peering."""
     if (manifest.group, manifest.kind) == ("", "Namespace"):
         used = {s.owner.namespace or getattr(s.spec, "ack_namespace", "") for s in given}
-        return manifest.name in used
+        meshes = (s.spec for s in given if isinstance(s.spec, MeshSpec))
+        return manifest.name in {*used, *(m.namespace for spec in meshes for m in spec.members)}
     if (manifest.group, manifest.kind) == (compositions.GROUP, compositions.DEFINITION):
-        return dig(manifest.body, "spec", "names", "kind") in (*kinds, api.PEERING, api.NETWORK)
+        own = (api.PEERING, api.NETWORK, api.MESH)
+        return dig(manifest.body, "spec", "names", "kind") in (*kinds, *own)
     return manifest.group == ack.GROUP
 
 
@@ -88,7 +102,7 @@ def _peerings(manifest: Manifest) -> Iterator[str]:
 
     def search(value: object, path: tuple[str, ...]) -> Iterator[str]:
         if isinstance(value, dict) and len(path) <= _DEPTH:
-            yield from [".".join(path)] if value.keys() & _PEER_FIELDS else ()
+            yield from [".".join(path)] if value.keys() & PEER_FIELDS else ()
             for name, item in value.items():
                 yield from search(item, (*path, str(name)))
 

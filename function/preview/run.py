@@ -12,23 +12,28 @@ from function.api.settings import Settings
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.manifests.subjects import Subject
 from function.plan import commands
+from function.plan.mesh import members
+from function.plan.mesh.call import MeshCall
 from function.plan.routes.ownership import LINGER
-from function.plan.types.call import GRACE, Moment
+from function.plan.types.call import GRACE, MAX_RESPONSE, Moment
 from function.plan.types.records import Owner
-from function.preview import api_server
+from function.preview import api_server, live
 from function.preview.aws import Aws, Look
 from function.preview.cluster import Cluster
 from function.preview.composed import Composed
 from function.preview.course import Course as Course
+from function.preview.course import Place
 from function.preview.route_sets import RouteSets
-from function.topology.model import Query, Side, Snapshot, State
-from function.wire import structs
+from function.topology.model import Question, Side, Snapshot, State
+from function.wire import decode, structs
 from function.wire.answer import Answer
 from function.wire.xr import Xr
 from function.writers import ack
 from function.writers.ack import window
 
 Doing = Callable[[str], None]
+
+_TRUTH = {True: "True", False: "False", None: "Unknown"}
 
 
 def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
@@ -38,6 +43,12 @@ def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
             call.send(None)
     except StopIteration as done:
         return cast(Answer, done.value)
+
+
+def _is_busy(course: Course) -> bool:
+    """Tell whether a subject has a part in the pairs that a mesh is making or dropping."""
+    unfinished = course.stale or not (course.plan and course.plan.ready)
+    return bool(course.mesh and unfinished) or course.subject.owner.is_network
 
 
 class Preview:
@@ -56,13 +67,14 @@ class Preview:
         now: float,
     ) -> None:
         self.courses: dict[Owner, Course] = {}
-        self.aws, self.cluster, self.settings, self._now = Aws(look), cluster, settings, now
+        self.aws, self.cluster, self.settings, self.now = Aws(look), cluster, settings, now
         self._composed = Composed(cluster, self.aws, self.courses)
         self._route_sets = RouteSets(cluster, self.aws)
         self._given = [subject.owner for subject in subjects]
         self.compared = False
         for subject in subjects:
             self._put(subject)
+        self._unrecalled = [c for c in self.courses.values() if c.is_mesh or c.has_selector]
 
     @property
     def living(self) -> list[Course]:
@@ -75,25 +87,74 @@ class Preview:
         return {spec.vpc_id: spec for spec in specs if isinstance(spec, NetworkSpec)}
 
     def run(self, doing: Doing) -> None:
+        while self._unrecalled:
+            self._recall(self._unrecalled.pop(0))
         waited = False
         while True:
-            changed = False
-            for course in self.living:
-                doing(f"planning {course.subject.owner.kind} {course.subject.owner.name}")
-                while not (course.restless or course.deleted) and self._step(course):
-                    changed = True
-                    self._now += window.SETTLE + 1
-            while self._route_sets.step(self._now):
-                changed = True
-                self._now += GRACE + 1
+            changed = self._round([c for c in self.living if not c.is_mesh], doing)
+            changed = changed or self._grow(doing)
             # Another party is assumed to act only when no manifest would do it.
             if changed or sum(map(self._assume, [] if self._composed.recalling else self.living)):
                 waited = False
             elif waited:
                 return
             else:
-                self._now += LINGER + 1
+                self.now += LINGER + 1
                 waited = True
+
+    def _round(self, courses: Sequence[Course], doing: Doing) -> bool:
+        """Take some subjects as far as each goes alone. Tell whether that changed anything."""
+        changed = False
+        for course in courses:
+            doing(f"planning {course.subject.owner.kind} {course.subject.owner.name}")
+            while not (course.restless or course.deleted) and self._step(course):
+                changed = True
+                self.now += window.SETTLE + 1
+        while self._route_sets.step(self.now):
+            changed = True
+            self.now += GRACE + 1
+        return changed
+
+    def _grow(self, doing: Doing) -> bool:
+        """Take the meshes through their batches of pairs. Meanwhile a pair that is Ready rests."""
+        for course in self.living:
+            if course.mesh in self._composed.informed and not self.courses[course.mesh].plan:
+                course.base = course.stage  # It was given as it is live, and is yet to be edited.
+        changed = False
+        while sum(self._step(c) for c in self.living if c.is_mesh and not c.restless):
+            changed = True
+            while self._round(list(filter(_is_busy, self.living)), doing):
+                pass
+        return changed
+
+    def _recall(self, course: Course) -> None:
+        """Give a mesh its live peerings, or a peering the VPCs that it has pinned."""
+        owner, objects = course.subject.owner, self.cluster.composed(course.subject.owner)
+        if not course.is_mesh:
+            if not course.informed:
+                self._call(course)
+                course.pin = live.pin(self.aws, course)
+                self._put(course.subject)
+            return
+        self._composed.informed |= {owner} if course.informed else set()
+        unmatched = self._composed.recalling and not course.informed
+        for key, body in live.mesh_sides(self.aws, course, self.mesh(course), unmatched=unmatched):
+            if key not in objects:
+                self.cluster.put(self.cluster.as_stored(body, self.now), key)
+        for ref in objects.values():
+            self._composed.follow(course, self.cluster.bodies[ref])
+        self._list_objects(course)
+
+    def mesh(self, course: Course) -> MeshCall:
+        """Return what a mesh's next call would be given, and note its VPCs."""
+        self._call(course)
+        req = self.cluster.request(course.ref, course.subject.owner, course.required)
+        xr = Xr.read(req.observed.composite.resource)
+        call = decode.decode(req, xr, course.settings, MAX_RESPONSE).call
+        mesh = cast(MeshCall, replace(call, found=course.found))
+        nodes = members.resolve(mesh)
+        course.places |= {id_: Place(node.end, node.member.name) for id_, node in nodes.items()}
+        return mesh
 
     def replace(self, subjects: Sequence[Subject], doing: Doing) -> None:
         """Take the first subjects for live, and apply others in one sync that prunes the rest."""
@@ -115,7 +176,7 @@ class Preview:
         for course in (self.courses[o] for o in self._given if o in self.courses.keys() - kept):
             course.refusal = api_server.deletion_refusal(course.subject)
             if not course.refusal:
-                self._composed.delete(course, self._now)
+                self._composed.delete(course, self.now)
 
     def _put(self, subject: Subject) -> None:
         """Apply an XR. One that carries no peering, and never has, is nothing to the function."""
@@ -126,25 +187,42 @@ class Preview:
         course = self.courses[subject.owner] = course or Course(subject, informed=bool(objects))
         course.subject, course.settings = subject, subject.settings(self.settings)
         # Only the order of ages counts.
+        if course.pin and isinstance(subject.spec, PeeringSpec):
+            subject = subject._replace(spec=live.pinned(subject.spec, course.pin))
         self.cluster.put(self.cluster.as_stored(api_server.xr(subject), len(self.courses)))
+        self._list_objects(course)
+
+    def _list_objects(self, course: Course) -> None:
+        """Put a mesh's peerings in its references, by which it vouches for them."""
+        if course.is_mesh:
+            body, own = self.cluster.bodies[course.ref], self.cluster.composed(course.subject.owner)
+            refs = [dict(zip(("kind", "namespace", "name"), r, strict=True)) for r in own.values()]
+            self.cluster.put(body | {"spec": body["spec"] | {"crossplane": {"resourceRefs": refs}}})
 
     def _call(self, course: Course) -> Answer:
-        async def look(query: Query, _: Settings, fresh: bool) -> Snapshot:
+        async def look(query: Question, _: Settings, fresh: bool) -> Snapshot:
+            if isinstance(query, frozenset):
+                found = {search: self.aws.search(search) for search in sorted(query, key=str)}
+                course.found |= found
+                failed = (each for each in found.values() if each.error or each.offline)
+                course.failure = next(failed, course.failure)
+                return Snapshot(found=found)
             if not fresh:
                 course.query, course.snapshot = query, self.aws.look(query)
             return course.snapshot
 
         while True:
+            course.found = {}
             req = self.cluster.request(course.ref, course.subject.owner, course.required)
             xr = Xr.read(req.observed.composite.resource)
-            answer = _at_once(fn.run(req, xr, course.settings, look, Moment(lambda: self._now)))
+            answer = _at_once(fn.run(req, xr, course.settings, look, Moment(lambda: self.now)))
             course.required |= answer.response.requirements.resources
             if answer.plan:
                 return answer
 
     def _step(self, course: Course) -> bool:
         """Call once and do what Crossplane and ACK would. Tell whether that changed anything."""
-        course.calls += 1
+        course.calls, course.stale = course.calls + 1, False
         before, answer = course.plan, self._call(course)
         course.plan = plan = answer.plan
         assert plan is not None
@@ -152,17 +230,24 @@ class Preview:
         status = structs.to_dict(
             structs.child(answer.response.desired.composite.resource, "status")
         )
-        self.cluster.put(self.cluster.bodies[course.ref] | {"status": status})
+        if course.mesh:
+            status["conditions"] = [
+                {"type": str(type_), "status": _TRUTH[truth], "reason": str(why), "message": text}
+                for type_, (truth, why, text) in plan.conditions.items()
+            ]
+        if status != (stored := self.cluster.bodies[course.ref]).get("status"):
+            self.cluster.put(stored | {"status": status})
         desired = answer.response.desired.resources
         for key in (*plan.changes.objects, *sorted(set(desired) - plan.changes.objects.keys())):
             digest = structs.digest(desired[key].resource) if key in desired else None
             if digest and course.applied.get(key) != digest:
                 course.applied[key], changed = digest, True
                 body, planned = structs.to_dict(desired[key].resource), key in plan.changes.objects
-                self._composed.apply(course, key, body, self._now, planned=planned)
+                self._composed.apply(course, key, body, self.now, planned=planned)
         for key in sorted(self.cluster.composed(course.subject.owner).keys() - desired):
-            self._composed.drop(course, key, self._now)
+            self._composed.drop(course, key, self.now)
             changed = True
+        self._list_objects(course)
         return self._refresh(course) or changed
 
     def _refresh(self, course: Course) -> bool:
@@ -188,6 +273,8 @@ class Preview:
         spec, plan, query = course.subject.spec, course.plan, course.query
         if not (isinstance(spec, PeeringSpec) and plan and query) or course.restless:
             return False
+        if course.mesh and not course.offline:
+            return False  # Its mesh has both sides.
         source, reason = query.source, plan.conditions[ConditionType.ACCEPTED].reason
         unasked = reason == Reason.WAITING_FOR_REQUEST and not course.assumptions
         if unasked and query.peer and not course.snapshot.offline:

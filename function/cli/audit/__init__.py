@@ -45,7 +45,8 @@ def command(
     """Find what is wrong with the peerings in AWS, whoever made them.
 
     FILE is a file, a folder or - for standard input, and together they hold all of the cluster's
-    peerings. With them, the audit also finds connections whose manifest is gone.
+    peerings and meshes. With them, the audit also finds connections whose manifest is gone, and
+    pairs of a mesh that have no connection.
 
     Exits with 1 on a finding, 2 on bad input, and 3 if an account could not be read.
     """

@@ -111,7 +111,7 @@ def command(
     else:
         click.echo(dump(documents), nl=False)
     page = display.Page(stderr=True)
-    for note in notes:
+    for note in dict.fromkeys(notes):
         page.line(f"Note: {note}", "yellow")
     for problem in problems:
         page.line(f"Problem: {problem}", "red")

@@ -12,12 +12,13 @@ from function.aws.checker import DEADLINE, Checker
 from function.aws.clients import Clients, ReadError
 from function.cli import display, session
 from function.cli.flags import route_writer
-from function.cli.plan import markdown, text
+from function.cli.plan import markdown, mermaid, text
 from function.cli.session import Exit
 from function.manifests import objects
 from function.manifests.documents import printable
 from function.preview import inputs, outcome
 from function.preview.gaps import Gap
+from function.preview.picture import Picture
 from function.preview.run import Preview
 from function.topology.model import Connection
 
@@ -74,7 +75,7 @@ def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settin
     help="Exit with 1 if something in AWS would be destroyed, and 3 if that cannot be told.",
 )
 @click.option("--verbose", "-v", is_flag=True, help="Also show unchanged peerings, and objects.")
-@session.output("text", "json", "markdown")
+@session.output("text", "json", "markdown", "mermaid")
 def command(
     files: tuple[str, ...],
     profile: str | None,
@@ -107,7 +108,8 @@ def command(
     given = inputs.read(old if base else None, new, namespace, spec_paths or {})
     if not (given.subjects or base):
         hints = "".join(f"\nNot checked: {printable(gap.what)}" for gap in given.gaps)
-        raise click.UsageError(f"the files hold no VpcPeering, claim or PeeringNetwork{hints}")
+        kinds = "VpcPeering, claim, PeeringNetwork or PeeringMesh"
+        raise click.UsageError(f"the files hold no {kinds}{hints}")
     offline = offline or settings.aws_mode is AwsMode.OFFLINE
     clients: Clients
     if snapshot:
@@ -145,10 +147,14 @@ def command(
         display.print_json(result.model_dump(mode="json"))
     elif output == "markdown":
         click.echo(markdown.render(result, verbose=verbose))
+    elif output == "mermaid":
+        picture = Picture(preview, result)
+        click.echo(mermaid.draw(picture))
+        text.undrawn(display.Page(stderr=True), result, picture.missing)
     else:
         text.show(display.Page(), result, verbose=verbose)
     unread = not (result.aws_read or offline)
-    if unread and any(course.snapshot.offline for course in preview.courses.values()):
+    if unread and any(course.offline for course in preview.courses.values()):
         hint = "There are no AWS credentials. Give --profile, or --offline to expect none."
         display.Page(stderr=True).line(hint, "yellow")
     unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)

@@ -21,8 +21,8 @@ class _Block(Page):
 
     def line(self, text: str = "", style: str = "") -> None:
         text, mark = printable(text), " "
-        if style != "cyan" and (change := re.fullmatch(r"  ([-+~!]) (.*)", text)):
-            text, mark = f"   {change[2]}", change[1].replace("~", "!")
+        if style != "cyan" and (change := re.fullmatch(r"(  |    )([-+~!]) (.*)", text)):
+            text, mark = f"{change[1]} {change[3]}", change[2].replace("~", "!")
         indent = " " * (len(text) - len(text.lstrip()) + 2)
         parts = textwrap.wrap(
             text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
