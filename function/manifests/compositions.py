@@ -68,10 +68,13 @@ class Kinds:
 
     def settings(self, xr: Manifest) -> Settings | None:
         """Return the settings under which a Composition runs this function for an XR or claim."""
-        inputs = self.inputs.get(self.claimed.get(xr.kind, xr.kind), {})
-        spec = xr.body.get("spec")
+        kind, spec = self.claimed.get(xr.kind, xr.kind), xr.body.get("spec")
         named = dig(dig(spec, "crossplane") or spec, "compositionRef", "name")
-        return inputs.get(str(named), next(filter(None, reversed(inputs.values())), None))
+        return self.inputs.get(kind, {}).get(str(named), self.default(kind))
+
+    def default(self, kind: str) -> Settings | None:
+        """Return the same for an XR that names no Composition."""
+        return next(filter(None, reversed(self.inputs.get(kind, {}).values())), None)
 
 
 def read(manifests: Iterable[Manifest], environment: Mapping[str, Any]) -> Kinds:

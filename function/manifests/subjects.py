@@ -31,6 +31,7 @@ class Subject(NamedTuple):
     where: str | None = None
     retry: str = ""
     input: Settings | None = None  # That of its Composition, if that is known.
+    sides_input: Settings | None = None  # Likewise for the VpcPeerings that a mesh composes.
 
     def settings(self, environment: Settings) -> Settings:
         """Return the settings that it runs under."""
@@ -81,7 +82,9 @@ def among(
         owner = identify(manifest.body | {"metadata": metadata}, own_group=ours)
         retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
         # A claim and its XR are one peering.
-        subjects[owner] = Subject(owner, spec, manifest.where(), retry, given)
+        subjects[owner] = Subject(
+            owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING)
+        )
     return list(subjects.values())
 
 

@@ -1,5 +1,6 @@
 """AWS as it was read, plus what ACK would do to it."""
 
+import functools
 import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -48,7 +49,7 @@ class Aws:
     """Reads each VPC once, and from then on shows it with the assumed changes."""
 
     def __init__(self, look: Look) -> None:
-        self._look = look
+        self._look = functools.cache(look)
         self._numbers: dict[str, itertools.count[int]] = {}
         self._connections: dict[str, Connection] = {}
         self._tags: dict[tuple[str | None, str, str], Mapping[str, str]] = {}

@@ -71,10 +71,10 @@ class Cluster:
                         read.any_kind(body)
                     else:
                         read.observed(body, given.kind)
+                    self.put(body, key if owner else None)
                 except UNREADABLE:
                     cause = f"cannot read this {given.kind}; give it as kubectl prints it"
                     raise ManifestError(given.where(), cause) from None
-                self.put(body, key if owner else None)
 
     def put(self, body: Body, key: str | None = None) -> None:
         """Store an object. With a key, it is one that its owner has composed."""

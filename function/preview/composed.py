@@ -4,6 +4,7 @@ from function import api
 from function.api.common import DeletionPolicy
 from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
+from function.api.settings import Settings
 from function.api.status import Writing
 from function.api.words import listed
 from function.manifests.subjects import Subject
@@ -26,8 +27,10 @@ class Composed:
         informed: The meshes whose peerings were given. Those tell what is live, as a base does.
     """
 
-    def __init__(self, cluster: Cluster, aws: Aws, courses: dict[Owner, Course]) -> None:
-        self._cluster, self._aws, self._courses = cluster, aws, courses
+    def __init__(
+        self, cluster: Cluster, aws: Aws, courses: dict[Owner, Course], settings: Settings
+    ) -> None:
+        self._cluster, self._aws, self._courses, self._settings = cluster, aws, courses, settings
         self.recalling = False
         self.informed: set[Owner] = set()
 
@@ -73,7 +76,8 @@ class Composed:
         course.subject = side
         if parent.is_mesh:
             course.mesh, course.stale, course.deleted = parent.subject.owner, True, False
-            seen = Side.read(body)
+            own = side._replace(input=parent.subject.sides_input)
+            course.settings, seen = own.settings(self._settings), Side.read(body)
             parent.places[seen.source.vpc] = Place(seen.source, seen.record.member)
             parent.places.setdefault(seen.peer.vpc, Place(seen.peer, seen.peer.vpc))
 

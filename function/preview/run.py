@@ -68,7 +68,7 @@ class Preview:
     ) -> None:
         self.courses: dict[Owner, Course] = {}
         self.aws, self.cluster, self.settings, self.now = Aws(look), cluster, settings, now
-        self._composed = Composed(cluster, self.aws, self.courses)
+        self._composed = Composed(cluster, self.aws, self.courses, settings)
         self._route_sets = RouteSets(cluster, self.aws)
         self._given = [subject.owner for subject in subjects]
         self.compared = False
@@ -129,20 +129,17 @@ class Preview:
 
     def _recall(self, course: Course) -> None:
         """Give a mesh its live peerings, or a peering the VPCs that it has pinned."""
-        owner, objects = course.subject.owner, self.cluster.composed(course.subject.owner)
         if not course.is_mesh:
             if not course.informed:
                 self._call(course)
                 course.pin = live.pin(self.aws, course)
                 self._put(course.subject)
             return
-        self._composed.informed |= {owner} if course.informed else set()
         unmatched = self._composed.recalling and not course.informed
         for key, body in live.mesh_sides(self.aws, course, self.mesh(course), unmatched=unmatched):
-            if key not in objects:
+            if key not in self.cluster.composed(course.subject.owner):
                 self.cluster.put(self.cluster.as_stored(body, self.now), key)
-        for ref in objects.values():
-            self._composed.follow(course, self.cluster.bodies[ref])
+                self._composed.follow(course, body)
         self._list_objects(course)
 
     def mesh(self, course: Course) -> MeshCall:
@@ -191,6 +188,10 @@ class Preview:
             subject = subject._replace(spec=live.pinned(subject.spec, course.pin))
         self.cluster.put(self.cluster.as_stored(api_server.xr(subject), len(self.courses)))
         self._list_objects(course)
+        if course.is_mesh and course.informed:
+            self._composed.informed.add(subject.owner)
+            for ref in objects.values():
+                self._composed.follow(course, self.cluster.bodies[ref])
 
     def _list_objects(self, course: Course) -> None:
         """Put a mesh's peerings in its references, by which it vouches for them."""

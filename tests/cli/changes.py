@@ -158,7 +158,9 @@ def predicted(outcome, world):
     real = {}
     for result in outcome["results"]:
         for obj in (obj for obj in result["objects"] if obj["id"]):
-            stored = world.get(obj["kind"], obj["name"], result["namespace"] or "network")
+            # A network's objects, and a mesh's, are in other namespaces than their owner.
+            every = world.list(obj["kind"], result["namespace"])
+            stored = next((each for each in every if each["metadata"]["name"] == obj["name"]), None)
             real[obj["id"]] = stored and stored["status"][ack.ID_FIELDS[obj["kind"]]]
     writes = Counter(
         {
