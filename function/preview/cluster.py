@@ -89,6 +89,12 @@ class Cluster:
     def composed(self, owner: object) -> dict[str, Ref]:
         return self._composed.setdefault(str(owner), {})
 
+    def refer(self, xr: Ref, owner: object) -> None:
+        """List an XR's objects in its references, by which a mesh vouches for them."""
+        body, fields = self.bodies[xr], ("kind", "namespace", "name")
+        refs = [dict(zip(fields, ref, strict=True)) for ref in self.composed(owner).values()]
+        self.put(body | {"spec": body["spec"] | {"crossplane": {"resourceRefs": refs}}})
+
     def as_stored(self, body: Body, now: float) -> Body:
         """Return an object as it is once applied, with what the cluster keeps of it."""
         old = self.bodies.get(ref_of(body), {"metadata": {}})

@@ -20,12 +20,15 @@ class RouteSets:
     def __init__(self, objects: Cluster, aws: Aws) -> None:
         self._cluster, self._aws, self._changed = objects, aws, False
 
-    def step(self, now: float) -> bool:
-        """Make one pass over each VPC that was read, and tell whether that changed anything."""
-        self._changed = False
-        for id_, vpc in list(self._aws.after.items()):
-            objects = list(self.sets(id_)) if vpc.tables else []
-            if not objects:
+    def step(self, vpcs: Iterable[str], now: float) -> set[str]:
+        """Make one pass over some VPCs that were read, and return those that it changed."""
+        by_vpc: dict[str, list[Object]] = {}
+        for obj in self.objects(api.ROUTE_SET, {}):
+            by_vpc.setdefault(obj["spec"]["vpcId"], []).append(obj)
+        changed = set()
+        for id_ in vpcs:
+            vpc, objects, self._changed = self._aws.after[id_], by_vpc.get(id_), False
+            if not (vpc.tables and objects):
                 continue
             sets = sorted(map(RouteSet.read, objects), key=lambda each: (each.created, each.key))
             facts = Facts(sets, now, vpc, neighbours=cluster.neighbours(self, id_))
@@ -42,7 +45,8 @@ class RouteSets:
                     self._changed = True
                     target = write.connection if write.create else None
                     self._aws.route(id_, write.table, write.destination, target)
-        return self._changed
+            changed |= {id_} if self._changed else set()
+        return changed
 
     def sets(self, vpc: str) -> Iterable[Object]:
         return (obj for obj in self.objects(api.ROUTE_SET, {}) if obj["spec"]["vpcId"] == vpc)

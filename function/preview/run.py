@@ -24,7 +24,7 @@ from function.preview.composed import Composed
 from function.preview.course import Course as Course
 from function.preview.course import Place
 from function.preview.route_sets import RouteSets
-from function.topology.model import Question, Side, Snapshot, State
+from function.topology.model import Listing, Question, Side, Snapshot, State
 from function.wire import decode, structs
 from function.wire.answer import Answer
 from function.wire.xr import Xr
@@ -74,7 +74,6 @@ class Preview:
         self.compared = False
         for subject in subjects:
             self._put(subject)
-        self._unrecalled = [c for c in self.courses.values() if c.is_mesh or c.has_selector]
 
     @property
     def living(self) -> list[Course]:
@@ -87,11 +86,14 @@ class Preview:
         return {spec.vpc_id: spec for spec in specs if isinstance(spec, NetworkSpec)}
 
     def run(self, doing: Doing) -> None:
-        while self._unrecalled:
-            self._recall(self._unrecalled.pop(0))
+        for course in () if self.compared else self.living:
+            if course.is_mesh:
+                self._recall(course)
+            elif course.has_selector and not course.informed:
+                self._pin(course)
         waited = False
         while True:
-            changed = self._round([c for c in self.living if not c.is_mesh], doing)
+            changed = self._round([c for c in self.living if not c.is_mesh], doing, whole=True)
             changed = changed or self._grow(doing)
             # Another party is assumed to act only when no manifest would do it.
             if changed or sum(map(self._assume, [] if self._composed.recalling else self.living)):
@@ -102,15 +104,23 @@ class Preview:
                 self.now += LINGER + 1
                 waited = True
 
-    def _round(self, courses: Sequence[Course], doing: Doing) -> bool:
-        """Take some subjects as far as each goes alone. Tell whether that changed anything."""
+    def _round(self, courses: Sequence[Course], doing: Doing, *, whole: bool) -> bool:
+        """Take some subjects as far as each goes alone. Tell whether that changed anything.
+
+        Args:
+            whole: Whether to carry out the route sets of all VPCs, or only of those peerings'.
+        """
         changed = False
         for course in courses:
             doing(f"planning {course.subject.owner.kind} {course.subject.owner.name}")
             while not (course.restless or course.deleted) and self._step(course):
                 changed = True
                 self.now += window.SETTLE + 1
-        while self._route_sets.step(self.now):
+                if course.mesh and not _is_busy(course):
+                    break
+        own = {course.query.source.vpc for course in courses if course.query and course.mesh}
+        vpcs = self.aws.after.keys() & (self.aws.after if whole else own)
+        while vpcs := self._route_sets.step(sorted(vpcs), self.now):
             changed = True
             self.now += GRACE + 1
         return changed
@@ -123,24 +133,25 @@ class Preview:
         changed = False
         while sum(self._step(c) for c in self.living if c.is_mesh and not c.restless):
             changed = True
-            while self._round(list(filter(_is_busy, self.living)), doing):
+            while self._round(list(filter(_is_busy, self.living)), doing, whole=False):
                 pass
         return changed
 
+    def _pin(self, course: Course) -> None:
+        """Give a peering the VPCs that its selectors matched when it made its connection."""
+        self._call(course)
+        if pin := live.pin(self.aws, course):
+            course.pin, course.failure = pin, Listing()  # A pinned peering lists nothing.
+            self._put(course.subject)
+
     def _recall(self, course: Course) -> None:
-        """Give a mesh its live peerings, or a peering the VPCs that it has pinned."""
-        if not course.is_mesh:
-            if not course.informed:
-                self._call(course)
-                course.pin = live.pin(self.aws, course)
-                self._put(course.subject)
-            return
+        """Give a mesh its live peerings."""
         unmatched = self._composed.recalling and not course.informed
         for key, body in live.mesh_sides(self.aws, course, self.mesh(course), unmatched=unmatched):
             if key not in self.cluster.composed(course.subject.owner):
                 self.cluster.put(self.cluster.as_stored(body, self.now), key)
                 self._composed.follow(course, body)
-        self._list_objects(course)
+        self.cluster.refer(course.ref, course.subject.owner)
 
     def mesh(self, course: Course) -> MeshCall:
         """Return what a mesh's next call would be given, and note its VPCs."""
@@ -183,22 +194,16 @@ class Preview:
             return
         course = self.courses[subject.owner] = course or Course(subject, informed=bool(objects))
         course.subject, course.settings = subject, subject.settings(self.settings)
-        # Only the order of ages counts.
         if course.pin and isinstance(subject.spec, PeeringSpec):
             subject = subject._replace(spec=live.pinned(subject.spec, course.pin))
+        # Only the order of ages counts.
         self.cluster.put(self.cluster.as_stored(api_server.xr(subject), len(self.courses)))
-        self._list_objects(course)
+        if course.is_mesh:
+            self.cluster.refer(course.ref, subject.owner)
         if course.is_mesh and course.informed:
             self._composed.informed.add(subject.owner)
             for ref in objects.values():
                 self._composed.follow(course, self.cluster.bodies[ref])
-
-    def _list_objects(self, course: Course) -> None:
-        """Put a mesh's peerings in its references, by which it vouches for them."""
-        if course.is_mesh:
-            body, own = self.cluster.bodies[course.ref], self.cluster.composed(course.subject.owner)
-            refs = [dict(zip(("kind", "namespace", "name"), r, strict=True)) for r in own.values()]
-            self.cluster.put(body | {"spec": body["spec"] | {"crossplane": {"resourceRefs": refs}}})
 
     def _call(self, course: Course) -> Answer:
         async def look(query: Question, _: Settings, fresh: bool) -> Snapshot:
@@ -248,7 +253,8 @@ class Preview:
         for key in sorted(self.cluster.composed(course.subject.owner).keys() - desired):
             self._composed.drop(course, key, self.now)
             changed = True
-        self._list_objects(course)
+        if course.is_mesh:
+            self.cluster.refer(course.ref, course.subject.owner)
         return self._refresh(course) or changed
 
     def _refresh(self, course: Course) -> bool:

@@ -13,7 +13,7 @@ from tests.cli.shell import ODD_NAME, invoke
 from tests.mesh.estate import Estate, tagged
 from tests.support.world import FAR_REGION, OTHER, World, manifest
 
-STRICT = (*ROLE, "--fail-on-destroy")
+STRICT = (*ROLE, "--fail-on-destroy", "--require-network")
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def test_a_live_mesh_is_unchanged_whatever_else_is_given(folder, shell, review, 
     folder.sync(deletionProtection=True)
     cluster = [*world.list(api.MESH), *world.list(api.PEERING)]
     for given in (folder.given(), cluster, [*cluster, *world.composed()]):
-        result = shell.run("plan", *STRICT, "--fail-on-change", "--require-network", given=given)
+        result = shell.run("plan", *STRICT, "--fail-on-change", given=given)
         assert result.exit_code == 0, result.output
         assert result.stdout.startswith("Unchanged: prod (a mesh of 3 pairs).")
         assert "pcx-" not in result.stdout

@@ -4,7 +4,7 @@ import pytest
 
 from function import api
 from tests.cli import changes
-from tests.support.world import ACCOUNT, NAMESPACE, REGION, manifest
+from tests.support.world import ACCOUNT, NAMESPACE, OTHER, READER, REGION, manifest
 
 APP, DB = {"tags": {"role": "app"}}, {"tags": {"role": "db"}}
 STRICT = "--fail-on-destroy"
@@ -63,6 +63,13 @@ def test_a_live_peering_stays_with_the_vpcs_that_it_has_pinned(shell, review, wo
     seen = changes.seen(world, world.writes()[start:], before, set())
     assert changes.predicted(outcome, world) == seen
     assert len(seen) == outcome["summary"]["destroy"] > 0
+
+
+def test_a_pinned_peering_needs_no_listing_of_the_peers_account(shell, world):
+    world.cloud.add_role(OTHER, READER)
+    world.cloud.add_vpc(OTHER, REGION, ["10.2.0.0/16"], tags=DB["tags"])
+    live = world.peering(peerVpcSelector=DB, peerOwnerId=OTHER).accepted().until_ready()
+    assert only(shell.json("plan", STRICT, given=[live.document]))["unchanged"]
 
 
 def test_an_accepter_leaves_no_tag_so_its_deletion_is_not_no_change(review, world):
