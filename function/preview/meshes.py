@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
+from function.api import PEERING
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
 from function.api.words import count
@@ -31,9 +32,7 @@ def result(
     """Return a mesh's result with those of its peerings in it, given each subject's own."""
     own = results[mesh.subject.owner]
     sides = [course for course in preview.courses.values() if course.mesh == mesh.subject.owner]
-    parts = [results[side.subject.owner] for side in sides]
-    if mesh.offline:  # No side then sees the other, and each asks a person to do the other's part.
-        parts = [part.but(assumptions=(), next_steps=()) for part in parts]
+    parts = [_as_part(results[side.subject.owner], offline=mesh.offline) for side in sides]
     routed = {route.target for t in tables for route in (*t.routes, *t.blackholes)}
     made: dict[Ids, list[Course]] = {}
     for side in sorted(sides, key=lambda side: _spec(side).role is Role.ACCEPTER):
@@ -59,6 +58,13 @@ def result(
         may_destroy_more=any(r.may_destroy_more for r in (own, *parts)),
         unchanged=own.unchanged and all(pair.unchanged for pair in every),
     )
+
+
+def _as_part(side: Result, *, offline: bool) -> Result:
+    """Return a side's result, less what asks a person to stand in for the other side."""
+    if offline:  # No side then sees the other.
+        return side.but(assumptions=(), next_steps=())
+    return side.but(next_steps=tuple(s for s in side.next_steps if f"kind: {PEERING}\n" not in s))
 
 
 def _judged(own: Result, every: Sequence[Pair]) -> Result:

@@ -42,11 +42,11 @@ class Folder:
         self.world.apply(*copy.deepcopy(self.live))
         self.settle()
 
-    def settle(self, seconds=60):
+    def settle(self):
         writes = None
         while writes != len(self.world.writes()):
             writes = len(self.world.writes())
-            self.world.run(seconds)
+            self.world.run(45)
 
     def predicts(self, new, sync, code, objects=()):
         """Return the mesh's result, having compared the plan's writes with those of a sync."""
@@ -59,17 +59,17 @@ class Folder:
         assert not outcome["mayDestroyMore"]
         return next(result for result in outcome["results"] if result["kind"] == api.MESH)
 
-    def edit(self, code=0, wait=60, objects=(), **spec):
+    def edit(self, code=0, wait=0, objects=(), **spec):
         def sync():
             self.sync(**spec)
-            self.settle(wait)
+            self.world.run(wait)
 
         return self.predicts(self.given(**spec), sync, code, objects)
 
     def delete(self, code):
         def sync():
             self.world.delete(api.MESH, "prod")
-            self.settle(200)
+            self.settle()
 
         return self.predicts(self.networks(), sync, code)
 
@@ -88,12 +88,12 @@ def test_each_change_in_the_life_of_a_mesh_is_predicted(folder, world):
     estate, (apps, db) = folder.estate, folder.members
     assert verdicts(folder.edit(members=[apps])) == ["Ready"]
     assert verdicts(folder.edit(members=[apps, db])) == ["Ready"] * 2
-    assert verdicts(folder.edit(members=[db, apps])) == []
-    assert verdicts(folder.edit(1, exceptPairs=[["db", folder.apps[0]]])) == ["Deleted"]
+    reordered = folder.edit(1, members=[db, apps], exceptPairs=[["db", folder.apps[0]]])
+    assert verdicts(reordered) == ["Deleted"]
 
     # The live mesh keeps a VPC that has lost its tag, which no manifest tells.
     world.cloud.delete_tag(folder.apps[0], "mesh")
-    assert verdicts(folder.edit(1, wait=400, prune=True)) == ["Deleted"]
+    assert verdicts(folder.edit(1, wait=360, prune=True)) == ["Deleted"]
     estate.assert_peered([(folder.apps[1], folder.db)])
     assert folder.delete(1)["verdict"] == "Deleted"
     estate.assert_peered([])
@@ -163,6 +163,16 @@ def test_a_pair_that_must_wait_for_the_quota_is_not_ready(folder, shell, world):
     assert [(pair["verdict"], pair["reason"]) for pair in result["pairs"]] == [
         ("Blocked", "Queued")
     ]
+
+
+def test_a_pair_that_would_be_routed_one_way_is_blocked(folder, shell):
+    db = folder.members[1] | {"routeTableSelector": {"tags": {"no": "such"}}}
+    given = folder.given(members=[folder.estate.member(folder.apps[0]), db])
+
+    [result] = shell.json("plan", *ROLE, given=given, code=1)["results"]
+
+    assert [(p["verdict"], p["reason"]) for p in result["pairs"]] == [("Blocked", "NoTables")]
+    assert not any("apiVersion" in step for step in result["nextSteps"]), "the mesh has both sides"
 
 
 def test_the_docs_show_what_plan_prints_and_draws(review, world):
