@@ -25,7 +25,7 @@ Spec = PeeringSpec | NetworkSpec | MeshSpec
 WORLD_FILE = "world.yaml"
 NAMESPACED = (api.PEERING, api.CLAIM)
 _SUFFIXES = (".yaml", ".yml", ".json")
-_NOT_MANIFESTS = (WORLD_FILE, "kustomization.yaml", "kustomization.yml")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status")
 _METADATA = (
     *("name", "namespace", "labels", "annotations", "generateName", "finalizers"),
@@ -157,25 +157,42 @@ def validate(manifest: Manifest, model: type[M], path: Sequence[str] = ("spec",)
         raise ManifestError(manifest.where(*path, *error.path), str(error)) from None
 
 
-def _files(path: str, may_be_empty: bool, recursive: bool) -> list[str]:
+def passed_over(paths: Sequence[str], *, recursive: bool) -> dict[Path, bytes]:
+    """Return the kustomizations and manifests that `load` skips, by their paths in their folder."""
+    found: dict[Path, bytes] = {}
     try:
-        if path == "-" or not Path(path).is_dir():
+        for folder in (Path(path) for path in paths if path != "-" and Path(path).is_dir()):
+            for file in _in_folder(folder, recursive=True):
+                if file.name in KUSTOMIZATIONS or not (recursive or file.parent == folder):
+                    name = file.relative_to(folder)
+                    found[name] = found.get(name, b"") + file.read_bytes()
+    except OSError as error:
+        raise ManifestError(str(error.filename), f"cannot read it: {error.strerror}") from None
+    return found
+
+
+def _files(path: str, may_be_empty: bool, recursive: bool) -> list[str]:
+    folder = Path(path)
+    try:
+        if path == "-" or not folder.is_dir():
             return [path]
-        files = list(_in_folder(Path(path), recursive))
-        if files or (may_be_empty and not any(_in_folder(Path(path), recursive=True))):
-            return files
+        if files := [f for f in _in_folder(folder, recursive) if f.name not in KUSTOMIZATIONS]:
+            return list(map(str, files))
+        below = (file for file in _in_folder(folder, recursive=True) if file.parent != folder)
+        if may_be_empty and (recursive or not any(below)):
+            return []
     except OSError as error:
         raise ManifestError(path, f"cannot read it: {error.strerror}") from None
     hint = "" if recursive else "; subfolders are not read"
     raise ManifestError(path, f"has no .yaml, .yml or .json manifest{hint}")
 
 
-def _in_folder(folder: Path, recursive: bool) -> Iterator[str]:
+def _in_folder(folder: Path, recursive: bool) -> Iterator[Path]:
     for item in sorted(item for item in folder.iterdir() if not item.name.startswith(".")):
         if item.is_dir():
             yield from _in_folder(item, recursive) if recursive and not item.is_symlink() else ()
-        elif item.suffix.lower() in _SUFFIXES and item.name not in _NOT_MANIFESTS:
-            yield str(item)
+        elif item.suffix.lower() in _SUFFIXES and item.name != WORLD_FILE:
+            yield item
 
 
 def _objects(node: Node, file: str) -> Iterator[Manifest]:

@@ -32,6 +32,7 @@ class Subject(NamedTuple):
     retry: str = ""
     input: Settings | None = None  # That of its Composition, if that is known.
     sides_input: Settings | None = None  # Likewise for the VpcPeerings that a mesh composes.
+    paused: bool = False
 
     def settings(self, environment: Settings) -> Settings:
         """Return the settings that it runs under."""
@@ -81,9 +82,10 @@ def among(
             }
         owner = identify(manifest.body | {"metadata": metadata}, own_group=ours)
         retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
+        paused = dig(metadata, "annotations", "crossplane.io/paused") == "true"
         # A claim and its XR are one peering.
         subjects[owner] = Subject(
-            owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING)
+            owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING), paused
         )
     return list(subjects.values())
 

@@ -118,9 +118,9 @@ class Composed:
         spec = course.subject.spec
         moves = isinstance(spec, PeeringSpec) and spec.moved_to
         leaves = moves or (spec and spec.deletion_policy is DeletionPolicy.ORPHAN)
-        if not (course.recalled or course.informed or leaves):
-            # A peering that is refused today may be live from before. Only its tags tell.
-            for id_ in self._aws.tagged(course.tag):
+        if not (course.informed or leaves):
+            # What is live may date from before an edit that was refused. Only its tags tell.
+            for id_ in (i for i in self._aws.tagged(course.tag) if i not in course.held):
                 course.held.add(id_)
                 self._destroy(course, id_)
 

@@ -32,6 +32,7 @@ class Stage(NamedTuple):
     admitted: Condition
     warnings: tuple[str, ...]
     next_steps: tuple[str, ...]
+    paused: bool
 
 
 class Place(NamedTuple):
@@ -139,6 +140,7 @@ class Course:
             admitted=self.plan.conditions[ConditionType.ADMITTED],
             warnings=status.warnings,
             next_steps=() if isinstance(status, NetworkStatus) else status.next_steps,
+            paused=self.subject.paused,
         )
 
     @property

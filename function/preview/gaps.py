@@ -112,6 +112,19 @@ def of_unlisted(
             yield Gap(f"{what} and has no manifest here; {hint}", may_destroy=True)
 
 
+def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[Gap]:
+    """Tell of live connections that have a peering's tag, though its manifest is of other VPCs."""
+    by_tag = {c.tag: c for c in preview.courses.values() if c.base and not c.informed}
+    for id_, seen in {c.id: c for c in connections if not c.state.ended}.items():
+        course = by_tag.get(seen.tags.get(records.OWNER_TAG, ""))
+        if course and id_ not in course.held and (course.deleted or course.recalled):
+            yield Gap(
+                f"{id_}, which {course.subject.owner} made, and which is not that of its manifest"
+                f" in the base; that may never have been applied, so {_GIVE_OBJECTS}",
+                may_destroy=course.deleted,
+            )
+
+
 def of(preview: Preview, course: Course) -> Iterator[Gap]:
     """Yield what only the cluster's own objects, or the peer's account, could settle."""
     vpc = course.query and preview.aws.after.get(course.query.source.vpc)
@@ -121,6 +134,9 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
         yield Gap(f"all that its deletion removes; {_GIVE_OBJECTS}. Under the base: {why}", True)
     elif course.has_selector and not course.informed:
         yield from _selectors(preview, course)
+    resumes = course.base and course.base.paused and (course.deleted or not course.subject.paused)
+    if resumes and not course.informed:
+        yield Gap(f"the edits that were merged while it was paused; {_GIVE_OBJECTS}", True)
     if not (vpc and course.query and course.snapshot.vpc):
         return
     if connection := vpc.connections.get(course.connection or ""):
@@ -214,18 +230,19 @@ def _far_side(preview: Preview, course: Course, vpc: Vpc, connection: Connection
     spec, far = course.subject.spec, connection.far(vpc.id).end
     peer = preview.aws.after.get(far.vpc) or preview.aws.peers.get(far.vpc)
     requests = isinstance(spec, PeeringSpec) and connection.requester.end.vpc == vpc.id
-    if (
-        preview.compared
-        or course.informed
-        or not (requests and peer and far.account == vpc.account)
-    ):
+    if not (requests and peer and far.account == vpc.account and course.stage.admitted.status):
+        return
+    side = Owner(**course.subject.owner.far_side(course.settings.ack_namespace or ""))
+    is_new = preview.compared and course.base is None
+    if (course.recalled or is_new or course.informed) and not preview.cluster.composed(side):
         return
     asked = _asked(preview.living, connection.id)
     routes = list(_routes(peer, connection.id))
-    if routes and asked.isdisjoint(routes):
+    if routes and asked.isdisjoint(routes) and side not in preview.courses:
+        way = "a base that has it" if preview.compared else "--base"
         yield Gap(
             f"who added the routes back from {far.vpc}: {_spelled(routes)}. They go if a peerSide"
-            " did that is now removed; give --base",
+            f" did that is now removed; give {way}",
             may_destroy=True,
         )
 

@@ -19,6 +19,7 @@ _OFFLINE = (
     "that the VPCs, tables and connections exist, what is live already, overlapping ranges,"
     " quotas, and any route in an existing table; AWS was not read"
 )
+_NO_BASE = "what the change does to live peerings; without AWS, each is planned as if it were new"
 
 
 class Summary(Record):
@@ -67,6 +68,7 @@ def of(
     )
     offline = any(course.offline for course in courses)
     found = [Gap(_OFFLINE)] if offline else []
+    found += [Gap(_NO_BASE)] if offline and preview.compared else []
     lone = {c.query.source.vpc for c in preview.living if c.query} - preview.networks.keys()
     if lone := lone & aws.after.keys():
         policy = f"the policy of {listed(sorted(lone))}"
@@ -74,6 +76,7 @@ def of(
     connections = list(connections)
     unlisted = gaps.unlisted(preview, connections)
     found += (*gaps.of_unlisted(preview, unlisted, connections), *unchecked)
+    found += gaps.of_strays(preview, connections)
     aws_read = not (
         offline
         or any(result.reason == Reason.AWS_ERROR for result in shown)

@@ -15,7 +15,8 @@ def advice(preview: Preview, new: Course, tables: Sequence[TableChange]) -> list
     """Return the safe procedure, if a new peering is for the pair of VPCs of one that goes."""
     spec, query = new.subject.spec, new.query
     vpc = query and preview.aws.before.get(query.source.vpc)
-    if new.base or not (isinstance(spec, PeeringSpec) and vpc):
+    returns = new.base and isinstance(new.base.spec, PeeringSpec) and new.base.spec.moved_to
+    if (new.base and not returns) or not (isinstance(spec, PeeringSpec) and vpc):
         return []
     planned = preview.aws.connection(vpc.id, new.connection or spec.existing_peering_id)
     peer = planned.far(vpc.id).end if planned else query and query.peer

@@ -16,7 +16,7 @@ from function.plan.mesh import members
 from function.plan.mesh.call import MeshCall
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import GRACE, MAX_RESPONSE, Moment
-from function.plan.types.records import Owner
+from function.plan.types.records import OWNER_TAG, Owner
 from function.preview import api_server, live
 from function.preview.aws import Aws, Look
 from function.preview.cluster import Cluster
@@ -176,7 +176,8 @@ class Preview:
 
         for subject in subjects:
             old = self.courses.get(subject.owner)
-            if old and (refusal := api_server.edit_refusal(old.subject, subject)):
+            refusal = old and api_server.edit_refusal(old.subject, subject)
+            if old and refusal and not self._reverts(old, subject):
                 old.refusal, old.subject = refusal, old.subject._replace(where=subject.where)
             else:
                 self._put(subject)
@@ -185,6 +186,14 @@ class Preview:
             course.refusal = api_server.deletion_refusal(course.subject)
             if not course.refusal:
                 self._composed.delete(course, self.now)
+
+    def _reverts(self, old: Course, new: Subject) -> bool:
+        """Tell whether a peering is live as its new manifest says, and never as the base's did."""
+        if old.connection or not isinstance(spec := new.spec, PeeringSpec):
+            return False
+        source = self.aws.after.get(spec.source_vpc_id or old.settings.source_vpc_id or "")
+        seen = source and source.connection_with(spec.peer_vpc_id)
+        return bool(seen and seen.tags.get(OWNER_TAG) == old.tag)
 
     def _put(self, subject: Subject) -> None:
         """Apply an XR. One that carries no peering, and never has, is nothing to the function."""

@@ -4,12 +4,10 @@ import itertools
 import json
 
 import pytest
-import yaml
 
 from tests.cli.scene import PORT, ROLE, SERVER, Scene
 from tests.cli.shell import invoke
 from tests.cli.test_plan import route_changes, verdicts
-from tests.examples.rendering import EXAMPLES
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, Peering
 
 PEER, SOURCE = "10.16.0.0/16", "10.0.0.0/16"
@@ -232,22 +230,6 @@ def test_deleting_a_peerings_namespace_does_not_pass(review, world):
     outcome = review.json([namespace, live], [live], GATE, code=3)
 
     assert "what goes with Namespace team-a" in outcome["notChecked"][-1]
-
-
-@pytest.fixture
-def carrier(world):
-    """Return the manifests of a platform's kind, and a live XR of it."""
-    folder = EXAMPLES / "platform-xr"
-    definition, composition, xr = (
-        yaml.safe_load((folder / f"{name}.yaml").read_text())
-        for name in ("definition", "composition", "environment")
-    )
-    del composition["spec"]["pipeline"][0]
-    xr["spec"]["peering"] |= {"sourceVpcId": world.vpc, **world.peer(account=ACCOUNT)}
-    world.apply(definition, composition, xr)
-    handle = Peering(world, xr)
-    world.run_until(lambda: handle.status.get("peering", {}).get("phase") == "Ready")
-    return [definition, composition], xr, handle.status["peering"]
 
 
 def test_another_kind_is_planned_through_its_composition_or_a_flag(review, carrier):

@@ -16,7 +16,7 @@ from function.cli.plan import markdown, mermaid, text
 from function.cli.session import Exit
 from function.manifests import objects
 from function.manifests.documents import printable
-from function.preview import inputs, outcome
+from function.preview import inputs, outcome, surroundings
 from function.preview.gaps import Gap
 from function.preview.picture import Picture
 from function.preview.run import Preview
@@ -106,6 +106,8 @@ def command(
         objects.load(paths, recursive=recursive, may_be_empty=bool(base)) for paths in (base, files)
     )
     given = inputs.read(old if base else None, new, namespace, spec_paths or {})
+    if base:
+        given.gaps.extend(surroundings.of_files(base, files, recursive=recursive))
     if not (given.subjects or base):
         hints = "".join(f"\nNot checked: {printable(gap.what)}" for gap in given.gaps)
         kinds = "VpcPeering, claim, PeeringNetwork or PeeringMesh"
