@@ -106,6 +106,14 @@ def test_a_network_judges_the_match_and_hides_what_it_does_not_allow(world):
     assert not world.writes()
 
 
+def test_a_source_that_the_namespace_may_not_use_is_not_named(world):
+    source, _ = vpc(world, 1, role="app"), vpc(world, 2, role="db")
+    world.network("secret", vpcId=source, allow=[{"namespaces": ["other"]}])
+    peering = by_tags(world)
+    assert peering.refused("NotAllowed").startswith("sourceVpcSelector: ")
+    assert not any(word in str(peering.status) for word in (source, "secret"))
+
+
 def test_offline_a_selector_says_what_to_do(world):
     world.restart_function(awsMode="Offline")
     assert "give its ID instead" in by_tags(world).refused("Offline")

@@ -130,17 +130,39 @@ def test_requests_stay_under_the_quota_of_pending_ones(world, estate):
 
 def test_an_account_that_cannot_accept_does_not_use_up_the_quota(world, estate):
     world.restart_function(quotas={"pendingRequests": 3})
-    spokes, good, bad = estate.vpcs(4), estate.vpc(tags={}), estate.vpc(OTHER)
+    spokes, good, bad = estate.vpcs(2), estate.vpc(tags={}), estate.vpcs(3, OTHER)
     fault = world.cloud.fail("AcceptVpcPeeringConnection", "UnauthorizedOperation", account=OTHER)
-    hubs = [estate.member(good, "good"), estate.member(bad, "bad")]
-    mesh = estate.mesh(tagged(), *hubs, hubs=["good", "bad"], exceptPairs=[["good", "bad"]])
+    hubs = [estate.member(good, "good"), tagged("bad", OTHER)]
+    mesh = estate.mesh(
+        tagged(), *hubs, hubs=["good", "bad"], exceptPairs=[["good", "bad"], ["bad", "bad"]]
+    )
 
-    world.run_until(lambda: mesh.status.get("readyPairs") == 4 and mesh.status["troubles"])
-    assert list(world.cloud.peerings(bad).values()) == ["pending-acceptance"]
+    world.run_until(lambda: mesh.status.get("readyPairs") == 2 and mesh.status["troubles"])
+    assert list(world.cloud.peerings().values()).count("pending-acceptance") == 1
     assert "UnauthorizedOperation" in mesh.status["message"]
     fault.clear()
     until_pairs(mesh, 8, 1800)
-    estate.assert_peered((hub, spoke) for hub in (good, bad) for spoke in spokes)
+    estate.assert_peered((hub, spoke) for hub in (good, *bad) for spoke in spokes)
+
+
+def test_an_accepter_that_is_refused_holds_up_no_other_spoke_of_its_hub(world, estate):
+    hub, _ = estate.vpc(OTHER), estate.vpc()
+    mesh = estate.mesh(estate.member(hub, "hub"), tagged(), hubs=["hub"]).until_ready()
+    late = estate.vpc()
+    world.run_until(lambda: len(world.list(api.PEERING)) == 3)
+    gateway = world.cloud.add_target(hub, "tgw")
+    world.cloud.add_route(world.cloud.main_table(hub), estate.cidrs[late], gateway)
+    until_settled(mesh, 1)
+    estate.vpc()
+    assert until_settled(mesh, 2).keys() == {frozenset((hub, late))}
+
+
+def test_a_new_mesh_is_not_ready_while_a_selector_cannot_be_read(world, estate):
+    estate.vpcs(2)
+    world.cloud.fail("Describe*", "UnauthorizedOperation", "function", OTHER)
+    mesh = estate.mesh(tagged(), tagged("far", OTHER))
+    world.run_until(lambda: mesh.status.get("readyPairs"))
+    assert (mesh.ready, "UnauthorizedOperation" in mesh.status["message"]) == (False, True)
 
 
 def test_an_account_that_cannot_be_read_holds_up_no_other(world, estate):

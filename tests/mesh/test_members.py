@@ -4,7 +4,7 @@ import pytest
 
 from function import api
 from function.sandbox.kube import Forbidden, Ref
-from tests.mesh.estate import NAMESPACES, every_pair, tagged, until_pairs
+from tests.mesh.estate import NAMESPACES, TAGS, every_pair, tagged, until_pairs, until_settled
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER
 
 
@@ -136,10 +136,93 @@ def test_a_vpc_that_is_gone_is_pruned_once_its_peerings_have_ended_too(world, es
     mesh = estate.mesh(prune=True).until_ready()
     for id_ in world.cloud.peerings(vpcs[0]):
         world.cloud.delete_peering(id_)
-    world.run(100)
     world.omit("DescribeVpcs", vpcs[0])
     until_pairs(mesh, 1)
     assert estate.connections().keys() == {frozenset(vpcs[1:])}
+
+
+def test_a_pair_that_cannot_be_read_goes_if_except_pairs_has_its_ids(world, estate):
+    vpcs = estate.vpcs(3)
+    mesh = estate.mesh().until_ready()
+    world.omit("DescribeVpcs", vpcs[0])
+    mesh.edit(
+        members=[tagged("other", vpcSelector={"tags": {"mesh": "*"}})], exceptPairs=[vpcs[:2]]
+    )
+    world.run(100)
+    assert estate.connections().keys() == every_pair(vpcs) - {frozenset(vpcs[:2])}
+
+
+def test_an_empty_read_after_a_restore_removes_no_member(world, estate):
+    vpcs = estate.vpcs(2)
+    estate.mesh(prune=True).until_ready()
+    world.omit("DescribeVpcs")
+    world.restore()
+    world.restart_function()
+    world.run(500)
+    assert len(world.list(api.PEERING)) == 2
+    estate.assert_peered([vpcs])
+
+
+def test_a_hub_that_loses_its_tag_stays_a_hub_until_it_is_pruned(world, estate):
+    hub, spokes = estate.vpc(tags=TAGS | {"role": "hub"}), estate.vpcs(2)
+    by_role = tagged("hub", vpcSelector={"tags": {"role": "hub"}})
+    mesh = estate.mesh(by_role, tagged(), estate.vpc(tags={}), hubs=["hub"]).until_ready()
+    before = estate.connections()
+    world.cloud.delete_tag(hub, "role")
+    world.run(100)
+    assert estate.connections() == before
+    assert "moves to the member apps only if you set prune: true" in mesh.warnings
+
+    until_pairs(mesh.edit(prune=True, topology="FullMesh", hubs=None), 6)
+    assert before.items() <= estate.connections().items()
+    assert frozenset(spokes) in estate.connections()
+    assert "no longer matches" not in mesh.warnings
+
+
+def test_no_edit_of_a_member_takes_the_pairs_of_a_vpc_that_does_not_match(world, estate):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh(estate.member(vpcs[0], "a"), vpcs[1]).until_ready()
+    for name, value in (("a", "typo"), ("renamed", "typo"), ("renamed", "another")):
+        first = tagged(name, vpcSelector={"tags": {"mesh": value}})
+        mesh.edit(members=[first, estate.member(vpcs[1])]).until_ready()
+        assert f"{vpcs[0]} no longer matches the member {name}" in mesh.warnings
+    estate.assert_peered([vpcs])
+
+
+def test_a_vpc_that_two_members_match_stays_with_its_own_through_a_rename(world, estate):
+    vpcs = [estate.vpc(tags=TAGS | {"pci": "y"}), estate.vpc()]
+    pci = tagged("pci", vpcSelector={"tags": {"pci": "y"}}, cidrs=["10.1.4.0/24"])
+    estate.mesh(tagged(), pci).until_ready().edit(members=[tagged("workloads"), pci]).until_ready()
+    estate.assert_peered([vpcs])
+
+
+def test_the_pairs_of_a_vpc_that_does_not_match_follow_edits(world, estate):
+    hub, spoke = estate.vpc(tags={}), estate.vpc()
+    mesh = estate.mesh(hub, tagged(), deletionPolicy="Orphan").until_ready()
+    world.cloud.delete_tag(spoke, "mesh")
+    narrowed = [estate.member(hub, cidrs=["10.1.4.0/24"]), tagged()]
+    mesh.edit(members=narrowed, deletionPolicy="Delete").until_ready()
+    world.run(60)
+    assert list(world.cloud.routes(world.cloud.main_table(spoke))) == ["10.1.4.0/24"]
+    mesh.delete()
+    world.run(60)
+    estate.assert_peered([])
+
+
+def test_cidrs_that_leave_a_vpc_nothing_are_a_trouble_and_change_no_route(world, estate):
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh().until_ready().edit(members=[tagged(cidrs=["10.1.0.0/16"])])
+    (trouble,) = until_settled(mesh, 0).values()
+    assert f"not inside {vpcs[1]}" in trouble["message"]
+    estate.assert_peered([vpcs])
+
+
+def test_a_paused_side_is_a_trouble(world, estate):
+    estate.vpcs(2)
+    mesh = estate.mesh().until_ready()
+    pause = {"metadata": {"annotations": {"crossplane.io/paused": "true"}}}
+    world.kube.patch(Ref.of(world.list(api.PEERING)[0]), pause, "someone")
+    assert [each["reason"] for each in until_settled(mesh, 0).values()] == ["ReconcilePaused"]
 
 
 def test_a_read_that_is_cached_drops_nothing(world, estate):
@@ -172,7 +255,9 @@ def test_a_mesh_adopts_what_an_orphan_of_its_name_has_left(world, estate):
     before = estate.connections()
     estate.assert_peered(every_pair(vpcs))
 
-    estate.mesh().until_ready()
+    mesh = estate.mesh(tagged(namespace="elsewhere"))
+    assert "give the member apps that namespace again" in mesh.until("Routed", "PairsInTrouble")
+    mesh.edit(members=[tagged()]).until_ready()
     assert estate.connections() == before
     assert not world.writes("DeleteRoute")
 

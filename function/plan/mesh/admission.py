@@ -92,8 +92,15 @@ class Admission:
             vpc = self._vpcs.get(source.end.vpc)
             if live := vpc and vpc.connection_with(peer.end.vpc):
                 maker = Owner.from_tag(live.tags.get(records.OWNER_TAG), operator)
-                if maker == sides.owner(self._call, source, peer):
+                own = sides.owner(self._call, source, peer)
+                if maker == own:
                     return live
+                if maker and maker.name == own.name:
+                    raise RefusalError(
+                        Reason.DUPLICATE_PAIR,
+                        f"this mesh made {live.id} in the namespace {maker.namespace}; to adopt"
+                        f" it, give the member {source.member.name} that namespace again",
+                    )
                 held = (live.id, maker or (held and held[1]))
         if held:
             whose = f"the peering {held[1]}" if held[1] else "another tool or cluster"
@@ -121,12 +128,10 @@ class Admission:
     def _check_side(self, source: Node, peer: Node) -> None:
         """Check what a side's own admission will."""
         grant, vpc = self._grant(source, peer), self._vpcs.get(source.end.vpc)
-        cidrs, name = self._ranges(peer), peer.member.name
-        outside = [cidr for cidr in cidrs if peer.vpc and not inside(cidr, peer.vpc.cidrs)]
-        if outside or (peer.member.cidrs and not cidrs):
-            wrong = listed(outside or peer.member.cidrs)
-            message = f"the member {name}: cidrs has {wrong}, which is not inside {peer.end.vpc}"
-            raise RefusalError(Reason.CIDR_OUTSIDE_PEER, message)
+        cidrs = self._ranges(peer)
+        wrong = [cidr for cidr in cidrs if peer.vpc and not inside(cidr, peer.vpc.cidrs)]
+        if wrong or (peer.member.cidrs and not cidrs):
+            raise outside(peer, wrong or peer.member.cidrs)
         if grant and peer.member.cidrs:
             for cidr in cidrs:
                 grant.require(cidr)
@@ -195,6 +200,14 @@ class Admission:
                     way = f"; beyond that, {_GATEWAY}" if full else ""
                     raise RefusalError(Reason(obstacle.reason), obstacle.message + way)
                 planned.append(Route.to(cidr, _PLANNED))
+
+
+def outside(node: Node, cidrs: Iterable[Cidr]) -> RefusalError:
+    return RefusalError(
+        Reason.CIDR_OUTSIDE_PEER,
+        f"the member {node.member.name}: cidrs has {listed(cidrs)}, which is not inside"
+        f" {node.end.vpc}; add a range of that VPC",
+    )
 
 
 def _clash(ours: Iterable[Cidr], theirs: Iterable[Cidr]) -> tuple[Cidr, Cidr] | None:

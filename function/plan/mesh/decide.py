@@ -9,18 +9,16 @@ from function.api.status import ConditionType, Phase, Reason
 from function.api.words import listed
 from function.plan import commands, report, steps
 from function.plan.intents import Writer
-from function.plan.mesh import members, pairs, progress, sides
-from function.plan.mesh.admission import Admission
+from function.plan.mesh import admission, members, pairs, progress, sides
 from function.plan.mesh.call import MeshCall
-from function.plan.mesh.members import Absence, Node
+from function.plan.mesh.members import Absence, Node, Roster
 from function.plan.mesh.pace import Pace
 from function.plan.mesh.pairs import Ids, Made
 from function.plan.mesh.progress import QUEUED, Pair
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import Condition, Moment
 from function.plan.types.result import Changes, Plan, RefusalError
-from function.plan.types.sides import Side
-from function.topology.model import End, Search, Snapshot
+from function.topology.model import Search, Snapshot
 
 CONDITIONS = (ConditionType.ADMITTED, ConditionType.ROUTED, ConditionType.AWS_REACHABLE)
 _MAX_STEPS = 20
@@ -34,7 +32,6 @@ class _Part:
     pairs: list[Pair] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     unmatched: list[Unmatched] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)  # VPCs that no listing has shown.
 
 
 def searches(call: MeshCall) -> set[Search]:
@@ -51,8 +48,8 @@ def searches(call: MeshCall) -> set[Search]:
 
 def plan(call: MeshCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
     """Return what should exist now, and what to report."""
-    nodes, made = members.resolve(call), pairs.made(call)
-    old = _tend(call, nodes, made, time)
+    roster, made = members.roster(call), pairs.made(call)
+    nodes, old = roster.nodes, _tend(call, roster, made, time)
     kept = {ids: pair for ids, pair in made.items() if pair.keys.isdisjoint(old.changes.dropped)}
     new = _add(call, nodes, kept, list(pairs.new(call, nodes, made)), time)
     old.changes.add(new.changes)
@@ -63,8 +60,9 @@ def plan(call: MeshCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Pl
     if len(nodes) > MAX_VPCS:
         message = f"its members match {len(nodes)} VPCs; with over {MAX_VPCS} it adds no pair"
         phase, admitted = Phase.REFUSED, Condition(False, Reason.TOO_LARGE, message)
-    reachable = _reachable(call, old.unread)
-    blind = reachable.status is False and not report.verdict_stands(call, time)
+    reachable = _reachable(call, [i for i, s in roster.strays.items() if s.why is Absence.UNREAD])
+    was_ready = call.past.status is not None and call.past.status.phase is Phase.READY
+    blind = reachable.status is False and not (was_ready and report.verdict_stands(call, time))
     if blind and phase is Phase.READY:
         phase = Phase.WAITING_FOR_INPUTS
     first = next((c for c in (admitted, routed) if not c.status), reachable if blind else routed)
@@ -78,56 +76,47 @@ def plan(call: MeshCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Pl
         troubles=progress.troubles(every),
         unmatched=tuple(old.unmatched),
         next_steps=tuple(dict.fromkeys((*_retry(call, kept), *new.steps)))[:_MAX_STEPS],
-        warnings=tuple(_warnings(call, nodes, kept, old.unmatched))[: report.MAX_WARNINGS],
+        warnings=tuple(_warnings(call, roster, kept))[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
     conditions = dict(zip(CONDITIONS, (admitted, routed, reachable), strict=True))
     return report.finish(call, old.changes, conditions, status)
 
 
-def _tend(
-    call: MeshCall, nodes: Mapping[str, Node], made: Mapping[Ids, Made], time: Moment
-) -> _Part:
+def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment) -> _Part:
     """Keep, hold or drop each pair that has objects."""
-    names = {side.source.vpc: side.record.member for side in call.composed.sides.values()}
-    names |= {id_: node.member.name for id_, node in nodes.items()}
-    absent, part = _absent(call, nodes, made), _Part()
-    part.unread = [id_ for id_, why in absent.items() if why is Absence.UNREAD]
-    strays = {id_: names[id_] for id_, why in absent.items() if why is Absence.UNMATCHED}
-    gone = {id_ for id_, why in absent.items() if why is Absence.REMOVED}
-    for each in members.unmatched(call, strays, time):
-        part.unmatched.append(each)
+    part = _Part(unmatched=list(members.unmatched(call, roster.strays, time)))
+    nodes = {id_: stray.node for id_, stray in roster.strays.items()} | roster.nodes
+    gone = {id_ for id_, stray in roster.strays.items() if stray.why is Absence.REMOVED}
+    for each in part.unmatched:
         if members.is_pruned(call, each, time):
-            gone.add(each.vpc_id)
+            nodes[each.vpc_id] = roster.strays[each.vpc_id].other
+            gone |= set() if nodes[each.vpc_id] else {each.vpc_id}
         elif call.spec.prune:
             part.changes.wake_in(each.since + LINGER - time.read())
 
+    names = {id_: n.member.name if n else roster.strays[id_].name for id_, n in nodes.items()}
     for ids, pair in made.items():
-        named = [(id_, names.get(id_, "")) for id_ in ids]
-        labels = tuple(name for _, name in named)
-        # Whether a VPC that was not read is a hub cannot be told.
-        unwanted = set(ids).isdisjoint(part.unread) and not pairs.is_wanted(call.spec, *named)
-        if unwanted or not gone.isdisjoint(ids):
+        one, other = ((id_, names[id_]) for id_ in ids)
+        labels = one[1], other[1]
+        # Its VPCs stay where they were when it was made.
+        a, b = ((node := nodes[end.vpc]) and node._replace(end=end) for end in pair.ends)
+        # Whether a VPC with no member is a hub cannot be told.
+        unwanted = a and b and not pairs.is_wanted(call.spec, one, other)
+        if unwanted or not gone.isdisjoint(ids) or pairs.is_excepted(call.spec, one, other):
             part.changes.add(leaving := sides.leave(call, pair, time))
             part.pairs += [] if leaving.dropped else [Pair(ids, labels, progress.LEAVING)]
             continue
-        if absent.keys().isdisjoint(ids):
-            requester, accepter = (nodes[end.vpc]._replace(end=end) for end in pair.ends)
-            part.changes.add(sides.plan(call, requester, accepter, pair))
-        part.pairs.append(progress.of(ids, labels, pair, part.changes.objects))
+        part.changes.add(sides.hold(call, pair))
+        if a and b:
+            part.changes.add(sides.plan(call, a, b, pair))
+        state = progress.of(ids, labels, pair, part.changes.objects, call.spec.deletion_policy)
+        for source, peer in ((a, b), (b, a)):
+            if source and peer and sides.lacks_share(source, peer, pair):
+                refusal = admission.outside(peer, peer.member.cidrs)
+                state = state._replace(phase=refusal.phase, trouble=refusal.condition)
+        part.pairs.append(state)
     return part
-
-
-def _absent(
-    call: MeshCall, nodes: Mapping[str, Node], made: Mapping[Ids, Made]
-) -> dict[str, Absence]:
-    ends: dict[str, End] = {}
-    touching: dict[str, list[Side]] = defaultdict(list)
-    for pair in made.values():
-        for end in (end for end in pair.ends if end.vpc not in nodes):
-            ends[end.vpc] = end
-            touching[end.vpc] += pair.sides
-    return {id_: members.absence(call, end, touching[id_]) for id_, end in ends.items()}
 
 
 def _add(
@@ -143,12 +132,12 @@ def _add(
         return part
     reads = [(search.whole, read.vpcs) for search, read in call.found.items() if search.whole]
     whole = {id_: found[id_] for ids, found in reads for id_ in ids & found.keys()}
-    admission = Admission(call, nodes, whole, made, time)
+    judge = admission.Admission(call, nodes, whole, made, time)
     pace = Pace(call, made, (vpc for _, found in reads for vpc in found.values()), time)
     for ids in wanted:
         names = tuple(nodes[id_].member.name for id_ in ids)
         try:
-            requester, accepter, own = admission.admit(ids)
+            requester, accepter, own = judge.admit(ids)
         except RefusalError as refusal:
             part.pairs.append(Pair(ids, names, refusal.phase, refusal.condition))
             part.steps += refusal.steps
@@ -182,17 +171,23 @@ def _reachable(call: MeshCall, unread: list[str]) -> Condition:
     return report.reachable(live=True)
 
 
-def _warnings(
-    call: MeshCall, nodes: Mapping[str, Node], made: Mapping[Ids, Made], strays: list[Unmatched]
-) -> Iterator[str]:
-    fate = "go after five minutes" if call.spec.prune else "stay, unless you set prune: true"
-    for each in strays:
-        yield f"{each.vpc_id} no longer matches the member {each.member}; its peerings {fate}"
+def _warnings(call: MeshCall, roster: Roster, made: Mapping[Ids, Made]) -> Iterator[str]:
+    nodes = roster.nodes
+    for vpc, (why, name, _, other) in roster.strays.items():
+        fate = f"it moves to the member {other.member.name}" if other else "they go"
+        when = "after five minutes" if call.spec.prune else "only if you set prune: true"
+        if why is Absence.UNMATCHED:
+            stray = f"{vpc} no longer matches the member {name}"
+            yield f"{stray}; it keeps its peerings, and {fate} {when}"
     used = {node.member.name for node in nodes.values()}
     for member in call.spec.members:
         read = members.seen(call, member)
-        if member.name not in used and not (read.error or read.offline):
+        if read.error or read.offline:
+            continue
+        if member.name not in used:
             yield f"the member {member.name} matches no VPC that another member does not have"
+        elif member.vpc_id and member.vpc_id not in read.vpcs:
+            yield f"the member {member.name}: its account and region do not list {member.vpc_id}"
     moved = {
         side.source.vpc: side.namespace
         for pair in made.values()

@@ -1,7 +1,14 @@
-"""Which VPCs a mesh's members come to, and which have only stopped matching."""
+"""Which VPCs a mesh's members come to, and which have only stopped matching.
+
+A VPC stays with the member that it has, through a rename or a change of its tags. So only an edit
+of the spec, or `prune`, ever takes a pair away.
+"""
 
 import enum
-from collections.abc import Iterator, Mapping
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from function.api.mesh import MeshMember, MeshStatus, Unmatched
@@ -10,8 +17,8 @@ from function.plan.routes.ownership import LINGER
 from function.plan.routes.selection import matches
 from function.plan.types.call import Moment
 from function.plan.types.needs import listing
-from function.plan.types.sides import Side
-from function.topology.model import End, Listing, Search, State, Vpc
+from function.plan.types.sides import Membership, Side
+from function.topology.model import End, Listing, Search, Vpc
 
 
 class Node(NamedTuple):
@@ -22,13 +29,32 @@ class Node(NamedTuple):
     vpc: Vpc | None  # None: the listing does not show it.
     is_hub: bool
 
+    @property
+    def membership(self) -> Membership:
+        member = self.member
+        return Membership(member=member.name, selector=_digest(member), account=self.end.account)
+
 
 class Absence(enum.Enum):
     """Why a VPC that has peerings is not among the members."""
 
     REMOVED = enum.auto()  # The spec no longer has it.
-    UNMATCHED = enum.auto()  # AWS shows that it no longer has the tags, or is gone.
+    UNMATCHED = enum.auto()  # AWS shows that it no longer has its member's tags, or is gone.
     UNREAD = enum.auto()  # It may well be a member.
+
+
+class Stray(NamedTuple):
+    """A VPC that has pairs, and gains none."""
+
+    why: Absence
+    name: str  # Of its member.
+    node: Node | None = None  # None: that member is gone.
+    other: Node | None = None  # Under another member, which it matches.
+
+
+class Roster(NamedTuple):
+    nodes: dict[str, Node]  # Both are by ID.
+    strays: dict[str, Stray]
 
 
 def search_of(call: MeshCall, member: MeshMember) -> Search:
@@ -40,39 +66,93 @@ def seen(call: MeshCall, member: MeshMember) -> Listing:
 
 
 def resolve(call: MeshCall) -> dict[str, Node]:
-    """Return each VPC by its ID. Of its members, the order in the spec never decides."""
-    hubs, nodes = call.spec.hubs, dict[str, Node]()
-    ranked = sorted(call.spec.members, key=lambda m: (not m.vpc_id, m.name not in hubs, m.name))
-    for member in ranked:
-        vpcs = seen(call, member).vpcs
-        for id_ in [member.vpc_id] if member.vpc_id else _matching(member, vpcs):
-            vpc = vpcs.get(id_)
-            end = End(id_, member.region, vpc.account if vpc else member.account_id)
-            nodes.setdefault(id_, Node(member, end, vpc, member.name in hubs))
-    return dict(sorted(nodes.items()))
+    return roster(call).nodes
 
 
-def _matching(member: MeshMember, vpcs: Mapping[str, Vpc]) -> list[str]:
-    assert member.vpc_selector is not None
+def roster(call: MeshCall) -> Roster:
+    """Sort the VPCs. Of the members that have one, the order in the spec never decides."""
+    offers: dict[str, list[Node]] = defaultdict(list)
+    for member in call.spec.members:
+        for id_ in _vpcs(member, seen(call, member).vpcs):
+            offers[id_].append(_node(call, member, End(id_, member.region, member.account_id)))
+    past, nodes, strays = _past(call), {}, {}
+    for id_ in sorted({*offers, *past}):
+        home = _home(call, past[id_].record) if id_ in past else None
+        ranks = [
+            ((not n.member.vpc_id, not n.is_hub, n.member is not home, n.member.name), n)
+            for n in offers[id_]
+        ]
+        best = min(ranks)[1] if ranks else None
+        stays = home is None or any(node.member is home for node in offers[id_])
+        if best and (stays or best.member.vpc_id):
+            nodes[id_] = best
+        else:
+            node = _node(call, home, past[id_].end) if home else None
+            name = home.name if home else past[id_].record.member
+            strays[id_] = Stray(_absence(call, past[id_], home), name, node, best)
+    return Roster(nodes, strays)
+
+
+def _vpcs(member: MeshMember, vpcs: Mapping[str, Vpc]) -> list[str]:
+    if member.vpc_selector is None:
+        return [str(member.vpc_id)]
     return [id_ for id_, vpc in vpcs.items() if matches(member.vpc_selector.tags, vpc.tags)]
 
 
-def absence(call: MeshCall, end: End, sides: list[Side]) -> Absence:
-    """Tell why a VPC is no member, given its own sides and those that point at it."""
+def _node(call: MeshCall, member: MeshMember, end: End) -> Node:
+    vpc = seen(call, member).vpcs.get(end.vpc)
+    end = End(end.vpc, end.region, vpc.account) if vpc else end
+    return Node(member, end, vpc, member.name in call.spec.hubs)
+
+
+def _digest(member: MeshMember) -> str:
+    """Return what a member with a selector is known by after a rename."""
+    if member.vpc_selector is None:
+        return ""
+    what = json.dumps([member.account_id, member.region, member.vpc_selector.tags], sort_keys=True)
+    return hashlib.sha256(what.encode()).hexdigest()[:10]
+
+
+class _Past(NamedTuple):
+    """What the sides remember of a VPC."""
+
+    end: End
+    record: Membership
+    pairs: Mapping[str, Sequence[Side]]  # Each pair's sides, by the other VPC.
+
+
+def _past(call: MeshCall) -> dict[str, _Past]:
+    pairs: dict[str, dict[str, list[Side]]] = defaultdict(lambda: defaultdict(list))
+    known: dict[str, tuple[End, Membership]] = {}
+    for side in call.composed.sides.values():
+        source, peer = side.source, side.peer
+        pairs[source.vpc][peer.vpc].append(side)
+        pairs[peer.vpc][source.vpc].append(side)
+        known |= {source.vpc: (source, side.record), peer.vpc: (peer, side.peer_record)}
+    return {id_: _Past(*known[id_], pairs[id_]) for id_ in known}
+
+
+def _home(call: MeshCall, record: Membership) -> MeshMember | None:
+    """Return the member with a selector that a VPC has had: by its name, or else as renamed."""
     selectors = [member for member in call.spec.members if member.vpc_selector]
-    names = {side.record.member for side in sides if side.source.vpc == end.vpc}
-    was_selected = all(side.record.selected for side in sides if side.source.vpc == end.vpc)
-    own = [member for member in selectors if member.name in names and was_selected]
-    # Any selector of its region might match it, as when a member is only renamed.
-    near = [m for m in selectors if m.region == end.region and m.account_id in (None, end.account)]
-    reads = [seen(call, member) for member in own or near]
-    # A reply can leave a VPC out, so its peerings must bear witness that it is gone.
-    is_gone = all(side.state is None or State(side.state).ended for side in sides)
+    named = (member for member in selectors if member.name == record.member)
+    renamed = (member for member in selectors if _digest(member) == record.selector)
+    return next(named, None) or min(renamed, key=lambda member: member.name, default=None)
+
+
+def _absence(call: MeshCall, past: _Past, home: MeshMember | None) -> Absence:
+    end = past.end
+    # With its own member gone, any selector of its region might match it.
+    near = (m for m in call.spec.members if m.vpc_selector and m.region == end.region)
+    asked = [home] if home else [m for m in near if m.account_id in (None, end.account)]
+    reads = [seen(call, member) for member in asked]
     if any(read.error or read.offline for read in reads):
         return Absence.UNREAD
+    # A reply can leave a VPC out, so each of its pairs must bear witness that it is gone.
+    is_gone = all(any(side.has_ended for side in sides) for sides in past.pairs.values())
     if not (is_gone or any(end.vpc in read.vpcs for read in reads) or _elsewhere(end, reads)):
         return Absence.UNREAD
-    return Absence.UNMATCHED if own else Absence.REMOVED
+    return Absence.UNMATCHED if home else Absence.REMOVED
 
 
 def _elsewhere(end: End, reads: list[Listing]) -> bool:
@@ -81,12 +161,12 @@ def _elsewhere(end: End, reads: list[Listing]) -> bool:
     return all(some and (end.account, end.region) not in some for some in places)
 
 
-def unmatched(call: MeshCall, members: Mapping[str, str], time: Moment) -> Iterator[Unmatched]:
-    """Yield the VPCs that no longer match, of those given with their members' names."""
+def unmatched(call: MeshCall, strays: Mapping[str, Stray], time: Moment) -> Iterator[Unmatched]:
     past = call.past.status.unmatched if isinstance(call.past.status, MeshStatus) else ()
     since = {each.vpc_id: each.since for each in past}
-    for vpc, member in sorted(members.items()):
-        yield Unmatched(vpc_id=vpc, member=member, since=since.get(vpc) or time.read())
+    for vpc, stray in strays.items():
+        if stray.why is Absence.UNMATCHED:
+            yield Unmatched(vpc_id=vpc, member=stray.name, since=since.get(vpc) or time.read())
 
 
 def is_pruned(call: MeshCall, each: Unmatched, time: Moment) -> bool:

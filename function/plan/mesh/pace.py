@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from function.api.status import Phase
 from function.plan.mesh import progress
 from function.plan.mesh.pairs import Ids, Made
-from function.plan.types.call import GRACE, Call, Moment
+from function.plan.types.call import IMMINENT, Call, Moment
 from function.topology.model import End, State, Vpc
 
-_SHARE = 0.8  # Of the quota. The rest is left to the account's other peerings.
 _Place = tuple[str | None, str]
 
 
@@ -18,11 +17,15 @@ def _place(end: End) -> _Place:
 
 
 class Pace:
+    """A VPC or an account that cannot accept must not use up the quota, and hold up the others."""
+
     def __init__(
         self, call: Call, made: Mapping[Ids, Made], vpcs: Iterable[Vpc], time: Moment
     ) -> None:
         """Take the mesh's pairs, and every VPC of the accounts and regions that may send one."""
         self._limit = call.settings.quotas.pending_requests
+        self._trial = max(1, self._limit // 5)  # To an account and region that has accepted none.
+        self._share = max(1, self._limit * 4 // 5)  # The rest is left to other peerings.
         pending = {
             (c.requester.end.vpc, c.accepter.end.vpc): c.requester.end
             for vpc in vpcs
@@ -30,40 +33,37 @@ class Pace:
             if c.state in (State.INITIATING, State.PENDING)
         }
         self._moving: Counter[_Place] = Counter()  # Own requests that should be accepted soon.
-        self._proven: set[str] = set()  # VPCs that have accepted one.
-        self._awaited: set[str] = set()  # VPCs that have yet to accept one.
-        self._stuck: set[str] = set()
+        self._sent: Counter[tuple[_Place, _Place]] = Counter()  # Those too that are stuck.
+        self._proven: set[str | _Place] = set()  # Who has accepted one.
+        self._awaited: set[str] = set()
         for pair in made.values():
-            requester, accepter = pair.ends
-            if any(side.state == State.ACTIVE for side in pair.sides):
-                self._proven.add(accepter.vpc)
-            elif _is_under_way(pair, time):
+            (requester, accepter), side = pair.ends, pair.requester
+            if any(each.state == State.ACTIVE for each in pair.sides):
+                self._proven |= {accepter.vpc, _place(accepter)}
+            elif side is None or side.phase in (Phase.REFUSED, Phase.ENDED):
+                continue
+            elif side.connection or not progress.trouble(side):
                 pending[requester.vpc, accepter.vpc] = requester
                 stuck = pair.accepter is not None and progress.trouble(pair.accepter) is not None
-                (self._stuck if stuck else self._awaited).add(accepter.vpc)
-                self._moving[_place(requester)] += not stuck
+                self._count(requester, accepter, moving=not stuck)
+            elif not time.reached(side.created + IMMINENT):  # Its trouble may pass at once.
+                pending[requester.vpc, accepter.vpc] = requester
         self._pending = Counter(map(_place, pending.values()))
 
     def take(self, requester: End, accepter: End) -> bool:
         """Tell whether a request may go now, and count it if so."""
-        place = _place(requester)
-        # A VPC that cannot accept would otherwise use up the quota, and hold up all the others.
-        untried = accepter.vpc in self._awaited and accepter.vpc not in self._proven
-        if untried or accepter.vpc in self._stuck:
+        here, there = _place(requester), _place(accepter)
+        if accepter.vpc in self._awaited and accepter.vpc not in self._proven:
             return False
-        if self._pending[place] >= self._limit or self._moving[place] >= _SHARE * self._limit:
+        if self._sent[here, there] >= (self._share if there in self._proven else self._trial):
             return False
-        self._pending[place] += 1
-        self._moving[place] += 1
+        if self._pending[here] >= self._limit or self._moving[here] >= self._share:
+            return False
+        self._pending[here] += 1
+        self._count(requester, accepter, moving=True)
+        return True
+
+    def _count(self, requester: End, accepter: End, *, moving: bool) -> None:
+        self._moving[_place(requester)] += moving
+        self._sent[_place(requester), _place(accepter)] += 1
         self._awaited.add(accepter.vpc)
-        return True
-
-
-def _is_under_way(pair: Made, time: Moment) -> bool:
-    """Tell whether a pair's request is pending, or about to be."""
-    side = pair.requester
-    if side is None or side.phase in (Phase.REFUSED, Phase.ENDED):
-        return False
-    if side.connection:
-        return True
-    return progress.trouble(side) is None or not time.reached(side.created + GRACE / 4)

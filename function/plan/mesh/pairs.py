@@ -51,9 +51,11 @@ def is_wanted(spec: MeshSpec, one: tuple[str, str], other: tuple[str, str]) -> b
     """Tell whether two VPCs are to be peered. Each is given as its ID and its member's name."""
     if spec.topology is Shape.HUB_AND_SPOKE and not (one[1] in spec.hubs or other[1] in spec.hubs):
         return False
-    return not any(
-        (a in one and b in other) or (a in other and b in one) for a, b in spec.except_pairs
-    )
+    return not is_excepted(spec, one, other)
+
+
+def is_excepted(spec: MeshSpec, one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return any((a in one and b in other) or (a in other and b in one) for a, b in spec.except_pairs)
 
 
 def new(call: MeshCall, nodes: Mapping[str, Node], have: Mapping[Ids, Made]) -> Iterator[Ids]:

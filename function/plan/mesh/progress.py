@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from function.api.common import DeletionPolicy
 from function.api.mesh import PairCount, PairTrouble
 from function.api.status import NEEDED, ConditionType, Phase, Reason
 from function.api.words import count
@@ -15,6 +16,7 @@ from function.plan.types.sides import Side
 
 QUEUED = "Queued"
 LEAVING = "Leaving"
+_PAUSED = "ReconcilePaused"  # Crossplane's reason.
 _MAX_TROUBLES = 50
 _MAX_MESSAGE = 500
 _STOPPED = (Phase.REFUSED, Phase.ENDED, Phase.ACCEPT_TIMED_OUT)
@@ -46,7 +48,10 @@ class Pair(NamedTuple):
 
 def trouble(side: Side) -> Condition | None:
     """Return what a side needs a person for."""
-    for each in side.status.get("conditions", ()) if side.phase != Phase.READY else ():
+    conditions = side.status.get("conditions", ())
+    if any(each.get("reason") == _PAUSED for each in conditions):
+        return Condition(False, _PAUSED, "its peering is paused, so nothing checks it; resume that")
+    for each in conditions if side.phase != Phase.READY else ():
         false = each.get("type") in _WATCHED and each.get("status") == "False"
         if false and each.get("reason") not in report.QUIET:
             reason = str(each.get("reason"))
@@ -55,14 +60,24 @@ def trouble(side: Side) -> Condition | None:
     return Condition(False, side.phase, side.status.get("message", "")) if stopped else None
 
 
-def of(ids: Ids, members: tuple[str, ...], made: Made, planned: Mapping[str, Any]) -> Pair:
+def of(
+    ids: Ids,
+    members: tuple[str, ...],
+    made: Made,
+    planned: Mapping[str, Any],
+    policy: DeletionPolicy,
+) -> Pair:
     """Return a pair that has objects, given those that are planned, by key."""
 
     def phase(side: Side | None) -> str:
         if side is None:
             return Phase.ROUTING
         wanted = planned.get(records.side_key(side.source.vpc, side.peer.vpc))
-        settled = side.current and (wanted is None or wanted["spec"] == side.spec)
+        settled = (
+            side.has_policy(policy)
+            and not trouble(side)
+            and (wanted is None or wanted["spec"] == side.spec)
+        )
         # An accepter that has yet to see the request is no further behind than its requester.
         waits = side.phase == Phase.WAITING_FOR_INPUTS and not trouble(side)
         known = side.phase in _WORST_FIRST and not waits

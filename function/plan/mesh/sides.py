@@ -15,7 +15,7 @@ from function.plan.types import records
 from function.plan.types.call import GRACE, Moment
 from function.plan.types.records import Owner
 from function.plan.types.result import Changes
-from function.plan.types.sides import Membership, Side
+from function.plan.types.sides import Side
 from function.topology.model import State
 from function.topology.ranges import Cidr, inside
 
@@ -47,12 +47,26 @@ def plan(call: MeshCall, requester: Node, accepter: Node, made: Made) -> Changes
     return changes
 
 
+def lacks_share(source: Node, peer: Node, made: Made) -> bool:
+    """Tell whether a member's cidrs leave it nothing to route to. The side is then held."""
+    sides = (side for side in made.sides if side.source.vpc == source.end.vpc)
+    before = [cidr for side in sides for cidr in side.spec.get("peerCIDRs", ())]
+    return bool(peer.vpc and peer.member.cidrs and not ranges(peer, before))
+
+
+def hold(call: MeshCall, made: Made) -> Changes:
+    """Keep a pair's sides as they are, but for their deletion policy."""
+    return Changes(
+        retain=dict.fromkeys(made.keys, call.spec.deletion_policy is DeletionPolicy.ORPHAN)
+    )
+
+
 def leave(call: MeshCall, made: Made, time: Moment) -> Changes:
     """Drop a pair's sides, once they have the deletion policy that they should leave with."""
     policy = call.spec.deletion_policy
     orphan = policy is DeletionPolicy.ORPHAN
     if not all(side.has_policy(policy) for side in made.sides):
-        return Changes(retain=dict.fromkeys(made.keys, orphan))
+        return hold(call, made)
     # Only Ready tells that a side's writer knows to keep its routes. Any other is given time.
     unsure = orphan and any(s.state == State.ACTIVE and s.phase != Phase.READY for s in made.sides)
     if unsure and not time.reached(call.past.since.get(ConditionType.ROUTED, 0) + GRACE):
@@ -62,7 +76,7 @@ def leave(call: MeshCall, made: Made, time: Moment) -> Changes:
 
 def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role: Role) -> Changes:
     mesh, selector = call.spec, source.member.route_table_selector
-    near, far = (observed.source, observed.peer) if observed else (source.end, peer.end)
+    near, far = source.end, peer.end
     cidrs = ranges(peer, observed.spec.get("peerCIDRs", ()) if observed else ())
     if peer.member.cidrs and not cidrs:
         return Changes()  # With none, it would route all of the peer's.
@@ -79,12 +93,10 @@ def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role:
         "deletionPolicy": mesh.deletion_policy.value,
         "tags": mesh.tags or None,
     }
-    record = Membership(
-        member=source.member.name, selected=not source.member.vpc_id, account=near.account
-    )
     notes = {
         records.OWNER: str(call.owner),
-        records.MEMBERSHIP: record.model_dump_json(exclude_defaults=True),
+        records.MEMBERSHIP: source.membership.model_dump_json(exclude_defaults=True),
+        records.PEER_MEMBERSHIP: peer.membership.model_dump_json(exclude_defaults=True),
         **({api.RETRY_ANNOTATION: call.retry} if call.retry else {}),
     }
     address = observed or owner(call, source, peer)

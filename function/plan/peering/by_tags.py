@@ -52,8 +52,12 @@ def source(call: PeeringCall, spec: PeeringSpec, selector: VpcSelector) -> str:
         for vpc in _matching(call, field, selector, search)
         if search.account == call.settings.source_account_id or vpc.id in governed
     }
-    is_open = not call.settings.require_network
-    return _only(field, found.values(), searches, lambda vpc: is_open or vpc.id in governed)
+
+    def is_allowed(vpc: Vpc) -> bool:
+        is_lone = vpc.id not in call.neighbours.networks and not call.settings.require_network
+        return is_lone or vpc.id in governed
+
+    return _only(field, found.values(), searches, is_allowed)
 
 
 def peer(call: PeeringCall, spec: PeeringSpec, selector: VpcSelector, near: End) -> str:
@@ -68,12 +72,6 @@ def peer(call: PeeringCall, spec: PeeringSpec, selector: VpcSelector, near: End)
         return not (network or call.settings.require_network)
 
     found = list(_matching(call, "peerVpcSelector", selector, search))
-    if network and len(found) == 1 and not is_allowed(found[0]):
-        raise RefusalError(
-            Reason.NOT_ALLOWED,
-            f"peerVpcSelector: the network {network.name} has no rule for the VPC that matches; ask"
-            " its owner for one",
-        )
     return _only("peerVpcSelector", found, [search], is_allowed)
 
 
@@ -93,8 +91,14 @@ def _only(
     field: str, found: Collection[Vpc], where: Collection[Search], may_name: Callable[[Vpc], bool]
 ) -> str:
     """Return the one match. A refusal names only the VPCs that the namespace could use."""
+    if len(found) == 1 and may_name(only := next(iter(found))):
+        return only.id
     if len(found) == 1:
-        return next(iter(found)).id
+        raise RefusalError(
+            Reason.NOT_ALLOWED,
+            f"{field}: no network has a rule that lets this namespace use the VPC that matches; ask"
+            " the platform team for one",
+        )
     if not found:
         accounts = sorted(search.account or "the account of the function" for search in where)
         raise RefusalError(

@@ -42,6 +42,7 @@ LEDGER = f"{PREFIX}ledger"
 RETARGETS = f"{PREFIX}retargets"
 RELIANCE = f"{PREFIX}reliance"
 MEMBERSHIP = f"{PREFIX}membership"
+PEER_MEMBERSHIP = f"{PREFIX}peer-membership"
 SELECTION = f"{PREFIX}selection"
 # The route controller's. With a prefix of their own, they are not copied when an object is held.
 OWNED_ROUTES = f"routes.{PREFIX}owned"

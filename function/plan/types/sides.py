@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from function.api.common import DeletionPolicy
 from function.api.fields import Record
-from function.api.objects import Object, dig, timestamp, without_machinery
+from function.api.objects import Object, timestamp, without_machinery
 from function.api.peering import Role
 from function.api.status import Phase, Reason
 from function.plan.types import records
-from function.topology.model import End
+from function.topology.model import End, State
 
 
 class Membership(Record):
-    """Why a side's VPC is in the mesh."""
+    """Why a VPC is in the mesh."""
 
     member: str
-    selected: bool = False  # By its tags.
+    selector: str = ""  # A digest of the member's vpcSelector and its place.
     account: str | None = None
 
 
@@ -26,6 +26,7 @@ class Side:
     created: float
     spec: Object
     record: Membership
+    peer_record: Membership  # The peer may have no side of its own yet.
     status: Object
     current: bool  # Its status is that of its spec.
 
@@ -38,7 +39,8 @@ class Side:
             metadata["name"],
             timestamp(metadata.get("creationTimestamp")),
             without_machinery(obj["spec"]),
-            Membership.model_validate_json(dig(metadata, "annotations", records.MEMBERSHIP) or ""),
+            Membership.model_validate_json(metadata["annotations"][records.MEMBERSHIP]),
+            Membership.model_validate_json(metadata["annotations"][records.PEER_MEMBERSHIP]),
             status,
             status.get("observedGeneration") == metadata.get("generation"),
         )
@@ -72,3 +74,7 @@ class Side:
     @property
     def state(self) -> str | None:
         return self.status.get("connectionState")
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state is not None and State(self.state).ended
