@@ -164,19 +164,19 @@ def test_an_empty_read_after_a_restore_removes_no_member(world, estate):
 
 
 def test_a_hub_that_loses_its_tag_stays_a_hub_until_it_is_pruned(world, estate):
-    hub, spokes = estate.vpc(tags=TAGS | {"role": "hub"}), estate.vpcs(2)
+    hub, spoke, other = estate.vpc(tags=TAGS | {"role": "hub"}), estate.vpc(), estate.vpc(tags={})
     by_role = tagged("hub", vpcSelector={"tags": {"role": "hub"}})
-    mesh = estate.mesh(by_role, tagged(), estate.vpc(tags={}), hubs=["hub"]).until_ready()
+    mesh = estate.mesh(by_role, tagged(), other, hubs=["hub", other]).until_ready()
     before = estate.connections()
     world.cloud.delete_tag(hub, "role")
     world.run(100)
     assert estate.connections() == before
     assert "moves to the member apps only if you set prune: true" in mesh.warnings
 
-    until_pairs(mesh.edit(prune=True, topology="FullMesh", hubs=None), 6)
-    assert before.items() <= estate.connections().items()
-    assert frozenset(spokes) in estate.connections()
-    assert "no longer matches" not in mesh.warnings
+    until_pairs(mesh.edit(prune=True), 2)
+    world.run(30)
+    del before[frozenset((hub, spoke))]
+    assert (estate.connections(), mesh.status["unmatched"]) == (before, [])
 
 
 def test_no_edit_of_a_member_takes_the_pairs_of_a_vpc_that_does_not_match(world, estate):
