@@ -4,7 +4,7 @@ import itertools
 
 from function import api
 from function.sandbox.kube import Ref
-from tests.cluster import aws
+from tests.cluster import aws, programs
 from tests.cluster.stage import PEER, eventually
 from tests.cluster.waiting import until
 
@@ -59,9 +59,11 @@ class Estate:
         return [Ref.of(obj) for each in lists for obj in each]
 
 
-def test_mesh_of_five_gains_a_member_loses_another_and_leaves_no_trace(set_stage):
+def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(set_stage):
     stage, estate = set_stage, Estate(set_stage)
-    vpcs = [estate.vpc(account) for account in (aws.HOME, aws.HOME, aws.PARTNER, aws.PARTNER)]
+    # Five VPCs on the real controllers. The stand-ins share one thread, and get three.
+    each = 2 if programs.real("crossplane") else 1
+    vpcs = [estate.vpc(account) for account in (aws.HOME, aws.PARTNER) for _ in range(each)]
     far = estate.vpc(aws.PARTNER, aws.FAR_REGION)
     members = [estate.member("home", aws.HOME), estate.member("partner", aws.PARTNER)]
     leaver = estate.member("far", aws.PARTNER, aws.FAR_REGION, vpcId=far)
