@@ -18,7 +18,7 @@ from function.aws.checker import DEADLINE, Checker
 from function.fn import FunctionRunner
 from function.sandbox.endpoint import Endpoint
 from function.topology.details import Unread
-from function.topology.model import End, Query
+from function.topology.model import End, Query, Search
 from tests.support import calls
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION, World, run
 
@@ -245,6 +245,21 @@ def test_an_assumed_role_is_kept_and_renewed(world, aws, monkeypatch):
     world.clock.advance(11)
     assert "Expired" in run(_look(checker, vpc, account=OTHER)).error
     assert assumptions_after_a_read() == renewed + 1
+
+
+def test_many_accounts_are_each_read_as_themselves_and_keep_their_roles(world, aws):
+    checker, accounts = aws(deadline=200), [f"{number:012}" for number in range(1, 101)]
+    for account in accounts:
+        world.cloud.add_role(account, READER)
+    vpcs = {account: world.peer(account=account)["peerVpcId"] for account in accounts}
+    searches = frozenset(Search(REGION, account, 0) for account in accounts)
+
+    for _ in range(2):
+        found = run(checker.look(searches, LIVE)).found
+        assert {search.account: [*found[search].vpcs] for search in searches} == {
+            account: [vpc] for account, vpc in vpcs.items()
+        }
+    assert sum(call.action == "AssumeRole" for call in world.cloud.calls) == len(accounts)
 
 
 @pytest.fixture

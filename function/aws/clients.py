@@ -1,12 +1,13 @@
-"""boto3 clients: one session, kept; one client per account and region; one rate limit each."""
+"""boto3: one session, clients by region; a rate limit for each account and region."""
 
 import contextlib
 import functools
 import os
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any, NamedTuple, Protocol
 
 import boto3
@@ -15,6 +16,7 @@ import botocore.session
 from botocore import credentials
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
+from cachetools import LRUCache
 
 from function import metrics
 from function.api.words import steady_error
@@ -22,12 +24,18 @@ from function.api.words import steady_error
 DEFAULT_RATE = 8.0  # EC2 allows 20 Describe calls a second, shared by the whole account.
 _BURST_SECONDS = 5
 _MAX_CLIENTS = 96
+_MAX_ROLES = 4096
 _FILTER_VALUES = 200  # EC2's limit.
 _NO_CREDENTIALS_SECONDS = 60
 _EXPIRED = ("ExpiredToken", "RequestExpired")
 
 # botocore's own settings for retries, proxies, CA bundles and endpoints still apply.
-CONFIG = Config(connect_timeout=3, read_timeout=8, user_agent_extra="function-vpc-peering")
+CONFIG = Config(
+    connect_timeout=3,
+    read_timeout=8,
+    max_pool_connections=256,
+    user_agent_extra="function-vpc-peering",
+)
 
 
 class ReadError(Exception):
@@ -78,6 +86,9 @@ class Place(NamedTuple):
     @property
     def account(self) -> str | None:
         return self.role and self.role.split(":")[4]
+
+
+_place = ContextVar[Place]("place")  # Of the call that this thread is making.
 
 
 class Clients(Protocol):
@@ -137,7 +148,7 @@ class Limiter:
         self._at = clock()
         self._lock = threading.Lock()
 
-    def take(self, **_: object) -> None:
+    def take(self) -> None:
         with self._lock:
             now = self._clock()
             self._tokens = min(self._burst, self._tokens + (now - self._at) * self._rate) - 1
@@ -147,14 +158,26 @@ class Limiter:
             self._sleep(wait)
 
 
-class _Assumed(credentials.CredentialProvider):
-    METHOD = "assume-role"
+class _Assumed(credentials.Credentials):
+    """The credentials of whichever role the current call is for.
 
-    def __init__(self, fetch: Callable[[], Any]) -> None:
-        self._fetch = fetch
+    A client takes megabytes and tens of milliseconds to make, so all roles share one.
+    """
+
+    def __init__(self, of: Callable[[Place], credentials.Credentials]) -> None:
+        super().__init__("", "")
+        self._of = of
+
+    def get_frozen_credentials(self) -> credentials.ReadOnlyCredentials:
+        return self._of(_place.get()).get_frozen_credentials()
+
+
+class _Given(credentials.CredentialProvider):
+    def __init__(self, given: credentials.Credentials) -> None:
+        self._given = given
 
     def load(self) -> credentials.Credentials:
-        return credentials.DeferredRefreshableCredentials(self._fetch, self.METHOD)
+        return self._given
 
 
 class Boto3Clients:
@@ -165,9 +188,10 @@ class Boto3Clients:
         self._limiters: dict[Place, Limiter] = defaultdict(lambda: Limiter(rate))
         self._account: str | None = None
         self._no_credentials_until = 0.0
-        self._renewals: Counter[Place] = Counter()
+        self._roles = LRUCache[Place, credentials.Credentials](_MAX_ROLES)
         self._lock = threading.RLock()  # A session is not thread-safe, though its clients are.
         self._session = functools.cache(self._new_session)
+        self._roles_session = functools.cache(self._new_roles_session)
         self._client = functools.lru_cache(maxsize=_MAX_CLIENTS)(self._new_client)
 
     def _new_session(self) -> boto3.Session:
@@ -196,46 +220,64 @@ class Boto3Clients:
                 return False
             return True
 
-    def _new_client(self, service: str, place: Place, config: Config, _renewal: int) -> Any:
+    def _new_client(self, service: str, region: str, assumed: bool, config: Config) -> Any:
         if not self._base.get_config_variable("region"):
-            self._base.set_config_variable("region", place.region)
-        session = self._assume(place) if place.role else self._base
-        client = session.create_client(service, region_name=place.region, config=config)
+            self._base.set_config_variable("region", region)
+        session = self._roles_session() if assumed else self._base
+        client = session.create_client(service, region_name=region, config=config)
         # This event fires for each attempt, so retries are paid for too.
-        client.meta.events.register("before-send", self._limiters[place].take)
-        client.meta.events.register("before-send", _count)
+        client.meta.events.register("before-send", self._pay)
         return client
 
-    def _assume(self, place: Place) -> botocore.session.Session:
-        sts = self._get("sts", Place(place.region))
+    def _pay(self, event_name: str, **_: object) -> None:
+        self._limiters[_place.get()].take()
+        metrics.AWS_CALLS.labels(event_name.rpartition(".")[2]).inc()
 
-        def fetch() -> dict[str, str]:
-            given = sts.assume_role(RoleArn=place.role, RoleSessionName="function-vpc-peering")
-            keys = given["Credentials"]
-            return {
-                "access_key": keys["AccessKeyId"],
-                "secret_key": keys["SecretAccessKey"],
-                "token": keys["SessionToken"],
-                "expiry_time": keys["Expiration"].isoformat(),
-            }
-
+    def _new_roles_session(self) -> botocore.session.Session:
         session = botocore.session.Session(profile=self._base.profile)
         # The loader holds EC2's model, which is most of what a session costs.
         session.register_component("data_loader", self._base.get_component("data_loader"))
-        resolver = credentials.CredentialResolver([_Assumed(fetch)])
+        resolver = credentials.CredentialResolver([_Given(_Assumed(self._role))])
         session.register_component("credential_provider", resolver)
         session.set_config_variable("retry_mode", self._base.get_config_variable("retry_mode"))
         return session
 
-    def _get(self, service: str, place: Place, config: Config = CONFIG) -> Any:
+    def _role(self, place: Place) -> credentials.Credentials:
+        with self._lock:
+            if place not in self._roles:
+                fetch = functools.partial(self._assume, place)
+                self._roles[place] = credentials.DeferredRefreshableCredentials(
+                    fetch, "assume-role"
+                )
+            return self._roles[place]
+
+    def _assume(self, place: Place) -> dict[str, str]:
+        with self._at(Place(place.region), "sts") as sts:
+            given = sts.assume_role(RoleArn=place.role, RoleSessionName="function-vpc-peering")
+        keys = given["Credentials"]
+        return {
+            "access_key": keys["AccessKeyId"],
+            "secret_key": keys["SecretAccessKey"],
+            "token": keys["SessionToken"],
+            "expiry_time": keys["Expiration"].isoformat(),
+        }
+
+    @contextlib.contextmanager
+    def _at(self, place: Place, service: str, config: Config = CONFIG) -> Iterator[Any]:
+        """Yield a client whose calls are signed for a place, and paid for there."""
         with self._lock:
             self._session()
-            return self._client(service, place, config, self._renewals[place])
+            client = self._client(service, place.region, place.role is not None, config)
+        token = _place.set(place)
+        try:
+            yield client
+        finally:
+            _place.reset(token)
 
     def own_account(self, region: str) -> str:
         if self._account is None:
-            with _reading("call GetCallerIdentity"):
-                self._account = self._get("sts", Place(region)).get_caller_identity()["Account"]
+            with _reading("call GetCallerIdentity"), self._at(Place(region), "sts") as sts:
+                self._account = sts.get_caller_identity()["Account"]
         return str(self._account)
 
     def describe(self, place: Place, action: str, key: str, **params: Any) -> list[dict[str, Any]]:
@@ -254,20 +296,18 @@ class Boto3Clients:
     ) -> Iterator[tuple[Any, str]]:
         """Yield the client that has an action, and its name for it."""
         try:
-            with _reading(f"call {action} in {place.region}"):
-                yield (
-                    self._get(SERVICES.get(action, "ec2"), place, config),
-                    botocore.xform_name(action),
-                )
+            service = SERVICES.get(action, "ec2")
+            with (
+                _reading(f"call {action} in {place.region}"),
+                self._at(place, service, config) as client,
+            ):
+                yield client, botocore.xform_name(action)
         except ReadError as error:
-            if place.role and error.code in _EXPIRED:
+            if error.code in _EXPIRED:
                 # A session can be ended early. botocore would use it until its time was up.
-                self._renewals[place] += 1
+                with self._lock:
+                    self._roles.pop(place, None)
             raise
-
-
-def _count(event_name: str, **_: object) -> None:
-    metrics.AWS_CALLS.labels(event_name.rpartition(".")[2]).inc()
 
 
 @contextlib.contextmanager
