@@ -147,6 +147,7 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
         elif not connection.state.ended:
             yield from _unasked(preview, course, vpc, connection.id)
             yield from _far_side(preview, course, vpc, connection)
+        yield from _older(preview, course, vpc, connection.id)
         yield from _dns(preview, course, vpc, connection)
     if not (course.recalled or course.informed or course.deleted):
         yield from _unheld(preview, course)
@@ -222,6 +223,23 @@ def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[G
             f"who added these routes to {id_}, which no manifest asks for: {_spelled(extra)}."
             f" They stay if they were there before the peering, and go if not; {way}",
             may_destroy=True,
+        )
+
+
+def _older(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+    """Tell of routes that are shown as removed, though they may be older than their peering."""
+    spec, before = course.base and course.base.spec, preview.aws.before[vpc.id]
+    borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
+    bases = (c.base.spec for c in preview.courses.values() if c.base and c.base.connection == id_)
+    # A connection that this cluster has requested has no route that is older.
+    requested = any(isinstance(s, PeeringSpec) and not s.existing_peering_id for s in bases)
+    if not (borrows and course.base and course.base.request) or requested or course.informed:
+        return
+    asked, left = course.base.request.destinations, set(_routes(vpc, id_))
+    if gone := [slot for slot in _routes(before, id_) if slot[1] in asked and slot not in left]:
+        yield Gap(
+            f"who added these routes to {id_}, which are shown as removed: {_spelled(gone)}. They"
+            f" stay if they were there before the peering; {_GIVE_OBJECTS}"
         )
 
 

@@ -53,6 +53,18 @@ def test_mending_a_refused_edit_that_removed_peer_side_does_not_pass(review, wor
     assert "They go if a peerSide" in doubts(review.json([refused], [mended], GATE, code=3))
 
 
+@controller
+def test_a_route_that_may_be_older_than_its_peering_is_shown_with_that_doubt(review, world):
+    network, id_ = world.network(allow=[{"allowTakeOwnership": True}]), world.connection()
+    world.cloud.add_route(world.main, "10.16.0.0/16", id_)
+    owner = world.peering(existingPeeringId=id_, takeOwnership=True, manageRoutes=False)
+    kept = [network.document, owner.until_ready().document]
+    old = [*kept, world.peering("user", existingPeeringId=id_).until_ready().document]
+
+    assert "which are shown as removed" in doubts(review.json(old, kept, GATE, code=1))
+    assert not review.json(old, [*kept, *world.composed()], GATE)["changed"]
+
+
 def test_the_change_that_mends_an_invalid_manifest_is_planned(review, world):
     good = world.live().document
     bad = but(good, peerCidr="10.16.0.0/16")

@@ -24,6 +24,8 @@ def test_the_plan_of_a_change_is_what_its_sync_writes(review, world, seed):
 
     old, new = estate.live.values(), estate.folder.values()
     result = review.run(old, new, "--reader-role", READER, "-o", "json")
+    if "which are shown as removed" in result.stdout:  # Only the cluster knows who added those.
+        result = review.run(old, [*new, *world.composed()], "--reader-role", READER, "-o", "json")
     assert result.exit_code in (0, 1), result.output
     outcome = json.loads(result.stdout)
 
