@@ -248,6 +248,18 @@ def test_a_member_leaves_with_the_policy_of_the_same_edit(world, estate, was, no
     estate.assert_peered(every_pair(vpcs if now == "Orphan" else vpcs[1:]))
 
 
+def test_a_leaving_side_that_is_being_deleted_is_not_applied_again(world, estate):
+    # Applied just as it goes, it would come back, and request its pair anew.
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh(*vpcs).until_ready()
+    for side in world.list(api.PEERING):
+        slow = {"metadata": {"finalizers": [*side["metadata"]["finalizers"], "example.com/slow"]}}
+        world.kube.patch(Ref.of(side), slow, "someone")
+        world.kube.delete(Ref.of(side))
+    mesh.edit(members=[estate.member(vpcs[0])]).until("Routed", "NoPairs", timeout=30)
+    assert not mesh.object["spec"]["crossplane"]["resourceRefs"]
+
+
 def test_a_mesh_adopts_what_an_orphan_of_its_name_has_left(world, estate):
     vpcs = estate.vpcs(3)
     estate.mesh(deletionPolicy="Orphan").until_ready().delete()

@@ -65,10 +65,12 @@ def leave(call: MeshCall, made: Made, time: Moment) -> Changes:
     """Drop a pair's sides, once they have the deletion policy that they should leave with."""
     policy = call.spec.deletion_policy
     orphan = policy is DeletionPolicy.ORPHAN
-    if not all(side.has_policy(policy) for side in made.sides):
+    # To hold one that is being deleted could bring it back.
+    living = [side for side in made.sides if not side.deleting]
+    if not all(side.has_policy(policy) for side in living):
         return hold(call, made)
     # Only Ready tells that a side's writer knows to keep its routes. Any other is given time.
-    unsure = orphan and any(s.state == State.ACTIVE and s.phase != Phase.READY for s in made.sides)
+    unsure = orphan and any(s.state == State.ACTIVE and s.phase != Phase.READY for s in living)
     if unsure and not time.reached(call.past.since.get(ConditionType.ROUTED, 0) + GRACE):
         return Changes()
     return Changes(dropped=made.keys)

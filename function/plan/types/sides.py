@@ -29,6 +29,7 @@ class Side:
     peer_record: Membership  # The peer may have no side of its own yet.
     status: Object
     current: bool  # Its status is that of its spec.
+    deleting: bool
 
     @classmethod
     def read(cls, obj: Object) -> "Side":
@@ -43,6 +44,7 @@ class Side:
             Membership.model_validate_json(metadata["annotations"][records.PEER_MEMBERSHIP]),
             status,
             status.get("observedGeneration") == metadata.get("generation"),
+            "deletionTimestamp" in metadata,
         )
 
     @property

@@ -174,10 +174,12 @@ def peer_side(obj: Object) -> ObservedPeerSide:
     current = dig(obj, "status", "observedGeneration") == dig(obj, "metadata", "generation")
     phase = dig(obj, "status", "phase") if current else None
     reasons = [each.get("reason") for each in dig(obj, "status", "conditions") or ()]
+    # A deletion raises the generation too. To hold the object then could bring it back.
+    deleting = dig(obj, "metadata", "deletionTimestamp")
     return ObservedPeerSide(
         ready=phase == Phase.READY,
         moved=phase == Phase.MOVED,
-        unsettled=not current or Reason.WAITING_FOR_POLICY in reasons,
+        unsettled=not deleting and (not current or Reason.WAITING_FOR_POLICY in reasons),
         message=dig(obj, "status", "message") or "it has no status yet",
         orphan=dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN,
     )
