@@ -52,6 +52,8 @@ def test_listing_that_a_network_no_longer_needs_is_no_longer_sent(cluster, tap, 
     def at_rest():
         del tap.sent[:]
         time.sleep(6 * function_server.POLL_SECONDS)
+        # Peerings are listed in one interval of four, which a busy machine's poll can miss.
+        eventually(lambda: any("vpc-peering-peerings" in s for s in list(tap.sent)), "a listing")
         return not any("vpc-peering-tables" in sent for sent in tap.sent) and list(tap.sent)
 
     sent = eventually(at_rest, "the listing of tables to stop")
