@@ -8,6 +8,8 @@ import pytest
 
 from function import MOVED
 from function.api import reference, schema
+from function.aws.clients import Limiter
+from function.topology.model import Vpc
 from tests.support import schemas
 
 ROOT = Path(__file__).parents[1]
@@ -53,3 +55,12 @@ def test_the_check_against_acks_crds_refuses_an_unknown_field():
 
     with pytest.raises(schemas.jsonschema.ValidationError, match="destinationCidrBlock"):
         schemas.check_emitted(table | {"spec": {"routes": [route]}})
+
+
+def test_released_arguments_are_still_taken():
+    assert Vpc("vpc-0a0a0a0a", name="apps").name == "apps"
+    slept = []
+    limiter = Limiter(0.2, clock=lambda: 0, sleep=slept.append)
+    for _ in range(2):
+        limiter.take(request=None)
+    assert slept == [5]

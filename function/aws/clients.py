@@ -148,7 +148,7 @@ class Limiter:
         self._at = clock()
         self._lock = threading.Lock()
 
-    def take(self) -> None:
+    def take(self, **_: object) -> None:
         with self._lock:
             now = self._clock()
             self._tokens = min(self._burst, self._tokens + (now - self._at) * self._rate) - 1

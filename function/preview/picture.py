@@ -77,7 +77,7 @@ class Picture:
             end, read = side.end, self._today.get(side.end.vpc) or Vpc(side.end.vpc)
             known = self.vpcs.get(end.vpc, read)
             account, cidrs = known.account or end.account, known.cidrs or side.cidrs
-            self.vpcs[end.vpc] = Vpc(end.vpc, account, cidrs, tags=read.tags, region=end.region)
+            self.vpcs[end.vpc] = Vpc(end.vpc, account, cidrs, name=read.name, region=end.region)
         # Several peerings may use one connection.
         key = connection.id if connection else object()
         a, b = (side.end.vpc for side in sides)

@@ -208,17 +208,14 @@ class Vpc:
     connections: Mapping[str, Connection] = field(default_factory=dict)
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prefix_lists: Mapping[str, PrefixList] = field(default_factory=dict)
-    tags: Mapping[str, str] = field(default_factory=dict)
+    name: str | None = None  # Its Name tag.
     shared: bool = False  # It is another account's than the reader's, so nothing in it was read.
     region: str = ""
     subnets: Mapping[str, Subnet] | None = None  # None: they were not read.
     read_at: float = field(default=0, compare=False)  # When the reply with its tables came.
     dhcp_options: str | None = None
     endpoints_read: bool = True  # A snapshot may lack them, and is of use even so.
-
-    @property
-    def name(self) -> str | None:
-        return self.tags.get("Name")
+    tags: Mapping[str, str] = field(default_factory=dict)
 
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
