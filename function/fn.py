@@ -40,7 +40,11 @@ async def _with_listings(call: Call, look: Look, *, fresh: bool) -> Call:
 async def run(
     req: Request, xr: Xr, settings: Settings, look: Look, now: Moment, *, fresh: bool = False
 ) -> Answer:
-    """Take one call through every step. The server and the `plan` command both run this."""
+    """Take one call through every step. The server and the `plan` command both run this.
+
+    Args:
+        fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
+    """
     decoded = decode.decode(req, xr, settings, encode.MAX_RESPONSE)
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
@@ -62,8 +66,8 @@ async def run(
     plan, required = plan_on(cached)
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
     acts = required <= answered and not cached.error and encode.changes_anything(plan, decoded)
-    doubts = acts and call.found and not fresh
-    if doubts and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
+    relist = acts and call.found and not fresh
+    if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
         return await run(req, xr, settings, look, now, fresh=True)
     if acts and needs.query and (again := await look(needs.query, settings, True)) is not cached:
         plan, required = plan_on(again)

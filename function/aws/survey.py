@@ -94,7 +94,7 @@ class Surveyor:
             vpcs=dict(sorted(found.items())),
             unreadable=unreadable,
             places=listed,
-            own=self.own or None if isinstance(self.own, str) else None,
+            own=(self.own or None) if isinstance(self.own, str) else None,
         )
 
     def read_details(self, parts: Iterable[Part], ids: Iterable[str]) -> None:

@@ -21,8 +21,8 @@ from function.preview.run import Course, Preview
 _WORST_FIRST = (Verdict.REFUSED, Verdict.BLOCKED, Verdict.UNKNOWN, Verdict.DELETED, Verdict.READY)
 _FAILED = _WORST_FIRST[:2]
 _QUEUED = (
-    "its request would wait: the account's quota of pending requests is used up, or another"
-    " request to the same VPC is not accepted"
+    "its request would wait: the account's quota of pending requests is used up, or earlier"
+    " requests to the same VPC or account are not accepted"
 )
 
 
@@ -119,9 +119,7 @@ def _unmade(preview: Preview, mesh: Course) -> Iterator[Pair]:
     """Yield the wanted pairs that would get no peering. The status has room for only some."""
     call = preview.mesh(mesh)
     nodes, made = members.resolve(call), pairs.made(call)
-    reads = ((search.whole, read.vpcs) for search, read in call.found.items())
-    whole = {id_: found[id_] for ids, found in reads for id_ in ids & found.keys()}
-    admission = Admission(call, nodes, whole, made, Moment(lambda: preview.now))
+    admission = Admission(call, nodes, made, Moment(lambda: preview.now))
     for ids in pairs.new(call, nodes, made):
         verdict, reason, message = Verdict.BLOCKED, QUEUED, _QUEUED
         try:

@@ -34,12 +34,16 @@ class Admission:
         self,
         call: MeshCall,
         nodes: Mapping[str, Node],
-        vpcs: Mapping[str, Vpc],
         made: Mapping[Ids, Made],
         time: Moment,
     ) -> None:
-        """Take the VPCs that were read with their tables and connections, and the pairs so far."""
-        self._call, self._nodes, self._vpcs, self._time = call, nodes, vpcs, time
+        """Take the mesh's VPCs, and its pairs so far."""
+        self._call, self._nodes, self._time = call, nodes, time
+        self._vpcs = {  # Those that were read with their tables and connections.
+            id_: read.vpcs[id_]
+            for search, read in call.found.items()
+            for id_ in search.whole & read.vpcs.keys()
+        }
         self._pairs = len(made)
         self._routed: dict[str, dict[str, list[Cidr]]] = defaultdict(dict)  # By VPC, and by peer.
         for a, b in made:

@@ -130,10 +130,9 @@ def _add(
     part = _Part()
     if not wanted:
         return part
-    reads = [(search.whole, read.vpcs) for search, read in call.found.items() if search.whole]
-    whole = {id_: found[id_] for ids, found in reads for id_ in ids & found.keys()}
-    judge = admission.Admission(call, nodes, whole, made, time)
-    pace = Pace(call, made, (vpc for _, found in reads for vpc in found.values()), time)
+    judge = admission.Admission(call, nodes, made, time)
+    reads = (read for search, read in call.found.items() if search.whole)
+    pace = Pace(call, made, (vpc for read in reads for vpc in read.vpcs.values()), time)
     for ids in wanted:
         names = tuple(nodes[id_].member.name for id_ in ids)
         try:

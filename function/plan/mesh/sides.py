@@ -48,7 +48,7 @@ def plan(call: MeshCall, requester: Node, accepter: Node, made: Made) -> Changes
 
 
 def lacks_share(source: Node, peer: Node, made: Made) -> bool:
-    """Tell whether a member's cidrs leave it nothing to route to. The side is then held."""
+    """Tell whether none of a member's cidrs lies in the peer's VPC. The side is then held."""
     sides = (side for side in made.sides if side.source.vpc == source.end.vpc)
     before = [cidr for side in sides for cidr in side.spec.get("peerCIDRs", ())]
     return bool(peer.vpc and peer.member.cidrs and not ranges(peer, before))
