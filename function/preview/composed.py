@@ -15,7 +15,8 @@ from function.preview.aws import Aws
 from function.preview.cluster import Body, Cluster, ref_of
 from function.preview.course import Course, Place
 from function.writers import ack
-from function.writers.ack import objects, read
+from function.writers.ack import read
+from function.writers.ack.objects import store
 
 
 class Composed:
@@ -94,7 +95,7 @@ class Composed:
         if ours or obj.record.mode is not Mode.EXISTING or obj.record.accepts:
             # A set takes over what a request did not find, on its way to the controller.
             writer = Writing.ACK if obj.request.writer is Writing.ACK else Writing.TO_CONTROLLER
-            objects.store(body, records.ROUTE_REQUEST, obj.request.but(found={}, writer=writer))
+            store(body, records.ROUTE_REQUEST, obj.request.but(found={}, writer=writer))
 
     def drop(self, course: Course, key: str, now: float) -> None:
         """Delete an object, and its resource unless that is to be retained."""
