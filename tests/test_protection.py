@@ -3,7 +3,7 @@
 import pytest
 
 from function import api
-from function.sandbox.kube import Forbidden
+from function.sandbox.kube import Forbidden, Ref
 from tests.support.world import ACCOUNT, NAMESPACE
 from tests.test_pipeline import _platform
 
@@ -145,3 +145,17 @@ def test_a_paused_peering_can_be_deleted_once_it_is_lifted_and_stays_in_aws(worl
     peering.edit({})
     world.run(60)
     assert (peering.object, world.cloud.peerings()) == (None, {connection: "active"})
+
+
+def test_a_claim_that_is_deleted_before_its_xr_knows_goes_once_that_is_lifted_too(world):
+    claim = world.live(kind=api.CLAIM, deletionProtection=True)
+    connection, (xr,) = claim.id, world.list(api.CLAIMED)
+    delete_namespace(world, NAMESPACE)
+    world.run(60)
+    claim.edit(deletionProtection=False).delete()
+    world.run(100)
+    assert claim.object
+
+    world.kube.patch(Ref.of(xr), {"spec": {"deletionProtection": False}}, "someone")
+    world.run_until(lambda: not claim.object)
+    assert world.cloud.peerings() == {connection: "active"}

@@ -1,5 +1,6 @@
 """Deletion protection, and moving a peering. The source VPC has a network, and the far one none."""
 
+import contextlib
 import shlex
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 from function import api
 from function.api import protection
 from function.plan.types.records import OWNER_TAG
-from function.sandbox.kube import Forbidden, Ref
+from function.sandbox.kube import Forbidden, NotFound, Ref
 from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays
 
@@ -82,8 +83,12 @@ def _deleted_namespaces_take_nothing(stage):
     eventually(lambda: not (stage.ack_objects() or stage.sets()), "the objects to go")
     assert "deletionProtection: true" in str(stage.kube.get(own)["status"]["conditions"])
 
+    # The claim can be deleted before its edit has reached its XR, which then needs one too.
+    bound = Ref(api.API_VERSION, api.CLAIMED, "", peerings[1].object["spec"]["resourceRef"]["name"])
     for each in peerings:
         stage.kube.patch(each.ref, {"spec": {"deletionProtection": False}})
+    with contextlib.suppress(NotFound):
+        stage.kube.patch(bound, {"spec": {"deletionProtection": False}})
     eventually(lambda: not (stage.kube.get(own) or stage.kube.get(shared)), "the namespaces to go")
     assert (stage.routes(), stage.routes(far), stage.cloud.peerings(stage.vpc)) == before
     assert (changes(stage), bool(network.object)) == ([], True)
