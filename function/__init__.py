@@ -67,8 +67,14 @@ class _OldPaths(MetaPathFinder, Loader):
         return ModuleSpec(fullname, self) if package == "function" and old in MOVED else None
 
     def exec_module(self, module: ModuleType) -> None:
-        new = MOVED[module.__name__.removeprefix("function.")]
-        sys.modules[module.__name__] = importlib.import_module(f"function.{new}")
+        old = module.__name__.removeprefix("function.")
+        new = importlib.import_module(f"function.{MOVED[old]}")
+        if not hasattr(new, "__path__"):
+            sys.modules[module.__name__] = new
+            return
+        # A package is copied. Importing its old modules would otherwise rebind the new one's names.
+        names = {n: v for n, v in vars(new).items() if not isinstance(v, ModuleType)}
+        vars(module).update(names | vars(module) | {"__path__": []})
 
 
 sys.meta_path.insert(0, _OldPaths())

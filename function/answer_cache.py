@@ -1,5 +1,6 @@
 """Send an answer again while its request and AWS stay the same. What it wraps does not know."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ from function.topology.model import Question, Snapshot
 from function.wire import structs
 from function.wire.answer import Answer, Look
 
-Answerer = Callable[[fnv1.RunFunctionRequest, Look, Moment], Awaitable[Answer]]
+# The bytes are the request, serialized so that equal requests give equal bytes.
+Answerer = Callable[[fnv1.RunFunctionRequest, bytes, Look, Moment], Awaitable[Answer]]
 
 MAX_BYTES = 32 * 1024 * 1024
-LIFETIME = 240  # No call tells of an XR's deletion, so its answer goes by age.
+LIFETIME = 240  # No call tells of an XR's deletion, so an answer goes once it is not used.
 
 
 class _Kept(NamedTuple):
@@ -24,6 +26,7 @@ class _Kept(NamedTuple):
     reads: list[tuple[Question, Settings, Snapshot]]
     response: bytes
     state: XrState | None
+    outcome: str
 
 
 async def _still_holds(last: _Kept, look: Look) -> bool:
@@ -36,15 +39,17 @@ async def _still_holds(last: _Kept, look: Look) -> bool:
 def around(answerer: Answerer, max_bytes: int, clock: Callable[[], float]) -> Answerer:
     kept = TTLCache[tuple[str, ...], _Kept](max_bytes, LIFETIME, clock, lambda k: len(k.response))
 
-    async def answer(req: fnv1.RunFunctionRequest, look: Look, time: Moment) -> Answer:
-        xr, digest, reads, acts = req.observed.composite.resource, structs.digest(req), [], False
+    async def answer(req: fnv1.RunFunctionRequest, sent: bytes, look: Look, time: Moment) -> Answer:
+        xr, reads, acts = req.observed.composite.resource, [], False
+        digest = hashlib.sha256(sent).digest()
         names = (structs.text(structs.child(xr, "metadata"), key) for key in ("namespace", "name"))
-        who = (structs.text(xr, "kind"), *names)
+        # Each call of a reconcile has its own answer.
+        who = (structs.text(xr, "kind"), *names, *sorted(req.required_resources))
         last = kept.get(who)
         if last and last.request == digest and await _still_holds(last, look):
-            return Answer(
-                "replayed", fnv1.RunFunctionResponse.FromString(last.response), last.state
-            )
+            kept[who] = last
+            response = fnv1.RunFunctionResponse.FromString(last.response)
+            return Answer(last.outcome, response, last.state)
 
         async def noting(query: Question, settings: Settings, fresh: bool) -> Snapshot:
             nonlocal acts
@@ -52,11 +57,13 @@ def around(answerer: Answerer, max_bytes: int, clock: Callable[[], float]) -> An
             reads.append((query, settings, await look(query, settings, fresh)))
             return reads[-1][2]
 
-        made = await answerer(req, noting, time)
+        made = await answerer(req, sent, noting, time)
         failed = any(snapshot.error for _, _, snapshot in reads)
-        settled = reads and not (acts or failed or time.matters or made.response.results)
-        if settled and made.outcome == "planned" and made.response.ByteSize() <= max_bytes:
-            kept[who] = _Kept(digest, reads, made.response.SerializeToString(), made.state)
+        settled = not (acts or failed or time.matters or made.response.results)
+        if settled and (made.outcome == "asked" or (made.outcome == "planned" and reads)):
+            outcome = "replayed" if made.outcome == "planned" else made.outcome
+            if len(reply := made.response.SerializeToString()) <= max_bytes:
+                kept[who] = _Kept(digest, reads, reply, made.state, outcome)
         return made
 
     return answer if max_bytes else answerer

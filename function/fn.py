@@ -1,10 +1,12 @@
 """RunFunction: request -> call -> needs -> topology -> intents -> changes -> response."""
 
+import asyncio
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
@@ -17,7 +19,7 @@ from function.api.status import Reason
 from function.aws.checker import Checker
 from function.plan import kinds
 from function.plan.types.call import Call, Moment
-from function.plan.types.needs import ROUTE_SETS, TABLES
+from function.plan.types.needs import CONNECTIONS, ROUTE_SETS, TABLES
 from function.plan.types.result import Plan
 from function.topology.model import Question, Snapshot
 from function.wire import decode, encode, requirements, structs
@@ -27,6 +29,15 @@ from function.writers import both
 
 Request: TypeAlias = fnv1.RunFunctionRequest
 Response: TypeAlias = fnv1.RunFunctionResponse
+T = TypeVar("T")
+
+_LARGE_REQUEST = 128 * 1024  # Bytes.
+_LARGE_VPC = 500  # Routes.
+_THREADS = ThreadPoolExecutor(2, "plan")  # More would only take turns away from the small calls.
+
+
+class Compute(Protocol):
+    def __call__(self, work: Callable[[], T], /) -> Awaitable[T]: ...
 
 
 async def _with_listings(call: Call, look: Look, *, fresh: bool) -> Call:
@@ -37,51 +48,85 @@ async def _with_listings(call: Call, look: Look, *, fresh: bool) -> Call:
     return call
 
 
+async def _here(work: Callable[[], T]) -> T:
+    return work()
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
+
+
 async def run(
-    req: Request, xr: Xr, settings: Settings, look: Look, now: Moment, *, fresh: bool = False
+    req: Request,
+    xr: Xr,
+    settings: Settings,
+    look: Look,
+    now: Moment,
+    *,
+    large: bool = False,
+    fresh: bool = False,
+    preview: bool = False,
 ) -> Answer:
     """Take one call through every step. The server and the `plan` command both run this.
 
     Args:
+        large: Whether the request is so large that even reading it takes long.
         fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
+        preview: Whether nothing will be written. Then no write waits its turn, and no thread is
+            used. Otherwise a large call computes in one, so that it holds up no other call.
     """
-    decoded = decode.decode(req, xr, settings, encode.MAX_RESPONSE)
+    aside: Compute = _here if preview else _in_thread
+    compute = aside if large else _here
+    decoded = await compute(lambda: decode.decode(req, xr, settings, encode.MAX_RESPONSE))
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
+    call = replace(call, paced=False) if preview else call
     needs = kinds.of(call.owner.kind).needs(call, now)
     keys = needs.keys | decoded.keys | requirements.repeated(req, decoded.observed)
-    if requirements.will_answer(req) and not keys <= answered:
-        return Answer("asked", requirements.add(encode.held(req), req, keys, call.namespace))
 
-    def plan_on(snapshot: Snapshot) -> tuple[Plan, set[str]]:
+    def ask(required: Set[str]) -> Answer:
+        return Answer("asked", requirements.add(encode.held(req), req, required, call.namespace))
+
+    def plan_on(snapshot: Snapshot) -> tuple[Plan, Set[str]]:
         now.tick()
         plan = kinds.plan(call, needs, snapshot, now, both.write)
-        # Only the writer can tell whether it needs the listing, and only once it has seen AWS.
         if not (needs.query and keys <= answered):
-            return plan, {*keys}
-        wants = {TABLES: plan.changes.wants_tables, ROUTE_SETS: plan.changes.wants_sets}
-        return plan, {*keys, *(key + needs.query.source.vpc for key in wants if wants[key])}
+            return plan, keys
+        # Whether these listings are needed shows only once AWS has been seen.
+        wants = {
+            CONNECTIONS: call.neighbours.all_used,
+            TABLES: plan.changes.wants_tables,
+            ROUTE_SETS: plan.changes.wants_sets,
+        }
+        return plan, keys | {key + needs.query.source.vpc for key in wants if wants[key]}
 
+    def answer(plan: Plan, required: Set[str]) -> Answer:
+        complete = required <= answered
+        if requirements.will_answer(req) and not complete:
+            return ask(required)
+        response = encode.encode(req, xr, call, plan, decoded.observed)
+        requirements.add(response, req, required, call.namespace)
+        if (size := response.ByteSize()) > encode.MAX_RESPONSE:
+            return too_large(req, xr, settings, size)
+        if not complete:
+            return Answer("asked", response)  # Crossplane will drop it, so nothing is reported.
+        return Answer("planned", response, telemetry.state_of(call, plan), plan)
+
+    if requirements.will_answer(req) and not keys <= answered:
+        return await compute(lambda: ask(keys))
     cached = await look(needs.query, settings, False) if needs.query else Snapshot()
-    plan, required = plan_on(cached)
+    if call.found or (cached.vpc and cached.vpc.size > _LARGE_VPC):
+        compute = aside
+    plan, required = await compute(lambda: plan_on(cached))
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
     acts = required <= answered and not cached.error and encode.changes_anything(plan, decoded)
     relist = acts and call.found and not fresh
     if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
-        return await run(req, xr, settings, look, now, fresh=True)
-    if acts and needs.query and (again := await look(needs.query, settings, True)) is not cached:
-        plan, required = plan_on(again)
-
-    complete = required <= answered
-    if requirements.will_answer(req) and not complete:
-        return Answer("asked", requirements.add(encode.held(req), req, required, call.namespace))
-    response = encode.encode(req, xr, call, plan, decoded.observed)
-    requirements.add(response, req, required, call.namespace)
-    if response.ByteSize() > encode.MAX_RESPONSE:
-        return too_large(req, xr, settings, response.ByteSize())
-    if not complete:
-        return Answer("asked", response)  # Crossplane will drop it, so nothing is reported.
-    return Answer("planned", response, telemetry.state_of(call, plan), plan)
+        return await run(req, xr, settings, look, now, large=large, fresh=True, preview=preview)
+    again = await look(needs.query, settings, True) if acts and needs.query else cached
+    if again is not cached and (now.matters or again != cached):
+        plan, required = await compute(lambda: plan_on(again))
+    return await compute(lambda: answer(plan, required))
 
 
 class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
@@ -122,7 +167,8 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
             return await self._checker.look(query, settings, after=after, deadline=deadline)
 
         try:
-            answer = await self._answer(request, look, Moment(self._clock))
+            sent = request.SerializeToString(deterministic=True)
+            answer = await self._answer(request, sent, look, Moment(self._clock))
             telemetry.note(answer.state, answer.plan)
         except Exception as error:  # noqa: BLE001 - even reporting a failure can fail.
             telemetry.crashed(None, error)
@@ -131,7 +177,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         metrics.LATENCY.observe(time.perf_counter() - began)
         return answer.response
 
-    async def _run(self, req: Request, look: Look, now: Moment) -> Answer:
+    async def _run(self, req: Request, sent: bytes, look: Look, now: Moment) -> Answer:
         if encode.is_second_step(req):
             twice = "one pipeline can carry only one peering"
             return last_resort(req, Reason.INVALID_INPUT, twice)
@@ -141,7 +187,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         except InvalidError as error:
             return failed(req, xr, Settings(), Reason.INVALID_INPUT, str(error))
         try:
-            return await run(req, xr, settings, look, now)
+            return await run(req, xr, settings, look, now, large=len(sent) > _LARGE_REQUEST)
         except decode.NoPeeringError:
             return Answer("skipped", encode.passed_on(req))
         except InvalidError as error:
@@ -149,7 +195,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         except Exception as error:  # noqa: BLE001 - a bug must hold everything, not fail the call.
             telemetry.crashed(xr.owner, error)
             message = (
-                f"cannot plan: {type(error).__name__}; everything is held as it was, and the"
-                " function's log has the details"
+                f"cannot plan: {type(error).__name__}; nothing is changed, and the function's"
+                " log has the details"
             )
             return failed(req, xr, settings, Reason.INTERNAL_ERROR, message)

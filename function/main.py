@@ -34,10 +34,17 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"show_default": True})
-@click.option("--address", default="0.0.0.0:9443", envvar="ADDRESS", help="Where to serve gRPC.")
+@click.option(
+    "--address",
+    metavar="HOST:PORT",
+    default="0.0.0.0:9443",
+    envvar="ADDRESS",
+    help="Where to serve gRPC.",
+)
 @click.option(
     "--tls-certs-dir",
     "--tls-server-certs-dir",
+    metavar="DIR",
     envvar="TLS_SERVER_CERTS_DIR",
     type=click.Path(path_type=Path),
     help="A folder with tls.crt, tls.key and ca.crt, for mutual TLS.",
@@ -47,13 +54,15 @@ class _Commands(click.Group):
 @listening.metrics_address
 @click.option(
     "--aws-rate",
+    metavar="RATE",
     default=clients.DEFAULT_RATE,
     envvar="AWS_RATE",
     type=click.FloatRange(min=0.1),
-    help="AWS calls a second, for each account and region.",
+    help="The most AWS calls a second, in each account and region.",
 )
 @click.option(
     "--max-recv-message-size",
+    metavar="MIB",
     default=MAX_REQUEST_MIB,
     envvar="MAX_RECV_MESSAGE_SIZE",
     type=click.IntRange(1, 2047),
@@ -62,6 +71,16 @@ class _Commands(click.Group):
 @click.version_option(package_name="function-vpc-peering")
 @click.pass_context
 def cli(context: click.Context, /, **flags: Any) -> None:
-    """Self-service AWS VPC peering for Crossplane. With no command, serve the function."""
+    """Self-service AWS VPC peering for Crossplane.
+
+    With no command, this serves the composition function, which is how Crossplane runs it. The
+    options below are that server's. For a command's own options, give --help after its name.
+
+    Of the commands, only route-controller changes anything in AWS.
+
+    \b
+    Example, with no cluster and no AWS account:
+      function-vpc-peering simulate examples/app-to-database
+    """
     if not context.invoked_subcommand:
         importlib.import_module("function.cli.serve").run(**flags)

@@ -33,8 +33,8 @@ def note(state: metrics.XrState | None, plan: Plan | None) -> None:
     if state is None:
         return
     metrics.FLEET.note(state)
-    log, xr = logging.get_logger(), str(Owner(state.namespace, state.name, state.kind))
     for event in plan.events if plan else ():
+        log, xr = logging.get_logger(), str(Owner(state.namespace, state.name, state.kind))
         (log.warning if event.warning else log.info)(event.message, reason=str(event.reason), xr=xr)
 
 

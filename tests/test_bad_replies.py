@@ -146,7 +146,7 @@ def test_a_prefix_list_that_cannot_be_read_affects_only_its_table(world, action)
     message = across.until("Routed", "PrefixListUnreadable")
     world.run(60)
 
-    assert f"{listed}: cannot read its prefix list {customers}" in message
+    assert f"{listed}: the table routes the prefix list {customers}, which may overlap" in message
     assert "UnauthorizedOperation" in message
     assert (beside.ready, network.ready) == (True, True)
     assert (PEER in world.cloud.routes(world.main), PEER in world.cloud.routes(listed)) == (

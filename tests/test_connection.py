@@ -317,7 +317,7 @@ def test_a_vpc_is_not_peered_with_itself(world):
 def test_an_existing_connection_must_be_the_one_that_the_spec_describes(world):
     peering = world.peering(existingPeeringId=world.connection(), peerOwnerId="999999999999")
 
-    assert f"has {OTHER}, not 999999999999" in peering.refused("ConnectionMismatch")
+    assert f"has {OTHER}, but the spec says 999999999999" in peering.refused("ConnectionMismatch")
 
 
 def test_a_given_range_must_lie_inside_the_peers(world):

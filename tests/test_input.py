@@ -171,7 +171,8 @@ def test_a_live_peering_is_held_whole(world, fault, monkeypatch):
     message = peering.refused(reason)
     world.run(300)
 
-    assert {"spec": "spec.peerCIDR", "input": "mean pollInterval"}.get(fault, "held") in message
+    causes = {"spec": "spec.peerCIDR", "input": "mean pollInterval"}
+    assert causes.get(fault, "nothing is changed") in message
     assert [(o["spec"], o["metadata"]["annotations"]) for o in world.ack_objects()] == [
         (o["spec"], o["metadata"]["annotations"]) for o in before[0]
     ]

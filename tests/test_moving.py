@@ -129,8 +129,8 @@ def test_a_protected_claim_becomes_a_protected_peering(world):
 @pytest.mark.parametrize(
     ("changed", "reason", "says"),
     [
-        ({"movedFrom": None}, "DuplicatePair", "do not delete that one: give it movedTo"),
-        ({"role": "Accepter"}, "ConnectionMismatch", "as a copy of that"),
+        ({"movedFrom": None}, "DuplicatePair", "do not delete that one: set movedTo there"),
+        ({"role": "Accepter"}, "ConnectionMismatch", "as a copy of team-a/db"),
         ({"peerCIDR": NARROW}, "InvalidSpec", f"has routes to {PEER}, which this spec leaves out"),
         ({"routeTables": []}, "InvalidSpec", "has the table a, which this spec leaves out"),
         ({"routeTableSelector": {"tags": {"a": "b"}}}, "InvalidSpec", "has routes in rtb-"),

@@ -213,9 +213,9 @@ RULES = [
     [
         ("team-b", {}, "allow[1], does not list the namespace team-b"),
         ("shop-1", {"peerOwnerId": "222222222222"}, "allow[1], does not list the account 2222"),
-        ("team-a", {"peerCIDR": "10.64.0.0/16"}, "allow[1], allows 10.16.0.0/12"),
+        ("team-a", {"peerCIDR": "10.64.0.0/16"}, "allow[1], allows only 10.16.0.0/12"),
         ("team-a", {"peerCIDR": "10.20.0.0/16"}, "reserves 10.20.1.0/24"),
-        ("team-a", {"gatewayEndpoints": [{"service": "s3"}]}, "only the network sets those"),
+        ("team-a", {"gatewayEndpoints": [{"service": "s3"}]}, "only the network can put"),
         ("team-a", {"existingPeeringId": None, "takeOwnership": True}, "allowTakeOwnership"),
     ],
 )
@@ -268,7 +268,7 @@ def test_a_route_never_enters_a_table_that_is_not_on_offer(world):
     named = world.peering("named", **world.peer(SECOND), routeTableSelector={"ids": [world.main]})
     peering = world.live()
 
-    assert "does not offer" in named.refused("NotAllowed")
+    assert "does not let peerings use" in named.refused("NotAllowed")
     assert world.all_routes() == {world.main: {}, offered: {PEER: peering.id}}
 
 

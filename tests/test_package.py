@@ -3,11 +3,19 @@
 import re
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
 from function import MOVED
 from function.api import reference, schema
+from function.api.mesh import MeshSpec
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.route_set import RouteSetSpec
+from function.api.screen import inner_model
+from function.api.settings import Settings
+from function.api.status import Phase, Reason
 from function.aws.clients import Limiter
 from function.topology.model import Vpc
 from tests.support import schemas
@@ -28,6 +36,30 @@ def test_the_reference_has_not_drifted():
     )
 
 
+def fields_of(model):
+    for field in model.model_fields.values():
+        yield field
+        if inner := inner_model(field.annotation):
+            yield from fields_of(inner)
+
+
+@pytest.mark.parametrize("model", [PeeringSpec, NetworkSpec, MeshSpec, RouteSetSpec, Settings])
+def test_a_description_gives_the_real_default(model):
+    fields = [field for field in fields_of(model) if isinstance(field.default, int | str)]
+
+    assert fields
+    for field in fields:
+        default = str(field.default).lower() if isinstance(field.default, bool) else field.default
+        assert field.description.endswith(f" Default: {default}."), field.alias
+
+
+def test_the_manual_explains_every_reason_and_phase():
+    conditions = (ROOT / "docs/conditions.md").read_text()
+
+    assert [reason for reason in Reason if f"`{reason}`" not in conditions] == []
+    assert [phase for phase in Phase if f"\n| `{phase}` |" not in reference.page()] == []
+
+
 def test_every_link_between_pages_leads_somewhere():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
     links = [(p, link) for p in pages for link in re.findall(r"\]\((?!http)(.+?)\)", p.read_text())]
@@ -45,7 +77,18 @@ def test_every_link_between_pages_leads_somewhere():
 
 @pytest.mark.parametrize(("old", "new"), MOVED.items())
 def test_a_moved_module_still_imports_under_its_old_path(old, new):
-    assert import_module(f"function.{old}") is import_module(f"function.{new}")
+    was, now = import_module(f"function.{old}"), import_module(f"function.{new}")
+    own = (name for name, value in vars(now).items() if not isinstance(value, ModuleType))
+    assert all(getattr(was, name) is getattr(now, name) for name in own if name[0] != "_")
+
+
+def test_an_old_path_rebinds_no_name_of_a_new_package():
+    from function.ack import objects as old
+
+    from function.writers.ack import objects as new
+
+    assert old.__name__ == "function.plan.types.objects"
+    assert new.__name__ == "function.writers.ack.objects"
 
 
 @pytest.mark.skipif(not schemas.ack_specs(), reason="SCHEMAS_DIR does not name ACK's CRDs")

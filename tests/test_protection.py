@@ -49,7 +49,7 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
     assert world.get("Namespace", NAMESPACE)
     for each in peerings:
         assert each.condition("Ready")["status"] == "False"
-        assert "set deletionProtection: false to let that go" in each.status["message"]
+        assert "set deletionProtection: false, and then create" in each.status["message"]
     assert not (network and "is gone" in network.warnings)
 
     for each in peerings:

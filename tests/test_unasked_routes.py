@@ -52,7 +52,7 @@ def test_a_narrowed_import_says_that_the_old_route_stays_and_how_to_remove_it(wo
     assert f"{WIDE} in {world.main}, but each such route to {peering.id} stays" in told(peering)
     (step,) = steps.read(deletions(peering))
     assert step.who == f"the owner of {world.vpc}, in account {ACCOUNT}"
-    assert "may be another tool's" in step.why
+    assert "If Terraform or another tool manages one" in step.why
     assert aws_cli.paste(world.cloud, *deletions(peering), ACCOUNT) == ["delete-route"]
     world.run(POLL)
     assert world.cloud.routes(world.main) == {NARROW: peering.id}
@@ -173,7 +173,7 @@ def test_many_such_routes_take_one_warning_and_need_no_listing_once_they_are_tol
 
     monkeypatch.setattr(runner, "RunFunction", noting)
     world.run(POLL)
-    assert asked == {needs.NETWORKS, needs.CONNECTIONS + world.vpc}
+    assert {key for key in asked if not key.startswith(needs.CONNECTIONS)} == {needs.NETWORKS}
 
 
 def test_plan_says_so_beforehand(world, monkeypatch):

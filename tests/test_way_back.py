@@ -94,7 +94,9 @@ def test_what_has_no_way_back_is_named_with_its_cure(routes, reason, check, name
 def test_a_range_that_is_routed_back_nowhere_is_named():
     pair = Pair(_both(SOURCE), source=(SOURCE, PODS))
 
-    assert f"no way back to {PODS} from" in pair.peering.until("ReturnRouted", "PartialReturnRoute")
+    assert f"no route back to {PODS} from" in pair.peering.until(
+        "ReturnRouted", "PartialReturnRoute"
+    )
     assert [PODS in finding["message"] for finding in pair.findings()] == [True]
 
 

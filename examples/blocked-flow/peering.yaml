@@ -1,6 +1,6 @@
 # The routes are all in place, and the flow is still blocked: the database's security group, in
 # world.yaml, admits only its own VPC. render/status.yaml shows what the peering then says.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

@@ -1,6 +1,6 @@
 # The same spec as a claim, for a platform that is built on claims. The ACK objects go in the
 # claim's namespace.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeeringClaim
 metadata:

@@ -1,6 +1,6 @@
 # A peer in another account, two new route tables and an S3 endpoint. The tables and the endpoint
 # are made at once; the routes to the peer wait until its owner accepts.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

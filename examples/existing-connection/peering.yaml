@@ -1,6 +1,6 @@
 # Route a connection that something else made. It is never changed or deleted, and AWS tells the
 # peer and its ranges.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

@@ -1,6 +1,6 @@
 # The VPC in vpc.yaml has no ID yet, so this refers to it by name and waits for it. Each table's
 # ACK object is named <peering>-<table>, which is how the subnets refer to it in the same apply.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

@@ -1,6 +1,6 @@
 # Within one account, in any two regions, one manifest does both sides. peerSide composes a second
 # VpcPeering that accepts and routes back, and Ready waits for it.
-# For lone use: the install's REQUIRE_NETWORK refuses this until both VPCs have a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until both VPCs have a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

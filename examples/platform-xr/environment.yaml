@@ -1,5 +1,5 @@
 # What a tenant writes. Everything under spec.peering is a VpcPeering's spec.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: platform.example.org/v1alpha1
 kind: Environment
 metadata:

@@ -1,6 +1,6 @@
 # Within one account and region the connection accepts itself. With no peerCIDR, all of the peer's
 # ranges are routed. This routes the source's side only; see ../peer-side for both.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

@@ -1,6 +1,6 @@
 # Five fields. Once the peer's owner accepts, every route table of the source VPC gets a route to
 # the peer, and keeps the routes that it has.
-# For lone use: the install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
+# The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering
 metadata:

@@ -1,5 +1,5 @@
 # The platform team's part: who may peer the shared VPC, with whom, and which tables their routes
-# may enter. The network is the one writer of those tables.
+# may enter.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: PeeringNetwork
 metadata:

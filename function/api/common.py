@@ -20,21 +20,30 @@ class DeletionPolicy(enum.StrEnum):
 
 
 class Selector(Model):
-    """Chooses tables that already exist. All given fields must match; none matches all."""
+    """Selects existing route tables. A table must match every field that is given."""
 
     ids: tuple[TableId, ...] | None = Field(
-        None, min_length=1, max_length=200, description="The table is one of these."
+        None,
+        min_length=1,
+        max_length=200,
+        description="Select only route tables with one of these IDs.",
     )
-    tags: TagPatterns = Field({}, description="The table has these tags. A value may hold *.")
+    tags: TagPatterns = Field(
+        {},
+        description="Select only route tables that have all these tags. A * in a value matches any"
+        " text.",
+    )
     subnet_ids: tuple[SubnetId, ...] | None = Field(
         None,
         min_length=1,
         max_length=200,
-        description="One of these subnets uses the table. A subnet with no association uses the"
-        " main table.",
+        description="Select only route tables that one of these subnets uses. A subnet with no"
+        " route table of its own uses the VPC's main table.",
     )
     subnet_tags: TagPatterns = Field(
-        {}, description="A subnet with these tags uses the table. A value may hold *."
+        {},
+        description="Select only route tables that are used by a subnet with all these tags. A *"
+        " in a value matches any text.",
     )
 
     NARROWING = ("ids", "tags", "subnetIds", "subnetTags")
@@ -53,9 +62,11 @@ class Selector(Model):
 
 
 class VpcSelector(Model):
-    """Chooses VPCs by their tags."""
+    """Selects VPCs by their tags."""
 
-    tags: TagPatterns = Field(description="The VPC has all these tags. A value may hold *.")
+    tags: TagPatterns = Field(
+        description="The tags that a VPC must have, all of them. A * in a value matches any text."
+    )
 
     NARROWING = ("tags",)
 
@@ -65,13 +76,29 @@ class VpcSelector(Model):
 
 
 class Quotas(Model):
-    """The account's AWS quotas, where they have been raised."""
+    """The account's AWS quotas. Set one after AWS has raised it."""
 
-    peerings_per_vpc: int = Field(50, ge=1, le=1000, description="Active connections of a VPC.")
-    pending_requests: int = Field(25, ge=1, le=1000, description="Requests not yet accepted.")
-    tables_per_vpc: int = Field(200, ge=1, le=1000, description="Route tables of a VPC.")
+    peerings_per_vpc: int = Field(
+        50,
+        ge=1,
+        le=1000,
+        description="AWS's quota of active peering connections for each VPC. Default: 50.",
+    )
+    pending_requests: int = Field(
+        25,
+        ge=1,
+        le=1000,
+        description="AWS's quota of peering requests that are not yet accepted. Default: 25.",
+    )
+    tables_per_vpc: int = Field(
+        200, ge=1, le=1000, description="AWS's quota of route tables for each VPC. Default: 200."
+    )
     routes_per_table: int = Field(
-        500, ge=1, le=1000, description="Static routes of a table, for IPv4 and for IPv6."
+        500,
+        ge=1,
+        le=1000,
+        description="AWS's quota of static routes for each route table. IPv4 and IPv6 are counted"
+        " separately. Default: 500.",
     )
 
 
@@ -99,14 +126,21 @@ def _policy(value: object) -> str:
 
 
 class Endpoint(Model):
-    """A gateway endpoint."""
+    """A gateway VPC endpoint."""
 
-    service: Service = Field(description="s3, dynamodb, s3express, or a full service name.")
+    service: Service = Field(
+        description="The AWS service that the endpoint reaches: s3, dynamodb or s3express. A full"
+        " name, such as com.amazonaws.us-west-2.s3, works too."
+    )
     policy: Annotated[
         str | None,
         BeforeValidator(_policy),
         WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True}),
-    ] = Field(None, description="The endpoint's policy, as a mapping or JSON. Default: allow all.")
+    ] = Field(
+        None,
+        description="The endpoint's IAM policy document, as a mapping or as JSON text. Default:"
+        " allow everything.",
+    )
 
     @property
     def short_name(self) -> str:

@@ -76,8 +76,7 @@ class Record(BaseModel):
 
     def but(self, **fields: object) -> Self:
         """Return a copy with other values, or this one if they are its own."""
-        same = all(getattr(self, name) == value for name, value in fields.items())
-        return self if same else self.model_copy(update=fields)
+        return self if fields.items() <= vars(self).items() else self.model_copy(update=fields)
 
 
 def quoted(value: object) -> str:

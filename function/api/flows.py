@@ -69,16 +69,24 @@ End = Annotated[str, BeforeValidator(end)]
 
 
 class FlowSource(Model):
-    """Where a flow starts, in the source VPC. All given fields must match."""
+    """Where a flow starts, in the source VPC. A subnet must match every field that is given."""
 
     subnet_ids: tuple[SubnetId, ...] | None = Field(
-        None, min_length=1, max_length=200, description="The subnet is one of these."
+        None,
+        min_length=1,
+        max_length=200,
+        description="The traffic starts only in subnets with one of these IDs.",
     )
     subnet_tags: TagPatterns = Field(
-        {}, description="The subnet has these tags. A value may hold *."
+        {},
+        description="The traffic starts only in subnets that have all these tags. A * in a value"
+        " matches any text.",
     )
     security_group_ids: tuple[GroupId, ...] = Field(
-        (), max_length=16, description="The groups that the senders have. Default: not judged."
+        (),
+        max_length=16,
+        description="The IDs of the senders' security groups. Without them, the senders' outbound"
+        " rules are not checked.",
     )
 
     NARROWING = ("subnetIds", "subnetTags")
@@ -90,15 +98,16 @@ class FlowSource(Model):
 
 
 class Flow(Model):
-    """Traffic that must get through. It is judged at each poll, and changes nothing in AWS."""
+    """Traffic that must get through. Checking it sends no packet, and changes nothing in AWS."""
 
-    name: Label = Field(description="How the status names it.")
+    name: Label = Field(description="A name for the flow, which status.flows uses.")
     to: Annotated[
         str,
         BeforeValidator(_destination),
         WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 260}),
     ] = Field(
-        description="A name, address, range, subnet, interface or security group of the peer."
+        description="The destination in the peer VPC: a DNS name, an IP address, a CIDR range, or"
+        " the ID of a subnet, network interface or security group."
     )
     port: (
         Annotated[
@@ -107,16 +116,27 @@ class Flow(Model):
             WithJsonSchema({"type": "integer", "minimum": 1, "maximum": 65535}),
         ]
         | None
-    ) = Field(None, ge=1, le=65535, description="The destination's port. icmp has none.")
+    ) = Field(
+        None,
+        ge=1,
+        le=65535,
+        description="The destination port. Required for tcp and udp, and not allowed for icmp.",
+    )
     protocol: Annotated[
         Protocol,
         BeforeValidator(lambda value: text_of(value).lower()),
         WithJsonSchema(
             {"type": "string", "maxLength": 10, "pattern": r"^\s*(?i:tcp|udp|icmp)\s*$"}
         ),
-    ] = Field(Protocol.TCP, description="tcp, udp, or icmp for a ping.")
+    ] = Field(
+        Protocol.TCP,
+        description="The traffic's protocol: tcp, udp, or icmp for a ping. Default: tcp.",
+    )
     source: FlowSource = Field(
-        FlowSource(), alias="from", description="The senders. Default: the routed subnets."
+        FlowSource(),
+        alias="from",
+        description="Where the traffic starts, in the source VPC. Default: the subnets whose route"
+        " tables this peering routes.",
     )
 
     @model_validator(mode="after")

@@ -34,29 +34,39 @@ class Shape(enum.StrEnum):
 
 
 class MeshMember(Model):
-    """One VPC, or all that have some tags."""
+    """One VPC of the mesh, or every VPC that has some tags."""
 
-    name: Label = Field(description="Its name in hubs, exceptPairs and the status.")
-    vpc_id: VpcId | None = Field(None, description="The VPC.")
-    vpc_selector: VpcSelector | None = Field(
-        None, description="In place of vpcId: every VPC of the account and region with these tags."
+    name: Label = Field(
+        description="A name for the member, which hubs, exceptPairs and the status use."
     )
-    region: Region = Field(description="The VPC's region.")
+    vpc_id: VpcId | None = Field(
+        None, description="The ID of the member's VPC. Give this or vpcSelector."
+    )
+    vpc_selector: VpcSelector | None = Field(
+        None,
+        description="Selects every VPC with these tags, in the member's account and region. Give"
+        " this or vpcId.",
+    )
+    region: Region = Field(description="The region of the member's VPCs.")
     namespace: Label = Field(
-        description="Where its side of each pair goes. ACK must map it to the account, and tenants"
-        " must have no rights in it."
+        description="The namespace for the VpcPeerings that the mesh creates for this member. ACK"
+        " must map it to the member's account, and tenants must have no rights in it."
     )
     account_id: AccountId | None = Field(
-        None, description="The VPC's account. Default: the function's own."
+        None,
+        description="The ID of the AWS account that owns the member's VPCs. Default: the"
+        " function's own account.",
     )
     cidrs: tuple[CidrField, ...] = Field(
         (),
         max_length=MAX_CIDRS,
-        description="Its ranges that the others route to. Default: all. With vpcSelector, each VPC"
-        " gets those that lie in it.",
+        description="The member's CIDR ranges that the other VPCs route to. With vpcSelector, each"
+        " VPC gets the ranges that lie inside it. Default: all its ranges.",
     )
     route_table_selector: Selector | None = Field(
-        None, description="Its tables that route to the others. Default: all."
+        None,
+        description="Selects the member's route tables that get routes to the other VPCs. Default:"
+        " all its tables.",
     )
 
     NARROWING = ("routeTableSelector",)
@@ -72,35 +82,48 @@ class MeshMember(Model):
 class MeshSpec(Model):
     """Peers many VPCs with each other, and routes each pair both ways."""
 
-    topology: Shape = Field(description="Whether every pair is peered, or only those with a hub.")
+    topology: Shape = Field(
+        description="FullMesh peers every VPC with every other. HubAndSpoke peers only the pairs"
+        " that include a hub."
+    )
     hubs: tuple[Label, ...] = Field(
-        (), max_length=MAX_VPCS, description="For HubAndSpoke: the members that all others reach."
+        (),
+        max_length=MAX_VPCS,
+        description="For HubAndSpoke: the names of the members that are peered with every other"
+        " VPC.",
     )
     members: tuple[MeshMember, ...] = Field(
-        min_length=1, max_length=MAX_VPCS, description="The VPCs."
+        min_length=1,
+        max_length=MAX_VPCS,
+        description="The VPCs to peer. Each member is one VPC, or every VPC that has some tags.",
     )
     except_pairs: tuple[Annotated[tuple[Label, ...], Field(min_length=2, max_length=2)], ...] = (
         Field(
             (),
             max_length=1000,
-            description="Pairs to leave out, each as two members' names or VPCs' IDs.",
+            description="Pairs of VPCs not to peer. Each is a list of two member names or VPC IDs.",
         )
     )
     prune: bool = Field(
         False,
-        description="Whether a VPC that no longer matches a vpcSelector loses its peerings, after"
-        " five minutes.",
+        description="If true, a VPC that stops matching its vpcSelector loses its connections and"
+        " routes after five minutes. If false, it keeps them. Default: false.",
     )
     allow_dns_resolution: bool = Field(
-        True, description="Whether each pair resolves each other's names to private addresses."
+        True,
+        description="If true, the VPCs of each pair resolve each other's public EC2 and RDS names"
+        " to private addresses. Default: true.",
     )
-    tags: Tags = Field({}, description="Tags for the connections.")
+    tags: Tags = Field({}, description="AWS tags for the mesh's connections.")
     deletion_policy: DeletionPolicy = Field(
         DeletionPolicy.DELETE,
-        description="With Orphan a pair's connection and routes outlive the pair, and the mesh.",
+        description="What removing a pair, or deleting the mesh, does to the connections and"
+        " routes. Delete removes them from AWS, and Orphan leaves them. Default: Delete.",
     )
     deletion_protection: bool = Field(
-        False, description="Whether the API server refuses to delete the mesh."
+        False,
+        description="If true, the API server refuses to delete the mesh. An edit can still remove"
+        " pairs. Default: false.",
     )
 
     @model_validator(mode="after")
@@ -122,40 +145,66 @@ class MeshSpec(Model):
 
 class PairCount(Record):
     phase: str = Field(
-        description="A peering's phase; Queued, until its turn; or Leaving, until it is dropped."
+        description="A phase of a VpcPeering, or Queued for a pair that waits its turn to be"
+        " requested, or Leaving for a pair that is being removed."
     )
-    count: int = Field(description="How many pairs are in it.")
+    count: int = Field(description="The number of pairs in this phase.")
 
 
 class PairTrouble(Record):
-    vpc_ids: tuple[str, ...] = Field(description="The pair's two VPCs.")
-    members: tuple[str, ...] = Field(description="The members that they belong to.")
-    peering: str | None = Field(None, description="The VpcPeering with the details, if it exists.")
-    reason: str = Field(description="Why the pair is not Ready.")
-    message: str = Field(description="The same, in words.")
+    vpc_ids: tuple[str, ...] = Field(description="The IDs of the pair's two VPCs.")
+    members: tuple[str, ...] = Field(
+        description="The names of the members that the two VPCs belong to."
+    )
+    peering: str | None = Field(
+        None,
+        description="The namespace and name of the VpcPeering whose status has the details, if it"
+        " exists.",
+    )
+    reason: str = Field(description="Why the pair is not Ready, as one word.")
+    message: str = Field(description="Why the pair is not Ready, as a sentence.")
 
 
 class Unmatched(Record):
-    vpc_id: str = Field(description="The VPC.")
-    member: str = Field(description="The member whose vpcSelector it matched.")
-    since: int = Field(description="When it was first seen so, in seconds since the epoch.")
+    vpc_id: str = Field(description="The ID of the VPC that no longer matches.")
+    member: str = Field(
+        description="The name of the member whose vpcSelector the VPC used to match."
+    )
+    since: int = Field(
+        description="When the VPC was first seen not to match, in seconds since the Unix epoch."
+    )
 
 
 class MeshStatus(Record):
-    """How many pairs have come how far, and those that are in trouble."""
+    """How many of the mesh's pairs are Ready, and which ones need a person."""
 
-    phase: Phase = Field(description="Ready, Routing, Blocked, WaitingForInputs or Refused.")
-    message: str = Field(description="What happens next.")
-    vpcs: int = Field(0, description="How many VPCs the members come to.")
-    pairs: int = Field(0, description="How many pairs those make.")
-    ready_pairs: int = Field(0, description="How many of them are routed both ways.")
-    phases: tuple[PairCount, ...] = Field((), description="The pairs, counted by phase.")
-    troubles: tuple[PairTrouble, ...] = Field((), description="The first pairs that need a person.")
-    unmatched: tuple[Unmatched, ...] = Field(
-        (), description="VPCs that keep their peerings, though they no longer match."
+    phase: Phase = Field(
+        description="How far the mesh has come: Ready, Routing, Blocked, WaitingForInputs or"
+        " Refused."
     )
-    next_steps: tuple[str, ...] = Field((), description="Manifests that would help.")
-    warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
-    observed_generation: int = Field(0, description="The generation that this status is of.")
+    message: str = Field(description="The mesh's state in one line, with what it is waiting for.")
+    vpcs: int = Field(0, description="The number of VPCs in the mesh.")
+    pairs: int = Field(0, description="The number of pairs of VPCs that are to be peered.")
+    ready_pairs: int = Field(
+        0, description="The number of pairs that are connected, and routed both ways."
+    )
+    phases: tuple[PairCount, ...] = Field((), description="The number of pairs in each phase.")
+    troubles: tuple[PairTrouble, ...] = Field(
+        (), description="Up to 50 of the pairs that cannot become Ready until a person acts."
+    )
+    unmatched: tuple[Unmatched, ...] = Field(
+        (),
+        description="VPCs that no longer match their vpcSelector, but still have their"
+        " connections.",
+    )
+    next_steps: tuple[str, ...] = Field(
+        (), description="Commands to run and manifests to apply, so that the mesh can go on."
+    )
+    warnings: tuple[str, ...] = Field(
+        (), description="Things that do not hold up Ready, but that someone should look at."
+    )
+    observed_generation: int = Field(
+        0, description="The metadata.generation that this status describes."
+    )
 
     retained: ClassVar[None] = None  # Its deletionProtection is not passed on to its peerings.

@@ -11,35 +11,52 @@ IMMUTABLE = ("vpcId", "region", "accountId", "ackNamespace")
 
 
 class Rule(Model):
-    """Who may peer the VPC, in either role. A list that is left out allows any."""
+    """Allows some peerings of the VPC, as requester or as accepter."""
 
     namespaces: tuple[NamespacePattern, ...] | None = Field(
-        None, min_length=1, max_length=200, description="Namespaces. A name may hold *."
+        None,
+        min_length=1,
+        max_length=200,
+        description="The namespaces whose peerings this rule allows. A * in a name matches any"
+        " text. Default: any namespace.",
     )
     peer_owner_ids: tuple[AccountId, ...] | None = Field(
-        None, min_length=1, max_length=50, description="The peer's accounts."
+        None,
+        min_length=1,
+        max_length=50,
+        description="The AWS accounts that the peer VPC may be in. Default: any account.",
     )
     peer_vpc_ids: tuple[VpcId, ...] | None = Field(
-        None, min_length=1, max_length=200, description="The peer's VPCs."
+        None,
+        min_length=1,
+        max_length=200,
+        description="The IDs of the peer VPCs that this rule allows. Default: any VPC.",
     )
     cidrs: tuple[CidrField, ...] | None = Field(
         None,
         min_length=1,
         max_length=50,
-        description="Routes must lie inside these. Default: private ranges, 100.64.0.0/10 and the"
-        " peer's IPv6.",
+        description="Each route to the peer VPC must lie inside one of these CIDR ranges. Default:"
+        " the private IPv4 ranges, 100.64.0.0/10, and the peer VPC's IPv6 ranges.",
     )
     allow_take_ownership: bool = Field(
-        False, description="Whether these peerings may set takeOwnership."
+        False,
+        description="If true, the peerings that this rule allows may set takeOwnership. Default:"
+        " false.",
     )
     max_peerings: int | None = Field(
-        None, ge=0, le=1000, description="How many peerings of the VPC each namespace may have."
+        None,
+        ge=0,
+        le=1000,
+        description="The most peerings of this VPC that each matching namespace may have. If"
+        " several matching rules set this, the highest counts.",
     )
     max_routes: int | None = Field(
         None,
         ge=0,
         le=1000,
-        description="How many routes each namespace may have in any one shared table.",
+        description="The most routes that each matching namespace may have in any one shared route"
+        " table. If several matching rules set this, the highest counts.",
     )
 
     NARROWING = ("namespaces", "peerOwnerIds", "peerVpcIds", "cidrs")
@@ -47,55 +64,83 @@ class Rule(Model):
 
 class NetworkEndpoint(Endpoint):
     route_table_selector: Selector = Field(
-        Selector(), description="Which of the network's tables get it. Default: all."
+        Selector(),
+        description="Selects which of the network's route tables the endpoint serves. Default: all"
+        " of them.",
     )
 
     NARROWING = ("routeTableSelector",)
 
 
 class NetworkSpec(Model):
-    """A shared VPC: who may peer it, and the one writer of its route tables."""
+    """The rules for one shared VPC: who may peer it, and which route tables they may use."""
 
-    vpc_id: VpcId = Field(description="The shared VPC.")
-    region: Region = Field(description="Its region.")
+    vpc_id: VpcId = Field(
+        description="The ID of the VPC that these rules are for. A VPC can have only one network."
+    )
+    region: Region = Field(description="The VPC's region.")
     account_id: AccountId | None = Field(
-        None, description="Its account. Default: the function's own."
+        None,
+        description="The ID of the AWS account that owns the VPC. Default: the function's own"
+        " account.",
     )
     ack_namespace: Label = Field(
-        description="Where the network's ACK objects go. ACK must map it to the account."
+        description="The namespace for the ACK objects that the network creates. ACK must map it"
+        " to the VPC's account."
     )
     route_table_selector: Selector = Field(
-        Selector(), description="The tables that tenants' routes may enter. Default: all."
+        Selector(),
+        description="Selects the VPC's route tables that peerings may add routes to. A table must"
+        " match every field that is given. Default: all tables.",
     )
     allow: tuple[Rule, ...] = Field(
-        (), max_length=100, description="Who may peer this VPC. With no rule, nobody may."
+        (),
+        max_length=100,
+        description="The rules for who may peer this VPC. A peering must match at least one. With"
+        " no rules, nobody may.",
     )
     reserved_cidrs: tuple[CidrField, ...] = Field(
-        (), max_length=100, description="Ranges that are never routed to a peer."
+        (),
+        max_length=100,
+        description="CIDR ranges that no peering's route may overlap, whatever the rules allow.",
     )
     allow_shadowing: bool = Field(
-        False, description="Whether one namespace's route may be narrower than another's."
+        False,
+        description="If true, one namespace may route a range inside a range that another"
+        " namespace routes, and so take that part of its traffic. Default: false.",
     )
     allow_connection_sharing: bool = Field(
-        True, description="Whether a peering may use another namespace's connection."
+        True,
+        description="If true, a peering may use a connection that another namespace's peering"
+        " owns. Default: true.",
     )
     skip_prefix_list_tables: bool = Field(
         False,
-        description="Whether to leave unwritten each table that routes a customer's prefix list,"
-        " which ACK can delete in a write.",
+        description="If true, ACK writes no route table that has a route to a customer-managed"
+        " prefix list, because a write can delete such a route. The route controller ignores this"
+        " field. Default: false.",
     )
     gateway_endpoints: tuple[NetworkEndpoint, ...] = Field(
-        (), max_length=3, description="Gateway endpoints on the shared tables, one per service."
+        (),
+        max_length=3,
+        description="Gateway VPC endpoints to create for the shared route tables, one for each"
+        " service.",
     )
     deletion_policy: DeletionPolicy = Field(
-        DeletionPolicy.DELETE, description="With Orphan the endpoints outlive the network."
+        DeletionPolicy.DELETE,
+        description="What deleting the network does to its gateway endpoints. Delete removes them"
+        " from AWS, and Orphan leaves them. Default: Delete.",
     )
     deletion_protection: bool = Field(
         False,
-        description="The API server refuses to delete the network. If its ackNamespace is deleted,"
-        " its endpoints and its tenants' routes stay.",
+        description="If true, the API server refuses to delete the network. If its ackNamespace is"
+        " deleted, its endpoints and its tenants' routes stay in AWS. Default: false.",
     )
-    quotas: Quotas | None = Field(None, description="Raised AWS quotas. Default: the settings'.")
+    quotas: Quotas | None = Field(
+        None,
+        description="The AWS quotas for this VPC, if AWS has raised them. Default: the function's"
+        " setting quotas.",
+    )
 
     NARROWING = ("routeTableSelector",)
 

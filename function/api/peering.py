@@ -71,13 +71,21 @@ def is_table_id(name: str) -> bool:
 
 class VpcRef(Model):
     KIND: ClassVar = "VPC"
-    name: ObjectName = Field(description="The name of an ACK VPC in this namespace.")
+    name: ObjectName = Field(
+        description="The name of an ACK VPC object in the peering's namespace."
+    )
 
 
 class PeeringRef(Model):
-    name: ObjectName = Field(description="The other peering's name.")
-    namespace: Label | None = Field(None, description="Its namespace. Default: this one's.")
-    kind: KindName | None = Field(None, description="Its kind. Default: this one's.")
+    name: ObjectName = Field(description="The name of the other peering in the move.")
+    namespace: Label | None = Field(
+        None, description="The namespace of the other peering. Default: this peering's namespace."
+    )
+    kind: KindName | None = Field(
+        None,
+        description="The kind of the other peering, such as VpcPeeringClaim. Default: this"
+        " peering's kind.",
+    )
 
 
 class TargetRef(Model):
@@ -89,14 +97,25 @@ class TargetRef(Model):
         "TransitGateway",
         "VPCEndpoint",
         "VPCPeeringConnection",
-    ] = Field(description="The ACK kind.")
-    name: ObjectName = Field(description="The object's name, in this namespace.")
+    ] = Field(description="The kind of the ACK object that the route goes to.")
+    name: ObjectName = Field(
+        description="The name of the ACK object that the route goes to, in the peering's namespace."
+    )
 
 
 class OwnRoute(Model):
-    destination: DestinationField = Field(description="A CIDR, or a customer's prefix list.")
-    target: TargetId | None = Field(None, description="An ID. Its prefix gives its kind.")
-    target_ref: TargetRef | None = Field(None, description="An ACK object, in place of target.")
+    destination: DestinationField = Field(
+        description="The route's destination: a CIDR range, or the ID of a customer-managed prefix"
+        " list."
+    )
+    target: TargetId | None = Field(
+        None,
+        description="The ID of the route's target, such as a NAT gateway (nat-...) or a transit"
+        " gateway (tgw-...). Give this or targetRef.",
+    )
+    target_ref: TargetRef | None = Field(
+        None, description="The route's target, as an ACK object. Give this or target."
+    )
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
@@ -107,11 +126,17 @@ class OwnRoute(Model):
 
 
 class OwnedTable(Model):
-    name: Label = Field(description="The table's ACK object is named <peering>-<name>.")
-    routes: tuple[OwnRoute, ...] = Field(
-        (), max_length=200, description="The table's routes, besides those to the peer."
+    name: Label = Field(
+        description="A short name for the route table. Its ACK RouteTable object is named"
+        " <peering>-<name>, and an ACK Subnet can refer to that."
     )
-    tags: Tags = Field({}, description="Tags, on top of the peering's.")
+    routes: tuple[OwnRoute, ...] = Field(
+        (),
+        max_length=200,
+        description="The table's other routes. Do not list the routes to the peer VPC, which are"
+        " added for you.",
+    )
+    tags: Tags = Field({}, description="AWS tags for this route table, in addition to spec.tags.")
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -129,7 +154,9 @@ class PeeringEndpoint(Endpoint):
         None,
         min_length=1,
         max_length=200,
-        description="Owned tables by name, selected ones by ID. Default: all of this peering's.",
+        description="The route tables that the endpoint serves. Give a name from spec.routeTables,"
+        " or the ID of a table that routeTableSelector selects. Default: all of this peering's"
+        " tables.",
     )
 
     NARROWING = ("routeTables",)
@@ -137,97 +164,157 @@ class PeeringEndpoint(Endpoint):
 
 class PeerSide(Model):
     route_table_selector: Selector | None = Field(
-        None, description="The peer VPC's tables to route. Default: all."
+        None,
+        description="Selects the peer VPC's route tables that get routes back to the source VPC."
+        " Default: all its tables.",
     )
     cidrs: tuple[CidrField, ...] = Field(
-        (), max_length=MAX_CIDRS, description="The source's ranges to route back. Default: all."
+        (),
+        max_length=MAX_CIDRS,
+        description="The source VPC's CIDR ranges that the peer VPC routes back to. Default: all"
+        " its ranges.",
     )
 
     NARROWING = ("routeTableSelector",)
 
 
 class PeeringSpec(Model):
-    """One VPC's side of a peering connection. Source is that VPC, and peer the other."""
+    """One VPC's side of a VPC peering connection, with that VPC's routes to the other.
 
-    source_vpc_id: VpcId | None = Field(None, description="This VPC. Default: the settings'.")
-    source_vpc_ref: VpcRef | None = Field(None, description="An ACK VPC, in place of sourceVpcId.")
+    The source VPC is the one whose route tables get the routes. The peer VPC is the other one.
+    """
+
+    source_vpc_id: VpcId | None = Field(
+        None,
+        description="The ID of the source VPC: your VPC, whose route tables get routes to the peer"
+        " VPC. Default: the function's setting sourceVpcId.",
+    )
+    source_vpc_ref: VpcRef | None = Field(
+        None, description="The source VPC as an ACK VPC object, in place of sourceVpcId."
+    )
     source_vpc_selector: VpcSelector | None = Field(
-        None, description="In place of sourceVpcId: the one VPC of the region with these tags."
+        None,
+        description="Finds the source VPC by its tags, in place of sourceVpcId. Exactly one VPC in"
+        " the region must match.",
     )
     region: Region | None = Field(
-        None, description="The source's region. Default: its network's, else the settings'."
+        None,
+        description="The source VPC's region. Default: the region in its PeeringNetwork, or else"
+        " the function's setting region.",
     )
-    peer_vpc_id: VpcId | None = Field(None, description="The other VPC.")
-    peer_vpc_ref: VpcRef | None = Field(None, description="An ACK VPC, in place of peerVpcId.")
+    peer_vpc_id: VpcId | None = Field(
+        None, description="The ID of the peer VPC: the VPC to connect to."
+    )
+    peer_vpc_ref: VpcRef | None = Field(
+        None, description="The peer VPC as an ACK VPC object, in place of peerVpcId."
+    )
     peer_vpc_selector: VpcSelector | None = Field(
         None,
-        description="In place of peerVpcId: the one VPC of the peer's account and region with these"
-        " tags.",
+        description="Finds the peer VPC by its tags, in place of peerVpcId. Exactly one VPC in the"
+        " peer's account and region must match.",
     )
     peer_owner_id: AccountId | None = Field(
-        None, description="The peer's account. Default: the source's."
+        None,
+        description="The ID of the AWS account that owns the peer VPC. Default: the source VPC's"
+        " account.",
     )
-    peer_region: Region | None = Field(None, description="The peer's region. Default: region.")
+    peer_region: Region | None = Field(
+        None, description="The peer VPC's region. Default: the source VPC's region."
+    )
     peer_cidr: CidrField | None = Field(
-        None, description="A range to route, inside one of the peer's. Default: all of the peer's."
+        None,
+        description="A CIDR range to route to the peer VPC. It must lie inside one of that VPC's"
+        " ranges. Default: all of the peer VPC's ranges, unless peerCIDRs is given.",
     )
     peer_cidrs: tuple[CidrField, ...] = Field(
-        (), max_length=MAX_CIDRS, description="More ranges to route, IPv4 or IPv6."
+        (),
+        max_length=MAX_CIDRS,
+        description="CIDR ranges to route to the peer VPC, IPv4 or IPv6, in addition to peerCIDR."
+        " Each must lie inside one of that VPC's ranges.",
     )
     allow_dns_resolution: bool = Field(
-        True, description="Whether each VPC resolves the other's names to private addresses."
+        True,
+        description="If true, each VPC resolves the other's public EC2 and RDS names to private"
+        " addresses. Each side's owner must turn this on for its own side. Default: true.",
     )
     role: Role = Field(
-        Role.REQUESTER, description="An Accepter finds the peer's request, and accepts it."
+        Role.REQUESTER,
+        description="A Requester asks for the connection. An Accepter waits for the peer VPC's"
+        " request, and accepts it. Default: Requester.",
     )
     existing_peering_id: ConnectionId | None = Field(
         None,
-        description="Use this connection, and never delete it. Only an Accepter changes it, if it"
-        " is still to be accepted.",
+        description="The ID of an existing connection (pcx-...) to use, in place of requesting"
+        " one. The peering does not change or delete it, unless takeOwnership is true. With role:"
+        " Accepter, it accepts the connection if that is still pending.",
     )
     take_ownership: bool = Field(
         False,
-        description="Manage the existing connection and its routes as if this peering had made"
-        " them. A rule of the VPC's network must allow it.",
+        description="If true, manage the connection in existingPeeringId and its routes as if this"
+        " peering had created them. Deleting the peering then deletes them. A rule of the VPC's"
+        " PeeringNetwork must set allowTakeOwnership. Default: false.",
     )
     accept_timeout: Duration | None = Field(
-        None, description="When to warn that the peer has not accepted. Default: the settings'."
+        None,
+        description="How long to wait for the peer VPC's owner to accept before warning, such as"
+        " 30m. A later acceptance still works. Default: the function's setting acceptTimeout.",
     )
     manage_routes: bool = Field(
-        True, description="False adds no route to the peer, and takes back those that it added."
+        True,
+        description="If false, add no routes to the peer VPC, and remove those that this peering"
+        " has added. Default: true.",
     )
     deletion_policy: DeletionPolicy = Field(
         DeletionPolicy.DELETE,
-        description="With Orphan the connection, tables, endpoints and routes outlive the peering.",
+        description="What deleting the peering does to the connection, route tables, endpoints and"
+        " routes that it owns. Delete removes them from AWS, and Orphan leaves them. Default:"
+        " Delete.",
     )
     deletion_protection: bool = Field(
         False,
-        description="The API server refuses to delete the peering. If its namespace is deleted, its"
-        " connection, tables, endpoints and routes stay.",
+        description="If true, the API server refuses to delete the peering. If its namespace is"
+        " deleted, its connection, route tables, endpoints and routes stay in AWS. Default: false.",
     )
     moved_to: PeeringRef | None = Field(
         None,
-        description="Hand the connection, tables, endpoints and routes to this peering, whose"
-        " movedFrom must agree.",
+        description="To rename or move this peering: the new peering, which takes over its"
+        " connection, route tables, endpoints and routes. The new peering must name this one in"
+        " movedFrom.",
     )
     moved_from: PeeringRef | None = Field(
-        None, description="Take over from this peering. With no such peering it does nothing."
+        None,
+        description="The old peering that this one replaces, in a rename or a move. The old"
+        " peering must name this one in movedTo. If there is no such peering, the field does"
+        " nothing.",
     )
-    tags: Tags = Field({}, description="Tags for all that this peering creates.")
+    tags: Tags = Field({}, description="AWS tags for everything that this peering creates.")
     route_table_selector: Selector | None = Field(
-        None, description="Existing tables to route. Default: all, unless routeTables is given."
+        None,
+        description="Selects the source VPC's existing route tables that get routes to the peer"
+        " VPC. A table must match every field that is given. Default: all tables, or none if"
+        " routeTables is given.",
     )
     route_tables: tuple[OwnedTable, ...] | None = Field(
-        None, max_length=50, description="Tables that this peering creates and owns."
+        None,
+        max_length=50,
+        description="New route tables for this peering to create and own. Each gets the routes to"
+        " the peer VPC.",
     )
     gateway_endpoints: tuple[PeeringEndpoint, ...] = Field(
-        (), max_length=3, description="Gateway endpoints, one per service."
+        (),
+        max_length=3,
+        description="Gateway VPC endpoints to create in the source VPC, one for each service.",
     )
     peer_side: PeerSide | None = Field(
-        None, description="Within one account: accept and route the far side too."
+        None,
+        description="Also accept the connection for the peer VPC, and add its routes back to the"
+        " source VPC. Both VPCs must be in the same account. Write {} for the defaults.",
     )
     flows: tuple[Flow, ...] = Field(
-        (), max_length=MAX_FLOWS, description="Traffic that must get through for it to be Ready."
+        (),
+        max_length=MAX_FLOWS,
+        description="Traffic that must get through to the peer VPC. The peering is not Ready while"
+        " a route, network ACL, security group or DNS setting blocks any of it.",
     )
 
     NARROWING = ("routeTableSelector", "routeTables")
@@ -249,7 +336,7 @@ class PeeringSpec(Model):
         if self.take_ownership and not self.existing_peering_id:
             raise ValueError("takeOwnership needs existingPeeringId")
         if self.peer_side and self.role is Role.ACCEPTER:
-            raise ValueError("peerSide is for a Requester; an Accepter is the far side")
+            raise ValueError("peerSide is for a Requester; remove it from an Accepter")
         names = [table.name for table in self.tables]
         refuse_repeats(names, "in routeTables, the name")
         refuse_repeats((e.short_name for e in self.gateway_endpoints), "in gatewayEndpoints,")

@@ -3,7 +3,8 @@
 `python -m function.api.reference >docs/reference.md` writes it.
 """
 
-import enum
+import re
+import textwrap
 from collections.abc import Iterator
 
 from pydantic import BaseModel
@@ -24,47 +25,67 @@ _PAGE = """\
 
 # Reference
 
-All kinds are in `peering.fn.crossplane.io/v1alpha1`. IDs and ranges may have upper case, or spaces
-round them. An account ID is twelve digits, with or without dashes; quote one that starts with 0.
-A duration is like `90s`, `5m` or `1h30m`. An object takes {tags} tags at most. An unknown field
-passes the API server, so that it is never dropped unseen, and the function refuses it.
+This page lists every field and setting. In a cluster, `kubectl explain vpcpeering.spec` shows the
+same descriptions. The [glossary](glossary.md) defines the words that they use.
 
-A field with no value counts as left out, unless that would widen a choice, as a template's empty loop
-could. So these are refused when they have no value: a selector and each of its fields, `routeTables`, and
-a rule's lists. So is a selector whose only content is an empty `tags` or `subnetTags`. To choose every
-table, leave the selector out, or write `{{}}`.
+| Kind | Scope | Written by |
+| --- | --- | --- |
+| [`VpcPeering`](#vpcpeering) | namespace | a tenant |
+| [`PeeringNetwork`](#peeringnetwork) | cluster | the platform team |
+| [`PeeringMesh`](#peeringmesh) | cluster | the platform team |
+| [`PeeringRouteSet`](#peeringrouteset) | namespace | the function |
+| [`Input`](#settings) | part of a Composition | the platform team |
 
-A client-side `kubectl apply` takes such a field out before the API server sees it. The function then
-finds it in kubectl's annotation, except on a claim, whose XR does not get that annotation. Apply claims
-with `--server-side`, or check them with `plan`.
+All kinds have the `apiVersion` `peering.fn.crossplane.io/v1alpha1`. [Values](#values) has the rules
+for IDs, durations and empty fields.
 
 ## VpcPeering
 
-Namespaced. `VpcPeeringClaim` has the same spec and status, and its ACK objects go in its namespace.
+One VPC's side of a connection. A `VpcPeeringClaim` has the same spec and status, and its ACK objects
+go in the claim's namespace.
 
 {peering}
 
-{immutable} cannot change. What comes from a default, a reference or a selector is pinned at first use.
+These fields cannot change:
+{immutable}
 
-| Given | Tables that are routed |
+If one of them comes from a default, a reference or a selector, the peering keeps the first value that it used.
+
+| The spec has | The tables that get routes to the peer VPC |
 | --- | --- |
-| neither `routeTableSelector` nor `routeTables` | all of the VPC's, or all that its network offers, later ones too |
-| `routeTables` | only those |
-| `routeTableSelector` | those that match, and any in `routeTables` |
+| neither `routeTableSelector` nor `routeTables` | all of the VPC's tables, including later ones. If the VPC has a network, all that the network offers. |
+| only `routeTables` | only those new tables |
+| `routeTableSelector` | the tables that match, and any in `routeTables` |
 
-Change the annotation `peering.fn.crossplane.io/retry` to request a connection again after it has ended.
+To request a connection again after it has ended, change the annotation `peering.fn.crossplane.io/retry`.
 
 ### Status
 
+[Conditions and reasons](conditions.md) explains `status.conditions`.
+
 {peering_status}
+
+| Phase | Meaning |
+| --- | --- |
+| `WaitingForInputs` | Something that the peering needs is missing, such as a VPC, the peer's request or an answer from AWS. |
+| `Refused` | The peering is [not admitted](conditions.md#admitted). |
+| `Requesting` | ACK is requesting the connection, or finding the existing one. |
+| `PendingAcceptance` | The connection has been requested, and is not active yet. |
+| `AcceptTimedOut` | The request has waited for longer than `acceptTimeout`. It can still be accepted. |
+| `Routing` | The connection is active, but some routes or endpoints are not in place. |
+| `Blocked` | The routes are in place, but a flow is blocked. |
+| `Ready` | The connection is active, the routes and endpoints are in place, and no flow is blocked. |
+| `Ended` | The connection was rejected or deleted, or it expired or failed. |
+| `Moved` | The peering in `movedTo` has taken over. |
 
 ## PeeringNetwork
 
-Cluster-scoped, and one for each shared VPC. See [Shared VPCs](shared-vpcs.md).
+The rules for one shared VPC. See [Share a VPC among tenants](shared-vpcs.md).
 
 {network}
 
-{network_immutable} cannot change.
+These fields cannot change:
+{network_immutable}
 
 ### Status
 
@@ -72,7 +93,7 @@ Cluster-scoped, and one for each shared VPC. See [Shared VPCs](shared-vpcs.md).
 
 ## PeeringMesh
 
-Cluster-scoped, for the platform team. See [Many VPCs](mesh.md).
+Peers many VPCs with each other. See [Peer many VPCs](mesh.md).
 
 {mesh}
 
@@ -82,12 +103,13 @@ Cluster-scoped, for the platform team. See [Many VPCs](mesh.md).
 
 ## PeeringRouteSet
 
-Namespaced. The function composes one for each peering that [the route controller](route-controller.md)
-writes. Tenants get no rights to write it.
+The routes that [the route controller](route-controller.md) keeps in place for one peering. The function
+creates it, and tenants have no right to write it.
 
 {route_set}
 
-{route_set_immutable} cannot change.
+These fields cannot change:
+{route_set_immutable}
 
 ### Status
 
@@ -95,45 +117,76 @@ writes. Tenants get no rights to write it.
 
 ## Settings
 
-A Composition step's `input` (kind `Input`) overrides the environment, which overrides the default.
+You can give a setting in two places. The first one that has it counts:
+
+1. The `input` of the function's step in a Composition, with `kind: Input`.
+2. The function's environment variables.
 
 {settings}
 
 | Variable | Sets |
 | --- | --- |
 {variables}
-| `POLLER_RETRIES` | `acceptTimeout`, to this many poll intervals; 20 if only `POLLER_WAIT_SECONDS` is set |
-| `WATCH_ALL_NAMESPACES` | if true, overrides `WATCH_NAMESPACE` |
+| `POLLER_RETRIES` | `acceptTimeout`, as this many poll intervals. If you set only `POLLER_WAIT_SECONDS`, it is 20. |
+| `WATCH_ALL_NAMESPACES` | If true, `WATCH_NAMESPACE` is ignored. |
 
-`ROUTE_WRITER` is `ACK` or `Controller`, and is no field of an `Input`. While it is unset, a live peering
-keeps [the writer](route-controller.md) that it has, and a new one gets `ACK`.
+`ROUTE_WRITER` is `Controller` or `ACK`, and [chooses the route writer](route-controller.md#which-writer).
+It is only a variable: an `Input` cannot set `routeWriter`.
 
-Credentials come from boto3's chain, and its proxy, CA bundle, endpoint and retry settings apply.
-The instance metadata service is left out unless you set `AWS_EC2_METADATA_DISABLED=false`.
-`function-vpc-peering --help` lists the server's flags.
+The function finds its AWS credentials as boto3 does, and boto3's proxy, CA bundle, endpoint and retry
+settings apply. It does not use the instance metadata service, unless you set
+`AWS_EC2_METADATA_DISABLED=false`. `function-vpc-peering --help` lists the server's flags.
+
+## Values
+
+| Value | How to write it |
+| --- | --- |
+| An ID or a CIDR range | Upper case, and spaces around it, are accepted. |
+| An account ID | Twelve digits, with or without dashes. Quote one that starts with 0. |
+| A duration | Like `90s`, `5m` or `1h30m`. |
+| Tags | At most {tags} for each object. |
+
+The API server accepts an unknown field, and then the function refuses it. So a misspelt field is
+reported, and never silently dropped.
+
+### Empty values
+
+A field with no value usually counts as left out. But leaving out a selector selects everything, and a
+template's empty loop could do that by accident. So these are refused:
+
+- a selector with no value, or a field of a selector with no value;
+- a selector that has only an empty `tags` or `subnetTags`;
+- `routeTables` with no value;
+- a list with no value, in a network's `allow` rule.
+
+To select every table, leave the selector out, or write `{{}}`.
+
+A client-side `kubectl apply` removes a field with no value before the API server sees it. The function
+then finds the field in kubectl's last-applied annotation. That does not work for a claim, because its XR
+does not get the annotation. Apply claims with `--server-side`, or check them with `plan`.
 """
 
 
-def _default(field: FieldInfo) -> str:
+def _default(field: FieldInfo, described: str) -> str:
     if field.is_required():
         return "required"
-    if isinstance(field.default, bool | int | str | enum.Enum):
-        value = field.default
-        return f"`{str(value).lower() if isinstance(value, bool) else value}`"
-    return ""
+    return f"`{described}`" if isinstance(field.default, int | str) else described
 
 
 def _rows(model: type[BaseModel], prefix: str, *, given: bool) -> Iterator[str]:
     properties = schema.of(model)["properties"]
     for field in (f for f in model.model_fields.values() if f.alias in properties):
         node, name = properties[field.alias], f"{prefix}{field.alias}"
-        text = field.description or ""
-        if "enum" in node:
+        # The function applies the defaults, so kubectl explain has them only in descriptions.
+        text, _, default = (field.description or "").partition(" Default: ")
+        explained = sum(choice in text for choice in node.get("enum", ())) > 1
+        if "enum" in node and not explained:
             text += " One of " + ", ".join(f"`{choice}`" for choice in node["enum"]) + "."
         if "maxItems" in node:
             text += f" At most {node['maxItems']}."
         name += "[]" if node.get("type") == "array" else ""
-        cells = (f"`{name}`", *([_default(field)] if given else []), text.replace("*", r"\*"))
+        defaults = [_default(field, default.removesuffix("."))] if given else []
+        cells = (f"`{name}`", *defaults, re.sub("[*<]", r"\\\g<0>", text))
         yield f"| {' | '.join(cells)} |"
         if inner := inner_model(field.annotation):
             yield from _rows(inner, f"{name}.", given=given)
@@ -146,7 +199,7 @@ def _table(model: type[BaseModel], *, given: bool = True) -> str:
 
 
 def _names(fields: tuple[str, ...]) -> str:
-    return ", ".join(f"`{name}`" for name in fields[:-1]) + f" and `{fields[-1]}`"
+    return textwrap.fill(", ".join(f"`{name}`" for name in fields) + ".", 120)
 
 
 def page() -> str:

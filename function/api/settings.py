@@ -36,51 +36,85 @@ class RouteWriter(enum.StrEnum):
 
 
 class Settings(Model):
-    """The function's settings."""
+    """The function's settings for one Composition. They override its environment variables."""
 
-    source_vpc_id: VpcId | None = Field(None, description="The default source VPC.")
+    source_vpc_id: VpcId | None = Field(
+        None, description="The source VPC of each peering whose spec names none."
+    )
     source_account_id: AccountId | None = Field(
         None,
-        description="The account of a source VPC that has no network. Default: the function's own.",
+        description="The AWS account of each source VPC that has no PeeringNetwork. Default: the"
+        " function's own account.",
     )
-    region: Region | None = Field(None, description="The default region.")
-    manage_routes: bool = Field(True, description="False overrides every spec.")
+    region: Region | None = Field(
+        None,
+        description="The region of each peering that gets none from its spec or its"
+        " PeeringNetwork.",
+    )
+    manage_routes: bool = Field(
+        True,
+        description="If false, every peering acts as if its spec had manageRoutes: false. Default:"
+        " true.",
+    )
     accept_timeout: Duration = Field(
-        300, description="The default acceptTimeout, as a duration or seconds."
+        300,
+        description="The acceptTimeout of each peering whose spec has none, as a duration or in"
+        " seconds. Default: 300.",
     )
     poll_interval: Duration = Field(
-        15, description="How often to look while waiting. A Ready peering waits four times as long."
+        15,
+        description="How often a waiting peering is checked against AWS, as a duration or in"
+        " seconds. A Ready peering waits four times as long. Default: 15.",
     )
     namespaces: tuple[NamespacePattern, ...] = Field(
-        (), max_length=1000, description="The namespaces to serve. Default: all."
+        (),
+        max_length=1000,
+        description="The namespaces whose peerings the function serves. It refuses all others. A *"
+        " in a name matches any text. Default: all namespaces.",
     )
     operator_name: str = Field(
         "function-vpc-peering",
         pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$",
-        description="Stands in the ownership tag. Give each cluster its own, and keep it.",
+        description="The cluster's name in the ownership tag of everything that the function"
+        " creates in AWS. Give each cluster its own name, and never change it. Default:"
+        " function-vpc-peering.",
     )
     aws_mode: AwsMode = Field(
-        AwsMode.AUTO, description="Auto is Offline when there are no credentials, else Live."
+        AwsMode.AUTO,
+        description="Live reads AWS. Offline does not, and relies on ACK's status. Auto is Live if"
+        " there are credentials, and otherwise Offline. Default: Auto.",
     )
     require_network: bool = Field(
-        False, description="Whether to refuse a peering whose VPC has no PeeringNetwork."
+        False,
+        description="If true, refuse each peering whose source VPC has no PeeringNetwork. Default:"
+        " false.",
     )
     reader_role_name: str | None = Field(
         None,
         pattern=r"^[A-Za-z0-9_+=,.@/-]{1,512}$",
-        description="The role that is assumed to read another account.",
+        description="The name of the IAM role that the function assumes to read any other AWS"
+        " account.",
     )
-    quotas: Quotas = Field(Quotas(), description="Raised AWS quotas.")
+    quotas: Quotas = Field(
+        Quotas(),
+        description="The AWS quotas, if AWS has raised them. A PeeringNetwork's quotas override"
+        " these.",
+    )
     spec_path: str = Field(
-        "spec", pattern=_PATH, description="Where another XR kind carries a peering's spec."
+        "spec",
+        pattern=_PATH,
+        description="For an XR of your own kind: the path of the field that holds a peering's"
+        " spec, such as spec.peering. Default: spec.",
     )
     status_path: str | None = Field(
         None,
         pattern=r"^status(\.[A-Za-z0-9_-]+)*$",
-        description="Where another XR kind takes the peering's status. Default: nowhere.",
+        description="For an XR of your own kind: the path to write the peering's status to, such"
+        " as status.peering. Default: nowhere.",
     )
     ack_namespace: Label | None = Field(
-        None, description="Where the ACK objects of a cluster-scoped XR with no claim go."
+        None,
+        description="For a cluster-scoped XR that has no claim: the namespace for its ACK objects.",
     )
     # No field of an Input, since two Compositions could then disagree about a table.
     route_writer: SkipJsonSchema[RouteWriter | None] = None

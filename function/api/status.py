@@ -161,98 +161,176 @@ class Reason(enum.StrEnum):
 
 
 class TableStatus(Record):
-    id: str | None = Field(None, description="The table's ID.")
-    name: str | None = Field(None, description="An owned table's name, or another's Name tag.")
-    routed: bool = Field(description="Whether AWS shows every wanted route in it, active.")
-    aws_managed_prefix_lists: tuple[str, ...] | None = Field(
-        None, description="The AWS-owned prefix lists that gateway endpoints route in it."
+    id: str | None = Field(None, description="The route table's ID.")
+    name: str | None = Field(
+        None,
+        description="The table's name in spec.routeTables, or the Name tag of an existing table.",
     )
-    skipped: str | None = Field(None, description="Why the function does not write this table.")
-    message: str | None = Field(None, description="What the table waits for.")
+    routed: bool = Field(
+        description="True if AWS shows every wanted route in this table, and each is active."
+    )
+    aws_managed_prefix_lists: tuple[str, ...] | None = Field(
+        None,
+        description="The AWS-managed prefix lists that this table routes to gateway endpoints.",
+    )
+    skipped: str | None = Field(
+        None, description="Why no routes are written to this table, if it is skipped."
+    )
+    message: str | None = Field(
+        None, description="What the table's routes are waiting for, or what is in their way."
+    )
 
 
 class FlowStatus(Record):
-    name: str = Field(description="The flow's name.")
-    verdict: Verdict = Field(description="Whether it gets through.")
-    message: str = Field(description="What blocks it, or what could not be judged.")
+    name: str = Field(description="The flow's name in spec.flows.")
+    verdict: Verdict = Field(description="Whether the flow's traffic gets through, there and back.")
+    message: str = Field(description="What blocks the flow, or what could not be checked.")
 
 
 class PeeringStatus(Record):
     """What AWS shows of a peering, and what happens next."""
 
-    peering_id: str | None = Field(None, description="The connection's ID.")
-    phase: Phase = Field(description="How far the peering has come.")
-    message: str = Field(description="What happens next.")
-    connection_state: str | None = Field(None, description="The connection's state, in AWS's word.")
-    source_vpc_id: str | None = Field(None, description="The source VPC.")
-    peer_vpc_id: str | None = Field(None, description="The peer VPC.")
-    source_cidrs: tuple[str, ...] = Field((), description="The source VPC's ranges.")
-    peer_cidrs: tuple[str, ...] = Field((), description="The ranges that are routed to the peer.")
+    peering_id: str | None = Field(
+        None, description="The ID of the peering connection in AWS (pcx-...)."
+    )
+    phase: Phase = Field(
+        description="How far the peering has come. The conditions have the details."
+    )
+    message: str = Field(
+        description="The peering's state in one line, with what it is waiting for."
+    )
+    connection_state: str | None = Field(
+        None,
+        description="The connection's state as AWS reports it, such as pending-acceptance or"
+        " active.",
+    )
+    source_vpc_id: str | None = Field(
+        None, description="The ID of the source VPC, whose route tables get the routes."
+    )
+    peer_vpc_id: str | None = Field(
+        None, description="The ID of the peer VPC, at the other end of the connection."
+    )
+    source_cidrs: tuple[str, ...] = Field((), description="The source VPC's CIDR ranges.")
+    peer_cidrs: tuple[str, ...] = Field(
+        (), description="The CIDR ranges that are routed to the peer VPC."
+    )
     skipped_cidrs: tuple[str, ...] = Field(
-        (), description="The peer's ranges that the network does not allow."
+        (),
+        description="The peer VPC's ranges that are not routed, because the PeeringNetwork does"
+        " not allow them.",
     )
-    route_tables: tuple[TableStatus, ...] = Field((), description="This peering's tables.")
+    route_tables: tuple[TableStatus, ...] = Field(
+        (), description="The route tables that this peering creates or selects."
+    )
     route_writer: Writing | None = Field(
-        None, description="Who writes its routes in borrowed tables. It is left out for ACK."
+        None,
+        description="What writes this peering's routes into existing route tables. The field is"
+        " left out when that is ACK.",
     )
-    flows: tuple[FlowStatus, ...] | None = Field(None, description="The verdict on each flow.")
+    flows: tuple[FlowStatus, ...] | None = Field(
+        None, description="Whether each flow in spec.flows gets through."
+    )
     next_steps: tuple[str, ...] = Field(
         (),
-        description="Each is a command or a manifest, and then two comment lines: who must run or"
-        " apply it, and why.",
+        description="What people must do next. Each entry is one command or one manifest, followed"
+        " by two comment lines that say who must act, and why.",
     )
-    warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    warnings: tuple[str, ...] = Field(
+        (), description="Things that do not hold up Ready, but that someone should look at."
+    )
     retained: bool | None = Field(
-        None, description="True while deletionProtection has its objects leave AWS as it is."
+        None,
+        description="True while deletionProtection is in force on the objects made for this"
+        " peering, so that deleting them would change nothing in AWS.",
     )
-    observed_generation: int = Field(0, description="The generation that this status is of.")
+    observed_generation: int = Field(
+        0, description="The metadata.generation that this status describes."
+    )
 
 
 class Member(Record):
     namespace: str = Field(description="The peering's namespace.")
     name: str = Field(description="The peering's name.")
-    peering_id: str | None = Field(None, description="The connection's ID.")
-    admitted: bool = Field(description="Whether the peering is admitted.")
-    keeps_routes: bool | None = Field(
-        None, description="Whether its routes stay if it is deleted and its connection stays."
+    peering_id: str | None = Field(
+        None, description="The ID of the peering's connection (pcx-...)."
     )
-    reason: str | None = Field(None, description="Why it is refused, or its routes are held up.")
-    message: str | None = Field(None, description="The same, in words.")
+    admitted: bool = Field(description="False if the peering is refused.")
+    keeps_routes: bool | None = Field(
+        None,
+        description="True if the peering's routes would stay after its deletion, provided that its"
+        " connection stays too.",
+    )
+    reason: str | None = Field(
+        None, description="Why the peering is refused or its routes are held up, as one word."
+    )
+    message: str | None = Field(
+        None, description="Why the peering is refused or its routes are held up, as a sentence."
+    )
 
 
 class QuotaUse(Record):
-    name: str = Field(description="The quota, as in spec.quotas.")
-    used: int = Field(description="How much is used. For routes, in the fullest table.")
-    limit: int = Field(description="The limit.")
+    name: str = Field(description="The quota's name, as in spec.quotas.")
+    used: int = Field(
+        description="How much of the quota is used. For routes, this is the fullest table's count."
+    )
+    limit: int = Field(description="How much the quota allows.")
 
 
 class NamespaceUse(Record):
-    name: str = Field(description="The namespace.")
-    peerings: int = Field(description="Its peerings that have not ended.")
-    routes: int = Field(description="Its routes, in the shared table that has the most of them.")
-    tables: int = Field(description="The tables that its peerings own.")
+    name: str = Field(description="The namespace's name.")
+    peerings: int = Field(
+        description="The number of the namespace's peerings whose connection has not ended."
+    )
+    routes: int = Field(
+        description="The number of the namespace's routes, in the shared route table that has the"
+        " most of them."
+    )
+    tables: int = Field(description="The number of route tables that the namespace's peerings own.")
 
 
 class Ownerless(Record):
-    peering_id: str = Field(description="The connection's ID.")
-    made_by: str = Field(description="The peering that its ownership tag names.")
-    since: int = Field(description="When it was first seen so, in seconds since the epoch.")
+    peering_id: str = Field(description="The ID of the connection (pcx-...).")
+    made_by: str = Field(
+        description="The peering that created the connection, according to its ownership tag."
+    )
+    since: int = Field(
+        description="When the connection was first seen without its peering, in seconds since the"
+        " Unix epoch."
+    )
 
 
 class NetworkStatus(Record):
-    """The peerings and tables of a shared VPC."""
+    """The peerings, route tables and quotas of a shared VPC."""
 
-    phase: Phase = Field(description="Ready, Routing, WaitingForInputs or Refused.")
-    message: str = Field(description="What happens next.")
-    peerings: tuple[Member, ...] = Field((), description="The peerings, admitted or refused.")
-    route_tables: tuple[TableStatus, ...] = Field((), description="The tables on offer.")
-    quotas: tuple[QuotaUse, ...] = Field((), description="The use of AWS's quotas.")
-    namespaces: tuple[NamespaceUse, ...] = Field((), description="What each namespace uses.")
+    phase: Phase = Field(
+        description="How far the network has come: Ready, Routing, WaitingForInputs or Refused."
+    )
+    message: str = Field(
+        description="The network's state in one line, with what it is waiting for."
+    )
+    peerings: tuple[Member, ...] = Field(
+        (), description="The VPC's peerings, both admitted and refused."
+    )
+    route_tables: tuple[TableStatus, ...] = Field(
+        (), description="The route tables that spec.routeTableSelector offers to peerings."
+    )
+    quotas: tuple[QuotaUse, ...] = Field((), description="How much of each AWS quota the VPC uses.")
+    namespaces: tuple[NamespaceUse, ...] = Field(
+        (), description="How many peerings, routes and route tables each namespace has in the VPC."
+    )
     ownerless_connections: tuple[Ownerless, ...] = Field(
-        (), description="Live connections that a peering made, and that have outlived it."
+        (),
+        description="Connections that are still live, although the peering that created them is"
+        " gone.",
     )
-    warnings: tuple[str, ...] = Field((), description="What works, but deserves a look.")
+    warnings: tuple[str, ...] = Field(
+        (), description="Things that do not hold up Ready, but that someone should look at."
+    )
     retained: bool | None = Field(
-        None, description="True while deletionProtection has its objects leave AWS as it is."
+        None,
+        description="True while deletionProtection is in force on the objects made for this"
+        " network, so that deleting them would change nothing in AWS.",
     )
-    observed_generation: int = Field(0, description="The generation that this status is of.")
+    observed_generation: int = Field(
+        0, description="The metadata.generation that this status describes."
+    )

@@ -93,7 +93,7 @@ def _gaps(listing: Sequence[ConnectionReport], *, compared: bool) -> tuple[str, 
     gaps = []
     if half := [c.id for c in listing if c.state == State.ACTIVE and len(c.routed) < 2]:
         gaps.append(
-            "the far side's routes, ACLs, security groups and DNS attributes of"
+            "the other VPC's routes, ACLs, security groups and DNS attributes, for"
             f" {count(len(half), 'connection')} ({listed(half)}); add their accounts and regions"
             " with --account and --region"
         )

@@ -89,7 +89,7 @@ def _shadows(vpc: Vpc) -> Iterator[Finding]:
                 # Taking a range out of a wider route is what most peerings are for.
                 beaten = other == cidr and routing.lookup(vpc, table, cidr) != target
                 if other.prefixlen > cidr.prefixlen or beaten:
-                    loss = f"{cidr} is shadowed by {other}, which goes to {route.target}"
+                    loss = f"{cidr} loses traffic to {other}, which goes to {route.target}"
                     shadowed.setdefault((target, loss), []).append(table.id)
     for (target, loss), tables in shadowed.items():
         yield Finding(

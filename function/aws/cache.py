@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from cachetools import LRUCache, TTLCache
 
@@ -71,16 +71,16 @@ class Cache:
             read: Does the read. It may block.
             new: How new the answer must be.
         """
-        slot = self._slots[lane, key] = self._slots.get((lane, key)) or _Slot()
-        if self._counted:
-            metrics.CACHE_ENTRIES.set(len(self._slots))
-        if slot.last and self._serves(slot.last, new):
-            metrics.CACHE_HITS.inc()
-            answer = slot.last
-        else:
+        slot = self._slots.get((lane, key)) or _Slot()
+        answer = self._hit(slot, new)
+        if answer is None:
+            self._slots[lane, key] = slot
+            if self._counted:
+                metrics.CACHE_ENTRIES.set(len(self._slots))
             metrics.CACHE_MISSES.inc()
-            while (answer := await self._next(lane, slot, read)).mark < new.after:
-                pass  # That read was already under way. The next is shared by all who waited.
+            # A read that was already under way is too old. The next is shared by all who waited.
+            while answer is None or answer.mark < new.after:
+                answer = await self._next(lane, slot, read)
         if answer.error:
             raise ReadError(str(answer.error), answer.error.code)
         value: T = answer.value
@@ -100,6 +100,8 @@ class Cache:
         The read goes on, so only the callers of its first seconds wait for a slow one.
         """
         slot = self._slots.get((lane, key))
+        if slot and (answer := self._hit(slot, new)):
+            return cast("T | None", answer.value)
         began = slot.took_off if slot and slot.flight else asyncio.get_running_loop().time()
         try:
             async with asyncio.timeout_at(min(began + patience, deadline)):
@@ -110,6 +112,12 @@ class Cache:
             last = slot.last if slot else None
             value: T | None = last.value if last else None
             return value
+
+    def _hit(self, slot: _Slot, new: Freshness) -> _Read | None:
+        if not (slot.last and self._serves(slot.last, new)):
+            return None
+        metrics.CACHE_HITS.inc()
+        return slot.last
 
     def _serves(self, answer: _Read, new: Freshness) -> bool:
         age = self._clock() - answer.began

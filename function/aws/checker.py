@@ -89,7 +89,7 @@ class Checker:
                 if vpc and query.subnets:
                     read = functools.partial(self._reader.subnets, place, [vpc.id])
                     subnets = await self._cache.get(place, ("subnets", vpc.id), read, new)
-                    vpc = replace(vpc, subnets=subnets[vpc.id])
+                    vpc = vpc.with_subnets(subnets[vpc.id])
         except ReadError as error:
             return Snapshot(error=str(error), stale=error.code == STALE)
         except TimeoutError:
@@ -117,8 +117,11 @@ class Checker:
         peer_cidrs = None
         if query.peer and len(set(partitions.values())) == 1:
             end = replace(query.peer, account=query.peer.account or vpc.account)
-            ranges = functools.partial(self._reader.vpc_cidrs, vpc=end.vpc)
-            peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
+            # One read serves all new peerings with that account. It may have failed, or be too old.
+            every = await optional(end, "cidrs", self._reader.all_cidrs)
+            if not (peer_cidrs := (every or {}).get(end.vpc)):
+                ranges = functools.partial(self._reader.vpc_cidrs, vpc=end.vpc)
+                peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
         return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions)
 

@@ -80,6 +80,7 @@ class Place(NamedTuple):
     role: str | None = None
 
     @classmethod
+    @functools.lru_cache(maxsize=_MAX_ROLES)
     def through(cls, role: str, account: str | None, region: str) -> "Place":
         return cls(region, f"arn:{partition(region)}:iam::{account}:role/{role}")
 

@@ -11,7 +11,7 @@ from function.aws.details import FILTERS, NOT_EC2, TO_ANSWER, TO_ASK, DetailsRea
 from function.aws.reader import Reader
 from function.topology import names
 from function.topology.details import Details, Records, Unread, Zone
-from function.topology.model import End, Query, Side, Snapshot, State, Topology, Vpc
+from function.topology.model import End, Query, Side, Snapshot, State, Subnet, Topology, Vpc
 
 T = TypeVar("T")
 
@@ -107,25 +107,24 @@ class FarSide:
         """Return both VPCs of a connection, with the subnets that the way back is judged by."""
         source, optional = self._query.source, self._optional
         # One read serves every peering of this VPC whose peer is in that account and region.
-        ends = (c.far(vpc.id).end for c in vpc.connections.values() if c.state is State.ACTIVE)
-        there = frozenset(e.vpc for e in ends if replace(e, vpc=far.end.vpc) == far.end)
+        there = vpc.active_peers.get((far.end.account, far.end.region), frozenset())
         batch = vpc.id if far.end.vpc in there else (vpc.id, far.end.vpc)
         there = there if far.end.vpc in there else frozenset([far.end.vpc])
         peers = await optional(far.end, ("peers", batch), lambda p: self._reader.peers(p, there))
 
-        async def with_subnets(one: Vpc, end: End, ids: frozenset[str]) -> Vpc:
+        async def subnets_of(one: Vpc, end: End, ids: frozenset[str]) -> dict[str, Subnet] | None:
             key = ("ranges", vpc.id, True) if end is source else ("ranges", batch, False)
             read = functools.partial(self._reader.subnets, vpcs=ids)
             subnets = await optional(end, key, read, 0 if self._query.flows else _SUBNET_SECONDS)
             associated = {subnet for table in one.tables.values() for subnet in table.subnets}
             if subnets and not (one.id in subnets and associated <= subnets[one.id].keys()):
                 subnets = await optional(end, key, read)
-            return replace(one, subnets=subnets.get(one.id) if subnets else None)
+            return subnets.get(one.id) if subnets else None
 
         peer = (peers or {}).get(far.end.vpc)
         if vpc.subnets is None and (peer or self._query.flows):
-            vpc = await with_subnets(vpc, source, frozenset([vpc.id]))
+            vpc = vpc.with_subnets(await subnets_of(vpc, source, frozenset([vpc.id])))
         if peer is None:
             return vpc, None
-        peer = replace(peer, account=far.end.account, cidrs=far.cidrs)
-        return vpc, await with_subnets(peer, far.end, there)
+        subnets = await subnets_of(peer, far.end, there)
+        return vpc, replace(peer, account=far.end.account, cidrs=far.cidrs, subnets=subnets)

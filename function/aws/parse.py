@@ -17,12 +17,15 @@ from function.topology.model import (
     Table,
     Vpc,
 )
-from function.topology.ranges import Cidr, spell
+from function.topology.ranges import Cidr, parse_range, spell
 
 Item = Mapping[str, Any]
 
 
-network = functools.lru_cache(maxsize=32768)(ipaddress.ip_network)
+@functools.lru_cache(maxsize=32768)
+def network(text: str) -> Cidr:
+    """Parse a range, or raise ValueError if it has host bits."""
+    return parse_range(str(ipaddress.ip_network(text)))
 
 
 def _tags(item: Item) -> dict[str, str]:

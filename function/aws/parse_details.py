@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from function.aws.parse import Item, network
+from function.aws.parse import Item
 from function.topology import details
 from function.topology.details import (
     Acl,
@@ -20,6 +20,7 @@ from function.topology.details import (
     Zone,
 )
 from function.topology.model import PrefixList
+from function.topology.ranges import parse_range
 from function.topology.spans import ALL_PORTS, NOTHING, Spans
 
 _PROTOCOLS = {"tcp": details.TCP, "udp": details.UDP, "icmp": details.ICMP, "icmpv6": details.ICMP6}
@@ -33,7 +34,7 @@ _AMAZON_DNS = ("AmazonProvidedDNS", "169.254.169.253", "fd00:ec2::253")
 
 @functools.lru_cache(maxsize=8192)
 def _addresses(*texts: str | None) -> Spans:
-    return Spans.of(*(network(text, strict=False) for text in texts if text))
+    return Spans.of(*(parse_range(text) for text in texts if text))
 
 
 def _protocol(text: str) -> int:

@@ -57,6 +57,10 @@ class Reader:
         items = find(self._clients, place, "DescribeVpcs", "vpc-id", [vpc])
         return parse.vpc_cidrs(items[0]) if items else ()
 
+    def all_cidrs(self, place: Place) -> dict[str, tuple[Cidr, ...]]:
+        """Return the ranges of every VPC that an account sees in a region."""
+        return {item["VpcId"]: parse.vpc_cidrs(item) for item in self._owned(place, None)}
+
     def vpc(self, place: Place, vpc: str, account: str | None = None) -> Vpc | None:
         """Return a VPC, or none if there is no such VPC. The account is the place's."""
         found = find(self._clients, place, "DescribeVpcs", "vpc-id", [vpc])

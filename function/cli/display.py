@@ -34,6 +34,10 @@ class Page:
         # The terminal wraps it, so a command that is copied has no line break in it.
         self._console.print(Text(printable(text), style), soft_wrap=True)
 
+    def heading(self, text: str, colour: str = "") -> None:
+        self.line()
+        self.line(text, f"bold {colour}")
+
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True)
         for header in headers:

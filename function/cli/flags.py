@@ -29,5 +29,7 @@ def route_writer(default: str) -> Callable[[F], F]:
     return click.option(
         "--route-writer",
         type=click.Choice([writer.value for writer in RouteWriter], case_sensitive=False),
-        help=f"Who writes routes in borrowed tables. Default: {default}.",
+        metavar="ACK|Controller",
+        help="What adds routes to existing route tables: ACK, or the route controller."
+        f" Default: {default}.",
     )

@@ -7,13 +7,19 @@ import prometheus_client
 
 metrics_address = click.option(
     "--metrics-address",
+    metavar="HOST:PORT",
     default="",
+    show_default=False,
     envvar="METRICS_ADDRESS",
     help="Where to serve Prometheus metrics, such as 0.0.0.0:8080, or [127.0.0.1,::1]:8080 for"
     " several addresses. Default: nowhere.",
 )
 debug = click.option(
-    "--debug", "-d", is_flag=True, envvar="DEBUG", help="Log more, and for people."
+    "--debug",
+    "-d",
+    is_flag=True,
+    envvar="DEBUG",
+    help="Log debug messages too, as text and not JSON.",
 )
 
 

@@ -34,7 +34,7 @@ def _role(_: object, __: object, name: str | None) -> str | None:
     metavar="NAME",
     envvar="WRITER_ROLE_NAME",
     callback=_role,
-    help="The role to assume in other accounts. Default: WRITER_ROLE_NAME.",
+    help="The IAM role to assume in other accounts. Default: $WRITER_ROLE_NAME.",
 )
 @click.option(
     "--poll-interval",
@@ -45,30 +45,35 @@ def _role(_: object, __: object, name: str | None) -> str | None:
 )
 @click.option(
     "--write-rate",
+    metavar="RATE",
     default=pace.DEFAULT_RATE,
     envvar="WRITE_RATE",
     type=click.FloatRange(min=0.1),
-    help="Route changes a second, for each account and region.",
+    help="The most route changes a second, in each account and region.",
 )
 @click.option(
     "--aws-rate",
+    metavar="RATE",
     default=clients.DEFAULT_RATE,
     envvar="AWS_RATE",
     type=click.FloatRange(min=0.1),
-    help="Other AWS calls a second, likewise.",
+    help="AWS calls a second to allow on top of --write-rate, for reading.",
 )
 @click.option(
     "--lease-seconds",
+    metavar="SECONDS",
     default=15,
     envvar="LEASE_SECONDS",
     type=click.IntRange(0, 3600),
-    help="How long a standby waits for a replica that has died. With 0, every replica acts.",
+    help="How long a standby replica waits to take over from a dead one. With 0, all replicas act.",
 )
 @click.option(
     "--health-address",
+    metavar="HOST:PORT",
     default="",
+    show_default=False,
     envvar="HEALTH_ADDRESS",
-    help="Where to serve /healthz and /readyz, written as for metrics. Default: nowhere.",
+    help="Where to serve /healthz and /readyz, such as 0.0.0.0:8081. Default: nowhere.",
 )
 @listening.metrics_address
 @listening.debug
@@ -82,9 +87,24 @@ def command(
     metrics_address: str,
     debug: bool,
 ) -> None:
-    """Write the routes of PeeringRouteSets, one at a time.
+    """Add and remove peerings' routes in AWS, until stopped.
 
-    It finds the cluster through KUBECONFIG or its service account, and AWS through boto3's chain.
+    This runs the route controller, as the install does in the cluster. It changes route tables:
+    it keeps the routes of each PeeringRouteSet in place. The function creates those objects if it
+    has ROUTE_WRITER=Controller.
+
+    It finds the cluster through $KUBECONFIG or its service account, and AWS credentials as the AWS
+    CLI does.
+
+    \b
+    Example:
+      function-vpc-peering route-controller --writer-role vpc-peering-writer
+
+    \b
+    Exit codes:
+      0  It was stopped with SIGTERM or Ctrl-C.
+      1  It cannot listen on an address.
+      2  A flag cannot be used, or no cluster is configured.
     """
     memory.limit_arenas()
     logging.configure(logging.Level.DEBUG if debug else logging.Level.INFO)

@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+import sys
 from pathlib import Path
 
 import click
 import grpc
 from crossplane.function import logging, runtime
 
-from function import server
+from function import memory, server
 from function.api import settings
 from function.api.errors import InvalidError
 from function.aws import clients
@@ -45,6 +46,9 @@ def run(
         logging.get_logger().info("serving", address=address, port=port, tls=not insecure)
         await grpc_server.run_until()
 
+    memory.collect_seldom()
+    # While a large call computes, each turn of the event loop waits this long for its own.
+    sys.setswitchinterval(0.001)
     asyncio.run(serve())
 
 

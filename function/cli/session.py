@@ -45,35 +45,46 @@ class Exit(enum.IntEnum):
 
 REGION = Field("region", Region)
 
-profile = click.option("--profile", help="An AWS profile. Default: boto3's credential chain.")
+profile = click.option(
+    "--profile", metavar="NAME", help="The AWS profile. Default: the usual AWS credentials."
+)
 snapshot = click.option(
     "--snapshot",
     metavar="DIR",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Read this folder of saved replies in place of AWS, with no credentials.",
+    help="Read this snapshot, a saved copy of AWS, in place of AWS. Needs no credentials.",
 )
 operator_name = click.option(
-    "--operator-name", help="The name in the cluster's ownership tags. Default: OPERATOR_NAME."
+    "--operator-name",
+    metavar="NAME",
+    help="The cluster's name in the ownership tags of its connections. Default: $OPERATOR_NAME.",
 )
 reader_role = click.option(
     "--reader-role",
     "reader_role_name",
     metavar="NAME",
-    help="The role to assume in other accounts. Default: READER_ROLE_NAME.",
+    help="The IAM role to assume in other accounts. Default: $READER_ROLE_NAME.",
 )
 regions = click.option(
     "--region",
     "regions",
     multiple=True,
     type=REGION,
-    help="A region to read. Repeat it for more. Default: AWS_REGION, else the profile's.",
+    help="A region to read. Repeat it for more. Default: $AWS_REGION, or else the profile's.",
 )
 accounts = click.option(
     "--account",
     "accounts",
     multiple=True,
     type=Field("id", AccountId),
-    help="An account to read. Repeat it for more. Default: that of the credentials.",
+    help="An account to read. Repeat it for more. Default: the credentials' account.",
+)
+namespace = click.option(
+    "--namespace",
+    "-n",
+    metavar="NAME",
+    default="default",
+    help="The namespace of manifests that have none.",
 )
 
 
@@ -97,7 +108,7 @@ quota = click.option(
 
 def output(*formats: str) -> Callable[[F], F]:
     return click.option(
-        "--output", "-o", type=click.Choice(formats), default=formats[0], help="The format."
+        "--output", "-o", type=click.Choice(formats), default=formats[0], help="The output format."
     )
 
 
@@ -110,8 +121,14 @@ def settings(**flags: object) -> Settings:
         raise click.UsageError(str(error).removeprefix("input.")) from None
 
 
+def _collect_seldom() -> None:
+    # Most that a command makes stays in use, and looking for garbage takes a quarter of the time.
+    gc.set_threshold(100_000)
+
+
 def connect(profile: str | None) -> tuple[Clients, str | None]:
     """Return the clients, and the profile's region."""
+    _collect_seldom()
     clients = Boto3Clients(profile=profile)
     try:
         return clients, clients.region
@@ -137,8 +154,7 @@ class Source(NamedTuple):
 def load(folder: Path, regions: Sequence[str], profile: str | None = None) -> Saved:
     if profile:
         raise click.UsageError("give --snapshot or --profile, not both")
-    # All that is loaded stays in use, and looking for garbage among it takes a quarter of the time.
-    gc.set_threshold(100_000)
+    _collect_seldom()
     try:
         return Saved.load(folder, regions)
     except SnapshotError as error:

@@ -1,5 +1,7 @@
 """The snapshot subcommand."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -25,23 +27,51 @@ def command(
     accounts: tuple[str, ...],
     **flags: object,
 ) -> None:
-    """Save what AWS shows in DIR, for --snapshot to read with no credentials.
+    """Save a copy of AWS, to read later without credentials.
 
-    Exits with 2 on bad input, and 3 if something could not be read. The rest is saved even so.
+    The other commands read DIR with --snapshot. DIR must be new or empty. Peerings are not
+    followed, so name the accounts and regions of the peers too.
+
+    \b
+    Example:
+      function-vpc-peering snapshot saved/ --region us-west-2
+
+    \b
+    Exit codes:
+      0  Everything was saved.
+      2  A flag or the folder cannot be used.
+      3  A read failed. The rest was saved.
     """
     aws = session.source(profile, None, accounts, regions, session.settings(**flags))
-    try:
+    prepare(folder)
+    complete = save(aws, folder)
+    raise SystemExit(Exit.of(found=False, incomplete=not complete))
+
+
+def prepare(folder: Path) -> None:
+    """Make the folder for a snapshot, or refuse one that has replies in it."""
+    with _writing():
         folder.mkdir(parents=True, exist_ok=True)
         # An old file would stand in for a read that fails now.
         if old := next(files_in(folder), None):
             raise click.UsageError(f"{folder} has {old.name} already; give a new or empty folder")
-        with display.progress() as doing:
-            surveyor = Surveyor(aws.clients, aws.role, doing)
-            unreadable = saving.save(aws.clients, surveyor, aws.places, folder)
-    except OSError as error:
-        raise click.UsageError(f"cannot write {error.filename}: {error.strerror}") from None
+
+
+def save(aws: session.Source, folder: Path) -> bool:
+    """Write a snapshot, report that on standard error, and return whether every read worked."""
+    with _writing(), display.progress() as doing:
+        surveyor = Surveyor(aws.clients, aws.role, doing)
+        unreadable = saving.save(aws.clients, surveyor, aws.places, folder)
     page = display.Page(stderr=True)
     for place in unreadable:
         page.line(f"Not read: {place}", "red")
     page.line(f"Wrote {count(len(list(files_in(folder))), 'file')} in {folder}.", "bold")
-    raise SystemExit(Exit.of(found=False, incomplete=bool(unreadable)))
+    return not unreadable
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise click.UsageError(f"cannot write {error.filename}: {error.strerror}") from None

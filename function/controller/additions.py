@@ -25,19 +25,31 @@ from function.plan.types.records import ConnectionRecord, Mode, Owner, RouteRequ
 from function.plan.types.route_sets import RouteSet, Slot
 from function.topology import quotas
 from function.topology.model import End, Route, State, Table, Vpc
-from function.topology.ranges import Cidr, inside, order, overlap
+from function.topology.ranges import Cidr, inside, order, overlap, spell
 
 
 class Additions:
     """Judges the missing routes of one VPC's sets, each when it is first asked about."""
 
-    def __init__(self, facts: Facts, vpc: Vpc) -> None:
-        self._facts, self._vpc = facts, vpc
+    def __init__(self, facts: Facts) -> None:
+        self._facts, self._vpc = facts, (vpc := facts.vpc or Vpc(""))
         self._network = facts.neighbours.networks.get(vpc.id)
         self._sets = [each for each in facts.sets if not each.deleting]
-        self._ranges = {each.key: {cidr for _, cidr in each.wanted} for each in self._sets}
+        self._ranges = {each.key: each.destinations for each in self._sets}
+        self._missing: dict[tuple[str, str], list[Slot]] = {}
         self._verdicts: dict[tuple[tuple[str, str], Slot], Condition | None] = {}
         self._older: dict[tuple[tuple[str, str], Cidr], list[tuple[RouteSet, Cidr]]] = {}
+
+    def missing(self, own: RouteSet) -> list[Slot]:
+        """Return, in order, the routes of a set that the read does not show active."""
+        if own.key not in self._missing:
+            tables, connection = self._vpc.tables, own.connection
+            self._missing[own.key] = [
+                (id_, cidr)
+                for id_, cidr in own.wanted_in_order
+                if not (id_ in tables and tables[id_].carries(cidr, connection))
+            ]
+        return self._missing[own.key]
 
     def obstacle(self, own: RouteSet, slot: Slot) -> Condition | None:
         if (own.key, slot) not in self._verdicts:
@@ -55,7 +67,10 @@ class Additions:
         if self._network is None:
             return None
         if self._network.spec is None:
-            message = f"cannot add routes: the network {self._network.name} is invalid"
+            message = (
+                f"cannot add routes: the network {self._network.name} is invalid; ask the platform"
+                " team to correct it"
+            )
             return Condition(False, Reason.NETWORK_INVALID, message)
         member = self._judged[own.key].member
         return (
@@ -64,7 +79,7 @@ class Additions:
 
     def _of_route(self, own: RouteSet, slot: Slot) -> Condition | None:
         vpc, (id_, cidr) = self._vpc, slot
-        cannot, table = f"cannot route {cidr} in {id_}", vpc.tables.get(id_)
+        cannot, table = f"cannot route {spell(cidr)} in {id_}", vpc.tables.get(id_)
         if table is None:
             return Condition(
                 False, Reason.TABLE_NOT_IN_VPC, f"{cannot}: {vpc.id} has no such table"
@@ -75,7 +90,10 @@ class Additions:
         if skipped := selection.why_skipped(table):
             return Condition(False, Reason.TABLE_HAS_WRITER, f"{cannot}: {skipped}")
         if self._network and id_ not in self._offered:
-            message = f"{cannot}: the network {self._network.name} does not offer that table"
+            message = (
+                f"{cannot}: the network {self._network.name} does not let peerings use that table;"
+                " select another, or ask the platform team"
+            )
             return Condition(False, Reason.NOT_ALLOWED, message)
         # The routes that come before it in the queue stand in the way like those that are there.
         ahead = self._ahead(own, cidr) if self._may_fill(table) else self._rivals(own, cidr)
@@ -94,7 +112,7 @@ class Additions:
         return [(s, cidr) for s in self._sets for cidr in sorted(self._ranges[s.key], key=order)]
 
     def _ahead(self, own: RouteSet, cidr: Cidr) -> Iterator[tuple[RouteSet, Cidr]]:
-        earlier = itertools.takewhile(lambda e: not (e[0] is own and e[1] == cidr), self._queue)
+        earlier = itertools.takewhile(lambda e: (e[0].key, e[1]) != (own.key, cidr), self._queue)
         return (e for e in earlier if (e[0].connection, e[1]) != (own.connection, cidr))
 
     def _rivals(self, own: RouteSet, cidr: Cidr) -> list[tuple[RouteSet, Cidr]]:
@@ -108,15 +126,15 @@ class Additions:
 
     def _may_fill(self, table: Table) -> bool:
         """Tell whether the quota may be reached. If not, only overlapping routes matter."""
-        load = max(quotas.table_load(self._vpc, table.all_routes, version) for version in (4, 6))
+        load = quotas.most_load(self._vpc, table)
         return load + len(self._queue) > self._view.quotas.routes_per_table
 
     def _request(self, own: RouteSet, real: ObservedConnection | None) -> ObservedConnection:
         """Return a set as the connection object that the function's code judges."""
-        tables = frozenset(table for table, _ in own.wanted)
+        tables, connection = own.tables, own.connection
         found: dict[str, tuple[Cidr, ...]] = {}
         for id_, cidr in own.wanted - own.owned:
-            if id_ in self._vpc.tables and self._vpc.tables[id_].has(cidr, own.connection):
+            if id_ in self._vpc.tables and self._vpc.tables[id_].has(cidr, connection):
                 found[id_] = (*found.get(id_, ()), cidr)
         request = RouteRequest.model_construct(
             destinations=tuple(self._ranges[own.key]),

@@ -35,7 +35,8 @@ class Step:
     @property
     def ready(self) -> Condition:
         if self.set.spec.suspend:
-            return Condition(False, Reason.SUSPENDED, "it adds and deletes no route")
+            message = "suspended while its routes are handed over; no route is added or deleted"
+            return Condition(False, Reason.SUSPENDED, message)
         if self.troubles:
             # A cause that needs a person comes before one that only needs time.
             return min(self.troubles, key=lambda t: t.reason == Reason.WAITING_FOR_ROUTES)
@@ -53,15 +54,18 @@ class Step:
 _WRITING = Condition(False, Reason.WAITING_FOR_ROUTES, "its routes are being written")
 
 
-def decide(facts: Facts, allowed: Mapping[str, int], look_ahead: int = 1) -> list[Step]:
+def decide(
+    facts: Facts, allowed: Mapping[str, int], look_ahead: int = 1, judge: Additions | None = None
+) -> list[Step]:
     """Return a step for each set.
 
     Args:
         facts: What was read.
         allowed: How many writes each namespace may make now.
         look_ahead: How many more of each set's removals to find, to tell the size of its work.
+        judge: That of an earlier decision on the same read and specs, whose verdicts still hold.
     """
-    decider, left = _Decider(facts), dict(allowed)
+    decider, left = _Decider(facts, judge or Additions(facts)), dict(allowed)
     steps = [Step(each, each.record) for each in facts.sets]
     owned = {step.set.key: decider.owned(step.set) for step in steps}
     made: set[Slot] = set()
@@ -103,15 +107,23 @@ def _later(now: float, last: float) -> float:
 
 
 class _Decider:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, additions: Additions) -> None:
         self._facts, self._vpc, self._now = facts, facts.vpc or Vpc(""), facts.now
+        self._additions = additions
         self._sharing: dict[str, list[RouteSet]] = {}
         for each in facts.sets:
             self._sharing.setdefault(each.connection, []).append(each)
 
     @functools.cached_property
-    def _additions(self) -> Additions:
-        return Additions(self._facts, self._vpc)
+    def _undone(self) -> Mapping[tuple[str, float], Sequence[Slot]]:
+        """The routes that were deleted or never made, by connection and by their record's stamp."""
+        undone: dict[tuple[str, float], list[Slot]] = {}
+        for (table, cidr, connection), attempt in self._facts.attempts.items():
+            # ACK may put back what was deleted from its table, so that waits for a read.
+            deleted = attempt.outcome is Outcome.DELETED and table not in self._ack_tables
+            if deleted or attempt.outcome is Outcome.NOT_MADE:
+                undone.setdefault((connection, attempt.stamp), []).append((table, cidr))
+        return undone
 
     def _seen(self, slot: Slot) -> SeenRoute | None:
         table = self._vpc.tables.get(slot[0])
@@ -134,7 +146,8 @@ class _Decider:
         """Return the routes that stay for good, since an Orphan set that wanted them is deleted."""
         # A suspended set is only passing its routes to ACK.
         leaving = (o for o in self._others(own) if o.deleting and o.orphan and not o.spec.suspend)
-        return own.orphaned.union(*(o.wanted for o in leaving)) & (own.wanted | own.owned)
+        left = own.orphaned.union(*(o.wanted for o in leaving))
+        return (left & own.wanted) | (left & own.owned)
 
     def may_leave(self, orphan: RouteSet) -> bool:
         """Tell whether no other set would still delete what an Orphan set wants."""
@@ -144,19 +157,16 @@ class _Decider:
     def owned(self, own: RouteSet) -> set[Slot]:
         """Return the routes that are a set's own, before this step's writes."""
         owned = set(own.owned)
-        for (table, cidr, connection), attempt in self._facts.attempts.items():
-            # ACK may put back what was deleted from its table, so that waits for a read.
-            deleted = attempt.outcome is Outcome.DELETED and table not in self._ack_tables
-            latest = connection == own.connection and attempt.stamp == own.record.added_at
-            if latest and (deleted or attempt.outcome is Outcome.NOT_MADE):
-                owned.discard((table, cidr))
+        owned.difference_update(self._undone.get((own.connection, own.record.added_at), ()))
         wanted = self._wanted(own)
         owned |= {slot for slot in own.adopted & wanted if self._is_there(own, slot)}
         if self._has_ended(own.connection) and self._is_tagged(own, own.connection):
             owned |= {slot for slot in own.wanted if self._is_there(own, slot)}
         for other in self._others(own):
             owned |= (other.owned - self._wanted(other)) & wanted
-        return {slot for slot in owned - self.orphaned(own) if slot[0] not in self._facts.gone}
+        owned -= self.orphaned(own)
+        gone = self._facts.gone
+        return {slot for slot in owned if slot[0] not in gone} if gone else owned
 
     def _is_tagged(self, own: RouteSet, id_: str) -> bool:
         """Tell whether this cluster made a connection."""
@@ -175,7 +185,10 @@ class _Decider:
         found = any(self._is_there(own, slot) for slot in own.wanted - own.owned - removed)
         if not (found and self._is_tagged(own, own.connection)):
             return False
-        message = f"waiting to see whether {own.connection} ends"
+        message = (
+            f"waiting up to {_CONNECTION_ENDS}s to see whether {own.connection} is deleted too; if"
+            " so, routes that were there before the peering are also removed"
+        )
         step.wait(self._now + SETTLE / 5, Condition(False, Reason.WAITING_FOR_ROUTES, message))
         return True
 
@@ -214,7 +227,10 @@ class _Decider:
         own, (table, cidr) = step.set, slot
         attempt = self._facts.attempts.get((table, cidr, own.connection))
         if table not in self._vpc.tables:
-            message = f"cannot remove {cidr}: AWS neither shows {table} nor says that it is gone"
+            message = (
+                f"cannot remove {cidr} yet: AWS does not show {table}, but has not confirmed that"
+                " it is deleted; this is tried again"
+            )
             step.wait(self._now + SETTLE, Condition(False, Reason.STALE_READ, message))
             return False
         if attempt and attempt.outcome is Outcome.DELETED:
@@ -246,13 +262,7 @@ class _Decider:
         if self._facts.unread:
             step.troubles.append(self._facts.unread)
             return
-        tables = self._vpc.tables
-        missing = (
-            s
-            for s in own.wanted
-            if not (s[0] in tables and tables[s[0]].carries(s[1], own.connection))
-        )
-        for slot in in_order(missing):
+        for slot in self._additions.missing(own):
             seen, write = self._seen(slot), Write(True, *slot, own.connection)
             if obstacle := self._additions.obstacle(own, slot):
                 step.troubles.append(obstacle)
@@ -265,7 +275,8 @@ class _Decider:
                 yield from self._if_allowed(step, Write(False, *slot, seen.route.target))
             elif seen:
                 message = (
-                    f"cannot route {slot[1]} in {slot[0]}: it already goes to {seen.route.target}"
+                    f"cannot route {slot[1]} in {slot[0]}: it already goes to {seen.route.target};"
+                    " choose other tables or a narrower range, or remove that route"
                 )
                 step.troubles.append(Condition(False, Reason.DESTINATION_TAKEN, message))
             elif self._is_under_way(own, slot):
@@ -335,8 +346,8 @@ class _Decider:
             why = Condition(False, Reason.WRITE_FAILED, f"cannot {verb} {where}: {attempt.error}")
         elif attempt.restores and write.create:
             message = (
-                f"another tool keeps deleting {where}; look for Terraform's inline routes, or a"
-                " route controller, in CloudTrail"
+                f"another tool keeps deleting {where}; search CloudTrail for DeleteRoute. The"
+                " usual causes are Terraform's inline routes and a cloud controller manager"
             )
             why = Condition(False, Reason.ROUTE_CONTESTED, message)
         else:
@@ -352,8 +363,8 @@ def doubts(sets: Sequence[RouteSet], vpc: Vpc | None) -> set[str]:
     targets = {
         seen.route.target
         for table in vpc.tables.values()
-        for seen in table.routes
-        if seen.blackhole and is_dead(vpc, seen)
+        for seen in table.blackholes
+        if is_dead(vpc, seen)
         if any((table.id, seen.route.destination) in each.wanted for each in sets)
     }
     return (tables - vpc.tables.keys()) | (targets - vpc.connections.keys())

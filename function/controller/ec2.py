@@ -42,7 +42,10 @@ class Ec2:
         if account in (None, self.account):
             return Place(region)
         if not self._role:
-            raise ReadError(f"cannot reach account {account}: WRITER_ROLE_NAME is not set")
+            raise ReadError(
+                f"cannot reach account {account}: the route controller has no role to assume"
+                " there; set its WRITER_ROLE_NAME"
+            )
         return Place.through(self._role, account, region)
 
     def vpc(self, place: Place, account: str | None, id_: str) -> Vpc | None:

@@ -79,7 +79,10 @@ class Kube:
     def watch(self, notice: Callable[[Object], object]) -> None:
         """Tell of every set, and then of each change. Raise ClusterError when the watch ends."""
         with calling(f"watch the {api.ROUTE_SET}s", expected=(404, 410)):
-            for _, obj in self._client.watch(_SET, namespace=ALL_NS, server_timeout=_WATCH_SECONDS):
+            # From the server's cache. With an older etcd, any other start fails while that is idle.
+            for _, obj in self._client.watch(
+                _SET, namespace=ALL_NS, server_timeout=_WATCH_SECONDS, resource_version="0"
+            ):
                 notice(obj)
 
     def patch(self, obj: Object, patch: Object, *, status: bool = False) -> Object:

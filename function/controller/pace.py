@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-DEFAULT_RATE = 4.5  # EC2 allows five route changes a second, after a burst of 50.
+DEFAULT_RATE = 4.8  # EC2 allows five route changes a second, after a burst of 50.
+_BURST_SECONDS = 10
 TURN = 20  # The most writes that a namespace makes before the next one has its turn.
 
 
@@ -19,7 +20,7 @@ class Pace:
 
     def __init__(self, rate: float, clock: Callable[[], float]) -> None:
         self._rate, self._clock = rate, clock
-        self._tokens = self._burst = max(2.0 * TURN, rate * 2 * TURN / DEFAULT_RATE)
+        self._tokens = self._burst = max(2.0 * TURN, rate * _BURST_SECONDS)
         self._at = clock()
         self._waiting: dict[tuple[Hashable, str], Demand] = {}
         self._served: dict[str, int] = {}

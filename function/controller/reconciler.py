@@ -9,6 +9,7 @@ from function.api.objects import Object, dig
 from function.api.status import Reason
 from function.aws.clients import STALE, Place, ReadError
 from function.controller import cluster, metrics, writing
+from function.controller.additions import Additions
 from function.controller.cluster import Cluster, ClusterError, ConflictError
 from function.controller.decide import SETTLE, Step, decide, doubts
 from function.controller.ec2 import Ec2
@@ -53,6 +54,9 @@ class Reconciler:
         finally:
             if memory.pace:
                 memory.pace.wait(vpc, _demands(steps))
+                # The next turn's read shows what this pass wrote, so no pass is needed between.
+                if (turn := memory.pace.next_turn(vpc)) < self._clock() + SETTLE / 2:
+                    wake = max(wake, turn)
             memory.due = min(memory.due, max(wake, self._clock() + 0.1))
 
     def _pass(self, vpc: End, memory: Memory) -> tuple[Sequence[Step], float]:
@@ -63,24 +67,27 @@ class Reconciler:
         deleting = any(obj["metadata"].get("deletionTimestamp") for obj in objects.values())
         # Removing the CRD does not end the peerings, so it must not cut their routes.
         orphans = deleting and self._kube.is_uninstalling()
-        facts = self._with_sets(facts, memory, self._parse(objects, orphans=orphans))
-        steps = _decide(facts, memory, {})
-        if any(step.deferred or step.troubles or step.record != step.set.record for step in steps):
+        facts = self._with_sets(facts, memory, self._parse(objects, memory, orphans=orphans))
+        judge = Additions(facts)
+        steps = [] if memory.busy else _decide(facts, memory, {}, judge)
+        if memory.busy or any(map(_has_work, steps)):
             facts = self._with_neighbours(facts, vpc, memory)
-            steps = _decide(facts, memory, {})
+            steps = _decide(facts, memory, {}, judge := Additions(facts))
 
         granted = memory.pace.grant(vpc, _demands(steps)) if memory.pace else {}
-        steps = _decide(facts, memory, granted) if granted else steps
+        steps = _decide(facts, memory, granted, judge) if granted else steps
         stored = [step for step in steps if self._store(objects, step, memory)]
         sent = sum(self._write(objects[s.set.key], s, memory, read_at) for s in stored if s.writes)
         if memory.pace:
             memory.pace.refund(sum(granted.values()) - sent)
 
         if granted or any(step.record != step.set.record for step in steps):
-            facts = replace(facts, sets=self._parse(objects, orphans=orphans), now=self._clock())
-            steps = _decide(facts, memory, {})
+            sets = self._parse(objects, memory, orphans=orphans)
+            steps = _decide(replace(facts, sets=sets, now=self._clock()), memory, {}, judge)
             stored = [step for step in steps if self._store(objects, step, memory)]
         reported = self._report(objects, stored, memory) and len(stored) == len(steps)
+        memory.busy = any(step.deferred for step in steps)
+        memory.parsed = memory.parsed if memory.busy else {}  # A large VPC's take megabytes.
         delay = _SOON if not reported else _AFTER_ERROR if facts.unread else self._poll
         return steps, min((self._clock() + delay, *(step.wake for step in steps)))
 
@@ -101,16 +108,19 @@ class Reconciler:
             return replace(facts, unread=Condition(False, Reason.VPC_NOT_FOUND, message))
         return replace(facts, vpc=seen)
 
-    def _parse(self, objects: dict[Key, Object], *, orphans: bool) -> list[RouteSet]:
-        sets = []
+    def _parse(
+        self, objects: dict[Key, Object], memory: Memory, *, orphans: bool
+    ) -> list[RouteSet]:
+        known, memory.parsed = memory.parsed, {}
         for key, obj in list(objects.items()):
             if orphans:
                 objects[key] = {**obj, "spec": obj["spec"] | {"deletionPolicy": "Orphan"}}
             try:
-                sets.append(RouteSet.read(objects[key]))
+                version = obj["metadata"]["uid"], obj["metadata"]["resourceVersion"], orphans
+                memory.parsed[version] = known.get(version) or RouteSet.read(objects[key])
             except ValueError as error:
                 self._refuse(objects.pop(key), error)
-        return sorted(sets, key=lambda each: (each.created, each.key))
+        return sorted(memory.parsed.values(), key=lambda each: (each.created, each.key))
 
     def _refuse(self, obj: Object, error: ValueError) -> None:
         """Report a set that cannot be read. Only Orphan lets it go, as its routes are not known."""
@@ -192,9 +202,15 @@ class Reconciler:
         return complete
 
 
-def _decide(facts: Facts, memory: Memory, granted: Mapping[str, int]) -> list[Step]:
+def _has_work(step: Step) -> bool:
+    return bool(step.deferred or step.troubles or step.record != step.set.record)
+
+
+def _decide(
+    facts: Facts, memory: Memory, granted: Mapping[str, int], judge: Additions
+) -> list[Step]:
     """Decide. A set whose record Kubernetes has just refused only says so, and waits."""
-    steps = decide(facts, granted, 1 if granted else TURN + 1)
+    steps = decide(facts, granted, 1 if granted else TURN + 1, judge)
     for index, step in enumerate(steps):
         if unstored := memory.unstored.get(step.set.key):
             steps[index] = Step(step.set, step.set.record)

@@ -12,6 +12,7 @@ from function.aws.clients import Place
 from function.controller import metrics
 from function.controller.facts import Attempt
 from function.controller.pace import Pace
+from function.plan.types.route_sets import RouteSet
 from function.topology.model import End
 from function.topology.ranges import Cidr
 
@@ -25,6 +26,8 @@ class Memory:
     due: float = 0
     place: Place | None = None
     pace: Pace | None = None
+    parsed: dict[object, RouteSet] = field(default_factory=dict)  # By version, while it is busy.
+    busy: bool = False  # The last pass left writes to make.
     gone: set[str] = field(default_factory=set)
     attempts: dict[tuple[str, Cidr, str], Attempt] = field(default_factory=dict)
     unstored: dict[Key, tuple[float, str]] = field(default_factory=dict)  # Until when, and why.

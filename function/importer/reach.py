@@ -28,8 +28,8 @@ def far_sides(draft: Draft) -> Iterator[str]:
         if account not in accounts and ACCOUNT not in namespace:
             namespace = f"peering-{account}"
         yield (
-            f"the far side of {listed(vpcs)} is not imported, so no manifest here keeps its routes"
-            f" or its DNS option; to import it, run with credentials for account {account}, or"
+            f"the other side of {listed(vpcs)} is not imported, so no manifest here keeps its"
+            f" routes or DNS option; to import it, run with credentials for account {account}, or"
             f" with --reader-role: {shlex.join((*words, '-n', namespace))}"
         )
 

@@ -94,7 +94,8 @@ def _trouble(view: VpcView, wanted: Wanted, found: _Found) -> Condition | None:
     if wanted.waiting:
         return Condition(False, Reason.WAITING_FOR_TABLES, f"{what} waits for {wanted.waiting}")
     if not wanted.tables:
-        return Condition(False, Reason.NO_TABLES, f"{what} has no table to go on")
+        message = f"{what} has no route table to serve; check its routeTables or routeTableSelector"
+        return Condition(False, Reason.NO_TABLES, message)
     if failure := lifecycle.failure(view, observed, f"set up {what}", Reason.WRITE_FAILED):
         return failure
     mine = found.seen if observed and observed.id else None

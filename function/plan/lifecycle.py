@@ -47,6 +47,12 @@ def has_ended(view: VpcView, obj: ObservedConnection) -> bool:
     return obj.record.ended or (seen.state.ended if seen else has_vanished(view, obj))
 
 
+def is_kept_for_others(call: Call, obj: ObservedConnection | None) -> bool:
+    """Tell whether a connection's object retains it only because another peering used it."""
+    held = obj is not None and obj.retain and obj.record.sole and not obj.record.ended
+    return held and not call.orphan
+
+
 def let_go(key: str, observed: Observed, *, retain: bool) -> Changes:
     """Drop an object, once it has the deletion policy that it should leave with."""
     ready = observed.retain == retain or observed.id is None

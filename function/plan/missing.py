@@ -47,8 +47,8 @@ def review(call: Call, selectors: Iterable[Selector], snapshot: Snapshot, time: 
     if not doubted:
         return Review(snapshot, reliance)
     message = (
-        f"AWS does not show {listed(sorted(doubted))}; everything is held until it does, or for"
-        f" {GRACE}s, after which that is taken as deleted"
+        f"AWS does not show {listed(sorted(doubted))}; its reply may be incomplete, so nothing is"
+        f" changed for up to {GRACE}s. After that, what is missing counts as deleted"
     )
     return Review(Snapshot(error=message, stale=True), reliance, list(doubted.values()))
 

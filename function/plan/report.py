@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 
 from function.api.status import NEEDED, ConditionType, Phase, Reason
-from function.plan.types.call import GRACE, Call, Condition, Moment, Status
+from function.plan.types.call import GRACE, SLOW, Call, Condition, Moment, Status
 from function.plan.types.records import PEER_SIDE_KEY
 from function.plan.types.result import Changes, Event, Plan
 from function.topology.model import Snapshot, Vpc
 
-SLOW = 4  # How many poll intervals a settled peering waits.
 MAX_WARNINGS = 20
 
-_NOT_CHECKED = Condition(None, Reason.NOT_CHECKED, "not checked; everything is held as it was")
+_NOT_CHECKED = Condition(
+    None, Reason.NOT_CHECKED, "not checked, and nothing is changed; see Admitted and AWSReachable"
+)
 _SETTLED = (Phase.READY, Phase.MOVED, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase.REFUSED)
 # What a false condition may say without a warning: these pass by themselves, or are chosen.
 QUIET = {
@@ -36,7 +37,7 @@ def reachable(*, live: bool) -> Condition:
     return Condition(
         None,
         Reason.OFFLINE,
-        "AWS is not read: this goes by ACK's status, and no borrowed table is written",
+        "AWS is not read: this status comes from ACK, and no route is added to an existing table",
     )
 
 
@@ -47,6 +48,10 @@ def unreachable(snapshot: Snapshot) -> Condition:
 
 def stale(message: str) -> Condition:
     return Condition(False, Reason.STALE_READ, message)
+
+
+def unshown(what: str) -> str:
+    return f"AWS does not show {what}; its reply may be incomplete, so nothing is changed"
 
 
 def not_owner(field: str, vpc: Vpc) -> str:
@@ -72,10 +77,12 @@ def planned(
     changes: Changes,
     conditions: Mapping[ConditionType, Condition],
     status: Status,
+    *,
+    patient: bool = False,
 ) -> Plan:
-    """Return the plan of a call that was admitted, and saw AWS."""
+    """Return the plan of a call that was admitted, and saw AWS. A patient one polls slowly."""
     if not _is_trying_again(call, changes):
-        return finish(call, changes, conditions, status)
+        return finish(call, changes, conditions, status, patient=patient)
     # The cause stands until ACK shows that it is mended.
     before = call.past.conditions
     standing = {
@@ -91,6 +98,8 @@ def finish(
     changes: Changes,
     conditions: Mapping[ConditionType, Condition],
     status: Status,
+    *,
+    patient: bool = False,
 ) -> Plan:
     """Return the plan, with every condition set and an event for each change."""
     past, flows = call.past, ConditionType.REACHABLE
@@ -114,7 +123,7 @@ def finish(
     poll = call.settings.poll_interval
     blind = complete[ConditionType.AWS_REACHABLE].status is False
     # A network learns of a new route request only by polling, so it never slows down.
-    if status.phase in _SETTLED and not (blind or call.traits.governs):
+    if (patient or status.phase in _SETTLED) and not (blind or call.traits.governs):
         poll *= SLOW
     if changes.wake is not None:
         poll = min(poll, max(changes.wake, 1))

@@ -56,8 +56,8 @@ def tenant(namespace: str) -> str:
 
 def network(source: End, namespace: str, need: str) -> Step:
     why = (
-        f"{need}; review what this one allows, create its ackNamespace and map that to the VPC's"
-        " account, and apply it"
+        f"{need}. Review this network's rules, create its ackNamespace, map that namespace to the"
+        " VPC's account, and then apply the network"
     )
     return Step(PLATFORM_TEAM, why, manifest=commands.network(source, namespace))
 

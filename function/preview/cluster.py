@@ -141,12 +141,13 @@ class Cluster:
         for key, selector in required.items():
             items = req.required_resources[key].items
             for ref in self.select(selector.kind, dict(selector.match_labels.labels)):
-                if not selector.match_name or ref[1:] == (selector.namespace, selector.match_name):
+                if selector.namespace in ("", ref[1]) and selector.match_name in ("", ref[2]):
                     items.add().resource.CopyFrom(self._struct(ref))
         return req
 
     def select(self, kind: str, labels: Mapping[str, str]) -> Iterator[Ref]:
-        for ref in self._index.get((kind, *next(iter(labels.items()), ())), ()):
+        entries = [(kind,), *((kind, *label) for label in labels.items())]
+        for ref in min((self._index.get(entry, {}) for entry in entries), key=len):
             body = self.bodies.get(ref)
             if body and labels.items() <= (body["metadata"].get("labels") or {}).items():
                 yield ref

@@ -55,6 +55,8 @@ class Course:
         composed: Whether another subject has composed it, as its far side or its mesh.
         mesh: The mesh that has composed it.
         stale: Whether its mesh has applied it since its last call.
+        acted: Whether its last call changed an object.
+        timed: Whether that call, made later, might be answered otherwise.
         found: The listings of its last call.
         failure: One of any call's that could not be read.
         pin: The connection that tells which VPCs its selectors once matched.
@@ -83,6 +85,8 @@ class Course:
     composed: bool = False
     mesh: Owner | None = None
     stale: bool = False
+    acted: bool = False
+    timed: bool = True
     found: dict[Search, Listing] = field(default_factory=dict)
     failure: Listing = field(default_factory=Listing)
     pin: Connection | None = None

@@ -46,7 +46,8 @@ class Picture:
         self.vpcs: dict[str, Vpc] = {}
         self.members: dict[str, str] = {}
         self.missing: list[Result] = []
-        for result in outcome.results:
+        # A peering that cannot see its connection joins the arrow of one that can, so it goes last.
+        for result in sorted(outcome.results, key=lambda r: r.peering_id not in self._then):
             course = preview.courses[Owner(result.namespace or "", result.name, result.kind)]
             for pair in result.pairs:
                 self.members |= zip(pair.vpc_ids, pair.members, strict=True)
@@ -78,15 +79,24 @@ class Picture:
             known = self.vpcs.get(end.vpc, read)
             account, cidrs = known.account or end.account, known.cidrs or side.cidrs
             self.vpcs[end.vpc] = Vpc(end.vpc, account, cidrs, name=read.name, region=end.region)
-        # Several peerings may use one connection.
-        key = connection.id if connection else object()
         a, b = (side.end.vpc for side in sides)
+        # Several peerings may use one connection.
+        key: object = connection.id if connection else object()
+        if fate is Fate.UNKNOWN:
+            key = next(self._between(a, b), key)
         link = self._links.get(key) or Link(a, b, fate, result.peering_id, (), ())
         troubles = () if verdict in (Verdict.READY, Verdict.DELETED) else (result.reason,)
         self._links[key] = link._replace(
             peerings=(*link.peerings, *names),
             troubles=tuple(dict.fromkeys((*link.troubles, *troubles))),
         )
+
+    def _between(self, *vpcs: str) -> Iterator[object]:
+        """Yield the key of the connection that two VPCs would have. They cannot have two."""
+        for key, link in self._links.items():
+            lasts = link.fate not in (Fate.DESTROYED, Fate.REFUSED)
+            if lasts and {link.requester, link.accepter} == set(vpcs):
+                yield key
 
 
 def _ends(course: Course, spec: PeeringSpec) -> Iterator[End]:

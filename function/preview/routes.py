@@ -6,7 +6,7 @@ from ipaddress import IPv4Network
 from function.api.fields import Record
 from function.topology import routing
 from function.topology.model import SeenRoute, Table, Vpc
-from function.topology.ranges import Destination, inside, without
+from function.topology.ranges import Destination, inside, spell, without
 
 BLACKHOLE = "blackhole"
 _KINDS = {
@@ -86,9 +86,11 @@ def _changes(vpc: Vpc, before: Table, after: Table) -> Iterator[RouteChange]:
         if not (action := _action(old.get(to), new.get(to))):
             continue
         today, then = _path(vpc, before, to), _path(vpc, after, to)
+        near = [] if isinstance(to, str) else after.near(to)
         narrower = [
             cidr
-            for cidr, other in routing.expand(vpc, after.by_destination.values())
+            for cidr, other in routing.expand(vpc, near)
+            if other is new[other.route.destination]
             if not isinstance(to, str) and cidr != to and inside(cidr, [to])
             if other.active and other.route.target != then
         ]
@@ -96,7 +98,7 @@ def _changes(vpc: Vpc, before: Table, after: Table) -> Iterator[RouteChange]:
         ends = action == "remove" or routing.is_dead(vpc, old.get(to, seen))
         yield RouteChange(
             action=action,
-            destination=str(to),
+            destination=spell(to),
             target=seen.route.target,
             today=today,
             then=then,

@@ -93,7 +93,8 @@ class Preview:
                 self._pin(course)
         waited = False
         while True:
-            changed = self._round([c for c in self.living if not c.is_mesh], doing, whole=True)
+            due = [c for c in self.living if not c.is_mesh and (c.timed or not waited)]
+            changed = self._round(due, doing, whole=True)
             changed = changed or self._grow(doing)
             # Another party is assumed to act only when no manifest would do it.
             if changed or sum(map(self._assume, [] if self._composed.recalling else self.living)):
@@ -116,7 +117,8 @@ class Preview:
             while not (course.restless or course.deleted) and self._step(course):
                 changed = True
                 self.now += window.SETTLE + 1
-                if course.mesh and not _is_busy(course):
+                # After a new status alone, it is enough that the next round calls again.
+                if not (_is_busy(course) if course.mesh else course.acted):
                     break
         own = {course.query.source.vpc for course in courses if course.query and course.mesh}
         vpcs = self.aws.after.keys() & (self.aws.after if whole else own)
@@ -230,8 +232,10 @@ class Preview:
             course.found = {}
             req = self.cluster.request(course.ref, course.subject.owner, course.required)
             xr = Xr.read(req.observed.composite.resource)
-            answer = _at_once(fn.run(req, xr, course.settings, look, Moment(lambda: self.now)))
+            now = Moment(lambda: self.now)
+            answer = _at_once(fn.run(req, xr, course.settings, look, now, preview=True))
             course.required |= answer.response.requirements.resources
+            course.timed = now.matters
             if answer.plan:
                 return answer
 
@@ -241,7 +245,7 @@ class Preview:
         before, answer = course.plan, self._call(course)
         course.plan = plan = answer.plan
         assert plan is not None
-        changed = before is None or before.status != plan.status
+        changed = False
         status = structs.to_dict(
             structs.child(answer.response.desired.composite.resource, "status")
         )
@@ -264,7 +268,8 @@ class Preview:
             changed = True
         if course.is_mesh:
             self.cluster.refer(course.ref, course.subject.owner)
-        return self._refresh(course) or changed
+        course.acted = self._refresh(course) or changed
+        return course.acted or before is None or before.status != plan.status
 
     def _refresh(self, course: Course) -> bool:
         """Offline the planner goes by ACK's status, so put the connection's state there."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from function.topology.details import NO_DETAILS, Details, Records, Unread
-from function.topology.ranges import Cidr, Destination, parse_destination
+from function.topology.ranges import Cidr, Destination, bounds, parse_destination
 
 DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
 # The field of a route that takes each kind of ID.
@@ -69,7 +69,8 @@ class Route(NamedTuple):
         return self.targets[0][1] if self.targets else "an unknown target"
 
     def goes_to(self, target: str | None) -> bool:
-        return any(value == target for _, value in self.targets)
+        targets = self.targets
+        return targets[0][1] == target if len(targets) == 1 else target in dict(targets).values()
 
 
 class SeenRoute(NamedTuple):
@@ -124,6 +125,27 @@ class Table:
         ranked = sorted(self.routes, key=lambda seen: not seen.propagated)
         return {seen.route.destination: seen for seen in ranked}
 
+    @functools.cached_property
+    def by_target(self) -> Mapping[str, Sequence[SeenRoute]]:
+        found: dict[str, list[SeenRoute]] = {}
+        for seen in self.routes:
+            found.setdefault(seen.route.target, []).append(seen)
+        return found
+
+    @functools.cached_property
+    def blackholes(self) -> Sequence[SeenRoute]:
+        return [seen for seen in self.routes if seen.blackhole]
+
+    @functools.cached_property
+    def _bounds(self) -> Sequence[tuple[float, float]]:
+        return [bounds(seen.route.destination) for seen in self.routes]
+
+    def near(self, cidr: Cidr) -> list[SeenRoute]:
+        """Return the routes that overlap a range, and those to prefix lists, which may."""
+        first, last = bounds(cidr)
+        pairs = zip(self._bounds, self.routes, strict=True)
+        return [seen for (start, end), seen in pairs if start <= last and first <= end]
+
     def has(self, destination: Destination, target: str | None) -> SeenRoute | None:
         """Return the route for the destination, if it goes to the target."""
         seen = self.by_destination.get(destination)
@@ -131,7 +153,7 @@ class Table:
 
     def carries(self, destination: Destination, target: str | None) -> bool:
         seen = self.has(destination, target)
-        return seen is not None and seen.active
+        return seen is not None and seen.state == "active"
 
 
 @dataclass(frozen=True)
@@ -217,6 +239,12 @@ class Vpc:
     endpoints_read: bool = True  # A snapshot may lack them, and is of use even so.
     tags: Mapping[str, str] = field(default_factory=dict)
 
+    def with_subnets(self, subnets: Mapping[str, Subnet] | None) -> "Vpc":
+        """Return a copy with subnets. It keeps the indexes, none of which depends on them."""
+        copy = object.__new__(Vpc)
+        vars(copy).update(vars(self), subnets=subnets)
+        return copy
+
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
 
@@ -245,9 +273,24 @@ class Vpc:
         ranked = sorted(live, key=lambda c: c.state is State.ACTIVE)
         return {c.far(self.id).end.vpc: c for c in ranked}
 
+    @functools.cached_property
+    def active_peers(self) -> Mapping[tuple[str | None, str], frozenset[str]]:
+        """The VPCs at the other end of its active connections, by account and region."""
+        found: dict[tuple[str | None, str], set[str]] = {}
+        for connection in self.connections.values():
+            if connection.state is State.ACTIVE:
+                end = connection.far(self.id).end
+                found.setdefault((end.account, end.region), set()).add(end.vpc)
+        return {place: frozenset(ids) for place, ids in found.items()}
+
     @property
     def peers(self) -> list[Side]:
         return [c.far(self.id) for c in self._by_peer.values()]
+
+    @property
+    def size(self) -> int:
+        """How many routes its tables have, with the local ones."""
+        return sum(len(table.routes) + 1 for table in self.tables.values())
 
     @functools.cached_property
     def has_ipv6(self) -> bool:

@@ -19,6 +19,12 @@ def table_load(vpc: Vpc, routes: Iterable[SeenRoute], version: int) -> int:
     return load
 
 
+def most_load(vpc: Vpc, table: Table) -> int:
+    """Return a bound on a table's load, which is quicker to tell than the load."""
+    lists = sum(each.max_entries for each in vpc.prefix_lists.values())
+    return 1 + len(table.routes) + lists
+
+
 def routes(vpc: Vpc, table: Table) -> int:
     return max(table_load(vpc, table.all_routes, version) for version in (4, 6))
 

@@ -2,16 +2,29 @@
 
 import functools
 import ipaddress
+import math
 from collections.abc import Collection, Iterable, Iterator
 
 Cidr = ipaddress.IPv4Network | ipaddress.IPv6Network
 Destination = Cidr | str  # A string is a prefix list's ID.
 
 
+class _V4(ipaddress.IPv4Network):
+    """A range that works its hash out once. Looking routes up is most of a large VPC's call."""
+
+    def __init__(self, address: object, strict: bool = True) -> None:
+        super().__init__(address, strict)
+        self._hash = super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
 @functools.lru_cache(maxsize=32768)
 def parse_range(text: str) -> Cidr:
     """Parse a range. One text gives one object, which spares a lookup the slow comparison."""
-    return ipaddress.ip_network(text, strict=False)
+    cidr = ipaddress.ip_network(text, strict=False)
+    return _V4(cidr) if cidr.version == 4 else cidr
 
 
 def parse_destination(text: str) -> Destination:
@@ -23,6 +36,15 @@ def parse_destination(text: str) -> Destination:
 def spell(destination: Destination) -> str:
     """Return a destination as text. A large VPC has the same few in every table."""
     return str(destination)
+
+
+@functools.lru_cache(maxsize=32768)
+def bounds(destination: Destination) -> tuple[float, float]:
+    """Return the first and last address, with IPv6 after IPv4. A prefix list may hold any."""
+    if isinstance(destination, str):
+        return 0, math.inf
+    offset = 2**32 * (destination.version == 6)
+    return offset + int(destination.network_address), offset + int(destination.broadcast_address)
 
 
 def overlap(a: Cidr, b: Cidr) -> bool:

@@ -59,7 +59,7 @@ def _winners(routes: Iterable[tuple[Cidr, SeenRoute]]) -> dict[Cidr, SeenRoute]:
 
 def _near(vpc: Vpc, table: Table, cidr: Cidr) -> dict[Cidr, SeenRoute]:
     """Return the winners among the routes that overlap a range."""
-    return _winners(match for match in expand(vpc, table.routes) if overlap(match[0], cidr))
+    return _winners(match for match in expand(vpc, table.near(cidr)) if overlap(match[0], cidr))
 
 
 def _longest(winners: dict[Cidr, SeenRoute], holders: list[Cidr]) -> str | None:

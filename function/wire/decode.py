@@ -108,12 +108,18 @@ def _composed(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Objec
     return Composed(**fields | {"peer_side": fields["peer_side"].get("")}), objects
 
 
+def _with_spec(xr: Xr, settings: Settings) -> Call:
+    call = next((each for each in xr.parsed if each.settings is settings), None)
+    call = call or kinds.of(xr.owner.kind).call(xr.call(settings), *xr.spec(settings))
+    xr.parsed[:] = [call]
+    return call
+
+
 def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, max_response: int) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
-    value, path = xr.spec(settings)
-    if value is None and not own_objects(req):
-        raise NoPeeringError(path)
-    call, answers = kinds.of(xr.owner.kind).call(xr.call(settings), value, path), _answers(req)
+    if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
+        raise NoPeeringError(spec[1])
+    call, answers = _with_spec(xr, settings), _answers(req)
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = _composed(observed)
     near = neighbours.decode(answers, namespace=call.namespace)

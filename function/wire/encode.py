@@ -107,7 +107,7 @@ def encode(
         for part in path:
             status = status.get_or_create_struct(part)
         reported = plan.status.but(retained=lifecycle.is_retained(call, plan) or None)
-        status.update(reported.model_dump(mode="json", exclude_none=True))
+        status.MergeFrom(structs.of(reported.model_dump(mode="json", exclude_none=True)))
     for type_, (truth, reason, message) in plan.conditions.items():
         rsp.conditions.add(
             type=type_,

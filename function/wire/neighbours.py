@@ -10,7 +10,7 @@ from function.api.objects import MACHINERY
 from function.api.status import ConditionType, Member
 from function.plan.network import call as network_call
 from function.plan.types import needs
-from function.plan.types.call import Neighbours, Network
+from function.plan.types.call import Listed, Neighbours, Network
 from function.plan.types.objects import ObservedConnection, ObservedTable
 from function.plan.types.route_sets import RouteSet
 from function.wire import structs, xr
@@ -104,14 +104,17 @@ def _in(items: Iterable[Struct], namespace: str) -> Iterator[Struct]:
 
 def decode(answers: Answers, *, namespace: str) -> Neighbours:
     found: dict[str, Any] = {"named_tables": {}, "references": {}}
+    connections: dict[tuple[str, str], ObservedConnection] = {}
+    scopes: set[str] = set()
     for key, items in answers.items():
         family, _, detail = key.partition("/")
         match f"{family}/" if detail else family:
             case needs.NETWORKS:
                 found["networks"] = _Networks(items)
             case needs.CONNECTIONS:
+                scopes.add(detail.partition("/")[2])
                 readable = filter(None, (once(_connection, item) for item in items))
-                found["connections"] = (*found.get("connections", ()), *readable)
+                connections |= {(obj.namespace, obj.name): obj for obj in readable}
             case needs.TABLES:
                 near = (
                     i
@@ -136,4 +139,5 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                 kind, _, name = detail.partition("/")
                 for item in _in(items, namespace):
                     found["references"][kind, name] = read.observed(structs.to_object(item), kind)
-    return Neighbours(**found)
+    listed = Listed(map(connections.__getitem__, sorted(connections)), scopes)
+    return Neighbours(connections=listed, **found)

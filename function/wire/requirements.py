@@ -6,10 +6,12 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function import api
 from function.plan.types import needs, records
+from function.plan.types.call import OWN_NAMESPACE
 from function.wire import structs
 from function.writers import ack
 
 LISTING = f"{records.PREFIX}listing"  # In the context, which lasts for one reconcile.
+WIDENED = f"{records.PREFIX}widened"  # Likewise: some of a VPC's connections were not enough.
 
 
 def will_answer(req: fnv1.RunFunctionRequest) -> bool:
@@ -30,9 +32,9 @@ def repeated(req: fnv1.RunFunctionRequest, own: Collection[str]) -> set[str]:
     """
     if any(key not in req.observed.resources for key in own):
         return answered(req)  # Without them the strays would be lost, and asked for again.
-    # Whether tables are listed depends on a read of AWS, about which two replicas can disagree.
-    listing = structs.text(req.context, LISTING)
-    return answered(req) & {listing, listing.replace(needs.TABLES, needs.ROUTE_SETS)}
+    # These depend on a read of AWS, about which two replicas can disagree.
+    listing, widened = (structs.text(req.context, key) for key in (LISTING, WIDENED))
+    return answered(req) & {listing, listing.replace(needs.TABLES, needs.ROUTE_SETS), widened}
 
 
 def add(
@@ -50,6 +52,12 @@ def add(
         elif key.startswith(needs.CONNECTIONS):
             selector.kind = ack.CONNECTION
             selector.match_labels.labels[records.vpc_label(kind)] = "true"
+            if name == OWN_NAMESPACE:
+                selector.namespace = namespace
+            elif name:
+                selector.match_labels.labels[records.vpc_label(name)] = "true"
+            elif any(other.startswith(f"{key}/") for other in keys):
+                rsp.context[WIDENED] = key
         elif key.startswith(needs.TABLES):
             # All of the cluster's, since others' objects have no label. Only a change needs them.
             selector.kind, rsp.context[LISTING] = ack.TABLE, key

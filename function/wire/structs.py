@@ -1,7 +1,7 @@
 """Read protobuf Structs quickly, and without inserting the keys that are looked up."""
 
 import hashlib
-import json
+import threading
 from collections.abc import Callable, Container
 from typing import Any, TypeVar, cast
 
@@ -9,6 +9,7 @@ from cachetools import LRUCache, cached
 from google._upb._message import SetAllowOversizeProtos
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct, Value
+from pydantic_core import to_json
 
 # protobuf refuses a whole request if any object in it is nested 33 deep, as one tenant can arrange.
 SetAllowOversizeProtos(True)
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 _EMPTY = Struct()
 _PARSED_BYTES = 4 * 1024 * 1024  # Of the objects as they are sent.
+_BUILT_BYTES = 2 * 1024 * 1024  # Also as sent. In memory, Structs take about seven times that.
 _MAX_DEPTH = 64  # Deeper than anything valid, and well within Python's stack.
 
 
@@ -72,19 +74,23 @@ def digest(message: Message) -> bytes:
 
 
 _parsed = LRUCache[tuple[object, bytes], tuple[int, Any]](_PARSED_BYTES, lambda kept: kept[0])
+_lock = threading.Lock()  # A large call runs in a thread.
 
 
 def once(reader: Callable[[Struct], T], struct: Struct) -> T:
     """Parse each version of an object once. The result is shared, and must not be changed."""
     sent = struct.SerializeToString(deterministic=True)
     key = (reader, hashlib.sha256(sent).digest())
-    kept = _parsed.get(key) or _parsed.setdefault(
-        key, (min(len(sent), _PARSED_BYTES), reader(struct))
-    )
+    with _lock:
+        kept = _parsed.get(key)
+    if kept is None:
+        kept = min(len(sent), _PARSED_BYTES), reader(struct)
+        with _lock:
+            _parsed[key] = kept
     return cast(T, kept[1])
 
 
-@cached(LRUCache(_PARSED_BYTES, Struct.ByteSize), key=json.dumps)
+@cached(LRUCache(_BUILT_BYTES, Struct.ByteSize), key=to_json, lock=_lock)
 def of(value: dict[str, Any]) -> Struct:
     """Return a value as a Struct, which is shared. Building one is the slowest part of a call."""
     struct = Struct()

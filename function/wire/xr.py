@@ -1,7 +1,7 @@
 """The XR that a call is about. Reading it never fails, so that any failure can be reported."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
@@ -25,6 +25,8 @@ class Xr:
     body: dict[str, Any]
     kind: str | None  # One of the function's own kinds, or None for another's.
     owner: Owner
+    # Its call under the last settings, which `decode` keeps here. Most calls find the XR unchanged.
+    parsed: list[Call] = field(default_factory=list, compare=False)
 
     @classmethod
     def read(cls, composite: Struct) -> "Xr":

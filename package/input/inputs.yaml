@@ -15,13 +15,13 @@ spec:
     storage: true
     schema:
       openAPIV3Schema:
-        description: The function's settings.
+        description: The function's settings for one Composition. They override its environment variables.
         properties:
           sourceVpcId:
             maxLength: 40
             pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
             type: string
-            description: The default source VPC.
+            description: The source VPC of each peering whose spec names none.
           sourceAccountId:
             maxLength: 20
             x-kubernetes-int-or-string: true
@@ -29,23 +29,28 @@ spec:
             - message: must be a 12-digit account ID; quote it, to keep a leading zero
               rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
                 *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
-            description: 'The account of a source VPC that has no network. Default: the function''s own.'
+            description: 'The AWS account of each source VPC that has no PeeringNetwork. Default: the
+              function''s own account.'
           region:
             maxLength: 40
             pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
             type: string
-            description: The default region.
+            description: The region of each peering that gets none from its spec or its PeeringNetwork.
           manageRoutes:
-            description: False overrides every spec.
+            description: 'If false, every peering acts as if its spec had manageRoutes: false. Default:
+              true.'
             type: boolean
           acceptTimeout:
-            description: The default acceptTimeout, as a duration or seconds.
+            description: 'The acceptTimeout of each peering whose spec has none, as a duration or in seconds.
+              Default: 300.'
             x-kubernetes-int-or-string: true
           pollInterval:
-            description: How often to look while waiting. A Ready peering waits four times as long.
+            description: 'How often a waiting peering is checked against AWS, as a duration or in seconds.
+              A Ready peering waits four times as long. Default: 15.'
             x-kubernetes-int-or-string: true
           namespaces:
-            description: 'The namespaces to serve. Default: all.'
+            description: 'The namespaces whose peerings the function serves. It refuses all others. A
+              * in a name matches any text. Default: all namespaces.'
             items:
               maxLength: 63
               pattern: ^\s*(?i:[-a-z0-9*]+)\s*$
@@ -53,7 +58,8 @@ spec:
             maxItems: 1000
             type: array
           operatorName:
-            description: Stands in the ownership tag. Give each cluster its own, and keep it.
+            description: 'The cluster''s name in the ownership tag of everything that the function creates
+              in AWS. Give each cluster its own name, and never change it. Default: function-vpc-peering.'
             pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$
             type: string
           awsMode:
@@ -62,52 +68,57 @@ spec:
             - Live
             - Offline
             type: string
-            description: Auto is Offline when there are no credentials, else Live.
+            description: 'Live reads AWS. Offline does not, and relies on ACK''s status. Auto is Live
+              if there are credentials, and otherwise Offline. Default: Auto.'
           requireNetwork:
-            description: Whether to refuse a peering whose VPC has no PeeringNetwork.
+            description: 'If true, refuse each peering whose source VPC has no PeeringNetwork. Default:
+              false.'
             type: boolean
           readerRoleName:
             pattern: ^[A-Za-z0-9_+=,.@/-]{1,512}$
             type: string
-            description: The role that is assumed to read another account.
+            description: The name of the IAM role that the function assumes to read any other AWS account.
           quotas:
-            description: Raised AWS quotas.
+            description: The AWS quotas, if AWS has raised them. A PeeringNetwork's quotas override these.
             properties:
               peeringsPerVpc:
-                description: Active connections of a VPC.
+                description: 'AWS''s quota of active peering connections for each VPC. Default: 50.'
                 maximum: 1000
                 minimum: 1
                 type: integer
               pendingRequests:
-                description: Requests not yet accepted.
+                description: 'AWS''s quota of peering requests that are not yet accepted. Default: 25.'
                 maximum: 1000
                 minimum: 1
                 type: integer
               tablesPerVpc:
-                description: Route tables of a VPC.
+                description: 'AWS''s quota of route tables for each VPC. Default: 200.'
                 maximum: 1000
                 minimum: 1
                 type: integer
               routesPerTable:
-                description: Static routes of a table, for IPv4 and for IPv6.
+                description: 'AWS''s quota of static routes for each route table. IPv4 and IPv6 are counted
+                  separately. Default: 500.'
                 maximum: 1000
                 minimum: 1
                 type: integer
             type: object
             x-kubernetes-preserve-unknown-fields: true
           specPath:
-            description: Where another XR kind carries a peering's spec.
+            description: 'For an XR of your own kind: the path of the field that holds a peering''s spec,
+              such as spec.peering. Default: spec.'
             pattern: ^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$
             type: string
           statusPath:
             pattern: ^status(\.[A-Za-z0-9_-]+)*$
             type: string
-            description: 'Where another XR kind takes the peering''s status. Default: nowhere.'
+            description: 'For an XR of your own kind: the path to write the peering''s status to, such
+              as status.peering. Default: nowhere.'
           ackNamespace:
             maxLength: 63
             pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
             type: string
-            description: Where the ACK objects of a cluster-scoped XR with no claim go.
+            description: 'For a cluster-scoped XR that has no claim: the namespace for its ACK objects.'
           apiVersion:
             type: string
           kind:

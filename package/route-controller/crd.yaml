@@ -36,16 +36,21 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: Routes to one peering connection, which the route controller writes one at a time.
+        description: |-
+          The routes that the route controller keeps in place for one peering.
+
+          The function creates this object. To change the routes, edit the peering.
         required:
         - spec
         properties:
           spec:
-            description: Routes to one peering connection, which the route controller writes one at a
-              time.
+            description: |-
+              The routes that the route controller keeps in place for one peering.
+
+              The function creates this object. To change the routes, edit the peering.
             properties:
               region:
-                description: The VPC's region.
+                description: The region of the VPC whose route tables get the routes.
                 maxLength: 40
                 pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
                 type: string
@@ -56,23 +61,24 @@ spec:
                 - message: must be a 12-digit account ID; quote it, to keep a leading zero
                   rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
                     *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
-                description: 'The VPC''s account. Default: the controller''s own.'
+                description: 'The ID of the AWS account that owns the VPC. Default: the route controller''s
+                  own account.'
               vpcId:
-                description: The VPC whose tables are routed.
+                description: The ID of the VPC whose route tables get the routes.
                 maxLength: 21
                 pattern: ^vpc-[0-9a-f]{8,17}$
                 type: string
               connectionId:
-                description: The routes' target.
+                description: The ID of the peering connection (pcx-...) that every route goes to.
                 maxLength: 21
                 pattern: ^pcx-[0-9a-f]{8,17}$
                 type: string
               routes:
-                description: The routes.
+                description: The routes to keep in place, as groups of destinations and route tables.
                 items:
                   properties:
                     destinations:
-                      description: The peer's ranges.
+                      description: The peer VPC's CIDR ranges to route to the connection.
                       items:
                         maxLength: 49
                         type: string
@@ -85,7 +91,7 @@ spec:
                       maxItems: 150
                       type: array
                     routeTableIds:
-                      description: The tables that get a route for each of them.
+                      description: The IDs of the route tables that get a route for each destination.
                       items:
                         maxLength: 40
                         pattern: ^\s*(?i:rtb-[0-9a-f]{8,17})\s*$
@@ -93,7 +99,8 @@ spec:
                       maxItems: 1000
                       type: array
                     adopt:
-                      description: Whether to own these even if they are there already.
+                      description: 'If true, the route set owns these routes even if they were there already,
+                        and so may delete them. Default: false.'
                       type: boolean
                   required:
                   - destinations
@@ -106,16 +113,20 @@ spec:
                 - Delete
                 - Orphan
                 type: string
-                description: With Orphan the routes outlive the set.
+                description: 'What deleting the route set does to the routes that it owns. Delete removes
+                  them from AWS, and Orphan leaves them. Default: Delete.'
               suspend:
-                description: Whether to neither add nor delete any route.
+                description: 'If true, the route controller adds and deletes no route for this route set.
+                  Default: false.'
                 type: boolean
               operatorName:
                 maxLength: 63
                 type: string
-                description: Blackholes to ended connections with this operator's tag are cleared too.
+                description: The cluster's name in ownership tags. The route controller also deletes blackhole
+                  routes to ended connections that have this name in their tag.
               routesPerTable:
-                description: The quota of routes, unless the VPC's network gives it.
+                description: 'AWS''s quota of routes for each route table. The quotas of the VPC''s PeeringNetwork
+                  override it. Default: 500.'
                 maximum: 1000
                 minimum: 1
                 type: integer
@@ -136,33 +147,33 @@ spec:
                 self.connectionId == oldSelf.connectionId)
               message: connectionId is immutable; make a new object instead
           status:
-            description: What the route controller last found.
+            description: What the route controller last found in AWS.
             properties:
               observedGeneration:
-                description: The generation that this status is of.
+                description: The metadata.generation that this status describes.
                 type: integer
               conditions:
-                description: The one condition, Ready.
+                description: The route set's only condition, Ready.
                 items:
                   properties:
                     type:
-                      description: Ready.
+                      description: The condition's type, which is always Ready.
                       type: string
                     status:
-                      description: Whether all is as asked.
+                      description: Whether AWS shows the routes as the spec asks.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, in one word.
+                      description: Why the condition has this status, as one word.
                       type: string
                     message:
-                      description: What is wrong, or awaited.
+                      description: What is wrong, or what the route controller is waiting for.
                       type: string
                     lastTransitionTime:
-                      description: When the status last changed.
+                      description: When the condition's status last changed.
                       type: string
                   required:
                   - type

@@ -278,6 +278,7 @@ def test_the_networks_objects_stay_out_of_the_tenants_namespace(shell, world):
 
     assert {table["metadata"]["namespace"] for table in world.list("RouteTable")} == {own}
     assert f"kubectl create namespace {own}\n" in notes
+    assert "kubectl create namespace team-a\n" in notes
     assert f"namespace {own} team-a services.k8s.aws/owner-account-id={ACCOUNT}\n" in notes
     assert "also holds peerings" not in notes
 
@@ -320,13 +321,15 @@ def test_the_note_on_the_far_side_has_the_command_that_imports_it(shell, world, 
     world.cloud.accept(id_)
 
     (_, near), notes = imported(shell, "--vpc", world.vpc, "-n", "shop")
-    command = re.search(f"far side of {id_} is not .*: function-vpc-peering import (.*)", notes)[1]
+    command = re.search(f"other side of {id_} is not .*: function-vpc-peering import (.*)", notes)[
+        1
+    ]
     (_, far), _ = imported(shell, *shlex.split(command), "--reader-role", READER)
     both = ("--account", ACCOUNT, "--account", OTHER, "--region", REGION, "--region", FAR_REGION)
 
     assert (far["spec"]["sourceVpcId"], far["spec"]["existingPeeringId"]) == (peer, id_)
     assert (far["metadata"]["namespace"] == near["metadata"]["namespace"]) == (account == ACCOUNT)
-    assert "far side" not in imported(shell, *both, "--reader-role", READER, "-n", "{account}")[1]
+    assert "other side" not in imported(shell, *both, "--reader-role", READER, "-n", "{account}")[1]
 
 
 def test_a_later_table_gets_no_route_until_the_pinned_selector_goes(shell, world):

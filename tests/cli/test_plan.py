@@ -81,7 +81,8 @@ def test_it_shows_the_traffic_that_changes_its_path(shell, world):
     assert result.exit_code == 0
     assert f"Assumed: account {OTHER} accepts pcx-new1" in result.stdout
     for traffic in (
-        f"today by the NAT gateway {nat}, then by the peering pcx-new1; but for 10.16.9.0/24",
+        f"today by the NAT gateway {nat}, then by the peering pcx-new1; except traffic to"
+        " 10.16.9.0/24",
         f"today by the NAT gateway {nat}, then by the endpoint vpce-new1",
         "today dropped, then by the peering pcx-new1",
         f"used by {subnet}",

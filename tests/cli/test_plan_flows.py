@@ -41,6 +41,7 @@ def test_a_flow_is_judged_before_and_after(shell, setting, spec, before, after):
 
     assert verdicts(result) == [(before, after)]
     assert result["verdict"] == ("Blocked" if blocked else "Ready")
+    assert text.partition("\n")[0].endswith(": Blocked" if blocked else ": would be Ready")
     assert f"  Flow db: today {before}, then {after}: {result['flows'][0]['message']}\n" in text
 
 

@@ -63,7 +63,7 @@ def in_world(tmp_path, text):
 
 
 def test_the_story_tells_each_step_in_order():
-    result = simulate(EXAMPLES / "cross-account")
+    result = simulate(EXAMPLES / "cross-account", "--verbose")
     assert (result.exit_code, result.stderr) == (0, "")
     steps = (
         "emits RouteTable team-a/orders-db-private-a",
@@ -72,10 +72,34 @@ def test_the_story_tells_each_step_in_order():
         f"the owner of {PEER} accepts",
         "CreateRoute 10.16.0.0/16 -> pcx-",
         "(s3)",
+        "ReturnRouted=Unknown",
+        "aws ec2 modify-vpc-peering-connection-options",
+        "role: Accepter",
         "VpcPeering team-a/orders-db is Ready",
     )
     places = [result.stdout.index(step) for step in steps]
     assert places == sorted(places)
+
+
+def test_the_result_is_last_and_short_and_hides_nothing_that_is_left_to_do():
+    printed = simulate(EXAMPLES / "cross-account").stdout
+    assert printed.split("\n\n")[-1].splitlines() == [
+        "Result",
+        "  VpcPeering team-a/orders-db is Ready",
+        "    The route back from the peer VPC cannot be checked.",
+        f"    3 next steps for the owner of {PEER}, in account 111122223333 (see --verbose)",
+        "  Routes: 6 added, 0 changed, 0 removed, 0 left alone",
+    ]
+    assert ("emits" in printed, "aws ec2" in printed) == (False, False)
+
+
+def test_a_saved_snapshot_has_only_what_the_function_may_read_and_is_not_overwritten(tmp_path):
+    saved = simulate(peering(flows=FLOWS), "--save-snapshot", tmp_path)
+    assert (saved.exit_code, "Not read: 111122223333 in us-west-2" in saved.stderr) == (0, True)
+    kinds = {path.stem for path in tmp_path.glob("444455556666/us-west-2/*")}
+    assert kinds & {"RouteTables", "SecurityGroups"} == {"RouteTables"}
+    again = simulate(SHORTEST, "--save-snapshot", tmp_path)
+    assert (again.exit_code, again.stdout, "new or empty folder" in again.stderr) == (2, "", True)
 
 
 def test_tables_are_shown_before_and_after_and_a_tag_stays_text(tmp_path):
@@ -249,7 +273,7 @@ def test_a_bad_part_of_a_vpc_is_named_with_its_line(tmp_path, part, cause):
 
 
 def test_the_output_says_that_another_function_is_not_run():
-    result = simulate(EXAMPLES / "platform-xr")
+    result = simulate(EXAMPLES / "platform-xr", "-v")
     assert "function-patch-and-transform is not run" in result.stdout
     assert "stand-in emits ConfigMap team-a/staging" in result.stdout
     assert result.exit_code == 0
@@ -305,8 +329,14 @@ def test_nothing_in_the_environment_leads_it_out_of_the_sandbox(tmp_path, profil
         assert not ran.exists()
 
 
+def test_a_world_file_among_the_manifests_is_named_as_one():
+    result = simulate(*sorted((EXAMPLES / "app-to-database").glob("*.yaml")))
+    assert result.exit_code == 2
+    assert "world.yaml: is a world file; give it with --world" in result.stderr
+
+
 def test_the_manuals_world_file_works(tmp_path):
     manual = (EXAMPLES.parent / "docs/simulate.md").read_text()
     result = in_world(tmp_path, re.search(r"```yaml\n(.*?)```", manual, re.S)[1])
     assert result.exit_code == 0, result.output
-    assert "ReturnRouted=False" in result.stdout
+    assert "Replies lack a route back from the peer VPC." in result.stdout

@@ -26,6 +26,7 @@ from tests.cli.test_simulate import (
     peering,
     simulate,
 )
+from tests.support.world import manifest as document
 from tests.support.world import run
 
 THIRD = "vpc-0c000000000000001"
@@ -77,7 +78,7 @@ def run_syncs(tmp_path, monkeypatch):
 
 
 def test_the_manuals_example_prints_what_the_manual_shows():
-    result = simulate(SHORTEST, "--then", "/dev/null")
+    result = simulate(SHORTEST, "--route-writer", "Controller", "--then", "/dev/null", "-v")
     shown = re.search(
         r"```text\n(.*?)```", (EXAMPLES.parent / "docs/simulate.md").read_text(), re.S
     )
@@ -132,7 +133,9 @@ def test_a_route_that_gets_another_target_is_told(syncs):
         ]
         for t in ("nat-0a000001", "tgw-0a000001")
     )
-    (line,) = section(syncs(*sets), "Sync 1 destroyed:")
+    result = syncs(*sets)
+    (line,) = section(result, "Sync 1 destroyed:")
+    assert "Routes: 0 added, 1 changed, 0 removed, 1 left alone" in result.stdout
     assert re.fullmatch(r"route 0.0.0.0/0 -> nat-0a000001 in \S+ it now goes to tgw-0a000001", line)
 
 
@@ -162,6 +165,39 @@ def test_a_rename_in_two_syncs_keeps_the_connection_under_its_real_id(syncs, pee
     result = syncs([OPEN, DB], [OPEN, edited(DB, deletionPolicy="Orphan")], [OPEN, new])
     assert f"VpcPeering team-a/db is deleted; its connection {PCX} is active" in result.stdout
     assert (result.stdout.count(NOTHING), section(result, BLACKHOLES)) == (2, [])
+
+
+def test_a_moved_peering_is_told_as_moved_and_lacks_nothing(syncs):
+    move = [edited(DB, movedTo={"name": "new"}), edited(DB, "new", movedFrom={"name": "db"})]
+    lines = section(syncs([DB], move), "Result, sync 1")
+    after = lines[lines.index("VpcPeering team-a/db is Ready") + 1 :]
+    assert after[0].startswith("Moved: it has moved to team-a/new")
+    assert after[1].startswith(("VpcPeering", "Routes"))
+
+
+ELSEWHERE = {"sourceVpcId": PEER, "peerVpcId": SOURCE, "peerOwnerId": None}
+MEMBERS = [
+    {"name": "a", "vpcId": SOURCE, "namespace": "net-a"},
+    {"name": "b", "vpcId": PEER, "namespace": "net-b", "accountId": "111122223333"},
+]
+MESH = {"topology": "FullMesh", "members": [each | {"region": "us-west-2"} for each in MEMBERS]}
+
+
+@pytest.mark.parametrize(
+    ("given", "hint"),
+    [
+        (peering(**ELSEWHERE), 'namespaces: {team-a: "111122223333"}'),
+        (network(vpcId=PEER, region="us-west-2"), 'namespaces: {network: "111122223333"}'),
+        (document(api.MESH, "all", MESH), 'namespaces: {net-b: "111122223333"}'),
+        (peering(role="Accepter"), "with state: pending-acceptance"),
+        (peering(peerCIDR="10.99.0.0/16"), None),  # The manifest is at fault, and not the world.
+    ],
+)
+def test_the_result_says_what_the_world_file_lacks(syncs, tmp_path, given, hint):
+    (tmp_path / "aws.yaml").write_text(WORLD)
+    result = syncs([given], flags=["--world", tmp_path / "aws.yaml"], code=1)
+    hints = [line for line in section(result, "Result") if "world file" in line]
+    assert [line.endswith(hint) for line in hints] == ([True] if hint else [])
 
 
 def test_a_route_that_was_missing_for_a_time_is_told(syncs):

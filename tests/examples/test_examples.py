@@ -68,6 +68,7 @@ def test_gardeners_node_routes_change_all_the_while_and_none_is_undone():
         r"Node routes: (\d+) changes meanwhile, (\d+) undone", printed
     ).groups()
     assert (int(changes) > 50, undone) == (True, "0")
+    assert "Routes: 3 added, 0 changed, 0 removed" in printed
 
 
 @pytest.mark.parametrize("name", ["three-tenants", "two-accounts", "peer-side"])

@@ -1,4 +1,4 @@
-"""Each example works under the install's settings, or says that it is for lone use."""
+"""Each example works under the install's settings, or says that it has no network."""
 
 import re
 
@@ -9,12 +9,12 @@ from function.sandbox.controller import condition
 from tests.examples.recording import EXAMPLES, NAMES, simulate
 from tests.install import tools
 
-NOTICE = "# For lone use: the install's REQUIRE_NETWORK refuses this"
+NOTICE = "# The install's REQUIRE_NETWORK refuses this"
 
 
-def _listed_as_lone(name):
-    lone = (EXAMPLES / "README.md").read_text().partition("## For lone use")[2]
-    return bool(re.search(rf"^\| \[{name}\]", lone, re.M))
+def _listed_without_network(name):
+    listed = (EXAMPLES / "README.md").read_text().partition("## Without a network")[2]
+    return bool(re.search(rf"^\| \[{name}\]", listed, re.M))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -23,7 +23,8 @@ def test_an_example_is_refused_only_if_it_says_so(name):
     simulation, _ = simulate(name, settings.from_environment(edited))
 
     says_so = any(NOTICE in path.read_text() for path in (EXAMPLES / name).glob("*.yaml"))
-    assert bool(simulation.failures()) == says_so == _listed_as_lone(name), simulation.failures()
+    assert says_so == _listed_without_network(name)
+    assert bool(simulation.failures()) == says_so, simulation.failures()
     reasons = {
         condition(simulation.get(peering.ref), "Admitted")["reason"]
         for peering in simulation.scene.inputs.peerings

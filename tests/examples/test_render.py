@@ -34,6 +34,7 @@ BOTH_SIDES = {None: LINK, "created": LINK | FAR, "active": LINK | FAR}
 
 # By example and observed file: each object's name in the Composition, and its routes.
 EXPECTED = {
+    "app-to-database": BOTH_SIDES | {"active": LINK | FAR | {"routes": {PEER}}},
     "blocked-flow": BOTH_SIDES,
     "claim": one_table("private", PEER),
     "cross-account": {

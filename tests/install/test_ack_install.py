@@ -58,7 +58,7 @@ def _install(plane, chart, *, identity=by_hand.POD_IDENTITY, values=""):
 
 def _map_accounts(plane):
     """Follow "Several accounts" for two more accounts, and return a namespace of each."""
-    (commands,) = tools.blocks("install.md", "sh", "ack-role-account-map")
+    (commands,) = tools.blocks("install-options.md", "sh", "ack-role-account-map")
     for name in ("team-b", "network-data", "team-c", "network-c"):
         plane.add_namespace(name)
     again = commands.replace(OTHER, THIRD).replace("team-b network-data", "team-c network-c")
@@ -149,7 +149,7 @@ def test_ack_writes_in_each_namespaces_account(chart, controller, plane, endpoin
 
 
 def test_a_role_selector_chooses_the_account(chart, controller, plane, endpoint):
-    values, selector = tools.blocks("install.md", "yaml", "IAMRoleSelector")
+    values, selector = tools.blocks("install-options.md", "yaml", "IAMRoleSelector")
     _install(plane, chart, values=values)
     plane.add_namespace("team-b")
     plane.admin.apply(yaml.safe_load(selector))
@@ -161,7 +161,7 @@ def test_a_role_selector_chooses_the_account(chart, controller, plane, endpoint)
 def test_ack_trusts_a_proxys_ca_only_by_the_manuals_variable(
     chart, controller, plane, endpoint, inspected
 ):
-    (values,) = tools.blocks("install.md", "yaml", "extraEnvVars")
+    (values,) = tools.blocks("install-options.md", "yaml", "extraEnvVars")
     plane.add_namespace("team-a")
 
     _install(plane, chart, values=values.replace("SSL_CERT_FILE", "AWS_CA_BUNDLE"))

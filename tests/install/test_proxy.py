@@ -12,7 +12,7 @@ from tests.support.world import ACCOUNT, REGION
 @pytest.mark.parametrize("follows_manual", [True, False])
 def test_the_function_reads_aws_only_with_the_manuals_ca(follows_manual, endpoint, inspected):
     url, certs = inspected
-    (block,) = tools.blocks("install.md", "yaml", "package-runtime")
+    (block,) = tools.blocks("install-options.md", "yaml", "package-runtime")
     (container,) = yaml.safe_load(block)["containers"]
     trust = tools.mounted(container, tools.variables(container, {}), certs)
     env = endpoint.environment(ACCOUNT, "function") | {"AWS_ENDPOINT_URL": url, "AWS_MODE": "Live"}

@@ -39,6 +39,14 @@ def test_a_pair_that_overlaps_is_named_and_holds_up_no_other(world, estate):
     until_pairs(mesh.edit(exceptPairs=[[b, a]]), 2)
 
 
+def test_an_exception_that_names_no_vpc_of_the_mesh_is_reported(estate):
+    a, b, _ = estate.vpcs(3)
+    mesh = until_pairs(estate.mesh(exceptPairs=[[a, "vpc-0123abcd"]]), 3)
+    assert mesh.warnings.startswith("exceptPairs names vpc-0123abcd, which is not in the mesh")
+
+    assert not until_pairs(mesh.edit(exceptPairs=[[a, b]]), 2).warnings
+
+
 def test_of_two_spokes_with_one_range_the_newcomer_is_refused(world, estate):
     hub = estate.vpc(tags={})
     old = world.cloud.add_vpc(ACCOUNT, REGION, ["10.9.0.0/16"], "vpc-ffffffff", {"mesh": "prod"})
@@ -73,7 +81,7 @@ def test_a_pair_that_another_holds_is_left_alone(world, estate, holder):
     mesh = estate.mesh()
 
     trouble = until_settled(mesh, 2)[frozenset((a, b))]
-    assert f"{held} joins them already, and belongs to {holder}" in trouble["message"]
+    assert f"the connection {held}, which belongs to {holder}" in trouble["message"]
     mesh.delete()
     world.run(100)
     assert list(estate.connections().values()) == [held]
@@ -187,7 +195,7 @@ def test_a_selector_that_matches_nothing_is_not_ready(estate):
     mesh = estate.mesh()
     assert "make no pair" in mesh.until("Routed", "NoPairs")
     assert not mesh.ready
-    assert "the member apps matches no VPC" in mesh.warnings
+    assert "the member apps adds no VPC" in mesh.warnings
 
 
 @pytest.mark.parametrize("world", [None], ids=["ACK"], indirect=True)

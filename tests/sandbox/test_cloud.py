@@ -167,6 +167,26 @@ def test_a_lagging_party_sees_the_past(cloud, vpc, peer):
     assert describe(cloud, peering, THEM)["Status"]["Code"] == "active"
 
 
+def test_throttles_allow_a_burst_and_then_a_rate_for_each_account(cloud, vpc, peer):
+    peering, table = cloud.request_peering(vpc, peer), cloud.main_table(vpc)
+    cloud.throttle()
+
+    def passed(caller, action, params):
+        for count in range(1000):
+            try:
+                cloud.call(caller, action, params)
+            except AwsError as error:
+                if error.code == "RequestLimitExceeded":
+                    return count
+        return None
+
+    read = "DescribeVpcPeeringConnections", {"VpcPeeringConnectionIds": [peering]}
+    write = "DeleteRoute", {"RouteTableId": table, "DestinationCidrBlock": "10.9.0.0/16"}
+    assert [passed(US, *read), passed(US, *write), passed(THEM, *read)] == [100, 50, 100]
+    cloud.clock.advance(2)
+    assert [passed(US._replace(party="another"), *read), passed(US, *write)] == [40, 10]
+
+
 def test_in_process_use_loads_neither_moto_nor_the_function():
     code = "import sys, function.sandbox.world; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -27,19 +27,26 @@ def request(spec=SPEC, **fields):
     return req
 
 
-def last_request(world, name="db"):
-    """Return a copy of the next complete request that Crossplane makes for an XR."""
-    seen = []
+def reconciles(world, count=1, name="db"):
+    """Return copies of the requests of the next reconcile of so many XRs of a name."""
+    seen = {}
 
     def note(req, _):
         metadata = structs.child(req.observed.composite.resource, "metadata")
-        if req.required_resources and structs.text(metadata, "name") == name:
-            seen.append(fnv1.RunFunctionRequest.FromString(req.SerializeToString()))
+        if structs.text(metadata, "name") == name:
+            own = seen.setdefault(structs.text(metadata, "namespace"), [])
+            del own[len(own) if req.required_resources else 0 :]
+            own.append(fnv1.RunFunctionRequest.FromString(req.SerializeToString()))
 
     world.crossplane.on_response.append(note)
-    world.run_until(lambda: seen)
+    world.run_until(lambda: len(seen) >= count)
     world.crossplane.on_response.remove(note)
-    return seen[-1]
+    return list(seen.values())
+
+
+def last_request(world, name="db"):
+    """Return a copy of the next complete request that Crossplane makes for an XR."""
+    return reconciles(world, 1, name)[-1][-1]
 
 
 def desired(response):

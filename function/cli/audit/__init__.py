@@ -23,12 +23,12 @@ _FAILING = {"error": (Severity.ERROR,), "warning": tuple(Severity), "never": ()}
 @session.reader_role
 @session.operator_name
 @session.quota
-@click.option("--namespace", "-n", default="default", help="For manifests that name none.")
+@session.namespace
 @click.option(
     "--fail-on",
     type=click.Choice(list(_FAILING)),
     default="error",
-    help="The mildest finding that gives exit code 1.",
+    help="Exit with 1 on a finding of this severity, or a worse one.",
 )
 @session.output("text", "json", "mermaid")
 def command(
@@ -42,13 +42,25 @@ def command(
     output: str,
     **flags: object,
 ) -> None:
-    """Find what is wrong with the peerings in AWS, whoever made them.
+    """Find faults in the peering connections in AWS.
 
-    FILE is a file, a folder or - for standard input, and together they hold all of the cluster's
-    peerings and meshes. With them, the audit also finds connections whose manifest is gone, and
-    pairs of a mesh that have no connection.
+    It looks at every connection, whoever made it, and gives the cure for each finding. audit only
+    reads AWS.
 
-    Exits with 1 on a finding, 2 on bad input, and 3 if an account could not be read.
+    FILE is a file, a folder, or - for standard input. If you give files, they must hold all of
+    the cluster's peerings and meshes. audit then also finds connections whose manifest is gone,
+    and pairs of a mesh that have no connection.
+
+    \b
+    Example:
+      function-vpc-peering audit --region us-west-2 --fail-on warning
+
+    \b
+    Exit codes:
+      0  No finding is as severe as --fail-on.
+      1  A finding is as severe as --fail-on.
+      2  A flag or a file cannot be used.
+      3  An account or a region could not be read.
     """
     settings = session.settings(**flags)
     # One tenant's invalid spec must not stop the audit of all.
@@ -59,7 +71,7 @@ def command(
     if output == "json":
         display.print_json(report.model_dump(mode="json"))
     elif output == "mermaid":
-        click.echo(mermaid.draw(report))
+        mermaid.show(report)
         text.show_gaps(display.Page(stderr=True), report)
     else:
         text.show(display.Page(), report)

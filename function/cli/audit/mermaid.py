@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
-from function.audit.report import Finding, Report, Severity
+from function.audit.report import ConnectionReport, Finding, Report, Severity
+from function.cli import mermaid
 from function.cli.mermaid import AMBER, RED, Arrow, Box, flowchart
-from function.topology.model import State
+from function.manifests import meshes
+from function.plan.types.records import Owner
+from function.topology.model import Connection, End, Side, State
 
 _COLOURS = {Severity.ERROR: RED, Severity.WARNING: AMBER}
 
@@ -18,6 +21,17 @@ def _colour(findings: list[Finding]) -> str | None:
     return _COLOURS[findings[0].severity] if findings else None
 
 
+def _name(c: ConnectionReport) -> str | None:
+    """Return a connection's name. One that a mesh generated only repeats the two VPCs' IDs."""
+    a, b = (Side(End(vpc, region="")) for vpc in (c.requester, c.accepter))
+    mesh = meshes.maker(Owner.parse(c.name or ""), Connection(c.id, State(c.state), a, b))
+    return f"mesh {mesh}" if mesh else c.name
+
+
+def show(report: Report) -> None:
+    mermaid.show(draw(report), len(report.connections))
+
+
 def draw(report: Report) -> str:
     boxes, arrows, drawn = [], [], {connection.id for connection in report.connections}
     for vpc in report.vpcs:
@@ -27,6 +41,6 @@ def draw(report: Report) -> str:
     for c in report.connections:
         faults = [f for f in report.findings if f.connection == c.id]
         active = c.state == State.ACTIVE
-        words = c.name, c.id, None if active else c.state, _checks(faults)
+        words = _name(c), c.id, None if active else c.state, _checks(faults)
         arrows.append(Arrow(c.requester, c.accepter, words, _colour(faults), dotted=not active))
     return flowchart(boxes, arrows)

@@ -26,28 +26,39 @@ _PORT = click.IntRange(1, 65535)
     "source",
     required=True,
     type=_END,
-    help="An address, a range, or the ID of an instance, interface, security group, subnet or VPC.",
+    metavar="SOURCE",
+    help="An IP address, a CIDR range, or the ID of an instance, network interface, security"
+    " group, subnet or VPC.",
 )
-@click.option("--to", required=True, type=_END, help="The same, or a name.")
-@click.option("--port", type=_PORT, help="The destination's port. icmp needs none.")
+@click.option(
+    "--to",
+    required=True,
+    type=_END,
+    metavar="DESTINATION",
+    help="A DNS name, or anything that --from takes.",
+)
+@click.option("--port", type=_PORT, metavar="PORT", help="The destination's port. icmp needs none.")
 @click.option(
     "--protocol",
     type=click.Choice([each.value for each in Protocol], case_sensitive=False),
     default=Protocol.TCP.value,
-    help="icmp is a ping.",
+    help="The protocol. icmp means a ping.",
 )
 @click.option(
-    "--source-port", type=_PORT, help="The port that replies go to. Default: 32768-60999."
+    "--source-port",
+    type=_PORT,
+    metavar="PORT",
+    help="The port that replies go to. Default: 32768-60999.",
 )
 @click.option(
     "--source-group",
     "groups",
     multiple=True,
     type=Field("id", GroupId),
-    help="A security group that the senders in a range or subnet have. Repeat it for more.",
+    help="A security group of the senders, if --from does not tell it. Repeat it for more.",
 )
 @click.option(
-    "--vpc", type=Field("id", VpcId), help="The source's VPC, if several have its address."
+    "--vpc", type=Field("id", VpcId), help="The source's VPC, if several VPCs have its address."
 )
 @session.profile
 @session.snapshot
@@ -70,12 +81,25 @@ def command(
     output: str,
     **flags: object,
 ) -> None:
-    """Tell whether traffic gets through, there and back, and what blocks it.
+    """Tell whether traffic gets through, and what blocks it.
 
-    The source is looked for in the given accounts and regions. Its peers are read wherever they
-    are. No packet is sent.
+    It follows the traffic there and back through DNS, security groups, network ACLs and routes.
+    check only reads AWS, and sends no packet.
 
-    Exits with 1 if all or some of it is blocked, 2 on bad input, and 3 if that is unknown.
+    The source must be in the accounts and regions that you give. Its peer VPCs are read wherever
+    they are, which needs --reader-role in another account.
+
+    \b
+    Example:
+      function-vpc-peering check --region us-west-2 \\
+        --from 10.0.1.5 --to db.orders.internal --port 5432
+
+    \b
+    Exit codes:
+      0  Reachable: all of the traffic gets through.
+      1  Blocked or Partial: all or some of the traffic is blocked.
+      2  A flag or a file cannot be used.
+      3  Unknown: a part of the path could not be read or judged.
     """
     if is_name(source):
         raise click.BadParameter("a source is an address, a range or an ID", param_hint="--from")

@@ -55,7 +55,7 @@ def _verdict(report: Report) -> str:
         return f"Reachable{', apart from what was skipped' * skipped}."
     if report.verdict is Verdict.UNKNOWN:
         unknown = sum(hop.outcome is Outcome.UNKNOWN for hop in report.hops)
-        return f"Unknown: no hop blocks it, but {count(unknown, 'hop')} could not be judged."
+        return f"Unknown: no hop blocks it, but {count(unknown, 'hop')} could not be checked."
     blocking = (hop for hop in report.hops if hop.outcome is Outcome.BLOCKS)
     ids = dict.fromkeys(id_ for hop in blocking for id_ in hop.resources or [hop.hop])
     opening = "Blocked" if report.verdict is Verdict.BLOCKED else "Partial: some of it is blocked"

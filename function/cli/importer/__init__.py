@@ -26,17 +26,20 @@ from function.manifests import objects
     "vpcs",
     multiple=True,
     type=session.Field("id", VpcId),
-    help="Import only this VPC's side. Repeat it for more. Default: every VPC.",
+    help="Import only this VPC's side of its connections. Repeat it for more. Default: every VPC.",
 )
 @click.option(
     "--namespace",
     "-n",
+    metavar="NAME",
     default="default",
-    help="For the peerings, unless an old object has one. {account} stands for the VPC's account.",
+    help="The namespace of the peerings. An object of the old operator keeps its own. {account}"
+    " stands for the VPC's account.",
 )
 @click.option(
     "--ack-namespace",
-    help="For the networks' ACK objects. It may hold {account}."
+    metavar="NAME",
+    help="The namespace of the networks' ACK objects. It may hold {account}."
     f" Default: {drafts.ACK_NAMESPACE}.",
 )
 @terraform.state
@@ -60,14 +63,25 @@ def command(
     state_rm: Path | None,
     **flags: object,
 ) -> None:
-    """Write manifests for the peerings that exist. Applying them changes nothing in AWS.
+    """Write manifests for the connections that exist.
 
-    With no FILE, every active connection is imported. FILE is a file, a folder or - for standard
-    input, with r4.vc/v1 objects of the old vpc-peering-operator: then only theirs are. With
-    --terraform, only those of a Terraform state are.
+    The manifests go to standard output, and applying them changes nothing in AWS. import only
+    reads AWS.
 
-    Exits with 1 if something that was asked for is not imported, or applying would change AWS;
-    2 on bad input; and 3 if an account could not be read.
+    By default it imports every active connection. With --terraform, it imports only those in a
+    Terraform state. With FILE, it imports only those of the old vpc-peering-operator's r4.vc/v1
+    objects. FILE is a file, a folder, or - for standard input.
+
+    \b
+    Example:
+      function-vpc-peering import --region us-west-2 -n team-a > imported.yaml
+
+    \b
+    Exit codes:
+      0  Everything that you asked for was imported.
+      1  Something was not imported, or applying the output would change AWS.
+      2  A flag or a file cannot be used.
+      3  An account or a region could not be read.
     """
     settings = session.settings(**flags)
     namespaces = drafts.Namespaces(namespace, ack_namespace or drafts.ACK_NAMESPACE)

@@ -11,7 +11,12 @@ _OWNER_ACCOUNT = "services.k8s.aws/owner-account-id"
 def notes(documents: Sequence[Document]) -> Iterator[str]:
     """Say which namespaces to create, and which account ACK must map each to."""
     networks = [document["spec"] for document in documents if document["kind"] == api.NETWORK]
-    tenants = {document["metadata"].get("namespace") for document in documents}
+    tenants = {each["metadata"]["namespace"] for each in documents if each["kind"] != api.NETWORK}
+    for namespace in sorted(tenants - {"default"}):
+        yield (
+            "the peerings need their namespace; if it is not there, run:"
+            f" kubectl create namespace {namespace}"
+        )
     for namespace in sorted({network["ackNamespace"] for network in networks}):
         if namespace in tenants:
             yield (

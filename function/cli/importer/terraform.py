@@ -16,18 +16,19 @@ state = click.option(
     "--terraform",
     "state_file",
     metavar="FILE",
-    help="What `terraform show -json` prints, or - for standard input. Only its connections are"
-    " imported.",
+    help="A file with the output of `terraform show -json`, or - for standard input.",
 )
 removed_blocks = click.option(
     "--removed-blocks",
     type=_FILE,
-    help="Write `removed` blocks here, for each resource or module that is imported whole.",
+    help="Write `removed` blocks to this file. They make Terraform forget each resource or module"
+    " that is imported whole.",
 )
 state_rm = click.option(
     "--state-rm",
     type=_FILE,
-    help="Write a `terraform state rm` script here, for what is imported and has no such block.",
+    help="Write a `terraform state rm` script to this file. It makes Terraform forget what is"
+    " imported and has no `removed` block.",
 )
 
 

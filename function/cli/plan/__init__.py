@@ -39,7 +39,7 @@ def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settin
     "--base",
     multiple=True,
     metavar="FILE",
-    help="The manifests before the change, which are live. Repeat it for more.",
+    help="The manifests that are live now, before the change. Repeat it for more.",
 )
 @click.option("--recursive", "-R", is_flag=True, help="Read the subfolders of folders too.")
 @click.option(
@@ -48,33 +48,39 @@ def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settin
     multiple=True,
     metavar="KIND=PATH",
     callback=_spec_paths,
-    help="Where another kind carries a peering, if its Composition is not among the files.",
+    help="The field in which an XR kind of your own holds a peering's spec, such as"
+    " Environment=spec.peering. Not needed if its Composition is among the files.",
 )
 @session.profile
 @session.snapshot
 @click.option(
     "--region",
     type=session.REGION,
-    help="For manifests that name none. Default: AWS_REGION, else the profile's.",
+    help="The region of manifests that have none. Default: $AWS_REGION, or else the profile's.",
 )
-@click.option("--namespace", "-n", default="default", help="For manifests that name none.")
+@session.namespace
 @session.reader_role
 @session.operator_name
 @session.quota
-@route_writer("ROUTE_WRITER")
+@route_writer("$ROUTE_WRITER, or else ACK")
 @click.option(
     "--require-network/--no-require-network",
     default=None,
-    help="Refuse a peering whose VPC has no PeeringNetwork. Default: REQUIRE_NETWORK.",
+    help="Refuse a peering whose VPC has no PeeringNetwork. Default: $REQUIRE_NETWORK.",
 )
-@click.option("--offline", is_flag=True, help="Do not read AWS, and check only the rest.")
+@click.option("--offline", is_flag=True, help="Do not read AWS. Check only the manifests.")
 @click.option("--fail-on-change", is_flag=True, help="Exit with 1 if AWS would change.")
 @click.option(
     "--fail-on-destroy",
     is_flag=True,
-    help="Exit with 1 if something in AWS would be destroyed, and 3 if that cannot be told.",
+    help="Exit with 1 if something in AWS would be destroyed, and 3 if plan cannot tell.",
 )
-@click.option("--verbose", "-v", is_flag=True, help="Also show unchanged peerings, and objects.")
+@click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    help="Also show unchanged peerings, and the Kubernetes objects that would be made.",
+)
 @session.output("text", "json", "markdown", "mermaid")
 def command(
     files: tuple[str, ...],
@@ -91,13 +97,22 @@ def command(
     verbose: bool = False,
     **flags: object,
 ) -> None:
-    """Show what manifests would do in AWS, without doing it.
+    """Show what manifests would change or destroy in AWS.
 
-    FILE is a file, a folder or - for standard input. With --base, what is not in FILE any more
-    is deleted, as a GitOps sync with pruning would do.
+    FILE is a file, a folder, or - for standard input. With --base, an object that is in the base
+    and not in FILE counts as deleted, as in a GitOps sync with pruning. plan only reads AWS.
 
-    Exits with 1 if a manifest is refused or blocked, 2 on bad input, and 3 if AWS could not be
-    read.
+    \b
+    Examples:
+      function-vpc-peering plan manifests/
+      function-vpc-peering plan --base old/ new/ --fail-on-destroy
+
+    \b
+    Exit codes:
+      0  No manifest would be refused or blocked.
+      1  A manifest would be refused or blocked, or a --fail-on flag applies.
+      2  A flag or a file cannot be used.
+      3  AWS could not be read, or --fail-on-destroy cannot tell.
     """
     settings = session.settings(**flags)
     if "-" in base and "-" in files:
@@ -151,7 +166,7 @@ def command(
         click.echo(markdown.render(result, verbose=verbose))
     elif output == "mermaid":
         picture = Picture(preview, result)
-        click.echo(mermaid.draw(picture))
+        mermaid.show(picture)
         text.undrawn(display.Page(stderr=True), result, picture.missing)
     else:
         text.show(display.Page(), result, verbose=verbose)

@@ -1,9 +1,14 @@
 """A plan's result, as a Mermaid flowchart."""
 
+from function.cli import mermaid
 from function.cli.mermaid import AMBER, GREEN, RED, Arrow, Box, flowchart
 from function.preview.picture import Fate, Link, Picture
 
 _COLOURS = {Fate.NEW: GREEN, Fate.DESTROYED: RED}
+
+
+def show(picture: Picture) -> None:
+    mermaid.show(draw(picture), len(picture.links))
 
 
 def draw(picture: Picture) -> str:

@@ -50,7 +50,7 @@ def rest(page: Page, outcome: Outcome, *, verbose: bool) -> None:
         _result(page, result, {}, verbose=True)
     if unchanged and not verbose:
         noted = sum(bool(result.warnings or result.next_steps) for result in unchanged)
-        notes = f" --verbose shows the warnings and next steps of {noted}." if noted else ""
+        notes = f" --verbose shows warnings or next steps for {noted} of them." if noted else ""
         page.line(f"Unchanged: {listed(map(_name, unchanged), 30)}.{notes}")
     _gaps(page, outcome)
     if any(NEW in (obj.id or "") for result in outcome.results for obj in result.objects):
@@ -109,7 +109,8 @@ def _change(page: Page, action: str, text: str, margin: str = "  ") -> None:
 
 
 def _verdict(result: Result | Pair) -> str:
-    return _FINE.get(result.verdict, f"{result.verdict} ({result.reason})")
+    reason = "" if result.reason == result.verdict else f" ({result.reason})"
+    return _FINE.get(result.verdict, f"{result.verdict}{reason}")
 
 
 def _style(result: Result | Pair) -> str:
@@ -213,7 +214,7 @@ def _routes(page: Page, table: TableChange, where: str, margin: str) -> None:
 
 
 def _traffic(route: RouteChange) -> str:
-    kept = f"; but for {listed(route.except_for)}" if route.except_for else ""
+    kept = f"; except traffic to {listed(route.except_for)}" if route.except_for else ""
     return f"traffic: today {way(route.today)}, then {way(route.then)}{kept}"
 
 
@@ -223,7 +224,7 @@ def _losses(outcome: Outcome) -> Iterator[str]:
         for route in (route for route in (*table.routes, *table.blackholes) if route.cuts):
             cut.setdefault((table.vpc, route.but(action="", target="")), []).append(table)
     for (vpc, route), tables in cut.items():
-        kept = f", but for {listed(route.except_for)}" if route.except_for else ""
+        kept = f" except {listed(route.except_for)}" if route.except_for else ""
         gap = ", once that is active" * (NEW in (route.then or ""))
         if users := _users(tables):
             yield (

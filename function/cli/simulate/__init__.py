@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from function.api.dumper import dump, dump_json
 from function.api.fields import Duration, quoted
 from function.cli import flags, session
+from function.cli import snapshot as snapshots
 from function.manifests.documents import printable
 
 _NEEDED = ("function.sandbox", "moto", "flask", "flask_cors")
@@ -64,16 +65,24 @@ def _sets(files: tuple[str, ...]) -> list[list[str]]:
     "--then",
     metavar="FILE...",
     expose_value=False,
-    help="Next apply these files, and delete what they lack. Each --then is one more sync.",
+    help="Then sync to these files: apply them, and delete each object that they lack. Repeat"
+    " it for more syncs.",
 )
 @click.option(
     "--world",
     metavar="FILE",
-    help="What is in AWS at the start. Default: a folder's world.yaml, or else made up.",
+    help="A file that says what is in AWS at the start. Default: the folder's world.yaml, or else"
+    " a world that is made up to fit the manifests.",
 )
 @session.snapshot
 @click.option(
-    "--region", type=session.REGION, help="The region of a snapshot whose files do not tell it."
+    "--save-snapshot",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="At the end, save the simulated AWS in this new folder, for --snapshot to read.",
+)
+@click.option(
+    "--region", type=session.REGION, help="The snapshot's region, if its files do not name one."
 )
 @click.option(
     "--accept-after",
@@ -81,7 +90,7 @@ def _sets(files: tuple[str, ...]) -> list[list[str]]:
     metavar="WAIT|never|reject",
     default=f"{_DEFAULT_WAIT:g}s",
     callback=_answer,
-    help="When the owner of a peer VPC that no manifest acts for accepts, in simulated time.",
+    help="When the owner of a peer VPC in another account or region accepts, in simulated time.",
 )
 @click.option(
     "--output",
@@ -90,6 +99,12 @@ def _sets(files: tuple[str, ...]) -> list[list[str]]:
     help="Print the final objects on standard output, and the steps on standard error.",
 )
 @flags.route_writer("the world's routeWriter, or else ACK")
+@click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    help="Also show each Kubernetes object and status, and all next steps in full.",
+)
 def command(
     files: tuple[str, ...],
     world: str | None,
@@ -98,12 +113,26 @@ def command(
     answer: tuple[float, bool],
     output: str | None,
     route_writer: str | None,
+    save_snapshot: Path | None = None,
+    verbose: bool = False,
 ) -> None:
-    """Take manifests to Ready in a sandbox, and show each step.
+    """Try manifests with no cluster and no AWS account.
 
-    FILE is a file, a folder, or - for standard input. No cluster and no AWS account is used.
-    Exits with 0 if all became Ready, 1 if not or if a part of a sync was refused or hangs, and 2
-    for a file that cannot be used.
+    The real function runs in a sandbox: a simulated AWS and Kubernetes. The output has each step,
+    the route tables before and after, and then the result.
+
+    FILE is a file, a folder, or - for standard input.
+
+    \b
+    Examples:
+      function-vpc-peering simulate examples/app-to-database
+      function-vpc-peering simulate old/ --then new/
+
+    \b
+    Exit codes:
+      0  Everything became Ready.
+      1  Something is not Ready, a change was refused, or a deletion hangs.
+      2  A flag or a file cannot be used.
     """
     if not all(map(importlib.util.find_spec, _NEEDED)):
         raise click.UsageError(
@@ -111,6 +140,7 @@ def command(
             " checkout, run: pip install '.[sandbox]'"
         )
     from function.cli.simulate.text import Screen
+    from function.sandbox.clients import DirectClients
     from function.sandbox.kube import Ref
     from function.sandbox.simulation.outsiders import Answer
     from function.sandbox.simulation.scene import Scene
@@ -121,8 +151,15 @@ def command(
     first, *then = _sets(files)
     scene = Scene.read(first, world, saved, then)
     scene = scene.with_writer(route_writer) if route_writer else scene
-    screen = Screen(stderr=bool(output))
+    if save_snapshot:
+        snapshots.prepare(save_snapshot)
+    screen = Screen(stderr=bool(output), verbose=verbose)
     simulation = screen.follow(scene, Answer(*answer))
+    if save_snapshot:
+        # It reads as the function does, so what was hidden from that is not saved as empty.
+        clients = DirectClients(simulation.sandbox.cloud, scene.world.account)
+        role = scene.settings["readerRoleName"]
+        snapshots.save(session.Source(clients, simulation.places(), role), save_snapshot)
     stored = simulation.sandbox.kube.objects()
     objects = sorted((obj for obj in stored if obj["kind"] != "Composition"), key=Ref.of)
     if output == "json":

@@ -8,10 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from function.api.settings import RouteWriter
-from function.cli import steps
 from function.cli.display import Page
+from function.cli.simulate import result
 from function.manifests.documents import printable
-from function.sandbox.controller import condition
 from function.sandbox.crossplane import Function
 from function.sandbox.kube import Ref
 from function.sandbox.simulation import serving, stand_in
@@ -24,7 +23,7 @@ from function.sandbox.simulation.run import Simulation
 from function.sandbox.simulation.scene import Scene
 from function.sandbox.simulation.snapshot import Snapshot
 from function.sandbox.simulation.story import UNTOLD, Line, Story
-from function.sandbox.simulation.tables import BLACKHOLE, Listing, changes, listings
+from function.sandbox.simulation.tables import BLACKHOLE, Listing, changes, listings, tally
 
 _STYLES = {
     "function": "cyan",
@@ -36,7 +35,6 @@ _STYLES = {
     "sync": "green",
     "refused": "red",
 }
-_VERDICT_STYLES = {"Reachable": "green", "Unknown": "yellow"}
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -56,15 +54,16 @@ class Screen(Page):
         problems: What was wrong at the end of any set.
     """
 
-    def __init__(self, *, stderr: bool = False) -> None:
+    def __init__(self, *, stderr: bool = False, verbose: bool = False) -> None:
         super().__init__(stderr=stderr)
+        self._verbose = verbose
         self.problems: list[str] = []
 
     def follow(self, scene: Scene, answer: Answer) -> Simulation:
         """Run a scene, and tell each step as it happens."""
         heard: list[Line] = []
         simulation = Simulation(scene, answer, lambda who, what: heard.append((who, what)))
-        cloud, story = simulation.sandbox.cloud, Story(simulation)
+        cloud, story = simulation.sandbox.cloud, Story(simulation, verbose=self._verbose)
 
         def tell() -> bool:
             lines = [*heard, *story.news()]
@@ -73,24 +72,27 @@ class Screen(Page):
                 self.step(cloud.clock.now() - simulation.began, *line)
             return bool(lines)
 
-        def play(function: Function, title: str, *, last: bool) -> None:
+        def play(function: Function, number: int) -> None:
             before, vpcs = listings(cloud), _routed_vpcs(simulation)
             simulation.run(function, tell)
             after, vpcs = listings(cloud), vpcs | _routed_vpcs(simulation)
             self.tables(before, after, {vpc for vpc in vpcs if not story.meshes.is_theirs(vpc)})
             self.members(before, after, story.meshes)
             if (nodes := simulation.node_routes).edits:
-                self._heading(
-                    f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone"
-                )
-            self.verdict(simulation, story.meshes, brief=not last)
-            self.problems += (title + problem for problem in simulation.problems())
+                self.heading(f"Node routes: {nodes.edits} changes meanwhile, {nodes.undone} undone")
+            last = number == len(scene.syncs)
+            if last or self._verbose:
+                result.notes(self, simulation, story.meshes, verbose=self._verbose)
+            when = f"sync {number}" if number else "before the first sync" * (not last)
+            routes = tally(before, after, {*vpcs, *story.meshes.members}, nodes.nodes)
+            result.summary(self, simulation, f"Result, {when}" if when else "Result", routes)
+            self.problems += (f"{when}: " * bool(when) + each for each in simulation.problems())
 
         self.opening(scene, cloud.next_ids.items())
         with serving.function_in(cloud, scene.world.account, scene.settings) as function:
-            play(function, "before the first sync: " * bool(scene.syncs), last=not scene.syncs)
+            play(function, 0)
             for number, sync in enumerate(scene.syncs, 1):
-                self._heading(f"Sync {number} of {len(scene.syncs)}: {sync.name}")
+                self.heading(f"Sync {number} of {len(scene.syncs)}: {sync.name}")
                 if simulation.failures():
                     self.line("  Not all is Ready yet. The sync goes ahead even so.", "yellow")
                 losses = Losses(cloud, simulation.node_routes.nodes)
@@ -98,24 +100,20 @@ class Screen(Page):
                 simulation.sync(sync.inputs)
                 if not tell():
                     self.line("  No object is created, changed or deleted.")
-                play(function, f"sync {number}: ", last=number == len(scene.syncs))
-                self.aftermath(simulation, f"Sync {number}", losses)
+                play(function, number)
+                result.aftermath(self, simulation, f"Sync {number}", losses)
         return simulation
-
-    def _heading(self, text: str, colour: str = "") -> None:
-        self.line()
-        self.line(text, f"bold {colour}")
 
     def opening(self, scene: Scene, foretold: Iterable[tuple[Ends, str]] = ()) -> None:
         self.line("The function is real. AWS, Kubernetes, Crossplane and ACK are simulated.")
         paths = [str(source.path) for source in (scene.snapshot, scene.file) if source]
         origin = f"from {' and '.join(paths)}" if paths else "made up to fit the manifests"
-        self._heading(f"World, {origin}")
+        self.heading(f"World, {origin}")
         for line in _world(scene):
             self.line(f"  {line}")
         for (source, peer), id_ in foretold:
             self.line(f"  A request from {source} to {peer} gets the ID {id_}, as a sync names it.")
-        self._heading("Steps, in simulated time")
+        self.heading("Steps, in simulated time")
 
     def step(self, seconds: float, who: str, what: str) -> None:
         grid = Table.grid(padding=(0, 1))
@@ -136,7 +134,7 @@ class Screen(Page):
     ) -> None:
         both = {**before, **after}
         for vpc in dict.fromkeys(table.vpc for table in both.values() if table.vpc in vpcs):
-            self._heading(f"Route tables of {vpc}")
+            self.heading(f"Route tables of {vpc}")
             grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
             for title in ("Table", "Destination", "Before", "After"):
                 grid.add_column(title, overflow="fold")
@@ -167,55 +165,11 @@ class Screen(Page):
         vpcs = sorted(filter(meshes.is_theirs, names), key=lambda vpc: (names[vpc], vpc))
         found = {vpc: lines for vpc in vpcs if (lines := changes(before, after, vpc))}
         if found:
-            self._heading("Route tables of the members")
+            self.heading("Route tables of the members")
         for vpc, lines in found.items():
             self.line(f"  {names[vpc]}, {vpc}")
             for line in lines:
                 self.line(f"    {line}")
-
-    def verdict(self, simulation: Simulation, meshes: Meshes, *, brief: bool = False) -> None:
-        for ref in simulation.subjects:
-            ready, status = simulation.is_ready(ref), simulation.status(ref)
-            self.line()
-            self.line(
-                f"{ref} is {'Ready' if ready else 'not Ready'}",
-                "bold green" if ready else "bold red",
-            )
-            if brief:
-                continue
-            for kind in ("ReturnRouted", "DNSResolution") if ready else ():
-                if found := condition(simulation.get(ref), kind):
-                    self.line(f"  {kind}={found['status']}: {found.get('message', '')}")
-            for flow in status.get("flows", ()):
-                told = f"  Flow {flow['name']} is {flow['verdict']}: {flow.get('message', '')}"
-                self.line(told.removesuffix(": "), _VERDICT_STYLES.get(flow["verdict"], "red"))
-            of_sides = meshes.warnings(ref.name) if ref in simulation.gitops.meshes else ()
-            for warning in (*status.get("warnings", ()), *of_sides):
-                self.line(f"  Warning: {warning}", "yellow")
-            steps.show(self, status.get("nextSteps", ()), 2)
-
-    def aftermath(self, simulation: Simulation, title: str, losses: Losses) -> None:
-        """Say what a sync deleted, destroyed and left behind."""
-        states = simulation.sandbox.cloud.peerings()
-        hanging = simulation.undeleted()
-        for ref, last in simulation.gitops.deleted.items():
-            if ref not in hanging:
-                id_ = simulation.status(ref, last).get("peeringId")
-                fate = f"; its connection {id_} is {states.get(id_, 'deleted')}" if id_ else ""
-                self._heading(f"{ref} is deleted{fate}")
-        destroyed = list(losses.destroyed())
-        if not destroyed:
-            self._heading(f"{title} destroyed nothing in AWS.", "green")
-        for heading, lines in (
-            (f"{title} destroyed:", destroyed),
-            ("These routes are left as blackholes:", list(losses.blackholes())),
-            ("These deletions hang:", [f"{ref}: {cause}" for ref, cause in hanging.items()]),
-            ("The API server refused:", simulation.gitops.refused),
-        ):
-            if lines:
-                self._heading(heading, "red")
-                for line in lines:
-                    self.line(f"  {line}")
 
 
 def _routed_vpcs(simulation: Simulation) -> set[str]:
@@ -244,11 +198,13 @@ def _world(scene: Scene) -> Iterator[str]:
         tags = ", ".join(f"{key}={value}" for key, value in vpc.tags.items())
         yield f"{vpc.id}  {place}  {', '.join(map(str, vpc.cidrs))}  {tags}".rstrip()
         if vpc.pod_cidr:
-            yield f"  Its nodes come and go, and a route controller routes {vpc.pod_cidr} to them."
-    if scene.world.settings.get("routeWriter") == RouteWriter.CONTROLLER:
-        yield 'The route controller is real too. Its steps are marked "routes".'
+            yield f"  Its nodes come and go, and another tool routes {vpc.pod_cidr} to them."
     for link in world.connections:
         yield f"{link.id or 'a connection'}  {link.requester} -> {link.accepter}  {link.state}"
+    if scene.world.settings.get("routeWriter") == RouteWriter.CONTROLLER:
+        yield 'The route controller is real too. Its steps are marked "routes".'
+    else:
+        yield "ACK writes the routes. To use the route controller, give --route-writer Controller."
     if scene.is_made_up and any(peering.spec.flows for peering in scene.named.peerings):
         yield "No groups, ACLs, hosts or names are made up, so flows need --world or --snapshot."
     for obj in scene.made_up:

@@ -21,23 +21,26 @@ _SUBJECTS = {
     Step.REPLY_ACL_IN: "the source's ACL",
 }
 _SENTENCES = {
-    Cause.NO_GROUPS_GIVEN: "the source's security groups are not judged, since none is given",
+    Cause.NO_GROUPS_GIVEN: "the source's security groups are not checked, since none is given",
     Cause.VACANT: "addresses of {it} that have no interface are left out",
     Cause.FEW_REPLY_PORTS: "{rule} of {it} denies {traffic}; clients other than Linux, and AWS's"
     " own services, may need those ports",
-    Cause.UNREAD: "cannot judge {subject}: {detail}",
-    Cause.NOT_MODELLED: "{it} sends {to} to {detail}, and the path from there on is not modelled",
+    Cause.UNREAD: "cannot check {subject}: {detail}",
+    Cause.NOT_MODELLED: "{it} sends {to} to {detail}, and traffic cannot be traced beyond that",
     Cause.ONLY_BY_REFERENCE: "{it} allows {traffic} only for members of a security group, and the"
-    " groups of that end are not known",
-    Cause.NOTHING_TO_JUDGE: "{subject} has no subnet or interface to judge",
+    " other end's groups are not known",
+    Cause.NOTHING_TO_JUDGE: "{subject} has no subnet or interface to check",
     Cause.OUTSIDE: "the destination is not in {vpc}",
     Cause.AWS_SERVICE: "the destination is AWS's own DNS resolver or another of its link-local"
     " services, which are not modelled",
-    Cause.CUSTOM_DNS: "{vpc} asks a DNS server of its own for {detail}, as {it} says",
-    Cause.RESOLVER_RULE: "the Resolver rule {it} forwards {detail}",
-    Cause.ALIAS: "{detail} is an alias or is delegated in {it}, and so is not followed",
-    Cause.PUBLIC_DNS: "no private zone, instance or database of {vpc} or of its peer"
-    " has {detail}; public DNS may",
+    Cause.CUSTOM_DNS: "{vpc} uses a custom DNS server (DHCP options {it}), so {detail} cannot be"
+    " looked up; give an address instead",
+    Cause.RESOLVER_RULE: "the Resolver rule {it} forwards {detail} to another DNS server; give an"
+    " address instead",
+    Cause.ALIAS: "{detail} is an alias or is delegated in {it}, and so is not followed; give an"
+    " address instead",
+    Cause.PUBLIC_DNS: "no private zone, instance or database of {vpc} or of its peer has {detail},"
+    " and public DNS is not asked; check the name, or give an address",
     Cause.NO_RULE: "{it} has no rule that allows {traffic}",
     Cause.OTHER_REGION: "{it} allows {traffic} only by naming {detail}, which never works across"
     " regions; use the range",
@@ -57,8 +60,8 @@ _SENTENCES = {
     Cause.NO_RECORD: "the private zone {it} has no address for {detail}",
     Cause.ZONE_NOT_ASSOCIATED: "{detail} is in the private zone {it}, which is not associated with"
     " {vpc}; the connection's DNS option does not cover private zones",
-    Cause.NO_DNS_OPTION: "{detail} does not resolve to its private address, since {it} lacks the"
-    " DNS option of {vpc}",
+    Cause.NO_DNS_OPTION: "{detail} does not resolve to its private address, because {vpc} has not"
+    " set the DNS option on its side of {it}",
 }
 _ALLOWED = {
     Step.NAME: "{detail} resolves{in_it}",

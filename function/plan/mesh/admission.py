@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from function.api.common import Selector
 from function.api.settings import RouteWriter
 from function.api.status import Reason
-from function.api.words import listed
+from function.api.words import count, listed
 from function.plan import steps
 from function.plan.mesh import members, sides
 from function.plan.mesh.call import MeshCall
@@ -80,7 +80,9 @@ class Admission:
             return
         if read.error or (node.vpc and node.end.vpc not in self._vpcs):
             cause = read.error or "its tables or connections could not be read"
-            message = f"cannot judge a new pair of {node.end.vpc}: {cause}"
+            message = (
+                f"cannot check a new pair with {node.end.vpc}, so it is not requested: {cause}"
+            )
             raise RefusalError(Reason.AWS_ERROR, message, waiting=True)
         if node.vpc is None:
             raise RefusalError(
@@ -110,8 +112,8 @@ class Admission:
             whose = f"the peering {held[1]}" if held[1] else "another tool or cluster"
             raise RefusalError(
                 Reason.DUPLICATE_PAIR,
-                f"{held[0]} joins them already, and belongs to {whose}, so the mesh leaves it"
-                " alone; list the pair in exceptPairs, or delete that connection",
+                f"the two VPCs already have the connection {held[0]}, which belongs to {whose};"
+                " list the pair in exceptPairs, or delete that connection",
             )
         return None
 
@@ -120,7 +122,10 @@ class Admission:
             message = f"a mesh has {MAX_PAIRS} pairs at most; for so many, {_GATEWAY}"
             raise RefusalError(Reason.TOO_LARGE, message)
         if (a.end.account is None) != (b.end.account is None):
-            message = "without reading AWS, give accountId for both members or for neither"
+            message = (
+                "cannot tell whether the two members are in one account, because AWS is not read;"
+                " give accountId for both, or for neither"
+            )
             raise RefusalError(Reason.OFFLINE, message, waiting=True)
         if clash := _clash(*(node.vpc.cidrs if node.vpc else () for node in (a, b))):
             raise RefusalError(
@@ -148,7 +153,10 @@ class Admission:
                     f" {clash[1]} to {other}; give the members cidrs that do not overlap",
                 )
         if grant and grant.max_peerings is not None and len(others) >= grant.max_peerings:
-            message = f"the network {grant.name} allows {grant.max_peerings} peerings a namespace"
+            message = (
+                f"the network {grant.name} allows each namespace at most"
+                f" {count(grant.max_peerings, 'peering')}"
+            )
             raise RefusalError(Reason.QUOTA_EXCEEDED, f"{message}; raise its maxPeerings")
         if vpc:
             usable = (c for c in cidrs if c.version == 4 or vpc.has_ipv6)
@@ -162,14 +170,17 @@ class Admission:
             message = f"the function does not serve the namespace {namespace}; add it to namespaces"
             raise RefusalError(Reason.NAMESPACE_NOT_SERVED, message)
         if network is None and call.settings.route_writer is not RouteWriter.CONTROLLER:
-            why = f"ACK can write the tables of {source.end.vpc} for a mesh only through a network"
+            why = (
+                f"{source.end.vpc} has no PeeringNetwork, which a mesh needs if ACK writes the"
+                " routes"
+            )
             raise RefusalError(
                 Reason.NETWORK_REQUIRED,
                 f"{why}; apply the PeeringNetwork in nextSteps, or set ROUTE_WRITER to Controller",
                 steps=steps.network(source.end, namespace, why).entries(),
             )
         if network and network.spec is None:
-            message = f"the network {network.name} of {source.end.vpc} is invalid; mend it"
+            message = f"the network {network.name} of {source.end.vpc} is invalid; correct it"
             raise RefusalError(Reason.NETWORK_INVALID, message)
         spec = network and network.spec
         return policy.grant(network.name, spec, namespace, peer.end) if network and spec else None

@@ -58,7 +58,10 @@ def plan(call: MeshCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Pl
     phase, routed = progress.routed(every)
     admitted = Condition(True, Reason.ADMITTED, "its spec is valid")
     if len(nodes) > MAX_VPCS:
-        message = f"its members match {len(nodes)} VPCs; with over {MAX_VPCS} it adds no pair"
+        message = (
+            f"its members match {len(nodes)} VPCs, and a mesh can have {MAX_VPCS}, so no pair is"
+            " added; narrow the selectors, or use a transit gateway"
+        )
         phase, admitted = Phase.REFUSED, Condition(False, Reason.TOO_LARGE, message)
     reachable = _reachable(call, [i for i, s in roster.strays.items() if s.why is Absence.UNREAD])
     was_ready = call.past.status is not None and call.past.status.phase is Phase.READY
@@ -153,7 +156,10 @@ def _retry(call: MeshCall, made: Mapping[Ids, Made]) -> list[str]:
     ended = [side.connection or side.name for side in requesters if side.phase == Phase.ENDED]
     if not ended:
         return []
-    why = f"this requests again what has ended: {listed(ended)}; first mend what ended it"
+    why = (
+        f"these connections have ended: {listed(ended)}. Remove the cause first; this command then"
+        " requests them again"
+    )
     command = commands.retry(call.owner.kind.lower(), "", call.owner.name, call.retry)
     return steps.Step(steps.PLATFORM_TEAM, why, (command,)).entries()
 
@@ -166,14 +172,16 @@ def _reachable(call: MeshCall, unread: list[str]) -> Condition:
         message = "AWS is not read: no vpcSelector is resolved, and new pairs are not checked"
         return Condition(None, Reason.OFFLINE, message)
     if unread:
-        return report.stale(f"AWS does not list {listed(unread)}, whose peerings are held")
+        return report.stale(
+            f"AWS does not list {listed(unread)}, whose peerings are kept as they are"
+        )
     return report.reachable(live=True)
 
 
 def _warnings(call: MeshCall, roster: Roster, made: Mapping[Ids, Made]) -> Iterator[str]:
     nodes = roster.nodes
     for vpc, (why, name, _, other) in roster.strays.items():
-        fate = f"it moves to the member {other.member.name}" if other else "they go"
+        fate = f"it moves to the member {other.member.name}" if other else "they are deleted"
         when = "after five minutes" if call.spec.prune else "only if you set prune: true"
         if why is Absence.UNMATCHED:
             stray = f"{vpc} no longer matches the member {name}"
@@ -184,9 +192,17 @@ def _warnings(call: MeshCall, roster: Roster, made: Mapping[Ids, Made]) -> Itera
         if read.error or read.offline:
             continue
         if member.name not in used:
-            yield f"the member {member.name} matches no VPC that another member does not have"
+            yield (
+                f"the member {member.name} adds no VPC: none matches it, or other members have"
+                " them all"
+            )
         elif member.vpc_id and member.vpc_id not in read.vpcs:
             yield f"the member {member.name}: its account and region do not list {member.vpc_id}"
+    reads = [members.seen(call, member) for member in call.spec.members]
+    if not any(read.error or read.offline for read in reads):
+        known = {*nodes, *(member.name for member in call.spec.members)}
+        for name in sorted({name for pair in call.spec.except_pairs for name in pair} - known):
+            yield f"exceptPairs names {name}, which is not in the mesh; check the ID for a typo"
     moved = {
         side.source.vpc: side.namespace
         for pair in made.values()

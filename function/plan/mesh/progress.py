@@ -33,8 +33,8 @@ _WORST_FIRST = (
 _WATCHED = (*NEEDED, ConditionType.AWS_REACHABLE)
 # Where a peering's own advice is no use to a mesh.
 _ADVICE: dict[str, str] = {
-    Reason.DUPLICATE_PAIR: "another peering joined them first, so the mesh leaves that connection"
-    " alone; list the pair in exceptPairs, or delete that connection"
+    Reason.DUPLICATE_PAIR: "another peering connected the two VPCs first; list the pair in"
+    " exceptPairs, or delete that connection"
 }
 
 
@@ -50,7 +50,8 @@ def trouble(side: Side) -> Condition | None:
     """Return what a side needs a person for."""
     conditions = side.status.get("conditions", ())
     if any(each.get("reason") == _PAUSED for each in conditions):
-        return Condition(False, _PAUSED, "its peering is paused, so nothing checks it; resume that")
+        message = "one of the pair's peerings is paused; remove its annotation crossplane.io/paused"
+        return Condition(False, _PAUSED, message)
     for each in conditions if side.phase != Phase.READY else ():
         false = each.get("type") in _WATCHED and each.get("status") == "False"
         if false and each.get("reason") not in report.QUIET:

@@ -9,7 +9,7 @@ from function.api.errors import InvalidError, parse
 from function.api.network import NetworkSpec
 from function.api.objects import Object, timestamp, without_machinery
 from function.api.settings import RouteWriter
-from function.api.status import NetworkStatus
+from function.api.status import NetworkStatus, Writing
 from function.plan.types import needs
 from function.plan.types.call import Call, Moment, Network, NetworkCall
 from function.topology.model import End, Query
@@ -47,6 +47,18 @@ def _is_crowded(call: NetworkCall) -> bool:
     return connected * len(status.route_tables) > _MOST_ROWS
 
 
+def _only_watches(call: NetworkCall) -> bool:
+    """Tell whether it has nothing to write, while the route controller has routes to add."""
+    status, connections = call.past.status, call.neighbours.connections
+    tables = status.route_tables if isinstance(status, NetworkStatus) else ()
+    return (
+        needs.is_settled(call)
+        and not (call.composed.by_key or call.spec.gateway_endpoints)
+        and not all(table.routed or table.skipped for table in tables)
+        and all(obj.request.writer is Writing.CONTROLLER for obj in connections)
+    )
+
+
 def needs_of(call: NetworkCall, time: Moment) -> needs.Needs:
     spec, connections = call.spec, call.neighbours.connections
     keys = {needs.NETWORKS, needs.CONNECTIONS + spec.vpc_id}
@@ -60,6 +72,7 @@ def needs_of(call: NetworkCall, time: Moment) -> needs.Needs:
     tenants = (obj.request.selector for obj in connections if obj.record.source.vpc == spec.vpc_id)
     selectors = needs.of_subnets((*selectors, *tenants))
     # A network sees an acceptance for its tenants, so it is in a hurry whenever one waits.
-    age = needs.max_age(call, waiting=any(obj.record.state is None for obj in connections))
+    waiting = any(obj.record.state is None for obj in connections)
+    age = needs.max_age(call, waiting=waiting, patient=_only_watches(call))
     query = Query(End(spec.vpc_id, spec.region, spec.account_id), age, bool(selectors))
     return needs.Needs(keys, query, selectors)

@@ -1,4 +1,4 @@
-"""Plan one PeeringNetwork: the one writer of a shared VPC's tables."""
+"""Plan one PeeringNetwork: a shared VPC's endpoints and, with the ACK writer, its routes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,10 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
     spec = call.spec
     governing = call.neighbours.networks.get(spec.vpc_id)
     if governing and governing.name != call.owner.name:
-        message = f"vpcId: the network {governing.name} governs {spec.vpc_id} already; keep one"
+        message = (
+            f"vpcId: {spec.vpc_id} already has the network {governing.name}, and a VPC can have"
+            " only one; delete one of them"
+        )
         duplicate = Condition(False, Reason.DUPLICATE_NETWORK, message)
         return report.refused(
             call, lifecycle.hand_over_tables(call), {ConditionType.ADMITTED: duplicate}
@@ -28,7 +31,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
     if snapshot.error:
         return report.blind(call, report.unreachable(snapshot), time)
     if not (snapshot.vpc or snapshot.offline) and report.verdict_stands(call, time):
-        return report.blind(call, report.stale(f"AWS does not show {spec.vpc_id}"), time)
+        return report.blind(call, report.stale(report.unshown(spec.vpc_id)), time)
     reachable = {ConditionType.AWS_REACHABLE: report.reachable(live=not snapshot.offline)}
     if snapshot.vpc is None:
         absent = (
@@ -51,7 +54,10 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
     before = call.past.conditions.get(ConditionType.ROUTED)
     if not offered and before and before.status and report.verdict_stands(call, time):
         # A network with no route or endpoint has no object to record its tables on.
-        emptied = report.stale("routeTableSelector matched tables, and matches none in this read")
+        emptied = report.stale(
+            "routeTableSelector suddenly matches no table; AWS's reply may be incomplete, so"
+            " nothing is changed"
+        )
         return report.blind(call, emptied, time)
     return _govern(view, call, offered, writer)
 
@@ -75,7 +81,8 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     count = sum(member.admitted for member in members)
     routed = Condition(True, Reason.ROUTED, f"admitted peerings: {count}; tables: {len(usable)}")
     if not offered:
-        routed = Condition(False, Reason.NO_TABLES, "routeTableSelector matches no table")
+        why = f"routeTableSelector matches no table of {spec.vpc_id}; correct it, or tag the tables"
+        routed = Condition(False, Reason.NO_TABLES, why)
     routed = next(iter(writing.troubles.values()), routed)
     awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
     quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
@@ -102,7 +109,9 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
         observed_generation=call.generation,
     )
     conditions = {
-        ConditionType.ADMITTED: Condition(True, Reason.ADMITTED, f"it governs {spec.vpc_id}"),
+        ConditionType.ADMITTED: Condition(
+            True, Reason.ADMITTED, f"its rules apply to {spec.vpc_id}"
+        ),
         ConditionType.ROUTED: routed,
         ConditionType.ENDPOINTS_READY: endpoints_ready,
         ConditionType.AWS_REACHABLE: report.reachable(live=True),
@@ -132,6 +141,7 @@ def _tenants_endpoints(view: VpcView, shared: frozenset[str]) -> Iterator[str]:
         owner = view.owner_of(endpoint.tags)
         if owner and not owner.is_network and endpoint.tables & shared:
             yield (
-                f"{endpoint.id} serves shared tables, but belongs to the peering {owner} and goes"
-                " when that does; add its service to gatewayEndpoints, to replace it then"
+                f"the endpoint {endpoint.id} serves shared tables, but will be deleted with the"
+                f" peering {owner}; add its service to this network's gatewayEndpoints, so that"
+                " the network replaces it then"
             )

@@ -70,9 +70,9 @@ def _report_loss(call: PeeringCall) -> None:
     if call.protected and had_one and not told and call.composed.connection is None:
         raise RefusalError(
             Reason.WAITING_FOR_DELETION,
-            "its objects were deleted, and AWS stays as it is; it adopts everything again, unless"
-            " its namespace is being deleted: then set deletionProtection: false to let that go,"
-            " and make the namespace and this peering again",
+            "this protected peering's objects were deleted; nothing changed in AWS, and they will"
+            " be created again. If its namespace is being deleted, set deletionProtection: false,"
+            " and then create the namespace and this peering again",
             waiting=True,
         )
 

@@ -1,5 +1,6 @@
 """A peering's routes in tables that it does not own. Whoever writes them, AWS tells if they are."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from function.api.status import Member, Reason, TableStatus, Writing
@@ -16,7 +17,7 @@ from function.plan.types.call import Condition, Network, VpcView
 from function.plan.types.records import TABLE_TAG
 from function.plan.types.result import Progress
 from function.topology.model import Route, Table
-from function.topology.ranges import Cidr, inside
+from function.topology.ranges import Cidr, inside, spell
 
 _WRITER_REASONS = (
     Reason.WRITE_FAILED,
@@ -27,13 +28,15 @@ _WRITER_REASONS = (
     Reason.QUOTA_EXCEEDED,
 )
 LONE_WARNING = (
-    "this VPC has no PeeringNetwork, so deleting this peering leaves its routes in the borrowed"
-    " tables; set manageRoutes: false first to remove them"
+    "deleting this peering leaves its routes in the VPC's tables, because ACK writes them and the"
+    " VPC has no PeeringNetwork; to remove them, set manageRoutes: false first, and wait for Ready"
 )
 _LEAVING_WARNING = (
-    "the route controller keeps its routes until ACK has recorded them; if that lasts, check that"
-    " the controller runs, and that peerings which share a table have a PeeringNetwork"
+    "this peering is switching to the ACK writer, and the route controller keeps its routes until"
+    " that is done. If this lasts, check that the controller is running, and that peerings which"
+    " share a table have a PeeringNetwork"
 )
+_status = functools.lru_cache(maxsize=4096)(TableStatus)  # A VPC's peerings have the same rows.
 
 
 def plan(view: VpcView, admitted: Admitted) -> tuple[list[RouteIntent] | None, SetIntent | None]:
@@ -128,14 +131,14 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
             message = f"cannot write {table.id}: {skipped}; have its owner add {listed(missing)}"
             trouble = Condition(False, Reason.TABLE_HAS_WRITER, message)
         elif missing and conn.active:
-            waiting = f"waiting for {writer} to add {listed(missing)} to {table.id}"
+            waiting = f"waiting for {writer} to add {listed(map(spell, missing))} to {table.id}"
             trouble = _blocked(conflicts, table, missing, admitted) or _wait(
                 view, table, written, waiting
             )
         result.troubles += [trouble] if trouble and (not skipped or table.id in named) else []
         writable += [] if skipped else [table]
         result.statuses.append(
-            TableStatus(
+            _status(
                 id=table.id,
                 # An owned table's name holds its namespace and its peering's name.
                 name=None if TABLE_TAG in table.tags else table.tags.get("Name"),
@@ -159,7 +162,10 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         result.troubles += _unheeded_by_set(view, admitted)
         result.warnings += [_LEAVING_WARNING] if request.writer is Writing.TO_ACK else []
     if written.taken:
-        need = "another peering writes a table of this one's, and only a network lets them share it"
+        need = (
+            "another peering already writes one of this peering's route tables, and ACK can share"
+            " a table only if the VPC has a PeeringNetwork"
+        )
         result.steps.insert(0, steps.network(conn.record.source, view.call.namespace, need))
     if written.busy and not result.troubles:
         # Unless a network writes them, Ready after an edit means that the old routes have left.
@@ -212,22 +218,34 @@ def _unheeded(
     view: VpcView, network: Network, withheld: frozenset[str], *, by_ack: bool, owns: bool
 ) -> Iterator[Condition]:
     if withheld:
-        message = f"the network {network.name} no longer offers {listed(sorted(withheld))}"
+        message = (
+            f"the network {network.name} no longer lets peerings use {listed(sorted(withheld))};"
+            " change routeTableSelector, or ask the platform team"
+        )
         yield Condition(False, Reason.NOT_ALLOWED, message)
     member = _member(view, network)
     # Deleted before the network knows, an orphan would lose its routes.
     if by_ack and view.call.orphan and not (member and member.keeps_routes):
-        message = f"waiting for the network {network.name} to record {lifecycle.keeping(view.call)}"
+        message = (
+            f"waiting for {lifecycle.keeping(view.call)} to reach the network {network.name}; do"
+            " not delete this peering until it is Ready"
+        )
         yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
     elif by_ack and member and member.keeps_routes and not (view.call.orphan or owns):
-        message = f"waiting for the network {network.name} to record deletionPolicy: Delete"
+        message = (
+            f"waiting for deletionPolicy: Delete to reach the network {network.name}; deleting"
+            " this peering now would leave its routes"
+        )
         yield Condition(False, Reason.WAITING_FOR_POLICY, message)
 
 
 def _unheeded_by_set(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
     conn, own = admitted.conn, view.call.composed.route_sets.get(admitted.request.route_set)
     if own and view.call.orphan and not own.orphan:
-        message = f"waiting for the set {own.name} to record {lifecycle.keeping(view.call)}"
+        message = (
+            f"waiting for {lifecycle.keeping(view.call)} to reach the PeeringRouteSet {own.name};"
+            " do not delete this peering until it is Ready"
+        )
         yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
     if own is None and conn.active and admitted.tables:
         yield from filter(None, [lifecycle.wrong_account(view, conn.observed, "write its routes")])

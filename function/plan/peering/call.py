@@ -1,17 +1,24 @@
 """A peering's call, and what it needs to see."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from function.api.errors import InvalidError, parse
 from function.api.peering import PeeringSpec, VpcRef
-from function.api.status import Writing
+from function.api.settings import RouteWriter
+from function.api.status import NEEDED, ConditionType, Phase, Reason, Writing
+from function.plan import lifecycle
 from function.plan.peering import by_tags, identity, switching
 from function.plan.types import needs
-from function.plan.types.call import Call, Moment, PeeringCall
+from function.plan.types.call import OWN_NAMESPACE, Call, Condition, Moment, Network, PeeringCall
 from function.plan.types.needs import Needs
+from function.plan.types.objects import ObservedConnection
+from function.plan.types.records import UNKNOWN_PEER
 from function.plan.types.result import RefusalError
-from function.topology.model import End, Query, Search
+from function.plan.types.route_sets import RouteSet
+from function.topology.model import End, Query, Search, State
 from function.topology.trace import is_name
 
 
@@ -53,13 +60,39 @@ def needs_of(call: PeeringCall, time: Moment) -> Needs:
     selectors = needs.of_subnets((spec.selector, offer) if spec and spec.selector else ())
     current = call.composed.connection
     id_ = current.known_id if current else None
-    if switching.is_due(call.settings, current.request.writer if current else Writing.ACK):
+    # The plan would ask for the tables while a route is missing. Asking now saves a call.
+    writing = (own := _set_in_the_past(call)) and not own.is_ready
+    if writing or switching.is_due(
+        call.settings, current.request.writer if current else Writing.ACK
+    ):
         keys.add(needs.TABLES + source.vpc)
     query = Query(source, _max_age(call, time), bool(selectors), _new_peer(call), id_)
+    keys |= {needs.CONNECTIONS + source.vpc + scope for scope in _scopes(call, query, network)}
     if spec:
         names = tuple(sorted({flow.to for flow in spec.flows if is_name(flow.to)}))
         query = replace(query, dns=spec.allow_dns_resolution, flows=bool(spec.flows), names=names)
-    return Needs({*keys, needs.CONNECTIONS + source.vpc}, query, selectors)
+    return Needs(keys, query, selectors)
+
+
+def _scopes(call: PeeringCall, query: Query, network: Network | None) -> list[str]:
+    """Return which of the VPC's connection objects to list, each as the end of its key.
+
+    A plan that turns out to need more than these asks for all, so this only saves bytes or a call.
+    """
+    spec, current = call.spec, call.composed.connection
+    peer = current.record.peer if current else query.peer
+    if current:
+        by_controller = current.request.writer is Writing.CONTROLLER
+    else:
+        by_controller = call.settings.route_writer is RouteWriter.CONTROLLER
+    moves = spec and (spec.moved_to or spec.moved_from)
+    shared = moves or lifecycle.is_kept_for_others(call, current)
+    if peer is None or shared or not (by_controller or needs.is_settled(call)):
+        return [""]
+    rules = network.spec.allow if network and network.spec else ()
+    counted = any(rule.max_peerings is not None for rule in rules)
+    is_new = current is None or current.record.ended
+    return [f"/{peer.vpc}", f"/{UNKNOWN_PEER}", *[f"/{OWN_NAMESPACE}"] * (is_new or counted)]
 
 
 def _named(call: PeeringCall, spec: PeeringSpec) -> list[str]:
@@ -80,12 +113,41 @@ def _new_peer(call: PeeringCall) -> End | None:
     return None
 
 
+def awaited_set(call: Call, conditions: Mapping[Any, Condition]) -> RouteSet | None:
+    """Return the peering's route set, if the conditions wait for nothing but its routes."""
+    current, routed = call.composed.connection, conditions.get(ConditionType.ROUTED)
+    if not (current and routed and routed.reason == Reason.WAITING_FOR_ROUTES):
+        return None
+    others = (conditions.get(type_) for type_ in NEEDED if type_ is not ConditionType.ROUTED)
+    alone = all(each and each.status for each in others) and not call.composed.tables
+    if not (alone and current.request.writer is Writing.CONTROLLER):
+        return None
+    return call.composed.route_sets.get(current.request.route_set)
+
+
+def _is_overtaken(obj: ObservedConnection) -> bool:
+    """Tell whether ACK has seen an acceptance that the function has not."""
+    active = obj.status is not None and obj.status.state is State.ACTIVE
+    return obj.overtaken or (active and obj.record.state is None)
+
+
+def _set_in_the_past(call: Call) -> RouteSet | None:
+    """Return the set that the last call waited for. Its conditions can lag behind its phase."""
+    status = call.past.status if call.past.generation == call.generation else None
+    routing = status is not None and status.phase is Phase.ROUTING
+    return awaited_set(call, call.past.conditions) if routing else None
+
+
 def _max_age(call: PeeringCall, time: Moment) -> float:
     past, current, tables = call.past, call.composed.connection, call.composed.tables.values()
     # A new target that ACK failed on has left its destination with no route.
     stranded = any(t.error and not all(r.error for r in t.retargets) for t in tables)
-    if not past.conditions or stranded or (current and current.overtaken):
+    if not past.conditions or stranded or (current and _is_overtaken(current)):
         return 0
+    if current and (own := _set_in_the_past(call)) and (own.is_ready or own.is_writing):
+        # The read must be newer than the set's news, and than what the set was made from.
+        news = max(own.since, current.request.changed)
+        return min(needs.max_age(call, patient=own.is_writing), max(time.read() - news, 0))
     accepts_soon = call.composed.peer_side and current and current.record.state is None
     if accepts_soon or past.is_imminent(past.conditions, time):
         return min(needs.max_age(call), call.settings.poll_interval / 10)

@@ -40,7 +40,7 @@ def by_network(view: VpcView, network: Network | None, conn: OwnConnection) -> G
         raise RefusalError(
             Reason.NETWORK_INVALID,
             f"cannot peer {source.vpc}: its network {network.name} is invalid; ask the platform"
-            " team to mend it",
+            " team to correct it",
         )
     unknown = End("an unknown VPC", source.region)
     # An existing connection's peer is AWS's word, and not the tenant's to learn from a refusal.
@@ -55,7 +55,8 @@ def existing(spec: PeeringSpec, conn: OwnConnection) -> None:
         field, given, real = wrong
         raise RefusalError(
             Reason.CONNECTION_MISMATCH,
-            f"{field}: {conn.id} has {real}, not {given}; make the peering again without it",
+            f"{field}: {conn.id} has {real}, but the spec says {given}; create this peering again"
+            f" without {field}",
         )
 
 
@@ -114,7 +115,8 @@ def request(view: VpcView, conn: OwnConnection, peer_cidrs: Sequence[Cidr] | Non
                 raise RefusalError(
                     Reason.OVERLAPPING_CIDRS,
                     f"cannot peer {view.vpc.id} with {peer.vpc}: {ours} overlaps the peer's"
-                    f" {theirs}; AWS refuses any overlap, even of ranges that are not routed",
+                    f" {theirs}; AWS refuses any overlap, even of ranges that are not routed."
+                    " Remove the range if it is a secondary one, or use PrivateLink",
                 )
     pending = used(view.vpc)["pendingRequests"]
     _within(view, pending + 1, view.quotas.pending_requests, "pending requests", "pendingRequests")
@@ -124,8 +126,8 @@ def _within(view: VpcView, count: int, limit: int, what: str, field: str) -> Non
     if count > limit:
         raise RefusalError(
             Reason.QUOTA_EXCEEDED,
-            f"{view.vpc.id} would pass its quota of {limit} {what}; wait for room, or have AWS"
-            f" raise it and set quotas.{field}",
+            f"{view.vpc.id} would exceed its quota of {limit} {what}; free some, or have AWS raise"
+            f" the quota and set quotas.{field}",
         )
 
 
@@ -177,8 +179,9 @@ def own_peering_routes(view: VpcView, spec: PeeringSpec, grant: Grant | None) ->
             if connection is None or isinstance(cidr, str):
                 raise RefusalError(
                     Reason.NOT_ALLOWED,
-                    f"routeTables[{index}].routes: under a network, a route to {to} needs a CIDR,"
-                    f" and a connection of {view.vpc.id}",
+                    f"routeTables[{index}].routes: cannot route to {to}: the VPC has a"
+                    " PeeringNetwork, so the destination must be a CIDR range, and the target a"
+                    f" connection of {view.vpc.id}",
                 )
             _refuse(sharing.objection(view, grant, view.call.namespace, to))
             peer = connection.far(view.vpc.id).end
@@ -208,8 +211,9 @@ def named_tables(view: VpcView, spec: PeeringSpec, previous: RouteRequest | None
             if not selection.select(view, named) <= offered:
                 raise RefusalError(
                     Reason.NOT_ALLOWED,
-                    f"routeTableSelector.{field}: the network does not offer"
-                    f" {id_ if field == 'ids' else f'the table of {id_}'} to peerings",
+                    f"routeTableSelector.{field}: the network does not let peerings use"
+                    f" {id_ if field == 'ids' else f'the table of {id_}'}; select another table,"
+                    " or ask the platform team",
                 )
 
 
@@ -229,8 +233,9 @@ def endpoints(view: VpcView, spec: PeeringSpec) -> None:
         if view.network and shared:
             raise RefusalError(
                 Reason.NOT_ALLOWED,
-                f"gatewayEndpoints[{index}]: an endpoint on a shared table changes every tenant's"
-                " traffic, so only the network sets those; name tables from routeTables",
+                f"gatewayEndpoints[{index}]: only the network can put an endpoint on a shared"
+                " table; give the endpoint only tables from this peering's routeTables, or ask the"
+                " platform team",
             )
 
 
@@ -274,7 +279,7 @@ def share(view: VpcView, conn: OwnConnection, grant: Grant | None, wanted: Route
     call, tables = view.call, frozenset(wanted.tables)
     created = conn.observed.created if conn.observed else math.inf
     own = Claim(call.namespace, call.owner.name, created, conn.id, wanted, tables, grant.max_routes)
-    if not own.missing(view):
+    if not ((own.in_response or own.max_routes is not None) and own.missing(view)):
         return
     others = [
         Claim.of(

@@ -36,7 +36,8 @@ def objection(view: VpcView, conn: OwnConnection) -> str | None:
         policy.grant(network.name, network.spec, view.call.namespace, conn.record.source)
     except RefusalError:
         return (
-            f"the peer's network {network.name} does not allow {view.call.namespace} to accept it"
+            f"the peer's network {network.name} does not allow the namespace {view.call.namespace}"
+            " to accept it"
         )
     return None
 
@@ -58,7 +59,10 @@ def unprotected(conn: OwnConnection, others: SamePair) -> list[Condition]:
     borrows = conn.record.mode is Mode.EXISTING and not conn.record.accepts
     if not borrows or all(obj.retain for obj in holders):
         return []
-    message = f"waiting for the peering that made {conn.id} to see that this one uses it too"
+    message = (
+        f"waiting for the peering that owns {conn.id} to notice that this one uses it too; if this"
+        " lasts, check whether that peering is paused"
+    )
     return [Condition(False, Reason.WAITING_FOR_HOLDER, message)]
 
 
@@ -207,12 +211,12 @@ def accepted(view: VpcView, spec: PeeringSpec | None, conn: OwnConnection) -> Co
     message = f"waiting for account {accepter.account} to accept {conn.id} in {accepter.region}"
     if spec and spec.peer_side:
         side = view.call.composed.peer_side
-        message = f"waiting for the far side to accept {conn.id}"
+        message = f"waiting for the peerSide peering to accept {conn.id}"
         message += f": {side.message}" if side else ""
     elif is_near(conn) and (why := objection(view, conn)):
         message += f": {why}"
     timeout = (spec and spec.accept_timeout) or view.call.settings.accept_timeout
     if observed.created and view.now - (observed.id_since or observed.created) > timeout:
-        late = "; acceptTimeout has passed, but a late acceptance still completes"
+        late = "; acceptTimeout has passed, but AWS keeps a request open for seven days"
         return Condition(False, Reason.ACCEPT_TIMED_OUT, message + late)
     return Condition(False, Reason.PENDING_ACCEPTANCE, message)

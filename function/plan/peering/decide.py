@@ -22,6 +22,7 @@ from function.plan.peering import (
     unasked,
 )
 from function.plan.peering.admission import Admitted, admit, manages_routes, usable_spec
+from function.plan.peering.call import awaited_set
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import selection, sharing
 from function.plan.steps import Step
@@ -68,13 +69,13 @@ def plan(call: PeeringCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
         if snapshot.vpc and snapshot.vpc.shared:
             raise RefusalError(Reason.NOT_VPC_OWNER, report.not_owner("sourceVpcId", snapshot.vpc))
         if view is None and report.verdict_stands(call, time):
-            raise StaleReadError(f"AWS does not show {ends.source.vpc}")
+            raise StaleReadError(report.unshown(ends.source.vpc))
         if view is None:
             raise RefusalError(
                 Reason.VPC_NOT_FOUND,
                 f"sourceVpcId: {ends.source.account or 'the account of the function'} has no VPC"
-                f" {ends.source.vpc} in {ends.source.region}; check both, and note that a VPC of"
-                " another account needs a PeeringNetwork with its accountId",
+                f" {ends.source.vpc} in {ends.source.region}; check the ID and the region. A VPC"
+                " in another account needs a PeeringNetwork with that accountId",
                 waiting=True,
             )
         if spec.moved_to and (moved := moving.hand_over(view, call.owner.other(spec.moved_to))):
@@ -97,7 +98,7 @@ def _standing_by(view: VpcView, admitted: Admitted, writer: Writer) -> RefusalEr
     changes.dropped |= view.call.composed.connections.keys() - {conn.key}
     changes.wake_in(view.call.settings.poll_interval / 5)
     failure = lifecycle.failure(view, conn.observed, f"adopt {conn.id}", Reason.REQUEST_FAILED)
-    message = failure.message if failure else f"waiting for {view.former} to let go of {conn.id}"
+    message = failure.message if failure else f"waiting for {view.former} to hand over {conn.id}"
     return RefusalError(Reason.WAITING_FOR_MOVE, message, waiting=True, changes=changes)
 
 
@@ -127,7 +128,9 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     accepted = connection.accepted(view, spec, conn)
     troubles = [*own.troubles, *lent.troubles, *connection.unprotected(conn, admitted.others)]
     if view.former:
-        message = f"taking over from {view.former}; waiting for {unmoved or 'the last record'}"
+        message = (
+            f"taking over from {view.former}; waiting for {unmoved or 'the move to be recorded'}"
+        )
         troubles.append(Condition(False, Reason.WAITING_FOR_MOVE, message))
         changes.wake_in(call.settings.poll_interval / 5)
     routed = _routed(view, admitted, troubles, lent.statuses)
@@ -195,7 +198,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         observed_generation=call.generation,
     )
     admitted_by = (
-        f"the network {network.name} allows it" if network else "nothing stands against it"
+        f"the network {network.name} allows it" if network else "the spec passed every check"
     )
     conditions = {
         ConditionType.ADMITTED: Condition(True, Reason.ADMITTED, admitted_by),
@@ -208,16 +211,20 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     }
     if traffic.condition:
         conditions[ConditionType.REACHABLE] = traffic.condition
-    if call.past.is_imminent(conditions, view.time):
+    # Crossplane calls when a set's status changes, so its end needs no polling.
+    patient = (own_set := awaited_set(call, conditions)) is not None and own_set.is_writing
+    if not patient and call.past.is_imminent(conditions, view.time):
         changes.wake_in(call.settings.poll_interval / 5)
-    return report.planned(call, changes, conditions, status)
+    return report.planned(call, changes, conditions, status, patient=patient)
 
 
 def _retry(call: Call, conn: OwnConnection) -> list[Step]:
     owner = call.owner
     if not (conn.ended and conn.record.mode is Mode.REQUESTED):
         return []
-    why = f"{conn.id} has ended, and is requested again only on demand; first mend what ended it"
+    why = (
+        f"{conn.id} has ended. Remove the cause first; this command then requests a new connection"
+    )
     command = commands.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)
     return [Step(steps.tenant(owner.namespace), why, (command,))]
 
@@ -258,17 +265,21 @@ def _routed(
             False, Reason.WAITING_FOR_CONNECTION, "routes wait for an active connection"
         )
     if spec.selector and not view.live:
-        message = (
-            "borrowed tables cannot be routed without reading AWS; give the function credentials"
-        )
+        message = "cannot route existing tables without reading AWS; give the function credentials"
         return Condition(None, Reason.OFFLINE, message)
     routed = sum(table.routed for table in lent)
     if not admitted.ranges.routed:
         skipped = admitted.ranges.skipped
-        why = f"the network allows none of {listed(skipped)}" if skipped else "AWS shows none yet"
-        return Condition(False, Reason.NO_RANGES, f"no range of the peer can be routed: {why}")
+        why = (
+            f"the network allows none of its ranges ({listed(skipped)}); ask the platform team"
+            if skipped
+            else "AWS does not show its ranges yet"
+        )
+        return Condition(False, Reason.NO_RANGES, f"cannot route to the peer VPC: {why}")
     if not routed and (spec.selector or not spec.tables):
-        why = "all that match are skipped" if lent else "none matches"
+        why = (
+            "all that match are skipped, as status.routeTables explains" if lent else "none matches"
+        )
         return Condition(
             False,
             Reason.NO_TABLES,

@@ -56,8 +56,9 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
     )
     if off:
         message = (
-            f"{listed(f'{end.vpc} has {name} off' for end, name in off)}; the DNS option needs both"
-            " attributes on in both VPCs, and a change shows here within five minutes"
+            f"{listed(f'{end.vpc} has {name} off' for end, name in off)}; DNS resolution over a"
+            f" connection needs {SUPPORT} and {HOSTNAMES} on in both VPCs. Run the command in"
+            " nextSteps, and allow five minutes for it to show here"
         )
         return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), cures, (message,))
     if failure and not both:
@@ -80,8 +81,8 @@ def _enable(end: End, attribute: str, *, known: bool) -> Step:
 def _allow(seen: Connection, side: Side) -> Step:
     end = side.end
     why = (
-        f"{seen.far(end.vpc).end.vpc} does not resolve the names of {end.vpc} to private addresses"
-        " until this side sets its DNS option"
+        f"{seen.far(end.vpc).end.vpc} resolves the names of {end.vpc} to private addresses only"
+        f" once the connection's DNS option is set for {end.vpc}"
     )
     command = commands.allow_dns(end.region, seen.id, requester=side is seen.requester)
     return Step(steps.owner(end.vpc, end.account), why, (command,))

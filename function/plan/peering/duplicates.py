@@ -1,5 +1,6 @@
 """One pair of VPCs has one connection, and one holder of it: the first."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from function.api.status import Reason
@@ -22,12 +23,19 @@ class SamePair(NamedTuple):
     accepters: tuple[ObservedConnection, ...]
 
 
+def listed_with(view: VpcView, conn: OwnConnection) -> Iterable[ObservedConnection]:
+    """Return connection objects, among which are all those of a connection's two VPCs."""
+    # An earlier release may have left a user's object with no label for its peer.
+    peer = None if lifecycle.is_kept_for_others(view.call, conn.observed) else conn.record.peer
+    return view.call.neighbours.including(peer.vpc if peer else None)
+
+
 def same_pair(view: VpcView, conn: OwnConnection) -> SamePair:
     def pair(record: records.ConnectionRecord) -> set[str]:
         return {end.vpc for end in (record.source, record.peer) if end}
 
     call, mine = view.call, pair(conn.record)
-    everyone = call.neighbours.connections
+    everyone = listed_with(view, conn)
     name = call.owner.object_name(conn.key)
     others = [
         obj
@@ -72,10 +80,10 @@ def _refusal(
     incoming = seen and seen.state is State.PENDING and seen.accepter.end.vpc == view.vpc.id
     return RefusalError(
         Reason.DUPLICATE_PAIR,
-        f"cannot peer {view.vpc.id} with {peer and peer.vpc} twice: they have a connection or a"
-        " request already. If this peering is to replace another, do not delete that one: give it"
-        " movedTo, and this one movedFrom. To use the connection without owning it, make this"
-        " peering again with "
+        f"cannot peer {view.vpc.id} with {peer and peer.vpc} twice: they already have a connection"
+        " or a request. To replace the peering that owns it, do not delete that one: set movedTo"
+        " there, and movedFrom here. To use the connection without owning it, create this peering"
+        " again with "
         + ("role: Accepter, with or without " if incoming else "")
         + f"existingPeeringId{f': {id_}' if known else ''}",
         changes=changes,

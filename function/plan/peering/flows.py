@@ -78,7 +78,7 @@ def judge(
         # Crossplane never removes a condition.
         return Judged(Condition(None, Reason.NO_FLOWS, "the spec has no flows") if had else None)
     if not view.live:
-        return _waiting(flows, Reason.NOT_CHECKED, "flows cannot be judged without reading AWS")
+        return _waiting(flows, Reason.NOT_CHECKED, "flows cannot be checked without reading AWS")
     if not (connection and connection in view.vpc.connections and snapshot.details):
         return _waiting(flows, Reason.WAITING_FOR_CONNECTION, "flows wait for an active connection")
     if routed.reason.startswith("WaitingFor"):
@@ -150,10 +150,13 @@ def _doubted(view: VpcView, judged: Judged, only_absences: bool) -> Judged:
     if view.time.reached(end):
         return judged
     if clears:
-        message = f"{before.message}; that stands for {GRACE}s, though now {now.message}"
+        message = (
+            f"{before.message}; it can no longer be checked ({now.message}), so it counts as"
+            f" blocked for another {GRACE}s"
+        )
         statuses = past.status.flows or () if isinstance(past.status, PeeringStatus) else ()
     else:
-        doubt = f"; a short reply from AWS would look the same, so it counts only after {GRACE}s"
+        doubt = f"; AWS's reply may be incomplete, so this counts only if it lasts {GRACE}s"
         message = now.message + doubt
         statuses = tuple(
             s.but(verdict=Verdict.UNKNOWN, message=s.message + doubt) if s.verdict.blocked else s

@@ -8,7 +8,7 @@ from function.plan import lifecycle
 from function.plan.peering import identity
 from function.plan.peering.identity import Ends
 from function.plan.types import records
-from function.plan.types.call import PeeringCall, VpcView
+from function.plan.types.call import OWN_NAMESPACE, PeeringCall, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.plan.types.records import ConnectionRecord, Mode, RouteRequest
 from function.plan.types.result import RefusalError, StaleReadError
@@ -69,7 +69,7 @@ def predecessors(view: VpcView) -> list[ObservedConnection]:
     own = {obj.name for obj in call.composed.connections.values()}
     return [
         obj
-        for obj in call.neighbours.connections
+        for obj in call.neighbours.including(OWN_NAMESPACE)
         if (obj.owner, obj.namespace) == (call.owner, call.namespace) and obj.name not in own
     ]
 

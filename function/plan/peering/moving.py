@@ -55,8 +55,9 @@ def hand_over(view: VpcView, heir: Owner) -> Plan | None:
         return _leave(view, heir, _drop(view))
     raise RefusalError(
         Reason.WAITING_FOR_MOVE,
-        f"waiting for {heir} to take {current.known_id} over: it needs this peering's spec, with"
-        " movedFrom in place of movedTo; until then nothing is changed or mended",
+        f"waiting for {heir} to take over {current.known_id}; it needs a copy of this spec, with"
+        " movedFrom in place of movedTo. Until then, this peering applies no edit and repairs"
+        " nothing",
         waiting=True,
         changes=Changes(offer=heir),
     )
@@ -79,11 +80,11 @@ def _drop(view: VpcView) -> Changes:
 def _leave(view: VpcView, heir: Owner, changes: Changes) -> Plan:
     call, composed = view.call, view.call.composed
     if composed.by_key or composed.route_sets or composed.peer_side:
-        what = "its objects to go"
+        what = "this peering's objects to be removed, which leaves AWS as it is"
         if composed.route_sets:
             what = "the route controller to release its routes"
         elif composed.peer_side and not composed.by_key:
-            what = f"the far side: {composed.peer_side.message}"
+            what = f"the peerSide peering: {composed.peer_side.message}"
         changes.offer = heir
         changes.wake_in(call.settings.poll_interval / 5)
         message = f"{heir} is taking over; waiting for {what}"
@@ -102,7 +103,7 @@ def former(call: PeeringCall) -> Owner | None:
     if current := call.composed.connection:
         return current.record.former
     named = call.spec and call.spec.moved_from and call.owner.other(call.spec.moved_from)
-    near = call.neighbours.connections
+    near = call.neighbours.connections if named else ()
     offers = (obj.owner for obj in near if obj.moved_to == call.owner and not obj.deleting)
     return named if named and named in offers else None
 
@@ -143,8 +144,8 @@ def inherit(view: VpcView, conn: OwnConnection, old: ObservedConnection) -> OwnC
     if conn.previous is not None or (theirs.mode, theirs.peer) != (ours.mode, ours.peer):
         raise RefusalError(
             Reason.CONNECTION_MISMATCH,
-            f"movedFrom: only a new peering with the peer, role and existingPeeringId of"
-            f" {old.owner} can take over from it; make this one again, as a copy of that",
+            f"movedFrom: cannot take over from {old.owner}: this peering must be new, and have the"
+            f" same peer, role and existingPeeringId; create it again, as a copy of {old.owner}",
         )
     # A new set has to adopt the routes, as it does those that ACK wrote.
     by_set = old.request.writer is Writing.CONTROLLER
@@ -212,5 +213,5 @@ def unfinished(
         return f"the network {network.name} to record the routes"
     side = call.composed.peer_side
     if spec.peer_side and not (side and side.ready):
-        return f"the far side: {side.message if side else 'it is being made'}"
+        return f"the peerSide peering: {side.message if side else 'it is being created'}"
     return None

@@ -93,7 +93,10 @@ def _trouble(
     for own in wanted.routes:
         to = own.destination
         if to in destinations:
-            message = f"cannot route the peer's {to} in {what}: its routes list that too"
+            message = (
+                f"cannot route the peer's {to} in {what}: the table's own routes have that"
+                " destination too; remove it from routeTables"
+            )
             return Condition(False, Reason.DESTINATION_TAKEN, message)
         if own.target_ref and identity.target(view, own) is None:
             ref = f"{own.target_ref.kind} {view.call.namespace}/{own.target_ref.name}"
@@ -102,9 +105,9 @@ def _trouble(
     for retarget in given.retargets:
         if retarget.error:
             message = (
-                f"cannot send {retarget.destination} in {what} to {retarget.to}, so it goes to"
-                f" {retarget.before} as before: {retarget.error}; to try again, edit the table's"
-                f" routes or change the annotation {api.RETRY_ANNOTATION}"
+                f"cannot change the target of {retarget.destination} in {what} to {retarget.to},"
+                f" so it goes to {retarget.before} as before: {retarget.error}; to try again, edit"
+                f" the table's routes or change the annotation {api.RETRY_ANNOTATION}"
             )
             return Condition(False, Reason.WRITE_FAILED, message)
     seen = {route: table.has(route.destination, route.target) for route in given.routes}
@@ -142,7 +145,10 @@ def leave(view: VpcView, spec: PeeringSpec) -> tuple[Changes, Progress, frozense
         if not holders:
             changes.add(lifecycle.let_go(key, observed, retain=spec.orphan))
             continue
-        message = f"the table {name} leaves once {listed(holders, 20)} no longer use it"
+        message = (
+            f"the table {name} was removed from the spec, but stays while it is used by"
+            f" {listed(holders, 20)}"
+        )
         if users:
             in_use.add(table.id)
             result.warnings.append(message)

@@ -67,19 +67,25 @@ def _is_leaving(view: VpcView, spec: PeeringSpec) -> bool:
 def awaited(view: VpcView, spec: PeeringSpec) -> Condition | None:
     side = view.call.composed.peer_side
     if spec.peer_side is None:
-        message = "waiting for the far side to give up its routes"
+        message = "peerSide was removed; waiting until its peering can delete its routes"
         leaving = Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
         return leaving if _is_leaving(view, spec) else None
     lifting = view.call.past.status and view.call.past.status.retained and not view.call.orphan
     if side and lifting and (side.orphan or side.unsettled):
-        message = "waiting for the far side to record deletionPolicy: Delete"
+        message = (
+            "waiting for deletionPolicy: Delete to reach the peerSide peering; deleting this"
+            " peering now would leave the routes back"
+        )
         return Condition(False, Reason.WAITING_FOR_POLICY, message)
     if side and side.ready:
         # Deleted before the far side knows, an orphan would lose its way back.
-        message = f"waiting for the far side to record {lifecycle.keeping(view.call)}"
+        message = (
+            f"waiting for {lifecycle.keeping(view.call)} to reach the peerSide peering; do not"
+            " delete this peering until it is Ready"
+        )
         unaware = view.call.orphan and not side.orphan
         return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message) if unaware else None
-    message = f"waiting for the far side: {side.message if side else 'it is being made'}"
+    message = f"waiting for the peerSide peering: {side.message if side else 'it is being created'}"
     return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
 
 
@@ -96,8 +102,8 @@ def _manifest(view: VpcView, conn: OwnConnection, instead_of: str, does: str) ->
         return []
     existing = None if conn.outgoing and conn.record.mode is Mode.REQUESTED else conn.id
     why = (
-        f"instead of {instead_of}, an owner who runs this function can apply this in a namespace"
-        f" of that account; it {does}"
+        f"instead of {instead_of}: if that account runs this function too, apply this manifest in"
+        f" one of its namespaces. It {does}"
     )
     manifest = commands.far_side(view.call.owner.name, source, peer, existing=existing)
     return [Step(steps.owner(peer.vpc, peer.account), why, manifest=manifest)]
@@ -141,13 +147,13 @@ def return_routed(
     if peer is None or verdict is Verdict.UNKNOWN:
         ours = way_back.ranges(view.vpc, far.cidrs)
         message = (
-            f"cannot see the tables of {far.end.vpc}, or their subnets or prefix lists; account"
-            f" {far.end.account} must route {listed(ours)} to {id_}"
+            f"cannot check the routes back: the tables, subnets or prefix lists of {far.end.vpc}"
+            f" cannot be read; account {far.end.account} must route {listed(ours)} to {id_}"
         )
         condition = Condition(None, Reason.PEER_UNREADABLE, message)
         why += (
-            ", and the function cannot tell whether they have one; this adds it to each table of"
-            " the VPC that lacks the destination, unless that could cut off another peering"
+            ", and its tables cannot be checked. This command adds that route to each table with"
+            " no route to the range, unless that could cut off another peering"
         )
         cures = [commands.route_everywhere(far.end, cidr, id_) for cidr in ours]
         seen = peer.tables.values() if peer else ()

@@ -36,15 +36,19 @@ def given(
         if peer and not inside(cidr, peer):
             raise RefusalError(
                 Reason.CIDR_OUTSIDE_PEER,
-                f"{field}: {cidr} is not inside any of the peer's ranges ({listed(peer)})",
+                f"{field}: {cidr} is not inside any of the peer's ranges ({listed(peer)}); correct"
+                " it, or leave it out to route all of them",
             )
         if clash := next((ours for ours in view.vpc.cidrs if overlap(cidr, ours)), None):
             raise RefusalError(
-                Reason.OVERLAPPING_CIDRS, f"{field}: {cidr} overlaps the source VPC's {clash}"
+                Reason.OVERLAPPING_CIDRS,
+                f"{field}: {cidr} overlaps the source VPC's {clash}; give a range of the peer VPC",
             )
         if cidr.version == 6 and view.live and not view.vpc.has_ipv6:
             raise RefusalError(
-                Reason.INVALID_SPEC, f"{field}: cannot route {cidr}: {view.vpc.id} has no IPv6"
+                Reason.INVALID_SPEC,
+                f"{field}: cannot route {cidr}: {view.vpc.id} has no IPv6 range; remove this range"
+                " from the spec, or give the VPC one",
             )
     return tuple(sorted(spec.cidrs, key=order))
 

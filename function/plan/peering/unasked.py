@@ -11,6 +11,7 @@ from typing import NamedTuple
 from function.api.status import Writing
 from function.api.words import listed
 from function.plan import commands, steps
+from function.plan.peering import duplicates
 from function.plan.peering.admission import Admitted
 from function.plan.peering.route_request import shown
 from function.plan.routes import capacity, selection
@@ -45,7 +46,7 @@ def judge(view: VpcView, admitted: Admitted) -> Unasked:
         return Unasked(Changes())
     users = [
         obj
-        for obj in call.neighbours.connections
+        for obj in duplicates.listed_with(view, admitted.conn)
         if obj.known_id == id_ and obj.record.source.vpc == view.vpc.id
         if (obj.owner, obj.namespace) != me
     ]
@@ -85,9 +86,9 @@ def _routes(view: VpcView, admitted: Admitted, connection: str) -> Iterator[Slot
     chosen = selection.select(view, request.selector) if admitted.conn.active else frozenset()
     for table in (t for t in view.vpc.tables.values() if TABLE_TAG not in t.tags):
         wanted = request.destinations if table.id in chosen else ()
-        for seen in table.routes:
+        for seen in table.by_target.get(connection, ()):
             cidr = seen.route.destination
-            if isinstance(cidr, str) or not seen.route.goes_to(connection):
+            if isinstance(cidr, str) or cidr in wanted:
                 continue
             too_wide = overlaps(cidr, peer) and not inside(cidr, peer)
             if not (too_wide or _is_needed(table, cidr, wanted, connection)):
@@ -150,14 +151,14 @@ def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Unasked:
     if more := len(ranges[_MOST_RANGES:]):
         places += f"; and {more} more"
     warning = (
-        f"{OPENING}{places}, but each such route to {connection} stays, since the function removes"
-        " only those that it has recorded as its own; to keep one, have a peering ask for it, and"
-        " to remove it, see nextSteps"
+        f"{OPENING}{places}, but each such route to {connection} stays: no peering has a record of"
+        " adding it, so it may be another tool's. To keep it, add it to a peering's spec; to"
+        " remove it, see nextSteps"
     )
     why = (
-        f"no peering asks for these routes to {connection}, and they may be another tool's; if"
-        " Terraform or the like manages one, remove it there, and otherwise run its command, but"
-        " only if nothing needs it: its traffic then follows the next wider route"
+        f"no peering asks for these routes to {connection}. If Terraform or another tool manages"
+        " one, remove it there. Otherwise run its command, but only if nothing needs the route:"
+        " its traffic will follow the next wider route"
     )
     deletions = tuple(
         commands.delete_routes(view.region, tables[cidr][:_MOST_TABLES], Route.to(cidr, connection))

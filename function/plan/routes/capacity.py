@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from function.api.status import Reason, Writing
 from function.plan import lifecycle
 from function.plan.routes.policy import Grant
-from function.plan.types.call import Condition, VpcView
+from function.plan.types.call import OWN_NAMESPACE, Condition, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.plan.types.records import TABLE_TAG, Owner, RouteRequest
 from function.topology.model import State, Table
@@ -60,21 +60,24 @@ class Claim:
             yield from ((table, cidr) for cidr in self.request.destinations)
 
 
-def tenants(view: VpcView) -> list[ObservedConnection]:
-    """Return the connection objects of this VPC's peerings, oldest first."""
-    objects = view.call.neighbours.connections
+def tenants(view: VpcView, scope: str | None = None) -> list[ObservedConnection]:
+    """Return the connection objects of this VPC's peerings, or at least a scope's, oldest first."""
+    objects = view.call.neighbours.including(scope)
     own = (obj for obj in objects if obj.record.source.vpc == view.vpc.id and not obj.deleting)
     return sorted(own, key=lambda obj: (obj.created, obj.namespace, obj.name))
 
 
-def claimants(view: VpcView) -> list[ObservedConnection]:
+def claimants(view: VpcView, scope: str | None = None) -> list[ObservedConnection]:
     """Return those whose connections have not ended."""
-    return [obj for obj in tenants(view) if not lifecycle.has_ended(view, obj)]
+    return [obj for obj in tenants(view, scope) if not lifecycle.has_ended(view, obj)]
 
 
-def ownerless(view: VpcView) -> dict[str, Owner]:
-    """Return the live connections that have this cluster's tag, but no peering that owns them."""
-    objects = view.call.neighbours.connections
+def ownerless(view: VpcView, scope: str | None = None) -> dict[str, Owner]:
+    """Return the live connections that have this cluster's tag, but no peering that owns them.
+
+    With a scope, those that are owned from outside it may be among them.
+    """
+    objects = view.call.neighbours.including(scope)
     owned = {obj.known_id for obj in objects if obj.record.owns}
     requesting = {obj.owner for obj in objects if obj.known_id is None}
     return {
@@ -90,12 +93,13 @@ def too_many(view: VpcView, grant: Grant, namespace: str, owner: Owner | None) -
     most = grant.max_peerings
     if most is None:
         return None
-    live = (obj.owner for obj in claimants(view) if obj.namespace == namespace)
-    # What it has orphaned counts too, or deleting peerings would be a way round the cap.
-    makers = (maker for maker in ownerless(view).values() if maker != view.former)
-    left = (maker for maker in makers if maker.namespace == namespace)
-    if owner in [*dict.fromkeys((*live, *left, owner))][:most]:
-        return None
+    for scope in (OWN_NAMESPACE, None):  # The first can only count too many.
+        live = (obj.owner for obj in claimants(view, scope) if obj.namespace == namespace)
+        # What it has orphaned counts too, or deleting peerings would be a way round the cap.
+        makers = (maker for maker in ownerless(view, scope).values() if maker != view.former)
+        left = (maker for maker in makers if maker.namespace == namespace)
+        if owner in [*dict.fromkeys((*live, *left, owner))][:most]:
+            return None
     return Condition(
         False,
         Reason.QUOTA_EXCEEDED,
@@ -172,6 +176,6 @@ def _too_large(view: VpcView, claim: Claim) -> Condition:
         False,
         Reason.TOO_LARGE,
         f"cannot route {len(claim.request.destinations)} ranges in {len(claim.tables)} tables: the"
-        f" network of {view.vpc.id} would pass the {view.call.max_response} bytes that Crossplane"
-        " accepts for its tables; select fewer tables or route fewer ranges",
+        f" objects of the network of {view.vpc.id} would exceed Crossplane's limit of"
+        f" {view.call.max_response} bytes; select fewer tables or route fewer ranges",
     )

@@ -12,7 +12,7 @@ from function.plan.types.call import Condition, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.topology import quotas, routing
 from function.topology.model import Route, SeenRoute, Table
-from function.topology.ranges import Cidr
+from function.topology.ranges import Cidr, spell
 
 
 class Tenant(NamedTuple):
@@ -36,9 +36,12 @@ class Conflicts:
                 users.setdefault(obj.known_id, []).append(obj)
         return users
 
+    def _users_of(self, target: str) -> Sequence[ObservedConnection]:
+        return self._users.get(target, ()) if target.startswith("pcx-") else ()
+
     def _makers(self, id_: str) -> set[str]:
         """Return the namespace that made a connection, or took it over, from this VPC."""
-        makers = {obj.namespace for obj in self._users.get(id_, ()) if obj.record.owns}
+        makers = {obj.namespace for obj in self._users_of(id_) if obj.record.owns}
         connection = self._view.vpc.connections.get(id_)
         if connection and connection.requester.end.vpc == self._view.vpc.id:
             owner = self._view.owner_of(connection.tags)
@@ -47,7 +50,7 @@ class Conflicts:
 
     def _named(self, route: Route, tenant: Tenant) -> str:
         # Of another tenant, a message reveals the range and no more.
-        users = {obj.namespace for obj in self._users.get(route.target, ())}
+        users = {obj.namespace for obj in self._users_of(route.target)}
         others = (users | self._makers(route.target)) - {tenant.namespace}
         return "another namespace's peering" if others else route.target
 
@@ -55,9 +58,10 @@ class Conflicts:
         self, table: Table, cidr: Cidr, tenant: Tenant, planned: Iterable[Route] = ()
     ) -> Condition | None:
         """Return why a route may not be added, given others that are about to be."""
-        routes = (*table.all_routes, *map(SeenRoute, planned))
-        cannot = f"cannot route {cidr} in {table.id}"
-        overlapping = list(routing.rivals(self._view.vpc, routes, cidr, tenant.connection))
+        vpc, coming = self._view.vpc, list(map(SeenRoute, planned))
+        near = (*table.near(cidr), *table.aws_routes, *coming)
+        cannot = f"cannot route {spell(cidr)} in {table.id}"
+        overlapping = list(routing.rivals(vpc, near, cidr, tenant.connection))
         for _, route in overlapping:
             if route.destination == cidr:
                 return Condition(
@@ -66,8 +70,11 @@ class Conflicts:
                     f"{cannot}: it already goes to {self._named(route, tenant)}; choose other"
                     " tables or a narrower range, or remove that route",
                 )
-        for id_, error in routing.unreadable(self._view.vpc, table).items() if tenant.grant else ():
-            message = f"{cannot}: cannot read its prefix list {id_}, which it may overlap: {error}"
+        for id_, error in routing.unreadable(vpc, table).items() if tenant.grant else ():
+            message = (
+                f"{cannot}: the table routes the prefix list {id_}, which may overlap and cannot"
+                f" be read: {error}"
+            )
             return Condition(False, Reason.PREFIX_LIST_UNREADABLE, message)
         for other, route in overlapping:
             if tenant.grant and (
@@ -83,8 +90,10 @@ class Conflicts:
                     f" {self._named(route, tenant)}; {cure}",
                 )
         limit = self._view.quotas.routes_per_table
-        staying = (seen for seen in routes if seen.route.destination != cidr)
-        if quotas.table_load(self._view.vpc, staying, cidr.version) >= limit:
+        if quotas.most_load(vpc, table) + len(coming) < limit:
+            return None
+        staying = (seen for seen in (*table.all_routes, *coming) if seen.route.destination != cidr)
+        if quotas.table_load(vpc, staying, cidr.version) >= limit:
             return Condition(
                 False,
                 Reason.QUOTA_EXCEEDED,
@@ -97,15 +106,15 @@ class Conflicts:
         self, table: Table, tenant: Tenant, grant: Grant, cidr: Cidr, other: Cidr, route: Route
     ) -> str | None:
         makers = self._makers(route.target)
-        askers = [o for o in self._users.get(route.target, ()) if other in o.request.destinations]
+        askers = [o for o in self._users_of(route.target) if other in o.request.destinations]
         others = (makers | {obj.namespace for obj in askers}) - {tenant.namespace}
         if others and not grant.network.allow_shadowing:
-            return "choose another range, or ask for allowShadowing"
+            return "choose another range, or ask the platform team to set allowShadowing"
         # Asking for a route that was already there does not make it a peering's.
         a_peerings = makers or any(not obj.request.may_predate(table.id, other) for obj in askers)
         if a_peerings or cidr.prefixlen < other.prefixlen or grant.names(cidr):
             return None
-        return "ask for a rule that names the range in its cidrs"
+        return "ask the platform team for a rule that names the range in its cidrs"
 
     def diversions(
         self, tables: Iterable[Table], cidrs: Sequence[Cidr], tenant: Tenant
@@ -118,11 +127,11 @@ class Conflicts:
                 f"cannot tell whether {cidr} overlaps {id_} ({error})" for id_, error in unread
             ]
             for other, route in routing.rivals(
-                self._view.vpc, table.routes, cidr, tenant.connection
+                self._view.vpc, table.near(cidr), cidr, tenant.connection
             ):
                 if route.destination != cidr:
                     verb = (
-                        "is shadowed by"
+                        "loses traffic to"
                         if other.prefixlen > cidr.prefixlen
                         else "takes traffic from"
                     )

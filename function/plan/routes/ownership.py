@@ -91,13 +91,19 @@ class Ownership:
             if obj.record.source.vpc == view.vpc.id and (obj.owner, obj.namespace) != me
         ]
         requests += ((intent.connection, intent.request) for intent in self.intents)
-        targets = {seen.route.target for seen in table.routes}
+        targets = table.by_target
         ended = {id_ for id_, each in view.vpc.connections.items() if each.state.ended}
         return any(
             id_ in targets or (table.id in request.tables and request.selector and id_ not in ended)
             for id_, request in requests
             if request.writer is not Writing.ACK
         )
+
+    @functools.cached_property
+    def selected(self) -> frozenset[str]:
+        """The tables in which ACK is asked for a route."""
+        by_ack = (i for i in self.intents if i.request.writer is not Writing.CONTROLLER)
+        return frozenset().union(*(intent.selected for intent in by_ack))
 
     def asked(self, table: Table) -> Asked:
         asked: dict[tuple[Cidr, str], list[RouteIntent]] = {}
@@ -145,8 +151,8 @@ class Ownership:
         by_ack = (
             view.call.settings.route_writer is not RouteWriter.CONTROLLER and not self._with_sets
         )
-        for seen in table.routes if by_ack and table.id in self.offered else ():
-            connection = view.vpc.connections.get(seen.route.target) if seen.blackhole else None
+        for seen in table.blackholes if by_ack and table.id in self.offered else ():
+            connection = view.vpc.connections.get(seen.route.target)
             cidr = seen.route.destination
             if connection and connection.state.ended and not isinstance(cidr, str):
                 owner = view.owner_of(connection.tags)

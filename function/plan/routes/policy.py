@@ -46,7 +46,10 @@ class Grant:
         """Return why a range may not be routed, or None if it may."""
         for reserved in self.network.reserved_cidrs:
             if overlap(cidr, reserved):
-                return f"cannot route {cidr}: the network {self.name} reserves {reserved}"
+                return (
+                    f"cannot route {cidr}: the network {self.name} reserves {reserved}; route"
+                    " another range, or ask the platform team"
+                )
         if any(inside(cidr, rule.cidrs or _DEFAULT_CIDRS) for rule in self.rules.values()):
             return None
         index, rule = max(
@@ -54,8 +57,10 @@ class Grant:
             key=lambda item: any(overlap(cidr, allowed) for allowed in item[1].cidrs or ()),
         )
         return (
-            f"cannot route {cidr}: no rule of the network {self.name} allows it; the closest,"
-            f" allow[{index}], allows {listed(rule.cidrs) if rule.cidrs else 'private ranges'}"
+            f"cannot route {cidr}: no rule of the network {self.name} allows it. The closest rule,"
+            f" allow[{index}], allows only"
+            f" {listed(rule.cidrs) if rule.cidrs else 'private ranges'}; route another range, or"
+            " ask the platform team"
         )
 
     def require(self, cidr: Cidr) -> None:
@@ -111,6 +116,6 @@ def grant(
     index = min(range(len(misses)), key=lambda i: (len(misses[i]), "namespace" in misses[i][0]))
     raise RefusalError(
         Reason.NOT_ALLOWED,
-        f"{refused} has no rule for it; the closest, allow[{index}], does not list"
-        f" {' or '.join(misses[index])}",
+        f"{refused} has no rule that allows this. The closest rule, allow[{index}], does not list"
+        f" {' or '.join(misses[index])}; ask the platform team to add that",
     )

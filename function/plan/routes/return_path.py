@@ -19,7 +19,7 @@ def describe(gaps: Sequence[Gap], sender: Vpc) -> str:
         cut = [cidr for cidr in sender.cidrs if cidr not in missing and overlaps(cidr, missing)]
         widest = sorted(missing, key=lambda cidr: (cidr.prefixlen, order(cidr)))
         part = f" (out of {listed(cut)})" if cut else ""
-        sentences.append(f"no way back to {listed(widest)}{part} from {listed(ids, 10)}")
+        sentences.append(f"no route back to {listed(widest)}{part} from {listed(ids, 10)}")
     return "; ".join(sentences[:3]) + "; and more" * (len(sentences) > 3)
 
 

@@ -10,6 +10,7 @@ from function.plan.types.call import VpcView
 from function.topology.model import Table, Vpc
 
 MANAGED = "another ACK object manages it"
+_ALL = Selector()
 
 
 def matches(patterns: Mapping[str, str], tags: Mapping[str, str]) -> bool:
@@ -31,11 +32,10 @@ def subnets_of(vpc: Vpc, selector: Selector | FlowSource) -> list[str]:
 def select(view: VpcView, selector: Selector | None) -> frozenset[str]:
     if selector is None or not view.live:
         return frozenset()
-    ids = frozenset(
-        table.id
-        for table in view.vpc.tables.values()
-        if table.id in (selector.ids or (table.id,)) and matches(selector.tags, table.tags)
-    )
+    tables = view.vpc.tables
+    ids = frozenset(tables.keys() & selector.ids if selector.ids else tables)
+    if selector.tags:
+        ids = frozenset(id_ for id_ in ids if matches(selector.tags, tables[id_].tags))
     if not selector.uses_subnets:
         return ids
     return ids.intersection(map(view.vpc.table_of, subnets_of(view.vpc, selector)))
@@ -43,7 +43,7 @@ def select(view: VpcView, selector: Selector | None) -> frozenset[str]:
 
 def offered(view: VpcView) -> frozenset[str]:
     """Return the tables that tenants' routes may enter."""
-    return select(view, view.network.route_table_selector if view.network else Selector())
+    return select(view, view.network.route_table_selector if view.network else _ALL)
 
 
 def why_skipped(table: Table) -> str | None:

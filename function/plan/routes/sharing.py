@@ -28,7 +28,9 @@ def objection(view: VpcView, grant: Grant, namespace: str, id_: str | None) -> C
     """Return a refusal if the connection is another namespace's, and the network forbids that."""
     if grant.network.allow_connection_sharing or id_ is None:
         return None
-    first = _first([obj for obj in capacity.tenants(view) if obj.known_id == id_])
+    seen = view.vpc.connections.get(id_)
+    near = capacity.tenants(view, seen.far(view.vpc.id).end.vpc if seen else None)
+    first = _first([obj for obj in near if obj.known_id == id_])
     if first is None or first.namespace == namespace:
         return None
     return Condition(

@@ -1,6 +1,6 @@
 """What the planner is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,7 +19,10 @@ from function.topology.model import Listing, Search, Vpc
 # How long a read of AWS or Kubernetes may lag. What is missing for less is not taken as gone.
 GRACE = 120
 IMMINENT = 30  # For how long a controller is expected to act at any moment.
+SLOW = 4  # How many poll intervals a settled peering waits.
 MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts, in bytes.
+
+OWN_NAMESPACE = "own"  # A scope of connection objects.
 
 Status = PeeringStatus | NetworkStatus | MeshStatus
 
@@ -90,17 +93,52 @@ class Network(NamedTuple):
     status: NetworkStatus | None = None
 
 
+class Listed(Sequence[ObservedConnection]):
+    """The connection objects that a request holds, which may be only some of their VPC's.
+
+    Attributes:
+        scopes: Those that were listed by themselves: OWN_NAMESPACE, or a peer VPC's ID. With
+            a peer come the objects whose peer is unknown.
+        all_used: A decision has gone through them as if they were all. Unless they are, it is void.
+    """
+
+    def __init__(self, objects: Iterable[ObservedConnection], scopes: Set[str]) -> None:
+        self.objects, self.scopes, self.all_used = tuple(objects), scopes, False
+
+    def _all(self) -> tuple[ObservedConnection, ...]:
+        self.all_used = True
+        return self.objects
+
+    def __iter__(self) -> Iterator[ObservedConnection]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all()[index]
+
+
 @dataclass(frozen=True)
 class Neighbours:
     """Other objects of the cluster. None means that they were not listed."""
 
     networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
-    connections: tuple[ObservedConnection, ...] = ()
+    connections: Sequence[ObservedConnection] = ()
     tables: tuple[ObservedTable, ...] | None = None
     route_sets: tuple[RouteSet, ...] | None = None
     named_tables: Mapping[str, Observed] = field(default_factory=dict)
     references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
     refused: tuple[Member, ...] | None = None
+
+    def including(self, scope: str | None) -> Iterable[ObservedConnection]:
+        """Return connection objects, among which are all those of a scope."""
+        some = self.connections
+        return some.objects if isinstance(some, Listed) and scope in some.scopes else some
+
+    @property
+    def all_used(self) -> bool:
+        return isinstance(self.connections, Listed) and self.connections.all_used
 
 
 class Traits(NamedTuple):
@@ -130,6 +168,7 @@ class Call:
     retry: str = ""
     dismiss: str = ""  # The annotation whose change dismisses the warnings of lost routes.
     max_response: int = MAX_RESPONSE
+    paced: bool = True  # Whether writes are made a few at a time. A preview needs only their sum.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,7 +211,7 @@ class VpcView:
     def owns(self, tags: Mapping[str, str]) -> bool:
         """Tell whether a resource is this XR's, or is on its way to it."""
         tag, operator = tags.get(OWNER_TAG), self.call.settings.operator_name
-        return tag == self.tag or (self.former is not None and tag == self.former.tag(operator))
+        return tag is not None and tag in (self.tag, self.former and self.former.tag(operator))
 
     def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
         """Return whose a resource is, if this operator tagged it."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from function.api.common import Selector
 from function.api.status import Phase
-from function.plan.types.call import Call
+from function.plan.types.call import GRACE, SLOW, Call
 from function.plan.types.records import KEY_PREFIX
 from function.topology.model import Query, Search
 
 NETWORKS = f"{KEY_PREFIX}networks"
-CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC.
+CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC, or of a VPC and a scope.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
 ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.
 PEERINGS = f"{KEY_PREFIX}peerings/"  # Of a kind and a VPC.
@@ -33,13 +33,23 @@ def is_writing(call: Call) -> bool:
     return any(table.ledger and table.ledger.window for table in call.composed.borrowed.values())
 
 
-def max_age(call: Call, *, waiting: bool = False) -> float:
-    """Return how old a read of AWS may be."""
+def is_settled(call: Call) -> bool:
+    status = call.past.status if call.past.generation == call.generation else None
+    return status is not None and status.phase is Phase.READY
+
+
+def max_age(call: Call, *, waiting: bool = False, patient: bool = False) -> float:
+    """Return how old a read of AWS may be.
+
+    Args:
+        waiting: Something is about to happen, though the XR is Ready.
+        patient: The route controller is at work, and a read would show only how far it has come.
+    """
     if is_writing(call):
         return 0
-    status = call.past.status if call.past.generation == call.generation else None
-    settled = status is not None and status.phase is Phase.READY and not waiting
-    return call.settings.poll_interval * (0.9 if settled else 1 / 3)
+    if patient and not waiting:
+        return min(call.settings.poll_interval * SLOW * 0.9, GRACE / 2)
+    return call.settings.poll_interval * (0.9 if is_settled(call) and not waiting else 1 / 3)
 
 
 def listing(call: Call, region: str, account: str | None) -> Search:

@@ -30,6 +30,7 @@ TABLE_TAG = f"{PREFIX}table"
 
 SOURCE_LABEL = f"{PREFIX}source-vpc"
 BORROWED_LABEL = f"{PREFIX}borrowed"
+UNKNOWN_PEER = "unknown-peer"  # Stands for the VPC in a label, until AWS has shown which it is.
 
 OWNER = f"{PREFIX}owner"
 ID = f"{PREFIX}id"

@@ -10,6 +10,7 @@ from function.api.common import DeletionPolicy
 from function.api.fields import Record
 from function.api.objects import Object, timestamp
 from function.api.route_set import RouteGroup, RouteSetSpec, RouteSetStatus
+from function.api.status import Reason
 from function.plan.types import records
 from function.topology.ranges import Cidr, order
 
@@ -109,9 +110,32 @@ class RouteSet:
     def is_ready(self) -> bool:
         return self.is_seen and any(c.status == "True" for c in self.status.conditions)
 
+    @property
+    def since(self) -> float:
+        """When it last became Ready, or stopped being so."""
+        return max((timestamp(c.last_transition_time) for c in self.status.conditions), default=0)
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether the controller is at work on it. Its status changes when that ends."""
+        reasons = [each.reason for each in self.status.conditions]
+        return self.is_seen and reasons == [Reason.WAITING_FOR_ROUTES]
+
     @functools.cached_property
     def wanted(self) -> frozenset[Slot]:
         return slots(self.spec.routes)
+
+    @functools.cached_property
+    def tables(self) -> frozenset[str]:
+        return frozenset(table for table, _ in self.wanted)
+
+    @functools.cached_property
+    def destinations(self) -> frozenset[Cidr]:
+        return frozenset(cidr for _, cidr in self.wanted)
+
+    @functools.cached_property
+    def wanted_in_order(self) -> list[Slot]:
+        return in_order(self.wanted)
 
     @functools.cached_property
     def adopted(self) -> frozenset[Slot]:

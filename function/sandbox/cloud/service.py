@@ -24,6 +24,7 @@ from function.sandbox.cloud.faults import Change, Fault, When
 from function.sandbox.cloud.model import AwsError, Caller, Shape
 from function.sandbox.cloud.request import Handler, Request
 from function.sandbox.cloud.store import State
+from function.sandbox.cloud.throttles import Throttles
 
 _AREAS = (
     *(acls, endpoints, groups, identity, listings, peerings, prefix_lists),
@@ -64,6 +65,7 @@ class Service(State):
         self._replies: dict[object, Shape] = {}
         self._refusals: dict[str, Refusal] = {}
         self._lags: dict[str, float] = {}
+        self._throttles: Throttles | None = None
 
     def call(self, caller: Caller, action: str, params: Mapping[str, Any] | None = None) -> Shape:
         """Answer one call, or raise `AwsError`."""
@@ -148,6 +150,10 @@ class Service(State):
         """Make a party's Describe and List calls see the past. Zero turns that off."""
         self._lags[party] = seconds
 
+    def throttle(self) -> None:
+        """From now on, refuse the calls that pass EC2's rates. The buckets start full."""
+        self._throttles = Throttles()
+
     def withhold(self, party: str, refusal: Refusal) -> None:
         """Put a party's calls to a function first. It raises for what the cloud cannot know."""
         self._refusals[party] = refusal
@@ -155,6 +161,8 @@ class Service(State):
     def _answer(self, request: Request, action: str) -> Shape:
         if refusal := self._refusals.get(request.caller.party):
             refusal(request.caller, action, request.params)
+        if self._throttles:
+            self._throttles.charge(request.caller, action, request.now)
         for fault, code, status in self._failures:
             if fault.strikes(request.caller, action, request.params):
                 raise AwsError(code, FAULT_MESSAGES.get(code, f"{action} failed."), status)

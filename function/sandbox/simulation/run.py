@@ -12,6 +12,7 @@ from function.api.status import Reason
 from function.plan.routes.ownership import LINGER
 from function.plan.types.call import GRACE
 from function.sandbox.ack.controller import KINDS
+from function.sandbox.cloud.model import Vpc
 from function.sandbox.controller import condition
 from function.sandbox.crossplane import FUNCTION, Function
 from function.sandbox.kube import Object, Ref
@@ -76,6 +77,11 @@ class Simulation:
             source, peer = self.outsiders.ends(peering)
             vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
         return vpcs
+
+    def places(self) -> list[tuple[str, str]]:
+        """Return each account and region that has a VPC."""
+        vpcs = self.sandbox.cloud.store.all(Vpc)
+        return sorted({(vpc.place.account, vpc.place.region) for vpc in vpcs})
 
     def sync(self, inputs: Inputs) -> None:
         """Apply a later set, and delete what it lacks. `run` then lets that take effect."""

@@ -10,7 +10,7 @@ from function import api
 from function.api.errors import InvalidError
 from function.aws.saved import Saved
 from function.manifests import documents
-from function.manifests.objects import WORLD_FILE, ManifestError, load
+from function.manifests.objects import WORLD_FILE, Manifest, ManifestError, load
 from function.sandbox.cloud import Cloud
 from function.sandbox.kube import Object
 from function.sandbox.simulation import inputs
@@ -58,7 +58,7 @@ class Scene:
         then: Sequence[Sequence[str]] = (),
     ) -> "Scene":
         """Read manifests and a world: a snapshot, the one given, a folder's, or a made-up one."""
-        manifests = [load(each, may_be_empty=bool(then)) for each in (paths, *then)]
+        manifests = [_load(each, may_be_empty=bool(then)) for each in (paths, *then)]
         all_paths = [path for each in (paths, *then) for path in each]
         world_path = world_path or (None if saved else _world_in(all_paths))
         file = WorldFile(world_path) if world_path else None
@@ -121,6 +121,14 @@ class Scene:
 def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
     """Make the world of a folder of manifests in a cloud, and return each namespace's account."""
     return Scene.read([str(folder)]).build(cloud)
+
+
+def _load(paths: Sequence[str], *, may_be_empty: bool) -> list[Manifest]:
+    for path in (path for path in paths if Path(path).name == WORLD_FILE and Path(path).is_file()):
+        values = (node.value for node in documents.read(path))
+        if any(isinstance(value, dict) and "vpcs" in value for value in values):
+            raise ManifestError(path, "is a world file; give it with --world, or give its folder")
+    return load(paths, may_be_empty=may_be_empty)
 
 
 def _finder(world: World) -> Finder:

@@ -18,7 +18,7 @@ from function.sandbox.simulation.run import Simulation
 from function.writers import ack
 
 Line = tuple[str, str]  # Who, and what.
-UNTOLD = ""  # In place of who: a step of a mesh's pair, which only shows that things still move.
+UNTOLD = ""  # In place of who: a detail, which only shows that things still move.
 
 _PARTIES = {"ack": "ACK", "writer": "routes"}
 _WELL = (Phase.READY, Phase.ROUTING)
@@ -27,10 +27,14 @@ _SUBJECTS = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "V
 
 
 class Story:
-    """Each call of `news` yields what has happened since the last."""
+    """Each call of `news` yields what has happened since the last.
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
+    Only a verbose story tells of Kubernetes objects, of networks that are well, and of each wait
+    within a phase.
+    """
+
+    def __init__(self, simulation: Simulation, *, verbose: bool = False) -> None:
+        self._simulation, self._verbose = simulation, verbose
         self._sandbox = simulation.sandbox
         self._composed: dict[Ref, Object] = {}
         self._states: dict[Ref, str] = {}
@@ -48,7 +52,7 @@ class Story:
 
     def news(self) -> Iterator[Line]:
         self.meshes.look()
-        yield from self._objects()
+        yield from ((who if self._verbose else UNTOLD, what) for who, what in self._objects())
         yield from self._pairs()
         yield from self._statuses()
         yield from self._warnings()
@@ -94,7 +98,8 @@ class Story:
         for ref in simulation.subjects:
             status = simulation.status(ref)
             who, network = "status", simulation.gitops.networks.get(ref)
-            if network and self.meshes.is_theirs(network.vpc_id) and status.get("phase") in _WELL:
+            is_well = status.get("phase") in _WELL
+            if network and is_well and (not self._verbose or self.meshes.is_theirs(network.vpc_id)):
                 who = UNTOLD
             if ref in simulation.gitops.meshes and status.get("phase") in _COUNTED:
                 # Each pair has a line of its own, so the count is told only when it is final.
@@ -109,8 +114,11 @@ class Story:
                 state = simulation.cause(ref)
             else:
                 continue
-            if self._states.get(ref) != state:
+            if (was := self._states.get(ref, "")) != state:
                 self._states[ref] = state
+                waiting = f"{status.get('phase')}: waiting for "
+                if was.startswith(waiting) and state.startswith(waiting) and not self._verbose:
+                    who = UNTOLD
                 yield who, f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
 
     def _warnings(self) -> Iterator[Line]:

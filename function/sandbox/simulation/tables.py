@@ -1,6 +1,6 @@
 """The route tables of a cloud, as a person would list them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from function.sandbox.cloud import Cloud
@@ -14,6 +14,14 @@ class Listing:
     vpc: str
     label: str
     routes: dict[str, str]  # Each destination's target.
+
+
+@dataclass(frozen=True)
+class Tally:
+    added: int
+    changed: int
+    removed: int
+    untouched: int
 
 
 def listings(cloud: Cloud) -> dict[str, Listing]:
@@ -34,6 +42,26 @@ def listings(cloud: Cloud) -> dict[str, Listing]:
             routes[destination + services.get(target, "")] = target + dead
         found[table.id] = Listing(vpc.id, label, routes)
     return found
+
+
+def tally(
+    before: Mapping[str, Listing],
+    after: Mapping[str, Listing],
+    vpcs: Collection[str],
+    nodes: Collection[str],
+) -> Tally:
+    """Count the routes of some VPCs, less the local ones and those to nodes, which come and go."""
+    old, new = (
+        {
+            (id_, destination): target
+            for id_, table in tables.items()
+            for destination, target in table.routes.items()
+            if table.vpc in vpcs and target != "local" and target not in nodes
+        }
+        for tables in (before, after)
+    )
+    kept, same = len(old.keys() & new.keys()), len(old.items() & new.items())
+    return Tally(len(new) - kept, kept - same, len(old) - kept, same)
 
 
 def changes(before: Mapping[str, Listing], after: Mapping[str, Listing], vpc: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Which changes go in a table's next window, and which wait because they failed."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -13,6 +14,11 @@ from function.topology.ranges import Cidr, order
 FIRST_DELAY = 30
 LONGEST_DELAY = 3600
 MAX_CHANGES = 15  # In one window, so that it stays short under EC2's five route changes a second.
+
+
+def room(view: VpcView) -> int:
+    """Return how many routes one window may add, and how many it may remove."""
+    return MAX_CHANGES if view.call.paced else sys.maxsize
 
 
 def delay(failures: int) -> int:
@@ -82,7 +88,7 @@ class Batch:
             else:
                 self.add.append((entry or _new(cidr, intent)).but(wrote=True))
         # ACK stops at its first error, so a route that fails must not stand before one that works.
-        self.add = sorted(self.add, key=lambda entry: entry.blamed_at)[:MAX_CHANGES]
+        self.add = sorted(self.add, key=lambda entry: entry.blamed_at)[: room(ownership.view)]
 
     def _removal(self, view: VpcView, table: Table, entry: Entry, due: int | None) -> None:
         self.entries[entry.destination] = entry
@@ -94,7 +100,7 @@ class Batch:
             due = entry.retry_at
         if not view.time.reached(due):
             self.due.append(due)
-        elif len(self.remove) < MAX_CHANGES:
+        elif len(self.remove) < room(view):
             self.remove.append(entry)
 
 
@@ -124,7 +130,7 @@ def _trouble(table: Table, entry: Entry) -> Condition | None:
     if entry.error:
         return Condition(False, Reason.WRITE_FAILED, f"cannot write {where}: {entry.error}")
     message = (
-        f"another tool keeps deleting {where}; look for Terraform's inline routes, or a route"
-        " controller, in CloudTrail"
+        f"another tool keeps deleting {where}; search CloudTrail for DeleteRoute. The usual causes"
+        " are Terraform's inline routes and a cloud controller manager"
     )
     return Condition(False, Reason.ROUTE_CONTESTED, message) if entry.failures > 1 else None

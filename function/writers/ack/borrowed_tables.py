@@ -15,7 +15,7 @@ from function.plan.types.result import Changes
 from function.topology.model import Route, Table
 from function.writers import ack
 from function.writers.ack import lost_routes, objects, routes, standing, window
-from function.writers.ack.batch import MAX_CHANGES, Batch, in_order
+from function.writers.ack.batch import Batch, in_order, room
 from function.writers.ack.standing import Standing
 
 MAX_OPEN = 4  # ACK syncs one table at a time, so more windows would only wait, open.
@@ -29,8 +29,13 @@ def write(view: VpcView, intents: Sequence[RouteIntent]) -> Written:
         if id_ not in view.vpc.tables and lifecycle.has_vanished(view, obj):
             written.changes.dropped.add(records.borrowed_key(id_))
     for table in view.vpc.tables.values() if view.live else ():
-        may_open = len(open_ | written.changes.windows.keys()) < MAX_OPEN
-        written.add(_write_one(ownership, table, existing.get(table.id), may_open=may_open))
+        if table.id in existing or table.id in ownership.selected or table.blackholes:
+            may_open = len(open_) < MAX_OPEN or not view.call.paced
+            one = _write_one(ownership, table, existing.get(table.id), may_open=may_open)
+            open_.update(one.changes.windows)
+            written.add(one)
+        elif unsafe := not selection.why_skipped(table) and selection.why_unsafe(view, table):
+            written.skipped[table.id] = unsafe
     return written
 
 
@@ -71,7 +76,7 @@ def _at_rest(
     resting = not view.time.reached(ledger.rest_until)
     may_open = may_open and not resting and observed is not None
     # If no window can open, it is enough to know that one is needed.
-    batch, written = Batch.of(ownership, table, ledger, MAX_CHANGES if may_open else 1), Written()
+    batch, written = Batch.of(ownership, table, ledger, room(view) if may_open else 1), Written()
     if unsafe := selection.why_unsafe(view, table):
         batch, written.skipped = Batch(batch.entries), {table.id: unsafe}
     written.troubles = batch.troubles
@@ -110,9 +115,9 @@ def _at_rest(
 
 def _blocked_by_sets(ownership: Ownership, table: Table, batch: Batch) -> Written:
     cause = (
-        f"ACK cannot write {table.id}, since the route controller writes it for another peering;"
-        " set ROUTE_WRITER, give the VPC a PeeringNetwork if it has none, and resume any peering"
-        " that is paused"
+        f"ACK cannot write {table.id}: the route controller writes it for another peering. To"
+        " finish switching writers, set ROUTE_WRITER, give the VPC a PeeringNetwork if it has"
+        " none, and resume any peering that is paused"
     )
     blocked = Condition(False, Reason.TABLE_HAS_WRITER, cause)
     switching = {i.holder for i in ownership.intents if i.request.writer is not Writing.ACK}

@@ -34,8 +34,9 @@ def events(view: VpcView, table: Table, observed: ObservedTable, window: Window)
     return [
         Event(
             Reason.FOREIGN_ROUTE_CHANGED,
-            f"{route.destination} in {table.id} went to {route.target} before a write, and does"
-            f" not now; unless its owner changed it, restore it: {_cure(view, table, route)}",
+            f"{route.destination} in {table.id} went to {route.target} before ACK wrote that"
+            " table, and is now gone or changed; unless its owner changed it, restore it:"
+            f" {_cure(view, table, route)}",
         )
         for route in _before(observed, window)
         if route not in there

@@ -66,7 +66,9 @@ def close(
         return None
 
     error = observed.error or (
-        f"ACK did not act within {DEADLINE}s" if late else "its window was closed early"
+        f"ACK did not act within {DEADLINE}s"
+        if late
+        else "the table's ACK object became read-only before ACK wrote it"
     )
     for cidr in undone:
         failures = entries[cidr].failures + 1

@@ -68,7 +68,8 @@ def _connection(view: VpcView, intent: ConnectionIntent) -> Changes:
         if value is not None:
             spec[f"{side}PeeringConnectionOptions"] = {"allowDNSResolutionFromRemoteVPC": value}
 
-    obj["metadata"]["labels"] |= {records.vpc_label(end.vpc): "true" for end in ends if end}
+    vpcs = (end.vpc if end else records.UNKNOWN_PEER for end in ends)
+    obj["metadata"]["labels"] |= {records.vpc_label(vpc): "true" for vpc in vpcs}
     obj["metadata"]["annotations"] |= {records.ORPHAN: "true"} if view.call.orphan else {}
     objects.store(obj, records.CONNECTION, record)
     objects.store(obj, records.ROUTE_REQUEST, intent.request)

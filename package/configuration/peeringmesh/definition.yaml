@@ -46,9 +46,11 @@ spec:
                 - FullMesh
                 - HubAndSpoke
                 type: string
-                description: Whether every pair is peered, or only those with a hub.
+                description: FullMesh peers every VPC with every other. HubAndSpoke peers only the pairs
+                  that include a hub.
               hubs:
-                description: 'For HubAndSpoke: the members that all others reach.'
+                description: 'For HubAndSpoke: the names of the members that are peered with every other
+                  VPC.'
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
@@ -56,12 +58,12 @@ spec:
                 maxItems: 200
                 type: array
               members:
-                description: The VPCs.
+                description: The VPCs to peer. Each member is one VPC, or every VPC that has some tags.
                 items:
-                  description: One VPC, or all that have some tags.
+                  description: One VPC of the mesh, or every VPC that has some tags.
                   properties:
                     name:
-                      description: Its name in hubs, exceptPairs and the status.
+                      description: A name for the member, which hubs, exceptPairs and the status use.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                       type: string
@@ -69,15 +71,16 @@ spec:
                       maxLength: 40
                       pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
                       type: string
-                      description: The VPC.
+                      description: The ID of the member's VPC. Give this or vpcSelector.
                     vpcSelector:
-                      description: 'In place of vpcId: every VPC of the account and region with these
-                        tags.'
+                      description: Selects every VPC with these tags, in the member's account and region.
+                        Give this or vpcId.
                       properties:
                         tags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: The VPC has all these tags. A value may hold *.
+                          description: The tags that a VPC must have, all of them. A * in a value matches
+                            any text.
                           maxProperties: 40
                           nullable: true
                           type: object
@@ -91,13 +94,13 @@ spec:
                           || (has(self.tags) && size(self.tags) > 0))
                       x-kubernetes-preserve-unknown-fields: true
                     region:
-                      description: The VPC's region.
+                      description: The region of the member's VPCs.
                       maxLength: 40
                       pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
                       type: string
                     namespace:
-                      description: Where its side of each pair goes. ACK must map it to the account, and
-                        tenants must have no rights in it.
+                      description: The namespace for the VpcPeerings that the mesh creates for this member.
+                        ACK must map it to the member's account, and tenants must have no rights in it.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                       type: string
@@ -108,10 +111,11 @@ spec:
                       - message: must be a 12-digit account ID; quote it, to keep a leading zero
                         rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
                           *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
-                      description: 'The VPC''s account. Default: the function''s own.'
+                      description: 'The ID of the AWS account that owns the member''s VPCs. Default: the
+                        function''s own account.'
                     cidrs:
-                      description: 'Its ranges that the others route to. Default: all. With vpcSelector,
-                        each VPC gets those that lie in it.'
+                      description: 'The member''s CIDR ranges that the other VPCs route to. With vpcSelector,
+                        each VPC gets the ranges that lie inside it. Default: all its ranges.'
                       items:
                         maxLength: 49
                         type: string
@@ -124,7 +128,8 @@ spec:
                       maxItems: 50
                       type: array
                     routeTableSelector:
-                      description: 'Its tables that route to the others. Default: all.'
+                      description: 'Selects the member''s route tables that get routes to the other VPCs.
+                        Default: all its tables.'
                       properties:
                         ids:
                           items:
@@ -134,12 +139,13 @@ spec:
                           maxItems: 200
                           minItems: 1
                           type: array
-                          description: The table is one of these.
+                          description: Select only route tables with one of these IDs.
                           nullable: true
                         tags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: The table has these tags. A value may hold *.
+                          description: Select only route tables that have all these tags. A * in a value
+                            matches any text.
                           maxProperties: 40
                           nullable: true
                           type: object
@@ -151,13 +157,14 @@ spec:
                           maxItems: 200
                           minItems: 1
                           type: array
-                          description: One of these subnets uses the table. A subnet with no association
-                            uses the main table.
+                          description: Select only route tables that one of these subnets uses. A subnet
+                            with no route table of its own uses the VPC's main table.
                           nullable: true
                         subnetTags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: A subnet with these tags uses the table. A value may hold *.
+                          description: Select only route tables that are used by a subnet with all these
+                            tags. A * in a value matches any text.
                           maxProperties: 40
                           nullable: true
                           type: object
@@ -204,7 +211,7 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
               exceptPairs:
-                description: Pairs to leave out, each as two members' names or VPCs' IDs.
+                description: Pairs of VPCs not to peer. Each is a list of two member names or VPC IDs.
                 items:
                   items:
                     maxLength: 63
@@ -216,16 +223,17 @@ spec:
                 maxItems: 1000
                 type: array
               prune:
-                description: Whether a VPC that no longer matches a vpcSelector loses its peerings, after
-                  five minutes.
+                description: 'If true, a VPC that stops matching its vpcSelector loses its connections
+                  and routes after five minutes. If false, it keeps them. Default: false.'
                 type: boolean
               allowDNSResolution:
-                description: Whether each pair resolves each other's names to private addresses.
+                description: 'If true, the VPCs of each pair resolve each other''s public EC2 and RDS
+                  names to private addresses. Default: true.'
                 type: boolean
               tags:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
-                description: Tags for the connections.
+                description: AWS tags for the mesh's connections.
                 maxProperties: 40
                 type: object
               deletionPolicy:
@@ -233,9 +241,11 @@ spec:
                 - Delete
                 - Orphan
                 type: string
-                description: With Orphan a pair's connection and routes outlive the pair, and the mesh.
+                description: 'What removing a pair, or deleting the mesh, does to the connections and
+                  routes. Delete removes them from AWS, and Orphan leaves them. Default: Delete.'
               deletionProtection:
-                description: Whether the API server refuses to delete the mesh.
+                description: 'If true, the API server refuses to delete the mesh. An edit can still remove
+                  pairs. Default: false.'
                 type: boolean
             required:
             - topology
@@ -243,7 +253,7 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
-            description: How many pairs have come how far, and those that are in trouble.
+            description: How many of the mesh's pairs are Ready, and which ones need a person.
             properties:
               phase:
                 enum:
@@ -258,29 +268,30 @@ spec:
                 - Ended
                 - Moved
                 type: string
-                description: Ready, Routing, Blocked, WaitingForInputs or Refused.
+                description: 'How far the mesh has come: Ready, Routing, Blocked, WaitingForInputs or
+                  Refused.'
               message:
-                description: What happens next.
+                description: The mesh's state in one line, with what it is waiting for.
                 type: string
               vpcs:
-                description: How many VPCs the members come to.
+                description: The number of VPCs in the mesh.
                 type: integer
               pairs:
-                description: How many pairs those make.
+                description: The number of pairs of VPCs that are to be peered.
                 type: integer
               readyPairs:
-                description: How many of them are routed both ways.
+                description: The number of pairs that are connected, and routed both ways.
                 type: integer
               phases:
-                description: The pairs, counted by phase.
+                description: The number of pairs in each phase.
                 items:
                   properties:
                     phase:
-                      description: A peering's phase; Queued, until its turn; or Leaving, until it is
-                        dropped.
+                      description: A phase of a VpcPeering, or Queued for a pair that waits its turn to
+                        be requested, or Leaving for a pair that is being removed.
                       type: string
                     count:
-                      description: How many pairs are in it.
+                      description: The number of pairs in this phase.
                       type: integer
                   required:
                   - phase
@@ -288,27 +299,28 @@ spec:
                   type: object
                 type: array
               troubles:
-                description: The first pairs that need a person.
+                description: Up to 50 of the pairs that cannot become Ready until a person acts.
                 items:
                   properties:
                     vpcIds:
-                      description: The pair's two VPCs.
+                      description: The IDs of the pair's two VPCs.
                       items:
                         type: string
                       type: array
                     members:
-                      description: The members that they belong to.
+                      description: The names of the members that the two VPCs belong to.
                       items:
                         type: string
                       type: array
                     peering:
                       type: string
-                      description: The VpcPeering with the details, if it exists.
+                      description: The namespace and name of the VpcPeering whose status has the details,
+                        if it exists.
                     reason:
-                      description: Why the pair is not Ready.
+                      description: Why the pair is not Ready, as one word.
                       type: string
                     message:
-                      description: The same, in words.
+                      description: Why the pair is not Ready, as a sentence.
                       type: string
                   required:
                   - vpcIds
@@ -318,17 +330,18 @@ spec:
                   type: object
                 type: array
               unmatched:
-                description: VPCs that keep their peerings, though they no longer match.
+                description: VPCs that no longer match their vpcSelector, but still have their connections.
                 items:
                   properties:
                     vpcId:
-                      description: The VPC.
+                      description: The ID of the VPC that no longer matches.
                       type: string
                     member:
-                      description: The member whose vpcSelector it matched.
+                      description: The name of the member whose vpcSelector the VPC used to match.
                       type: string
                     since:
-                      description: When it was first seen so, in seconds since the epoch.
+                      description: When the VPC was first seen not to match, in seconds since the Unix
+                        epoch.
                       type: integer
                   required:
                   - vpcId
@@ -337,16 +350,16 @@ spec:
                   type: object
                 type: array
               nextSteps:
-                description: Manifests that would help.
+                description: Commands to run and manifests to apply, so that the mesh can go on.
                 items:
                   type: string
                 type: array
               warnings:
-                description: What works, but deserves a look.
+                description: Things that do not hold up Ready, but that someone should look at.
                 items:
                   type: string
                 type: array
               observedGeneration:
-                description: The generation that this status is of.
+                description: The metadata.generation that this status describes.
                 type: integer
             type: object

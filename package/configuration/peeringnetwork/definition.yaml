@@ -28,20 +28,21 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: 'A shared VPC: who may peer it, and the one writer of its route tables.'
+        description: 'The rules for one shared VPC: who may peer it, and which route tables they may use.'
         required:
         - spec
         properties:
           spec:
-            description: 'A shared VPC: who may peer it, and the one writer of its route tables.'
+            description: 'The rules for one shared VPC: who may peer it, and which route tables they may
+              use.'
             properties:
               vpcId:
-                description: The shared VPC.
+                description: The ID of the VPC that these rules are for. A VPC can have only one network.
                 maxLength: 40
                 pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
                 type: string
               region:
-                description: Its region.
+                description: The VPC's region.
                 maxLength: 40
                 pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
                 type: string
@@ -52,14 +53,17 @@ spec:
                 - message: must be a 12-digit account ID; quote it, to keep a leading zero
                   rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
                     *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
-                description: 'Its account. Default: the function''s own.'
+                description: 'The ID of the AWS account that owns the VPC. Default: the function''s own
+                  account.'
               ackNamespace:
-                description: Where the network's ACK objects go. ACK must map it to the account.
+                description: The namespace for the ACK objects that the network creates. ACK must map
+                  it to the VPC's account.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                 type: string
               routeTableSelector:
-                description: 'The tables that tenants'' routes may enter. Default: all.'
+                description: 'Selects the VPC''s route tables that peerings may add routes to. A table
+                  must match every field that is given. Default: all tables.'
                 properties:
                   ids:
                     items:
@@ -69,12 +73,13 @@ spec:
                     maxItems: 200
                     minItems: 1
                     type: array
-                    description: The table is one of these.
+                    description: Select only route tables with one of these IDs.
                     nullable: true
                   tags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: The table has these tags. A value may hold *.
+                    description: Select only route tables that have all these tags. A * in a value matches
+                      any text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -86,13 +91,14 @@ spec:
                     maxItems: 200
                     minItems: 1
                     type: array
-                    description: One of these subnets uses the table. A subnet with no association uses
-                      the main table.
+                    description: Select only route tables that one of these subnets uses. A subnet with
+                      no route table of its own uses the VPC's main table.
                     nullable: true
                   subnetTags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: A subnet with these tags uses the table. A value may hold *.
+                    description: Select only route tables that are used by a subnet with all these tags.
+                      A * in a value matches any text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -119,9 +125,10 @@ spec:
                 nullable: true
                 x-kubernetes-preserve-unknown-fields: true
               allow:
-                description: Who may peer this VPC. With no rule, nobody may.
+                description: The rules for who may peer this VPC. A peering must match at least one. With
+                  no rules, nobody may.
                 items:
-                  description: Who may peer the VPC, in either role. A list that is left out allows any.
+                  description: Allows some peerings of the VPC, as requester or as accepter.
                   properties:
                     namespaces:
                       items:
@@ -131,7 +138,8 @@ spec:
                       maxItems: 200
                       minItems: 1
                       type: array
-                      description: Namespaces. A name may hold *.
+                      description: 'The namespaces whose peerings this rule allows. A * in a name matches
+                        any text. Default: any namespace.'
                       nullable: true
                     peerOwnerIds:
                       items:
@@ -144,7 +152,7 @@ spec:
                       maxItems: 50
                       minItems: 1
                       type: array
-                      description: The peer's accounts.
+                      description: 'The AWS accounts that the peer VPC may be in. Default: any account.'
                       nullable: true
                     peerVpcIds:
                       items:
@@ -154,7 +162,7 @@ spec:
                       maxItems: 200
                       minItems: 1
                       type: array
-                      description: The peer's VPCs.
+                      description: 'The IDs of the peer VPCs that this rule allows. Default: any VPC.'
                       nullable: true
                     cidrs:
                       items:
@@ -169,22 +177,25 @@ spec:
                       maxItems: 50
                       minItems: 1
                       type: array
-                      description: 'Routes must lie inside these. Default: private ranges, 100.64.0.0/10
-                        and the peer''s IPv6.'
+                      description: 'Each route to the peer VPC must lie inside one of these CIDR ranges.
+                        Default: the private IPv4 ranges, 100.64.0.0/10, and the peer VPC''s IPv6 ranges.'
                       nullable: true
                     allowTakeOwnership:
-                      description: Whether these peerings may set takeOwnership.
+                      description: 'If true, the peerings that this rule allows may set takeOwnership.
+                        Default: false.'
                       type: boolean
                     maxPeerings:
                       maximum: 1000
                       minimum: 0
                       type: integer
-                      description: How many peerings of the VPC each namespace may have.
+                      description: The most peerings of this VPC that each matching namespace may have.
+                        If several matching rules set this, the highest counts.
                     maxRoutes:
                       maximum: 1000
                       minimum: 0
                       type: integer
-                      description: How many routes each namespace may have in any one shared table.
+                      description: The most routes that each matching namespace may have in any one shared
+                        route table. If several matching rules set this, the highest counts.
                   type: object
                   x-kubernetes-validations:
                   - message: namespaces is empty, which would mean no limit at all; give it a value, or
@@ -203,7 +214,7 @@ spec:
                 maxItems: 100
                 type: array
               reservedCIDRs:
-                description: Ranges that are never routed to a peer.
+                description: CIDR ranges that no peering's route may overlap, whatever the rules allow.
                 items:
                   maxLength: 49
                   type: string
@@ -215,29 +226,36 @@ spec:
                 maxItems: 100
                 type: array
               allowShadowing:
-                description: Whether one namespace's route may be narrower than another's.
+                description: 'If true, one namespace may route a range inside a range that another namespace
+                  routes, and so take that part of its traffic. Default: false.'
                 type: boolean
               allowConnectionSharing:
-                description: Whether a peering may use another namespace's connection.
+                description: 'If true, a peering may use a connection that another namespace''s peering
+                  owns. Default: true.'
                 type: boolean
               skipPrefixListTables:
-                description: Whether to leave unwritten each table that routes a customer's prefix list,
-                  which ACK can delete in a write.
+                description: 'If true, ACK writes no route table that has a route to a customer-managed
+                  prefix list, because a write can delete such a route. The route controller ignores this
+                  field. Default: false.'
                 type: boolean
               gatewayEndpoints:
-                description: Gateway endpoints on the shared tables, one per service.
+                description: Gateway VPC endpoints to create for the shared route tables, one for each
+                  service.
                 items:
                   properties:
                     service:
-                      description: s3, dynamodb, s3express, or a full service name.
+                      description: 'The AWS service that the endpoint reaches: s3, dynamodb or s3express.
+                        A full name, such as com.amazonaws.us-west-2.s3, works too.'
                       maxLength: 80
                       pattern: ^\s*(?i:([a-z]+(\.[a-z0-9-]+){2,4}\.)?(s3|dynamodb|s3express))\s*$
                       type: string
                     policy:
-                      description: 'The endpoint''s policy, as a mapping or JSON. Default: allow all.'
+                      description: 'The endpoint''s IAM policy document, as a mapping or as JSON text.
+                        Default: allow everything.'
                       x-kubernetes-preserve-unknown-fields: true
                     routeTableSelector:
-                      description: 'Which of the network''s tables get it. Default: all.'
+                      description: 'Selects which of the network''s route tables the endpoint serves.
+                        Default: all of them.'
                       properties:
                         ids:
                           items:
@@ -247,12 +265,13 @@ spec:
                           maxItems: 200
                           minItems: 1
                           type: array
-                          description: The table is one of these.
+                          description: Select only route tables with one of these IDs.
                           nullable: true
                         tags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: The table has these tags. A value may hold *.
+                          description: Select only route tables that have all these tags. A * in a value
+                            matches any text.
                           maxProperties: 40
                           nullable: true
                           type: object
@@ -264,13 +283,14 @@ spec:
                           maxItems: 200
                           minItems: 1
                           type: array
-                          description: One of these subnets uses the table. A subnet with no association
-                            uses the main table.
+                          description: Select only route tables that one of these subnets uses. A subnet
+                            with no route table of its own uses the VPC's main table.
                           nullable: true
                         subnetTags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: A subnet with these tags uses the table. A value may hold *.
+                          description: Select only route tables that are used by a subnet with all these
+                            tags. A * in a value matches any text.
                           maxProperties: 40
                           nullable: true
                           type: object
@@ -311,31 +331,35 @@ spec:
                 - Delete
                 - Orphan
                 type: string
-                description: With Orphan the endpoints outlive the network.
+                description: 'What deleting the network does to its gateway endpoints. Delete removes
+                  them from AWS, and Orphan leaves them. Default: Delete.'
               deletionProtection:
-                description: The API server refuses to delete the network. If its ackNamespace is deleted,
-                  its endpoints and its tenants' routes stay.
+                description: 'If true, the API server refuses to delete the network. If its ackNamespace
+                  is deleted, its endpoints and its tenants'' routes stay in AWS. Default: false.'
                 type: boolean
               quotas:
-                description: 'Raised AWS quotas. Default: the settings''.'
+                description: 'The AWS quotas for this VPC, if AWS has raised them. Default: the function''s
+                  setting quotas.'
                 properties:
                   peeringsPerVpc:
-                    description: Active connections of a VPC.
+                    description: 'AWS''s quota of active peering connections for each VPC. Default: 50.'
                     maximum: 1000
                     minimum: 1
                     type: integer
                   pendingRequests:
-                    description: Requests not yet accepted.
+                    description: 'AWS''s quota of peering requests that are not yet accepted. Default:
+                      25.'
                     maximum: 1000
                     minimum: 1
                     type: integer
                   tablesPerVpc:
-                    description: Route tables of a VPC.
+                    description: 'AWS''s quota of route tables for each VPC. Default: 200.'
                     maximum: 1000
                     minimum: 1
                     type: integer
                   routesPerTable:
-                    description: Static routes of a table, for IPv4 and for IPv6.
+                    description: 'AWS''s quota of static routes for each route table. IPv4 and IPv6 are
+                      counted separately. Default: 500.'
                     maximum: 1000
                     minimum: 1
                     type: integer
@@ -362,7 +386,7 @@ spec:
               message: ackNamespace is immutable; make a new object instead
             x-kubernetes-preserve-unknown-fields: true
           status:
-            description: The peerings and tables of a shared VPC.
+            description: The peerings, route tables and quotas of a shared VPC.
             properties:
               phase:
                 enum:
@@ -377,12 +401,12 @@ spec:
                 - Ended
                 - Moved
                 type: string
-                description: Ready, Routing, WaitingForInputs or Refused.
+                description: 'How far the network has come: Ready, Routing, WaitingForInputs or Refused.'
               message:
-                description: What happens next.
+                description: The network's state in one line, with what it is waiting for.
                 type: string
               peerings:
-                description: The peerings, admitted or refused.
+                description: The VPC's peerings, both admitted and refused.
                 items:
                   properties:
                     namespace:
@@ -393,19 +417,20 @@ spec:
                       type: string
                     peeringId:
                       type: string
-                      description: The connection's ID.
+                      description: The ID of the peering's connection (pcx-...).
                     admitted:
-                      description: Whether the peering is admitted.
+                      description: False if the peering is refused.
                       type: boolean
                     keepsRoutes:
                       type: boolean
-                      description: Whether its routes stay if it is deleted and its connection stays.
+                      description: True if the peering's routes would stay after its deletion, provided
+                        that its connection stays too.
                     reason:
                       type: string
-                      description: Why it is refused, or its routes are held up.
+                      description: Why the peering is refused or its routes are held up, as one word.
                     message:
                       type: string
-                      description: The same, in words.
+                      description: Why the peering is refused or its routes are held up, as a sentence.
                   required:
                   - namespace
                   - name
@@ -413,45 +438,47 @@ spec:
                   type: object
                 type: array
               routeTables:
-                description: The tables on offer.
+                description: The route tables that spec.routeTableSelector offers to peerings.
                 items:
                   properties:
                     id:
                       type: string
-                      description: The table's ID.
+                      description: The route table's ID.
                     name:
                       type: string
-                      description: An owned table's name, or another's Name tag.
+                      description: The table's name in spec.routeTables, or the Name tag of an existing
+                        table.
                     routed:
-                      description: Whether AWS shows every wanted route in it, active.
+                      description: True if AWS shows every wanted route in this table, and each is active.
                       type: boolean
                     awsManagedPrefixLists:
                       items:
                         type: string
                       type: array
-                      description: The AWS-owned prefix lists that gateway endpoints route in it.
+                      description: The AWS-managed prefix lists that this table routes to gateway endpoints.
                     skipped:
                       type: string
-                      description: Why the function does not write this table.
+                      description: Why no routes are written to this table, if it is skipped.
                     message:
                       type: string
-                      description: What the table waits for.
+                      description: What the table's routes are waiting for, or what is in their way.
                   required:
                   - routed
                   type: object
                 type: array
               quotas:
-                description: The use of AWS's quotas.
+                description: How much of each AWS quota the VPC uses.
                 items:
                   properties:
                     name:
-                      description: The quota, as in spec.quotas.
+                      description: The quota's name, as in spec.quotas.
                       type: string
                     used:
-                      description: How much is used. For routes, in the fullest table.
+                      description: How much of the quota is used. For routes, this is the fullest table's
+                        count.
                       type: integer
                     limit:
-                      description: The limit.
+                      description: How much the quota allows.
                       type: integer
                   required:
                   - name
@@ -460,20 +487,21 @@ spec:
                   type: object
                 type: array
               namespaces:
-                description: What each namespace uses.
+                description: How many peerings, routes and route tables each namespace has in the VPC.
                 items:
                   properties:
                     name:
-                      description: The namespace.
+                      description: The namespace's name.
                       type: string
                     peerings:
-                      description: Its peerings that have not ended.
+                      description: The number of the namespace's peerings whose connection has not ended.
                       type: integer
                     routes:
-                      description: Its routes, in the shared table that has the most of them.
+                      description: The number of the namespace's routes, in the shared route table that
+                        has the most of them.
                       type: integer
                     tables:
-                      description: The tables that its peerings own.
+                      description: The number of route tables that the namespace's peerings own.
                       type: integer
                   required:
                   - name
@@ -483,17 +511,20 @@ spec:
                   type: object
                 type: array
               ownerlessConnections:
-                description: Live connections that a peering made, and that have outlived it.
+                description: Connections that are still live, although the peering that created them is
+                  gone.
                 items:
                   properties:
                     peeringId:
-                      description: The connection's ID.
+                      description: The ID of the connection (pcx-...).
                       type: string
                     madeBy:
-                      description: The peering that its ownership tag names.
+                      description: The peering that created the connection, according to its ownership
+                        tag.
                       type: string
                     since:
-                      description: When it was first seen so, in seconds since the epoch.
+                      description: When the connection was first seen without its peering, in seconds
+                        since the Unix epoch.
                       type: integer
                   required:
                   - peeringId
@@ -502,14 +533,15 @@ spec:
                   type: object
                 type: array
               warnings:
-                description: What works, but deserves a look.
+                description: Things that do not hold up Ready, but that someone should look at.
                 items:
                   type: string
                 type: array
               retained:
                 type: boolean
-                description: True while deletionProtection has its objects leave AWS as it is.
+                description: True while deletionProtection is in force on the objects made for this network,
+                  so that deleting them would change nothing in AWS.
               observedGeneration:
-                description: The generation that this status is of.
+                description: The metadata.generation that this status describes.
                 type: integer
             type: object

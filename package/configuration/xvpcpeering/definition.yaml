@@ -36,37 +36,46 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: One VPC's side of a peering connection. Source is that VPC, and peer the other.
+        description: |-
+          One VPC's side of a VPC peering connection, with that VPC's routes to the other.
+
+          The source VPC is the one whose route tables get the routes. The peer VPC is the other one.
         required:
         - spec
         properties:
           spec:
-            description: One VPC's side of a peering connection. Source is that VPC, and peer the other.
+            description: |-
+              One VPC's side of a VPC peering connection, with that VPC's routes to the other.
+
+              The source VPC is the one whose route tables get the routes. The peer VPC is the other one.
             properties:
               sourceVpcId:
                 maxLength: 40
                 pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
                 type: string
-                description: 'This VPC. Default: the settings''.'
+                description: 'The ID of the source VPC: your VPC, whose route tables get routes to the
+                  peer VPC. Default: the function''s setting sourceVpcId.'
               sourceVpcRef:
                 properties:
                   name:
-                    description: The name of an ACK VPC in this namespace.
+                    description: The name of an ACK VPC object in the peering's namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
                 required:
                 - name
                 type: object
-                description: An ACK VPC, in place of sourceVpcId.
+                description: The source VPC as an ACK VPC object, in place of sourceVpcId.
                 x-kubernetes-preserve-unknown-fields: true
               sourceVpcSelector:
-                description: 'In place of sourceVpcId: the one VPC of the region with these tags.'
+                description: Finds the source VPC by its tags, in place of sourceVpcId. Exactly one VPC
+                  in the region must match.
                 properties:
                   tags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: The VPC has all these tags. A value may hold *.
+                    description: The tags that a VPC must have, all of them. A * in a value matches any
+                      text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -83,32 +92,34 @@ spec:
                 maxLength: 40
                 pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
                 type: string
-                description: 'The source''s region. Default: its network''s, else the settings''.'
+                description: 'The source VPC''s region. Default: the region in its PeeringNetwork, or
+                  else the function''s setting region.'
               peerVpcId:
                 maxLength: 40
                 pattern: ^\s*(?i:vpc-[0-9a-f]{8,17})\s*$
                 type: string
-                description: The other VPC.
+                description: 'The ID of the peer VPC: the VPC to connect to.'
               peerVpcRef:
                 properties:
                   name:
-                    description: The name of an ACK VPC in this namespace.
+                    description: The name of an ACK VPC object in the peering's namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
                 required:
                 - name
                 type: object
-                description: An ACK VPC, in place of peerVpcId.
+                description: The peer VPC as an ACK VPC object, in place of peerVpcId.
                 x-kubernetes-preserve-unknown-fields: true
               peerVpcSelector:
-                description: 'In place of peerVpcId: the one VPC of the peer''s account and region with
-                  these tags.'
+                description: Finds the peer VPC by its tags, in place of peerVpcId. Exactly one VPC in
+                  the peer's account and region must match.
                 properties:
                   tags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: The VPC has all these tags. A value may hold *.
+                    description: The tags that a VPC must have, all of them. A * in a value matches any
+                      text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -128,12 +139,13 @@ spec:
                 - message: must be a 12-digit account ID; quote it, to keep a leading zero
                   rule: 'type(self) == int ? self >= 100000000000 && self <= 999999999999 : self.matches(''^
                     *[0-9]{4}[- ]?[0-9]{4}[- ]?[0-9]{4} *$'')'
-                description: 'The peer''s account. Default: the source''s.'
+                description: 'The ID of the AWS account that owns the peer VPC. Default: the source VPC''s
+                  account.'
               peerRegion:
                 maxLength: 40
                 pattern: ^\s*(?i:[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2})\s*$
                 type: string
-                description: 'The peer''s region. Default: region.'
+                description: 'The peer VPC''s region. Default: the source VPC''s region.'
               peerCIDR:
                 maxLength: 49
                 type: string
@@ -142,9 +154,11 @@ spec:
                   messageExpression: 'isCIDR(self.trim()) ? ''has host bits set; did you mean %s?''.format([string(cidr(self.trim()).masked())])
                     : ''must be a CIDR, such as 10.16.0.0/16'''
                   rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
-                description: 'A range to route, inside one of the peer''s. Default: all of the peer''s.'
+                description: 'A CIDR range to route to the peer VPC. It must lie inside one of that VPC''s
+                  ranges. Default: all of the peer VPC''s ranges, unless peerCIDRs is given.'
               peerCIDRs:
-                description: More ranges to route, IPv4 or IPv6.
+                description: CIDR ranges to route to the peer VPC, IPv4 or IPv6, in addition to peerCIDR.
+                  Each must lie inside one of that VPC's ranges.
                 items:
                   maxLength: 49
                   type: string
@@ -156,45 +170,54 @@ spec:
                 maxItems: 50
                 type: array
               allowDNSResolution:
-                description: Whether each VPC resolves the other's names to private addresses.
+                description: 'If true, each VPC resolves the other''s public EC2 and RDS names to private
+                  addresses. Each side''s owner must turn this on for its own side. Default: true.'
                 type: boolean
               role:
                 enum:
                 - Requester
                 - Accepter
                 type: string
-                description: An Accepter finds the peer's request, and accepts it.
+                description: 'A Requester asks for the connection. An Accepter waits for the peer VPC''s
+                  request, and accepts it. Default: Requester.'
                 default: Requester
               existingPeeringId:
                 maxLength: 40
                 pattern: ^\s*(?i:pcx-[0-9a-f]{8,17})\s*$
                 type: string
-                description: Use this connection, and never delete it. Only an Accepter changes it, if
-                  it is still to be accepted.
+                description: 'The ID of an existing connection (pcx-...) to use, in place of requesting
+                  one. The peering does not change or delete it, unless takeOwnership is true. With role:
+                  Accepter, it accepts the connection if that is still pending.'
               takeOwnership:
-                description: Manage the existing connection and its routes as if this peering had made
-                  them. A rule of the VPC's network must allow it.
+                description: 'If true, manage the connection in existingPeeringId and its routes as if
+                  this peering had created them. Deleting the peering then deletes them. A rule of the
+                  VPC''s PeeringNetwork must set allowTakeOwnership. Default: false.'
                 type: boolean
               acceptTimeout:
                 x-kubernetes-int-or-string: true
-                description: 'When to warn that the peer has not accepted. Default: the settings''.'
+                description: 'How long to wait for the peer VPC''s owner to accept before warning, such
+                  as 30m. A later acceptance still works. Default: the function''s setting acceptTimeout.'
               manageRoutes:
-                description: False adds no route to the peer, and takes back those that it added.
+                description: 'If false, add no routes to the peer VPC, and remove those that this peering
+                  has added. Default: true.'
                 type: boolean
               deletionPolicy:
                 enum:
                 - Delete
                 - Orphan
                 type: string
-                description: With Orphan the connection, tables, endpoints and routes outlive the peering.
+                description: 'What deleting the peering does to the connection, route tables, endpoints
+                  and routes that it owns. Delete removes them from AWS, and Orphan leaves them. Default:
+                  Delete.'
               deletionProtection:
-                description: The API server refuses to delete the peering. If its namespace is deleted,
-                  its connection, tables, endpoints and routes stay.
+                description: 'If true, the API server refuses to delete the peering. If its namespace
+                  is deleted, its connection, route tables, endpoints and routes stay in AWS. Default:
+                  false.'
                 type: boolean
               movedTo:
                 properties:
                   name:
-                    description: The other peering's name.
+                    description: The name of the other peering in the move.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -202,22 +225,23 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                     type: string
-                    description: 'Its namespace. Default: this one''s.'
+                    description: 'The namespace of the other peering. Default: this peering''s namespace.'
                   kind:
                     maxLength: 63
                     pattern: ^[A-Z][A-Za-z0-9]*$
                     type: string
-                    description: 'Its kind. Default: this one''s.'
+                    description: 'The kind of the other peering, such as VpcPeeringClaim. Default: this
+                      peering''s kind.'
                 required:
                 - name
                 type: object
-                description: Hand the connection, tables, endpoints and routes to this peering, whose
-                  movedFrom must agree.
+                description: 'To rename or move this peering: the new peering, which takes over its connection,
+                  route tables, endpoints and routes. The new peering must name this one in movedFrom.'
                 x-kubernetes-preserve-unknown-fields: true
               movedFrom:
                 properties:
                   name:
-                    description: The other peering's name.
+                    description: The name of the other peering in the move.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -225,25 +249,29 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                     type: string
-                    description: 'Its namespace. Default: this one''s.'
+                    description: 'The namespace of the other peering. Default: this peering''s namespace.'
                   kind:
                     maxLength: 63
                     pattern: ^[A-Z][A-Za-z0-9]*$
                     type: string
-                    description: 'Its kind. Default: this one''s.'
+                    description: 'The kind of the other peering, such as VpcPeeringClaim. Default: this
+                      peering''s kind.'
                 required:
                 - name
                 type: object
-                description: Take over from this peering. With no such peering it does nothing.
+                description: The old peering that this one replaces, in a rename or a move. The old peering
+                  must name this one in movedTo. If there is no such peering, the field does nothing.
                 x-kubernetes-preserve-unknown-fields: true
               tags:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
-                description: Tags for all that this peering creates.
+                description: AWS tags for everything that this peering creates.
                 maxProperties: 40
                 type: object
               routeTableSelector:
-                description: 'Existing tables to route. Default: all, unless routeTables is given.'
+                description: 'Selects the source VPC''s existing route tables that get routes to the peer
+                  VPC. A table must match every field that is given. Default: all tables, or none if routeTables
+                  is given.'
                 properties:
                   ids:
                     items:
@@ -253,12 +281,13 @@ spec:
                     maxItems: 200
                     minItems: 1
                     type: array
-                    description: The table is one of these.
+                    description: Select only route tables with one of these IDs.
                     nullable: true
                   tags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: The table has these tags. A value may hold *.
+                    description: Select only route tables that have all these tags. A * in a value matches
+                      any text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -270,13 +299,14 @@ spec:
                     maxItems: 200
                     minItems: 1
                     type: array
-                    description: One of these subnets uses the table. A subnet with no association uses
-                      the main table.
+                    description: Select only route tables that one of these subnets uses. A subnet with
+                      no route table of its own uses the VPC's main table.
                     nullable: true
                   subnetTags:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
-                    description: A subnet with these tags uses the table. A value may hold *.
+                    description: Select only route tables that are used by a subnet with all these tags.
+                      A * in a value matches any text.
                     maxProperties: 40
                     nullable: true
                     type: object
@@ -306,27 +336,31 @@ spec:
                 items:
                   properties:
                     name:
-                      description: The table's ACK object is named <peering>-<name>.
+                      description: A short name for the route table. Its ACK RouteTable object is named
+                        <peering>-<name>, and an ACK Subnet can refer to that.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                       type: string
                     routes:
-                      description: The table's routes, besides those to the peer.
+                      description: The table's other routes. Do not list the routes to the peer VPC, which
+                        are added for you.
                       items:
                         properties:
                           destination:
-                            description: A CIDR, or a customer's prefix list.
+                            description: 'The route''s destination: a CIDR range, or the ID of a customer-managed
+                              prefix list.'
                             maxLength: 49
                             type: string
                           target:
                             maxLength: 40
                             pattern: ^\s*(?i:(cagw|eigw|eni|i|igw|lgw|nat|pcx|tgw|vgw|vpce)-[0-9a-f]{8,17})\s*$
                             type: string
-                            description: An ID. Its prefix gives its kind.
+                            description: The ID of the route's target, such as a NAT gateway (nat-...)
+                              or a transit gateway (tgw-...). Give this or targetRef.
                           targetRef:
                             properties:
                               kind:
-                                description: The ACK kind.
+                                description: The kind of the ACK object that the route goes to.
                                 enum:
                                 - EgressOnlyInternetGateway
                                 - InternetGateway
@@ -337,7 +371,8 @@ spec:
                                 - VPCPeeringConnection
                                 type: string
                               name:
-                                description: The object's name, in this namespace.
+                                description: The name of the ACK object that the route goes to, in the
+                                  peering's namespace.
                                 maxLength: 253
                                 minLength: 1
                                 type: string
@@ -345,7 +380,7 @@ spec:
                             - kind
                             - name
                             type: object
-                            description: An ACK object, in place of target.
+                            description: The route's target, as an ACK object. Give this or target.
                             x-kubernetes-preserve-unknown-fields: true
                         required:
                         - destination
@@ -356,7 +391,7 @@ spec:
                     tags:
                       additionalProperties:
                         x-kubernetes-int-or-string: true
-                      description: Tags, on top of the peering's.
+                      description: AWS tags for this route table, in addition to spec.tags.
                       maxProperties: 40
                       type: object
                   required:
@@ -365,19 +400,22 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 maxItems: 50
                 type: array
-                description: Tables that this peering creates and owns.
+                description: New route tables for this peering to create and own. Each gets the routes
+                  to the peer VPC.
                 nullable: true
               gatewayEndpoints:
-                description: Gateway endpoints, one per service.
+                description: Gateway VPC endpoints to create in the source VPC, one for each service.
                 items:
                   properties:
                     service:
-                      description: s3, dynamodb, s3express, or a full service name.
+                      description: 'The AWS service that the endpoint reaches: s3, dynamodb or s3express.
+                        A full name, such as com.amazonaws.us-west-2.s3, works too.'
                       maxLength: 80
                       pattern: ^\s*(?i:([a-z]+(\.[a-z0-9-]+){2,4}\.)?(s3|dynamodb|s3express))\s*$
                       type: string
                     policy:
-                      description: 'The endpoint''s policy, as a mapping or JSON. Default: allow all.'
+                      description: 'The endpoint''s IAM policy document, as a mapping or as JSON text.
+                        Default: allow everything.'
                       x-kubernetes-preserve-unknown-fields: true
                     routeTables:
                       items:
@@ -387,7 +425,9 @@ spec:
                       maxItems: 200
                       minItems: 1
                       type: array
-                      description: 'Owned tables by name, selected ones by ID. Default: all of this peering''s.'
+                      description: 'The route tables that the endpoint serves. Give a name from spec.routeTables,
+                        or the ID of a table that routeTableSelector selects. Default: all of this peering''s
+                        tables.'
                       nullable: true
                   required:
                   - service
@@ -402,7 +442,8 @@ spec:
               peerSide:
                 properties:
                   routeTableSelector:
-                    description: 'The peer VPC''s tables to route. Default: all.'
+                    description: 'Selects the peer VPC''s route tables that get routes back to the source
+                      VPC. Default: all its tables.'
                     properties:
                       ids:
                         items:
@@ -412,12 +453,13 @@ spec:
                         maxItems: 200
                         minItems: 1
                         type: array
-                        description: The table is one of these.
+                        description: Select only route tables with one of these IDs.
                         nullable: true
                       tags:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                        description: The table has these tags. A value may hold *.
+                        description: Select only route tables that have all these tags. A * in a value
+                          matches any text.
                         maxProperties: 40
                         nullable: true
                         type: object
@@ -429,13 +471,14 @@ spec:
                         maxItems: 200
                         minItems: 1
                         type: array
-                        description: One of these subnets uses the table. A subnet with no association
-                          uses the main table.
+                        description: Select only route tables that one of these subnets uses. A subnet
+                          with no route table of its own uses the VPC's main table.
                         nullable: true
                       subnetTags:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
-                        description: A subnet with these tags uses the table. A value may hold *.
+                        description: Select only route tables that are used by a subnet with all these
+                          tags. A * in a value matches any text.
                         maxProperties: 40
                         nullable: true
                         type: object
@@ -462,7 +505,8 @@ spec:
                     nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                   cidrs:
-                    description: 'The source''s ranges to route back. Default: all.'
+                    description: 'The source VPC''s CIDR ranges that the peer VPC routes back to. Default:
+                      all its ranges.'
                     items:
                       maxLength: 49
                       type: string
@@ -478,22 +522,24 @@ spec:
                 - message: routeTableSelector is empty, which would mean no limit at all; give it a value,
                     or leave it out if you mean that
                   rule: has(self.routeTableSelector) || !dyn(self).exists(key, key == 'routeTableSelector')
-                description: 'Within one account: accept and route the far side too.'
+                description: Also accept the connection for the peer VPC, and add its routes back to the
+                  source VPC. Both VPCs must be in the same account. Write {} for the defaults.
                 x-kubernetes-preserve-unknown-fields: true
               flows:
-                description: Traffic that must get through for it to be Ready.
+                description: Traffic that must get through to the peer VPC. The peering is not Ready while
+                  a route, network ACL, security group or DNS setting blocks any of it.
                 items:
-                  description: Traffic that must get through. It is judged at each poll, and changes nothing
-                    in AWS.
+                  description: Traffic that must get through. Checking it sends no packet, and changes
+                    nothing in AWS.
                   properties:
                     name:
-                      description: How the status names it.
+                      description: A name for the flow, which status.flows uses.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                       type: string
                     to:
-                      description: A name, address, range, subnet, interface or security group of the
-                        peer.
+                      description: 'The destination in the peer VPC: a DNS name, an IP address, a CIDR
+                        range, or the ID of a subnet, network interface or security group.'
                       maxLength: 260
                       minLength: 1
                       type: string
@@ -503,14 +549,16 @@ spec:
                       maximum: 65535
                       minimum: 1
                       type: integer
-                      description: The destination's port. icmp has none.
+                      description: The destination port. Required for tcp and udp, and not allowed for
+                        icmp.
                     protocol:
-                      description: tcp, udp, or icmp for a ping.
+                      description: 'The traffic''s protocol: tcp, udp, or icmp for a ping. Default: tcp.'
                       maxLength: 10
                       pattern: ^\s*(?i:tcp|udp|icmp)\s*$
                       type: string
                     from:
-                      description: 'The senders. Default: the routed subnets.'
+                      description: 'Where the traffic starts, in the source VPC. Default: the subnets
+                        whose route tables this peering routes.'
                       properties:
                         subnetIds:
                           items:
@@ -520,17 +568,19 @@ spec:
                           maxItems: 200
                           minItems: 1
                           type: array
-                          description: The subnet is one of these.
+                          description: The traffic starts only in subnets with one of these IDs.
                           nullable: true
                         subnetTags:
                           additionalProperties:
                             x-kubernetes-int-or-string: true
-                          description: The subnet has these tags. A value may hold *.
+                          description: The traffic starts only in subnets that have all these tags. A
+                            * in a value matches any text.
                           maxProperties: 40
                           nullable: true
                           type: object
                         securityGroupIds:
-                          description: 'The groups that the senders have. Default: not judged.'
+                          description: The IDs of the senders' security groups. Without them, the senders'
+                            outbound rules are not checked.
                           items:
                             maxLength: 40
                             pattern: ^\s*(?i:sg-[0-9a-f]{8,17})\s*$
@@ -623,7 +673,7 @@ spec:
             properties:
               peeringId:
                 type: string
-                description: The connection's ID.
+                description: The ID of the peering connection in AWS (pcx-...).
               phase:
                 enum:
                 - WaitingForInputs
@@ -637,64 +687,67 @@ spec:
                 - Ended
                 - Moved
                 type: string
-                description: How far the peering has come.
+                description: How far the peering has come. The conditions have the details.
               message:
-                description: What happens next.
+                description: The peering's state in one line, with what it is waiting for.
                 type: string
               connectionState:
                 type: string
-                description: The connection's state, in AWS's word.
+                description: The connection's state as AWS reports it, such as pending-acceptance or active.
               sourceVpcId:
                 type: string
-                description: The source VPC.
+                description: The ID of the source VPC, whose route tables get the routes.
               peerVpcId:
                 type: string
-                description: The peer VPC.
+                description: The ID of the peer VPC, at the other end of the connection.
               sourceCIDRs:
-                description: The source VPC's ranges.
+                description: The source VPC's CIDR ranges.
                 items:
                   type: string
                 type: array
               peerCIDRs:
-                description: The ranges that are routed to the peer.
+                description: The CIDR ranges that are routed to the peer VPC.
                 items:
                   type: string
                 type: array
               skippedCIDRs:
-                description: The peer's ranges that the network does not allow.
+                description: The peer VPC's ranges that are not routed, because the PeeringNetwork does
+                  not allow them.
                 items:
                   type: string
                 type: array
               routeTables:
-                description: This peering's tables.
+                description: The route tables that this peering creates or selects.
                 items:
                   properties:
                     id:
                       type: string
-                      description: The table's ID.
+                      description: The route table's ID.
                     name:
                       type: string
-                      description: An owned table's name, or another's Name tag.
+                      description: The table's name in spec.routeTables, or the Name tag of an existing
+                        table.
                     routed:
-                      description: Whether AWS shows every wanted route in it, active.
+                      description: True if AWS shows every wanted route in this table, and each is active.
                       type: boolean
                     awsManagedPrefixLists:
                       items:
                         type: string
                       type: array
-                      description: The AWS-owned prefix lists that gateway endpoints route in it.
+                      description: The AWS-managed prefix lists that this table routes to gateway endpoints.
                     skipped:
                       type: string
-                      description: Why the function does not write this table.
+                      description: Why no routes are written to this table, if it is skipped.
                     message:
                       type: string
-                      description: What the table waits for.
+                      description: What the table's routes are waiting for, or what is in their way.
                   required:
                   - routed
                   type: object
                 type: array
               routeWriter:
-                description: Who writes its routes in borrowed tables. It is left out for ACK.
+                description: What writes this peering's routes into existing route tables. The field is
+                  left out when that is ACK.
                 enum:
                 - ACK
                 - SwitchingToController
@@ -705,7 +758,7 @@ spec:
                 items:
                   properties:
                     name:
-                      description: The flow's name.
+                      description: The flow's name in spec.flows.
                       type: string
                     verdict:
                       enum:
@@ -714,9 +767,9 @@ spec:
                       - Blocked
                       - Unknown
                       type: string
-                      description: Whether it gets through.
+                      description: Whether the flow's traffic gets through, there and back.
                     message:
-                      description: What blocks it, or what could not be judged.
+                      description: What blocks the flow, or what could not be checked.
                       type: string
                   required:
                   - name
@@ -724,22 +777,23 @@ spec:
                   - message
                   type: object
                 type: array
-                description: The verdict on each flow.
+                description: Whether each flow in spec.flows gets through.
               nextSteps:
-                description: 'Each is a command or a manifest, and then two comment lines: who must run
-                  or apply it, and why.'
+                description: What people must do next. Each entry is one command or one manifest, followed
+                  by two comment lines that say who must act, and why.
                 items:
                   type: string
                 type: array
               warnings:
-                description: What works, but deserves a look.
+                description: Things that do not hold up Ready, but that someone should look at.
                 items:
                   type: string
                 type: array
               retained:
                 type: boolean
-                description: True while deletionProtection has its objects leave AWS as it is.
+                description: True while deletionProtection is in force on the objects made for this peering,
+                  so that deleting them would change nothing in AWS.
               observedGeneration:
-                description: The generation that this status is of.
+                description: The metadata.generation that this status describes.
                 type: integer
             type: object
