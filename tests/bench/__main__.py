@@ -1,3 +1,4 @@
+import shutil
 import statistics
 import tempfile
 import time
@@ -5,38 +6,25 @@ from contextlib import ExitStack
 
 import click
 from crossplane.function import logging
-from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.api.settings import Settings
-from tests.bench import estate, fleet, load, mesh, routes, servers
+from function.sandbox.cloud.throttles import ROUTE_CHANGES
+from tests.bench import estate, fleet, growth, load, mesh, rounds, routes, servers, versus
 from tests.support import calls
 
 
 def _row(measure, value, target):
-    click.echo(f"{measure:<66} {value:>34}   {target}")
-
-
-def _require_ready(response):
-    if response.desired.composite.ready != fnv1.READY_TRUE:
-        raise click.ClickException(f"not Ready, so not worth timing: {calls.status(response)}")
-
-
-def _retagged(request, count):
-    """Return copies that differ in their tag, so that none can be answered from memory."""
-    copies = (fnv1.RunFunctionRequest.FromString(request.SerializeToString()) for _ in range(count))
-    for number, copy in enumerate(copies):
-        copy.meta.tag = str(number)
-        yield copy.SerializeToString()
+    click.echo(f"{measure:<72} {value:>42}   {target}")
 
 
 def speed(scale, pythonic):
     peerings = fleet.Fleet()
     same = [peerings.single.SerializeToString()]
-    changed = list(_retagged(peerings.single, 2 * load.CLIENTS))
+    changed = list(load.retagged(peerings.single, 2 * load.CLIENTS))
     with ExitStack() as stack:
-        ours, _ = stack.enter_context(servers.function(peerings.world.cloud))
-        _require_ready(response := load.once(ours, same[0]))
-        floor, _ = stack.enter_context(servers.floor(response))
+        ours, our_pid = stack.enter_context(servers.function(peerings.world.cloud))
+        load.require_ready(response := load.once(ours, same[0]))
+        floor, floor_pid = stack.enter_context(servers.floor(response))
         series = {"settled": (ours, same), "planned": (ours, changed), "floor": (floor, same)}
         if pythonic:
             theirs, _ = stack.enter_context(servers.pythonic(pythonic))
@@ -46,11 +34,13 @@ def speed(scale, pythonic):
             series["pythonic"] = (theirs, [scripted])
         took = load.medians(series, int(2000 * scale))
         count = int(1500 * scale)
-        rounds = [
+        floods = [
             {name: load.flood(*series[name], count) for name in ("settled", "planned", "floor")}
             for _ in range(3)
         ]
-    rate = {name: statistics.median(one[name] for one in rounds) for name in rounds[0]}
+        whole = [each.SerializeToString() for each in calls.reconciles(peerings.world)[0]]
+        cpu = load.cpu({"whole": (ours, our_pid, whole), "floor": (floor, floor_pid, same)}, count)
+    rate = {name: statistics.median(one[name] for one in floods) for name in floods[0]}
 
     def both(values, against):
         return ", ".join(f"{values[n] / values[against]:.2f}x {n}" for n in ("settled", "planned"))
@@ -59,7 +49,7 @@ def speed(scale, pythonic):
     _row(
         "Median call, against function-pythonic",
         both(took, "pythonic") if pythonic else skipped,
-        "at most 0.5x",
+        "at most 0.4x",
     )
     _row(
         f"Median call, against the floor ({took['floor'] * 1000:.2f} ms)",
@@ -71,16 +61,92 @@ def speed(scale, pythonic):
         both(rate, "floor"),
         "at least 0.4x",
     )
+    _row(
+        f"CPU for a Ready reconcile ({len(whole)} calls, AWS cached), against the floor",
+        f"{cpu['whole'] / cpu['floor']:.2f}x",
+        "at most 3x",
+    )
+
+
+def plan(scale):
+    size = (45, 101) if scale == 1 else (2, 2)
+    title = "plan of {} new peerings on {} tables".format(*size)
+    if not shutil.which("terraform"):
+        _row(title, "not run: needs terraform", "")
+        return
+    theirs = versus.by_terraform(versus.Job(*size), "plan").seconds
+    for writer, target in (("Controller", "at most 0.03x"), ("ACK", "")):
+        ours = versus.plan(versus.Job(*size), writer).seconds
+        ratio = f"{ours / theirs:.3f}x: {ours:.1f} s and {theirs:.1f} s"
+        _row(f"{title}, {writer}, against Terraform", ratio, target)
+
+
+def apply(scale):
+    size = (12, 20) if scale == 1 else (2, 26)
+    title = "{} peerings on {} tables to Ready".format(*size)
+    if not (shutil.which("terraform") and versus.has_cluster()):
+        _row(title, "not run: needs terraform and the real controllers", "")
+        return
+    theirs, ours = versus.by_terraform(versus.Job(*size), "apply"), versus.apply(versus.Job(*size))
+    ratio = f"{ours.seconds / theirs.seconds:.2f}x: {ours.seconds:.1f} s and {theirs.seconds:.1f} s"
+    _row(f"{title}, against Terraform", ratio, "at most 1x")
+    least = ROUTE_CHANGES.seconds(size[0] * size[1])
+    _row(
+        f"The same, against what EC2's write rate allows ({least:.0f} s)",
+        f"{ours.seconds / least:.2f}x",
+        "at most 1.25x",
+    )
+    parts = " + ".join(str(ours.calls[party]) for party in ("function", "ack", "writer"))
+    _row(
+        f"AWS calls of function, ACK and controller, against Terraform's {theirs.calls.total()}",
+        f"{ours.calls.total() / theirs.calls.total():.2f}x: {parts}",
+        "at most 0.4x",
+    )
+
+
+def crowds(scale):
+    new, peers, large = (40, 125, (50, 200, 20)) if scale == 1 else (3, 3, (2, 2, 2))
+    _row(f"AWS calls for {new} new peerings of one VPC", rounds.arrivals(new), "at most 40")
+    cpu, made = rounds.accounts(peers)
+    _row(
+        f"A warm round with {peers} peer accounts, of {made.total()} AWS calls",
+        f"{cpu:.2f} s of CPU, {made['AssumeRole']} AssumeRole",
+        "at most 1 s, and none",
+    )
+    alone, beside, own = rounds.delay(*large)
+    _row(
+        f"The slowest small call beside a large VPC's of {own:.2f} s, and alone",
+        f"{beside:.3f} and {alone:.3f} s",
+        "at most 0.1 s",
+    )
+
+
+def to_ready(scale):
+    few, many, tables = (12, 125, 20) if scale == 1 else (1, 10, 1)
+    growth.to_ready(2, 2)  # Or the first would pay for what is done only once.
+    base, wide = growth.to_ready(few, tables), growth.to_ready(few, 10 * tables)
+    parts = ", ".join(f"{wide.cpu[name] / base.cpu[name]:.1f}x {name}" for name in base.cpu)
+    _row(
+        f"CPU to Ready at {10 * tables} tables, against {tables} ({base.cpu.total():.1f} s)",
+        f"{wide.cpu.total() / base.cpu.total():.1f}x: {parts}",
+        "at most 12x",
+    )
+    for network in (False, True):
+        small = base if network else growth.to_ready(few, tables, network=False)
+        large = growth.to_ready(many, tables, network=network)
+        what = f"at {many} peerings against {few}, {'with a' if network else 'with no'} network"
+        _row(f"Bytes until Ready {what}", f"{large.sent / small.sent:.1f}x", "at most 25x")
+        _row("A Ready peering's requests there", f"{large.at_rest} and {small.at_rest} B", "equal")
 
 
 def size(scale):
     peerings, vpcs, each = fleet.Fleet(), max(2, int(20 * scale)), max(2, int(50 * scale))
-    requests, cloud = peerings.requests(vpcs, each), peerings.world.cloud
+    (asking, requests), cloud = peerings.requests(vpcs, each), peerings.world.cloud
     with servers.function(cloud) as (address, pid):
-        load.flood(address, requests, len(requests), _require_ready)
+        load.flood(address, requests, len(requests), load.require_ready)
         time.sleep(Settings().poll_interval)  # Until no read is fresh.
         before = len(cloud.calls)
-        load.flood(address, requests, len(requests), _require_ready)
+        load.flood(address, requests, len(requests), load.require_ready)
         per_vpc = estate.polled(cloud.calls[before:]) / vpcs
         _row(
             f"AWS calls for a round of {len(requests)} peerings in {vpcs} VPCs",
@@ -90,7 +156,7 @@ def size(scale):
 
         memory, more = [servers.resident_megabytes(pid)], int(100_000 * scale**2)
         for _ in range(4):
-            load.flood(address, requests, more // 4)
+            load.flood(address, asking + requests, more // 4)
             memory.append(servers.resident_megabytes(pid))
     steps = " ".join(f"{megabytes:.0f}" for megabytes in memory)
     _row(
@@ -100,7 +166,7 @@ def size(scale):
     )
 
 
-def growth(scale):
+def network(scale):
     tables, peerings = (5, 10) if scale == 1 else (1, 1)
     sizes = {
         "base": (tables, peerings),
@@ -112,12 +178,12 @@ def growth(scale):
         for name, shape in sizes.items():
             world, request = fleet.network(*shape)
             address, _ = stack.enter_context(servers.function(world.cloud))
-            series[name] = (address, [request.SerializeToString()])
-            _require_ready(load.once(address, series[name][1][0]))
+            series[name] = (address, list(load.retagged(request, 2)))
+            load.require_ready(load.once(address, series[name][1][1]))
         took = load.medians(series, int(200 * scale))
-    for name in ("tables", "peerings"):
+    for name, few in (("tables", tables), ("peerings", peerings)):
         _row(
-            f"A network's call at ten times the {name} ({tables} tables, {peerings} peerings)",
+            f"A network's planned call at {10 * few} {name}, against {few}",
             f"{took[name] / took['base']:.1f}x",
             "at most 12x",
         )
@@ -184,28 +250,30 @@ def reach(scale):
         )
 
 
+PARTS = {
+    "plan": plan,
+    "apply": apply,
+    "crowds": crowds,
+    "to-ready": to_ready,
+    "size": size,
+    "growth": network,
+    "latency": latency,
+    "controller": controller,
+    "mesh": meshes,
+    "reach": reach,
+}
+
+
 @click.command()
 @click.option("--pythonic", type=click.Path(exists=True), help="The function-pythonic program.")
 @click.option("--quick", is_flag=True, help="Small sizes, which show only that it runs.")
-@click.option(
-    "--only",
-    type=click.Choice(["speed", "size", "growth", "latency", "controller", "mesh", "reach"]),
-)
+@click.option("--only", multiple=True, type=click.Choice(["speed", *PARTS]), help="One part.")
 def main(pythonic, quick, only):
     """Measure the real server over gRPC, against its targets."""
     logging.configure(logging.Level.DISABLED)
     scale = 0.05 if quick else 1
-    parts = {
-        "speed": lambda s: speed(s, pythonic),
-        "size": size,
-        "growth": growth,
-        "latency": latency,
-        "controller": controller,
-        "mesh": meshes,
-        "reach": reach,
-    }
-    for name, part in parts.items():
-        if only in (None, name):
+    for name, part in ({"speed": lambda s: speed(s, pythonic)} | PARTS).items():
+        if name in (only or [name]):
             part(scale)
 
 

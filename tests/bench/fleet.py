@@ -73,18 +73,27 @@ class Fleet:
         return request
 
     def requests(self, vpcs, each):
-        """Return the requests of so many peerings in each of so many VPCs, as they are sent."""
-        sent = []
+        """Return the first and the last requests of so many peerings in each of so many VPCs."""
+        first, last = [], []
         for index in range(vpcs):
             vpc = self.world.cloud.add_vpc(ACCOUNT, REGION, ["10.0.0.0/16"])
-            requests = [self._copy(vpc, index * each + n) for n in range(each)]
-            key, listing = needs.CONNECTIONS + vpc, fnv1.Resources()
-            for request in requests:
-                listing.items.extend(request.required_resources[key].items)
-            for request in requests:
-                request.required_resources[key].CopyFrom(listing)
-                sent.append(request.SerializeToString())
-        return sent
+            for request in (self._copy(vpc, index * each + n) for n in range(each)):
+                last.append(request.SerializeToString())
+                request.ClearField("required_resources")
+                first.append(request.SerializeToString())
+        return first, last
+
+
+def peer_all(world, count, account=lambda _: OTHER):
+    """Apply so many peerings of the world's VPC at once, and take them to Ready."""
+    all_ = [
+        world.peering("db", f"team-{n}", **world.peer(f"10.{n + 1}.0.0/16", account=account(n)))
+        for n in range(count)
+    ]
+    world.run_until(lambda: len(world.cloud.peerings()) == count)
+    for id_ in world.cloud.peerings():
+        world.cloud.accept(id_)
+    world.run_until(lambda: all(peering.ready for peering in all_), 7200)
 
 
 def network(tables, peerings):
@@ -93,20 +102,22 @@ def network(tables, peerings):
     for _ in range(tables - 1):
         world.cloud.add_table(world.vpc)
     world.network()
-    all_ = [
-        world.peering("db", f"team-{n}", **world.peer(f"10.{n + 1}.0.0/16"))
-        for n in range(peerings)
-    ]
-    world.run_until(lambda: len(world.cloud.peerings()) == peerings)
-    for id_ in world.cloud.peerings():
-        world.cloud.accept(id_)
-    world.run_until(lambda: all(peering.ready for peering in all_))
+    peer_all(world, peerings)
     world.run(20)
-    # One poll in four lists every peering of the cluster. That is the dearer call.
+    return world, network_request(world)
+
+
+def network_request(world):
+    """Return the request of the one poll in four that lists every peering of the cluster.
+
+    It is the dearer call, and the only one that is complete whatever the server's clock says.
+    """
     while True:
         req = calls.last_request(world, "prod")
         if any(key.startswith(needs.PEERINGS) for key in req.required_resources):
-            return world, req
+            # With its default quotas, the server would warn and read AWS at each call.
+            req.input["quotas"] = world.settings.get("quotas", {})
+            return req
 
 
 def acceptance_to_routes(offsets):

@@ -34,15 +34,8 @@ def estate(tables, peerings):
     world.crossplane.on_response.append(lambda q, a: sizes.append((q.ByteSize(), a.ByteSize())))
     for _ in range(tables - 1):
         world.cloud.add_table(world.vpc)
-    all_ = [world.network()]
-    all_ += [
-        world.peering("db", f"team-{n}", **world.peer(f"10.{n + 1}.0.0/16"))
-        for n in range(peerings)
-    ]
-    world.run_until(lambda: len(world.cloud.peerings()) == peerings)
-    for id_ in world.cloud.peerings():
-        world.cloud.accept(id_)
-    world.run_until(lambda: all(each.ready for each in all_))
+    world.network()
+    fleet.peer_all(world, peerings)
     world.run(4 * DEFAULT_POLL)  # The requests of a VPC at rest count too.
     assert sum(map(len, world.all_routes().values())) == tables * peerings
     return Estate(world, *map(max, zip(*sizes, strict=True)))

@@ -11,7 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.sandbox.endpoint import Endpoint
 from tests.support import calls
-from tests.support.world import ACCOUNT, READER
+from tests.support.world import ACCOUNT, READER, REGION
 
 
 @contextmanager
@@ -25,17 +25,18 @@ def _process(command, env=None):
             process.kill()
 
 
+def environment(endpoint):
+    """Return the variables of a command that is to read the sandbox, and nothing else."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("AWS_")}
+    own = {"AWS_CONFIG_FILE": os.devnull, "AWS_REGION": REGION, "READER_ROLE_NAME": READER}
+    return env | endpoint.environment(ACCOUNT, "function") | own
+
+
 @contextmanager
-def function(cloud):
-    """Serve the function with its default settings, against a cloud."""
+def function(cloud, **settings):
+    """Serve the function against a cloud, with its default settings but for the given ones."""
     with Endpoint(cloud) as endpoint:
-        env = {key: value for key, value in os.environ.items() if not key.startswith("AWS_")}
-        env |= endpoint.environment(ACCOUNT, "function")
-        env |= {
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_REGION": "us-west-2",
-            "READER_ROLE_NAME": READER,
-        }
+        env = environment(endpoint) | settings
         command = [sys.executable, "-m", "function", "--insecure", "--address", "{}"]
         with _process(command, env) as served:
             yield served
@@ -61,6 +62,11 @@ def pythonic_request(request, response):
     scripted = fnv1.RunFunctionRequest.FromString(request.SerializeToString())
     scripted.input["composite"] = f"class Peering(BaseComposite):\n    def compose(self):\n{body}"
     return scripted
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_megabytes(pid):
