@@ -1,25 +1,41 @@
 """docs/install.md, followed in the sandbox with the install's own settings."""
 
+import shutil
+
 import pytest
 import yaml
 
-from function import api
 from function.api import settings
 from tests.install import tools
+from tests.support.terraform import Terraform
 from tests.support.world import REGION, Peering, World
 
 
 @pytest.fixture(params=[{}, {"ROUTE_WRITER": "Controller"}], ids=["package", "overlay"])
 def first(request):
-    """Return the world, the network and the peering of "A first peering", once it is Ready."""
+    """Return the world, the network and the peering of steps 4 to 6, once they are Ready."""
     edited = tools.environment() | {"OPERATOR_NAME": "prod", "AWS_REGION": REGION} | request.param
     world = World(**settings.from_environment(edited))
-    (text,) = tools.blocks("install.md", "yaml", api.NETWORK)
+    text = "---\n".join(tools.blocks("install.md", "yaml"))
     text = text.replace("vpc-0a1b2c3d4e5f60718", world.vpc)
     text = text.replace("vpc-0f1e2d3c4b5a69788", world.peer()["peerVpcId"])
     network, peering = (Peering(world, document) for document in yaml.safe_load_all(text))
-    world.apply(network.document, peering.document)
+    world.apply(network.document)
+    network.until_ready()
+    world.apply(peering.document)
     return world, network, peering.accepted().until_ready()
+
+
+def test_the_manuals_module_calls_are_valid(tmp_path):
+    (cluster,) = tools.blocks("install.md", "hcl")
+    (account,) = tools.blocks("install-options.md", "hcl")
+    terraform = Terraform(tmp_path, providers=("aws", "helm"))
+    shutil.copytree(tools.PACKAGE, tmp_path / "package")
+    (tmp_path / "main.tf").write_text(f'provider "aws" {{ alias = "data" }}\n{cluster}{account}')
+
+    terraform.run("get")
+
+    assert "The configuration is valid" in terraform.run("validate")
 
 
 def test_the_first_peering_is_routed(first):

@@ -3,9 +3,10 @@
 `before` is the code that builds the peerings, and `after` has the files that step 3 edits.
 """
 
-import os
 import re
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,8 @@ from function.importer.terraform.handover import Handover
 from function.plan.types import records
 from function.sandbox.endpoint import Endpoint
 from tests.install import tools
-from tests.support.terraform import Terraform
-from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering
+from tests.support.terraform import Terraform, _provider
+from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering, World
 
 HERE = Path(__file__).parent
 # A second account would need a second provider configuration, which doubles the test's time.
@@ -32,18 +33,31 @@ def step(containing, language="sh"):
 
 
 @pytest.fixture
-def terraform(tmp_path):
-    return Terraform(shutil.copytree(HERE / "before", tmp_path / "code"))
-
-
-@pytest.fixture
 def endpoint(world):
     with Endpoint(world.cloud) as endpoint:
         yield endpoint
 
 
-def build(world, terraform):
-    """Have Terraform peer the world's VPC with two others, and return the connections."""
+@pytest.fixture
+def terraform(endpoint, tmp_path):
+    """Yield Terraform with one aws provider running. Each command would start several."""
+    terraform = Terraform(shutil.copytree(HERE / "before", tmp_path / "code"))
+    terraform.connect(endpoint)
+    (program,) = _provider("aws").glob("terraform-provider-*")
+    quiet = {"TF_LOG_SDK": "off", "TF_LOG_PROVIDER_AWS": "off"}
+    with subprocess.Popen(
+        [program, "-debug"], env=terraform.env | quiet, stdout=subprocess.PIPE, text=True
+    ) as provider:
+        try:
+            address = next(line for line in provider.stdout if "TF_REATTACH_PROVIDERS=" in line)
+            terraform.env["TF_REATTACH_PROVIDERS"] = address.split("'")[1]
+            yield terraform
+        finally:
+            provider.send_signal(signal.SIGINT)  # Only this one has it remove its socket.
+
+
+def lay_out(world):
+    """Add what is there before Terraform runs, and return it as Terraform's variables."""
     cloud = world.cloud
     cloud.add_table(world.vpc)
 
@@ -53,10 +67,31 @@ def build(world, terraform):
     vpcs = {"hub": described(world.vpc, REGION, "10.0.0.0/16")}
     for name, (region, cidr) in PEERS.items():
         vpcs[name] = described(cloud.add_vpc(ACCOUNT, region, [cidr]), region, cidr)
-    terraform.variables(vpcs=vpcs, nat=world.target("nat"), odd_key=ODD_KEY)
+    return {"vpcs": vpcs, "nat": world.target("nat"), "odd_key": ODD_KEY}
+
+
+def build(world, terraform):
+    """Have Terraform peer the world's VPC with two others, and return the connections."""
+    variables = lay_out(world)
+    terraform.variables(**variables)
     terraform.run("get")
     terraform.run("apply", "-auto-approve")
-    return [id_ for name in PEERS for id_ in cloud.peerings(vpcs[name]["id"])]
+    return [id_ for name in PEERS for id_ in world.cloud.peerings(variables["vpcs"][name]["id"])]
+
+
+def with_the_ack_writer(calls):
+    """Return a world like the first, built by repeating Terraform's calls. Its IDs are the same."""
+    world = World()
+    lay_out(world)
+    for call in calls:
+        if not call.error:
+            world.cloud.call(call.caller, call.action, call.params)
+    return world
+
+
+def apply_manifests(world, documents):
+    world.apply(*documents)
+    return [Peering(world, document).until_ready() for document in documents]
 
 
 def edit_the_code(folder, orders, partner):
@@ -79,16 +114,17 @@ def take_ownership(world, handles):
             owners.setdefault(handle.id, handle)
     for owner in owners.values():
         owner.edit(takeOwnership=True).until_ready()
+    world.run(600)
+    assert all(handle.ready for handle in handles)
 
 
-@pytest.mark.both_writers
-@pytest.mark.skipif(
-    not os.environ.get("TERRAFORM_MIGRATION"),
-    reason="needs TERRAFORM_MIGRATION=1, since it starts the aws provider a dozen times",
-)
+def written(calls):
+    return sorted((call.caller.party, call.action, repr(call.params)) for call in calls)
+
+
+@pytest.mark.parametrize("world", ["Controller"], indirect=True)
 def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world, endpoint):
     cloud, folder = world.cloud, terraform.folder
-    terraform.connect(endpoint)
     orders, partner = build(world, terraform)
     vpcs = {vpc for id_ in (orders, partner) for vpc in cloud.peering_vpcs(id_)}
     routes, built = {vpc: world.all_routes(vpc) for vpc in vpcs}, len(cloud.writes())
@@ -109,12 +145,11 @@ def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world,
         'module.extra["wide"].aws_route.this[0], module.extra["wide"].aws_route.this[1]',
         'module.partner["partner"].module.far.aws_route.this[0]',
     ]
-    assert f"the far side of {partner} is not imported" in notes
+    assert f"the other side of {partner} is not imported" in notes
 
     manifests = re.search("kubectl apply -f (.*)", step("kubectl wait -f"))[1]
     documents = list(yaml.safe_load_all((folder / manifests).read_text()))
-    world.apply(*documents)
-    handles = [Peering(world, document).until_ready() for document in documents]
+    handles = apply_manifests(world, documents)
 
     assert "removed 2 resource instance(s)" in terraform.shell(step("sh state-rm.sh")).stdout
     edit_the_code(folder, orders, partner)
@@ -126,19 +161,27 @@ def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world,
     assert cloud.writes()[built:] == []
 
     take_ownership(world, handles)
-    world.run(600)
     assert "No changes." in terraform.shell(plan).stdout
 
-    assert all(handle.ready for handle in handles)
     assert {(c.caller.party, c.action) for c in cloud.writes()[built:]} == {("ack", "CreateTags")}
     assert {vpc: world.all_routes(vpc) for vpc in vpcs} == routes
     assert cloud.tags(orders).keys() == {records.OWNER_TAG}
     assert cloud.tags(partner).keys() == {records.OWNER_TAG, "team"}
     assert cloud.dns_options(orders) == cloud.dns_options(partner) == (True, False)
 
+    # Terraform sees only AWS. So if the other writer makes the same writes, all this holds for it.
+    twin = with_the_ack_writer(cloud.writes()[:built])
+    assert {vpc: twin.all_routes(vpc) for vpc in vpcs} == routes
+    repeated = len(twin.cloud.writes())
+    handles = apply_manifests(twin, documents)
+    assert twin.cloud.writes()[repeated:] == []
+    take_ownership(twin, handles)
+    assert written(twin.cloud.writes()[repeated:]) == written(cloud.writes()[built:])
+    assert (bool(world.sets()), bool(twin.borrowed())) == (True, True)
+
 
 def test_terraform_forgets_just_what_the_blocks_and_the_script_name(tmp_path):
-    """This needs no provider, so it holds the addresses to real Terraform in every run."""
+    """This needs no provider, so it can try many odd addresses cheaply."""
     terraform = Terraform(tmp_path, providers=())
     (tmp_path / "m").mkdir()
     (tmp_path / "m/main.tf").write_text(

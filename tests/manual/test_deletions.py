@@ -1,0 +1,190 @@
+"""The table of what a deletion removes, in docs/safe-changes.md: each cell, against the sandbox."""
+
+import contextlib
+
+import pytest
+
+from function import api
+from function.plan.types.records import OWNER_TAG
+from function.sandbox.kube import Forbidden
+from tests.install.tools import DOCS
+from tests.support.world import ACCOUNT, NAMESPACE, World
+from tests.test_protection import delete_namespace
+
+# The page's three columns for routes: the route writer, and whether each VPC has a network.
+WRITERS = [("Controller", False), ("ACK", True), ("ACK", False)]
+S3 = {"service": "s3"}
+# The sandbox has no CRDs. tests/cluster/test_route_controller.py deletes that one.
+CRD = "the CRD of the route sets"
+
+
+def rows():
+    section = (DOCS / "safe-changes.md").read_text().partition("\n## What a deletion removes\n")[2]
+    lines = [line for line in section.partition("\n#")[0].splitlines() if line.startswith("|")]
+    return {cells[0]: cells[1:] for cells in (line[2:-2].split(" | ") for line in lines[2:])}
+
+
+class Scene:
+    """Each method that a case names makes something Ready, and returns the act of deleting it."""
+
+    def __init__(self, writer, governed):
+        self.world = World(routeWriter=writer, validate=False)
+        self.cloud, self._governed = self.world.cloud, governed
+        self.borrowed = [self.world.main]
+        if governed:
+            self._network()
+
+    def _network(self, name="prod", **spec):
+        return self.world.network(name, allow=[{"allowTakeOwnership": True}], **spec).until_ready()
+
+    def _peering(self, **spec):
+        return self.world.peering(
+            routeTableSelector={"ids": [self.world.main]},
+            routeTables=[{"name": "own"}],
+            gatewayEndpoints=[S3 | {"routeTables": ["own"]}],
+            **spec,
+        )
+
+    def _own_peer(self):
+        vpc = self.world.peer(account=ACCOUNT)["peerVpcId"]
+        self.borrowed.append(self.cloud.main_table(vpc))
+        if self._governed:
+            self._network("peer", vpcId=vpc)
+        return vpc
+
+    def requested(self, **spec):
+        return self._peering(**self.world.peer(), **spec).accepted().until_ready().delete
+
+    def with_peer_side(self):
+        return self._peering(peerVpcId=self._own_peer(), peerSide={}).until_ready().delete
+
+    def reused_by_another(self):
+        delete = self.requested()
+        (connection,) = self.cloud.peerings()
+        own = [{"name": "own"}]
+        self.world.peering("b", existingPeeringId=connection, routeTables=own).until_ready()
+        return delete
+
+    def accepted(self):
+        peer = self.world.peer()
+        self.cloud.request_peering(peer["peerVpcId"], self.world.vpc)
+        return self._peering(role="Accepter", **peer).until_ready().delete
+
+    def reusing(self, **spec):
+        return self._peering(existingPeeringId=self.world.connection(), **spec).until_ready().delete
+
+    def taken_over(self):
+        self._network()
+        return self.reusing(takeOwnership=True)
+
+    def namespace(self, **spec):
+        self.requested(**spec)
+        return lambda: delete_namespace(self.world, NAMESPACE)
+
+    def network(self, **spec):
+        network = self._network(gatewayEndpoints=[S3], **spec)
+        self.requested()
+        return network.delete
+
+    def ack_namespace(self, **spec):
+        self.network(**spec)
+        return lambda: delete_namespace(self.world, "network")
+
+    def mesh(self, **spec):
+        place = {"region": self.world.settings["region"], "namespace": "mesh"}
+        vpcs = (self.world.vpc, self._own_peer())
+        members = [{"name": vpc, "vpcId": vpc} | place for vpc in vpcs]
+        spec |= {"topology": "FullMesh", "members": members}
+        return self.world.create(api.MESH, "all", spec).until_ready().delete
+
+    def route_set(self):
+        self.requested()
+        (name,) = (each["metadata"]["name"] for each in self.world.sets())
+        return lambda: self.world.delete(api.ROUTE_SET, name, NAMESPACE)
+
+    def outcome(self, delete):
+        """Return what becomes of the connection, the routes and the rest, in the page's words."""
+        world, cloud = self.world, self.cloud
+        (connection,) = cloud.peerings()
+        routes = [
+            (table, to)
+            for table in self.borrowed
+            for to, target in cloud.routes(table).items()
+            if target == connection
+        ]
+        assert len(routes) == len(self.borrowed)
+        peerings, networks, start = self._made_by("db"), self._made_by("prod"), len(world.writes())
+
+        with contextlib.suppress(Forbidden):
+            delete()
+        fate = self._fate(routes)
+
+        writes = world.writes()[start:]
+        if any(call.action == "CreateRoute" for call in writes):
+            fate = "removed, then added again"
+        gone = {c.params["RouteTableId"] for c in writes if c.action == "DeleteRouteTable"}
+        gone |= {id_ for call in writes for id_ in call.params.get("VpcEndpointIds", ())}
+        rest = {
+            "only the network's endpoints are deleted": networks and gone == networks,
+            "deleted": peerings and gone == peerings,
+            "stay": (peerings or networks) and not gone,
+            "-": not (peerings or networks),
+        }
+        state = {"active": "stays", "deleted": "deleted"}[cloud.peerings()[connection]]
+        return [state, fate, *(words for words, holds in rest.items() if holds)]
+
+    def _made_by(self, name):
+        """Return the tables and endpoints whose ownership tag names a peering or a network."""
+        ids = (*self.cloud.tables(self.world.vpc), *self.cloud.endpoints(self.world.vpc))
+        return {id_ for id_ in ids if name in self.cloud.tags(id_).get(OWNER_TAG, "").split("/")}
+
+    def _fate(self, routes):
+        waits = {60: "removed", 220: "removed too early", 80: "removed after five minutes"}
+        for seconds, words in waits.items():
+            self.world.run(seconds)
+            (state,) = {self.cloud.route_state(*route) for route in routes}
+            if state is None:
+                return words
+        return {"active": "stay", "blackhole": "stay, as blackholes"}[state]
+
+
+ORPHAN, PROTECTED = {"deletionPolicy": "Orphan"}, {"deletionProtection": True}
+REQUESTED = "a peering that requested its connection"
+CASES = {
+    REQUESTED: [("requested", {})],
+    f"{REQUESTED}, with `peerSide` (routes of both VPCs)": [("with_peer_side", {})],
+    f"{REQUESTED}, while another Ready peering reuses it": [("reused_by_another", {})],
+    "a peering that accepted its connection (`role: Accepter`)": [("accepted", {})],
+    "a peering that reuses a connection (`existingPeeringId`)": [("reusing", {})],
+    "a peering that took a connection over (`takeOwnership`)": [("taken_over", {})],
+    "a peering with `deletionPolicy: Orphan`": [("requested", ORPHAN)],
+    "anything with `deletionProtection` (the API server refuses)": [("requested", PROTECTED)],
+    "a namespace": [("namespace", {})],
+    "[the namespace of a protected peering](#after-its-namespace-was-deleted)": [
+        ("namespace", PROTECTED)
+    ],
+    "a network, or its `ackNamespace`": [("network", {}), ("ack_namespace", {})],
+    "a network with `Orphan`, or the `ackNamespace` of a protected one": [
+        ("network", ORPHAN),
+        ("ack_namespace", PROTECTED),
+    ],
+    "a mesh": [("mesh", {})],
+    "a mesh with `deletionPolicy: Orphan`": [("mesh", ORPHAN)],
+    "a [route set](glossary.md#route-set), by hand": [("route_set", {})],
+}
+
+
+@pytest.mark.parametrize("row", [row for row in rows() if row != CRD])
+def test_a_deletion_removes_what_the_table_says(row):
+    cells = rows()[row]
+    connection, *routes, rest = rows()[REQUESTED] if "as for each peering" in cells[0] else cells
+
+    for writer, cell in zip(WRITERS, routes, strict=True):
+        for method, spec in CASES[row] if cell != "-" else ():
+            scene = Scene(*writer)
+            delete = getattr(scene, method)(**spec)
+            assert scene.outcome(delete) == [connection, cell, rest], (writer, method)
+
+
+def test_the_table_has_a_row_for_each_case():
+    assert rows().keys() == {*CASES, CRD}

@@ -1,0 +1,204 @@
+"""The task pages, followed from top to bottom. Each must end as it promises."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from function.api.settings import VARIABLES
+from tests.examples.rendering import EXAMPLES
+from tests.install import tools
+from tests.manual.following import CONNECTION, Follower
+from tests.support import aws_cli
+from tests.support.world import OTHER
+
+APPS, ORDERS, VENDOR = "vpc-0a1b2c3d4e5f60718", "vpc-0f1e2d3c4b5a69788", "vpc-0d000000000000001"
+BILLING, CACHE = "vpc-0c000000000000001", "vpc-0c000000000000002"
+PUBLIC, PRIVATE = "rtb-0a000000000000001", "rtb-0a000000000000002"
+APPS_RANGE, ORDERS_RANGE = "10.0.0.0/16", "10.16.0.0/16"
+TWO_ACCOUNTS = ("networks.yaml", "orders-db.yaml", "from-apps.yaml")
+
+
+def everywhere(*ranges):
+    return {PUBLIC: list(ranges), PRIVATE: list(ranges)}
+
+
+def peer_two_accounts(reader, page):
+    """Do the task that a page builds on, and then turn to that page."""
+    reader.open("another-account.md")
+    reader.run("-f networks.yaml", "-f from-apps.yaml")
+    shutil.copytree(".", "old", ignore=lambda _, names: set(names) - set(TWO_ACCOUNTS))
+    shutil.copytree("old", "new", dirs_exist_ok=True)
+    reader.open(page)
+
+
+def vendor(reader):
+    def vendor_requests():
+        reader.run("-f accept.yaml")
+        reader.cloud.request_peering(VENDOR, APPS)
+
+    def vendor_gives_an_id():
+        reader.cloud.rename(reader.cloud.request_peering(VENDOR, APPS), CONNECTION)
+        reader.run("-f accept-by-id.yaml")
+
+    def you_request():
+        reader.run("-f request.yaml")
+        as_vendor(1)
+
+    def as_vendor(most=None):
+        for step in reader.get("vpcpeering", "hosted-db", "team-a").status["nextSteps"][:most]:
+            if step.startswith("aws"):
+                aws_cli.paste(reader.cloud, step, "999900001111")
+
+    for connect in (vendor_requests, vendor_gives_an_id, you_request):
+        reader.start_again()
+        reader.run("-f network.yaml")
+        connect()
+        reader.run("wait vpcpeering/hosted-db", "range .status.nextSteps")
+        as_vendor()
+
+        peering = reader.get("vpcpeering", "hosted-db", "team-a")
+        peering.until("DNSResolution", "BothDirections")
+        assert reader.routed(APPS) == everywhere("192.168.248.0/21")
+        assert reader.routed(VENDOR) == {"rtb-0d000000000000001": [APPS_RANGE]}
+        assert peering.reason("ReturnRouted") == "PeerUnreadable"
+
+
+def another_account(reader):
+    reader.run("-f networks.yaml", "-f from-apps.yaml", "ReturnRouted")
+    assert reader.routed(APPS) == everywhere(ORDERS_RANGE)
+    assert reader.routed(ORDERS) == {"rtb-0f000000000000001": [APPS_RANGE]}
+
+    reader.start_again()
+    reader.run("-f cache.yaml")
+    assert reader.routed(APPS) == everywhere("10.32.0.0/16")
+    assert reader.routed(CACHE) == {
+        "rtb-0c000000000000001": [],
+        "rtb-0c000000000000002": [APPS_RANGE],
+    }
+
+
+def shared_vpcs(reader):
+    reader.run("-f network.yaml", "-f orders-db.yaml")
+    peering = reader.get("vpcpeering", "orders-db", "team-a").accepted().until_ready()
+    reader.run("-f billing.yaml", "range .status.peerings")
+
+    assert reader.cloud.peerings() == {peering.id: "active"}
+    assert reader.routed(APPS) == {PUBLIC: [], PRIVATE: [ORDERS_RANGE]}
+    assert [list(each.tables) for each in reader.cloud.endpoints(APPS).values()] == [[PRIVATE]]
+
+
+def mesh(reader):
+    assert reader.run("plan mesh.yaml") == 0
+    reader.run("-f mesh.yaml")
+    for spoke in (ORDERS, BILLING):
+        assert list(reader.routed(spoke).values()) == [[APPS_RANGE]]
+    assert sorted(reader.routed(APPS)[PRIVATE]) == [ORDERS_RANGE, "10.17.0.0/16"]
+
+    tagged = reader.cloud.add_vpc(OTHER, "us-east-1", ["10.18.0.0/16"], tags={"env": "prod"})
+    reader.world.run_until(lambda: list(reader.routed(tagged).values()) == [[APPS_RANGE]], 120)
+
+    reader.start_again()
+    reader.open("another-account.md")
+    reader.apply("one-account-networks.yaml")
+    reader.open("mesh.md")
+    reader.run("-f by-tags.yaml")
+    assert reader.get("vpcpeering", "cache", "team-a").ready
+
+
+def safe_changes(reader):
+    peer_two_accounts(reader, "safe-changes.md")
+    connections = reader.cloud.peerings()
+
+    assert reader.run("export", "plan --recursive") == 1
+    reader.run("-f new/orders-db.yaml")
+    reader.world.run(30)
+    assert reader.routed(APPS) == everywhere("10.16.1.0/24")
+
+    before = len(reader.world.writes())
+    reader.run("-f rename.yaml", "delete vpcpeering orders-db")
+    reader.run('"deletionProtection":true', "--dry-run")
+    reader.world.run(60)
+    assert {call.action for call in reader.world.writes()[before:]} <= {"CreateTags", "DeleteTags"}
+    assert reader.cloud.peerings() == connections
+
+    reader.run('"deletionProtection":false', "delete vpcpeering orders\n")
+    reader.get("vpcpeering", "from-apps", "team-data").until("Accepted", "Deleted")
+    reader.world.run(60)
+    tables = reader.world.all_routes(APPS) | reader.world.all_routes(ORDERS)
+    assert {to for routes in tables.values() for to in routes} == {"0.0.0.0/0"}
+
+
+def cannot_connect(reader):
+    peer_two_accounts(reader, "cannot-connect.md")
+
+    assert reader.run("range .status.conditions", "range .status.nextSteps", "BLOCKED") == 1
+    reader.run("which owns the zone", "which owns the client's VPC")
+    reader.run("which owns the server's group", "which owns the server's subnet")
+    assert reader.run("\nReachable.") == 0
+    reader.run("-f orders-db.yaml")
+
+    peering = reader.get("vpcpeering", "orders-db", "team-a")
+    assert peering.ready
+    reader.cloud.revoke("sg-0f000000000000001", "10.0.1.0/24", 5432)
+    peering.until("Reachable", "Blocked")
+    assert not peering.ready
+    assert "authorize-security-group-ingress" in peering.status["nextSteps"][0]
+
+
+def reachability(reader):
+    peer_two_accounts(reader, "reachability.md")
+    (flows,) = map(yaml.safe_load, tools.blocks("reachability.md", "yaml"))
+    document = yaml.safe_load(Path("orders-db.yaml").read_text())
+
+    reader.world.apply(document | {"spec": document["spec"] | flows})
+
+    peering = reader.get("vpcpeering", "orders-db", "team-a")
+    assert "is not associated with" in peering.until("Reachable", "Blocked")
+    assert peering.phase == "Blocked"
+
+
+def own_xr(reader):
+    _, room, pipeline = map(yaml.safe_load, tools.blocks("own-xr.md", "yaml"))
+    definition, composition = (
+        yaml.safe_load((EXAMPLES / "platform-xr" / f"{name}.yaml").read_text())
+        for name in ("definition", "composition")
+    )
+    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+    assert all(schema[part]["properties"].items() >= room.items() for part in ("spec", "status"))
+    composition["spec"]["pipeline"] = pipeline
+    reader.world.apply(definition, composition)
+    reader.world.network(vpcId=APPS)
+
+    reader.run("-f staging.yaml")
+    xr = reader.get("environment", "staging", "team-a")
+    assert xr.condition("Ready")["status"] == "False"
+    reader.cloud.accept(xr.status["peering"]["peeringId"])
+    xr.until("Ready", "Available")
+    assert reader.routed(APPS) == everywhere(ORDERS_RANGE)
+
+
+PAGES = {
+    "vendor.md": vendor,
+    "another-account.md": another_account,
+    "shared-vpcs.md": shared_vpcs,
+    "mesh.md": mesh,
+    "safe-changes.md": safe_changes,
+    "cannot-connect.md": cannot_connect,
+    "reachability.md": reachability,
+    "own-xr.md": own_xr,
+    "ack-writer.md": lambda _: None,  # It has nothing to run.
+}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_does_what_it_says_and_all_of_it_is_run(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for variable in (*VARIABLES, "FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(variable, raising=False)
+    reader = Follower(page, monkeypatch)
+
+    PAGES[page](reader)
+
+    assert reader.left_out() == []
