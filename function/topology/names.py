@@ -18,7 +18,7 @@ from function.topology.details import (
     Unread,
     Zone,
 )
-from function.topology.hops import Cause, Hop, Step
+from function.topology.hops import Cause, Hop, Outcome, Step
 from function.topology.hosts import Host, Target
 from function.topology.model import Topology, Vpc
 from function.topology.spans import FAMILIES, NOTHING, Spans
@@ -105,9 +105,10 @@ class _Resolver:
         self.result = Resolution()
 
     def hop(self, cause: Cause, detail: str, *resources: str, vpc: str | None = None) -> None:
-        self.result.hops.append(
-            Hop(Step.NAME, cause, vpc or self._vpc.id, resources, detail=detail)
-        )
+        hops = self.result.hops
+        # The search goes on past a fault as if it were mended, but the name does not resolve.
+        if cause is not Cause.ALLOWED or all(hop.outcome is not Outcome.BLOCKS for hop in hops):
+            hops.append(Hop(Step.NAME, cause, vpc or self._vpc.id, resources, detail=detail))
 
     def start(self, name: str) -> None:
         if _read(self._details.dns_servers):

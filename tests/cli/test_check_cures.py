@@ -38,6 +38,8 @@ def mend(scene, blocks, verdict="Blocked", **flags):
     """Run the cures of a flow that has just these blocking hops, and return them."""
     report = scene.check(verdict, **flags)
     assert causes(report) == blocks
+    if any(block.startswith("Name:") for block in blocks):
+        assert "Name:Allowed" not in causes(report, "Passes")
     for cure in cures(report):
         aws_cli.run(scene.cloud, cure["command"], cure["account"])
     assert cures(scene.check("Reachable", **flags)) == []
