@@ -283,6 +283,17 @@ def test_with_no_credentials_it_checks_what_it_can_and_says_what_it_cannot():
     assert invoke("plan", "--offline", given=given[:2], env=NO_CREDENTIALS).exit_code == 0
 
 
+@pytest.mark.parametrize("account", [None, ACCOUNT])
+def test_offline_the_peers_manifest_has_our_account_or_asks_for_it(account):
+    network, peering, *_ = _offline_manifests()
+    network["spec"] |= {"accountId": account} if account else {}
+
+    printed = invoke("plan", "--offline", given=[network, peering], env=NO_CREDENTIALS).stdout
+
+    assert ("First set its peerOwnerId" in printed) == (account is None)
+    assert (f"peerOwnerId: '{ACCOUNT}'" in printed.replace('"', "'")) == (account is not None)
+
+
 def test_offline_a_rule_is_not_held_against_a_peer_that_only_aws_knows(shell, world):
     given = [
         shell.network(allow=[{"peerOwnerIds": [OTHER]}]),

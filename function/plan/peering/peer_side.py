@@ -105,6 +105,10 @@ def _manifest(view: VpcView, conn: OwnConnection, instead_of: str, does: str) ->
         f"instead of {instead_of}: if that account runs this function too, apply this manifest in"
         f" one of its namespaces. It {does}"
     )
+    if source.account is None and peer.account:
+        why += (
+            f". First set its peerOwnerId to the account of {source.vpc}, which is not known here"
+        )
     manifest = commands.far_side(view.call.owner.name, source, peer, existing=existing)
     return [Step(steps.owner(peer.vpc, peer.account), why, manifest=manifest)]
 
