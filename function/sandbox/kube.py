@@ -53,8 +53,8 @@ class Ref(NamedTuple):
         return f"{self.kind} {self.namespace}/{self.name}".replace(" /", " ")
 
 
-class Kube(Protocol):
-    """An API server, on plain dicts. Callers never change an object that it returns."""
+class Reads(Protocol):
+    """An API server's objects, as plain dicts. Callers never change one."""
 
     def get(self, ref: Ref) -> Object | None:
         """Return an object, or None if there is none."""
@@ -67,6 +67,10 @@ class Kube(Protocol):
         labels: Mapping[str, str] | None = None,
     ) -> Sequence[Object]:
         """Return the matching objects, of every namespace unless one is named."""
+
+
+class Kube(Reads, Protocol):
+    """An API server."""
 
     def apply(self, obj: Object, manager: str) -> Object:
         """Apply server-side, with force. Any status is ignored."""

@@ -62,7 +62,7 @@ def process(plane: ControlPlane, endpoint: Endpoint, binary: str, *flags: str) -
 
 
 def _stand_in(plane: ControlPlane, endpoint: Endpoint) -> StandIn:
-    def build() -> Ack:
+    def build(_: object) -> Ack:
         ack = Ack(plane.admin, endpoint.cloud, aws.HOME, aws.REGION)
         ack.default_tags = False
         return ack
@@ -73,4 +73,4 @@ def _stand_in(plane: ControlPlane, endpoint: Endpoint) -> StandIn:
                 ack.accounts[namespace["metadata"]["name"]] = account
         ack.roleless = set(ack.accounts.values()) - set(aws.ACCOUNTS)
 
-    return StandIn(build, map_accounts)
+    return StandIn(plane.admin, build, map_accounts)

@@ -13,6 +13,7 @@ from function.sandbox.kube import Object, Ref
 from tests.cluster import programs
 from tests.cluster.certificates import read_secret
 from tests.cluster.control_plane import ControlPlane, manifests
+from tests.cluster.informer import Informer
 from tests.cluster.kube import condition
 from tests.cluster.process import LOOPBACK, Process, free_port, listens
 from tests.cluster.stand_in import StandIn
@@ -94,9 +95,11 @@ def _stand_in(plane: ControlPlane, functions: Mapping[str, int]) -> StandIn:
     key, chain, roots = read_secret(plane.authority.issue(plane.folder / "crossplane"))
     credentials = grpc.ssl_channel_credentials(roots, key, chain)
     options = [("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 1000)]
+    kube = plane.client("crossplane")
 
-    def build() -> Crossplane:
-        crossplane = Crossplane(plane.client("crossplane"), WallClock())
+    def build(informer: Informer) -> Crossplane:
+        # The real one reads composed and required objects from its informers too.
+        crossplane = Crossplane(kube, WallClock(), cached=informer)
         # The Compositions in the cluster are to be its only source of pipelines.
         crossplane.pipelines.clear()
         for name, port in functions.items():
@@ -105,7 +108,7 @@ def _stand_in(plane: ControlPlane, functions: Mapping[str, int]) -> StandIn:
             crossplane.functions[name] = partial(run, timeout=120)
         return crossplane
 
-    return StandIn(build)
+    return StandIn(kube, build)
 
 
 def _announce(plane: ControlPlane, function: str, port: int) -> None:

@@ -3,11 +3,11 @@
 import contextlib
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import requests
 
-from function.sandbox.kube import Object, Ref
+from function.sandbox.kube import NotFound, Object, Ref
 from tests.cluster.kube import RestKube
 
 
@@ -20,19 +20,36 @@ class Informer:
         self._lock = threading.Lock()
         self._closed = False
 
-    def list(self, api_version: str, kind: str) -> Sequence[Object]:
+    def get(self, ref: Ref) -> Object | None:
+        try:
+            return self._objects(ref.api_version, ref.kind).get(ref)
+        except NotFound:
+            return None
+
+    def list(
+        self,
+        api_version: str,
+        kind: str,
+        namespace: str = "",
+        labels: Mapping[str, str] | None = None,
+    ) -> Sequence[Object]:
+        objects, wanted = self._objects(api_version, kind), (labels or {}).items()
+        with self._lock:
+            found = [objects[ref] for ref in sorted(objects) if namespace in ("", ref.namespace)]
+        return [obj for obj in found if wanted <= obj["metadata"].get("labels", {}).items()]
+
+    def close(self) -> None:
+        """End each watch at its next event."""
+        self._closed = True
+
+    def _objects(self, api_version: str, kind: str) -> dict[Ref, Object]:
         objects = self._kinds.get((api_version, kind))
         if objects is None:
             items, version = self._kube.listing(api_version, kind)
             objects = self._kinds[api_version, kind] = {Ref.of(obj): obj for obj in items}
             args = api_version, kind, version
             threading.Thread(target=self._follow, args=args, daemon=True).start()
-        with self._lock:
-            return [objects[ref] for ref in sorted(objects)]
-
-    def close(self) -> None:
-        """End each watch at its next event."""
-        self._closed = True
+        return objects
 
     def _follow(self, api_version: str, kind: str, version: str) -> None:
         objects = self._kinds[api_version, kind]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from function.sandbox.controller import Controller
 from function.sandbox.kube import KubeError
 from tests.cluster.informer import Informer
+from tests.cluster.kube import RestKube
 
 SCAN_SECONDS = 0.05
 
@@ -16,8 +17,12 @@ class StandIn:
     """Starts and dies like a `Process`: each start builds a controller that remembers nothing."""
 
     def __init__(
-        self, build: Callable[[], Controller], refresh: Callable[[Controller], None] | None = None
+        self,
+        kube: RestKube,
+        build: Callable[[Informer], Controller],
+        refresh: Callable[[Controller], None] | None = None,
     ) -> None:
+        self._kube = kube
         self._build = build
         self._refresh = refresh
         self._stop = threading.Event()
@@ -32,7 +37,9 @@ class StandIn:
         if self.running:
             return
         self._stop.clear()
-        self._thread = threading.Thread(target=self._run, args=[self._build()], daemon=True)
+        informer = Informer(self._kube)
+        args = self._build(informer), informer
+        self._thread = threading.Thread(target=self._run, args=args, daemon=True)
         self._thread.start()
 
     def kill(self) -> None:
@@ -44,8 +51,7 @@ class StandIn:
     def tail(self) -> str:
         return self._crash or "the stand-in has not crashed"
 
-    def _run(self, controller: Controller) -> None:
-        informer = Informer(controller.kube)
+    def _run(self, controller: Controller, informer: Informer) -> None:
         try:
             while not self._stop.wait(SCAN_SECONDS):
                 # A real controller outlives a listing that is refused.

@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 
 from function.sandbox.clock import Clock
-from function.sandbox.kube import Kube, Object, Ref
+from function.sandbox.kube import Object, Reads, Ref
 from function.sandbox.memory import MemoryKube
 
 
 class Cache:
     """Reads that are `lag` seconds old. Only a `MemoryKube` has a past to read."""
 
-    def __init__(self, kube: Kube, clock: Clock) -> None:
+    def __init__(self, kube: Reads, clock: Clock) -> None:
         self.lag = 0.0
         self._kube = kube
         self._clock = clock

@@ -14,7 +14,7 @@ from function.sandbox.crossplane.cache import Cache
 from function.sandbox.crossplane.pipeline import ComposeError, Function, Hook, Outcome, Runner, Step
 from function.sandbox.crossplane.status import Event
 from function.sandbox.crossplane.structs import to_object
-from function.sandbox.kube import Conflict, Kube, KubeError, Object, Ref
+from function.sandbox.kube import Conflict, Kube, KubeError, Object, Reads, Ref
 
 API_VERSION = "peering.fn.crossplane.io/v1alpha1"
 FUNCTION = "function-vpc-peering"
@@ -38,7 +38,10 @@ class Crossplane(Controller):
 
     backoff = (1, 30)
 
-    def __init__(self, kube: Kube, clock: Clock, seed: int = 0) -> None:
+    def __init__(
+        self, kube: Kube, clock: Clock, seed: int = 0, cached: Reads | None = None
+    ) -> None:
+        """`cached` serves the reads of composed and required objects, in place of `kube`."""
         super().__init__(kube, clock)
         self.functions: dict[str, Function] = {}
         self.pipelines = {
@@ -49,7 +52,7 @@ class Crossplane(Controller):
         self.events: list[Event] = []
         self.on_response: list[Hook] = []
         self.version = (2, 3)
-        self._cache = Cache(kube, clock)
+        self._cache = Cache(cached or kube, clock)
         self._runner = Runner(self._cache, self.functions, self.on_response)
         self._random = random.Random(f"crossplane-{seed}")
         self._composed: dict[Ref, list[Ref]] = {}
