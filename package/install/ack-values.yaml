@@ -4,10 +4,10 @@
 serviceAccount:
   name: ack-ec2-controller
 
-# By default ACK would put its own tags on every borrowed table that it writes.
+# By default ACK would put its own tags on all that it writes, such as a connection that it accepts.
 resourceTags: []
 
-# With either gate off, ACK takes a borrowed table's object for an ordinary, writable one.
+# With either gate off, ACK creates or changes what it should only find or read.
 featureGates:
   ReadOnlyResources: true
   ResourceAdoption: true

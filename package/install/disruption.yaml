@@ -1,4 +1,4 @@
-# A borrowed table's window stays open while no replica answers.
+# While no replica answers, no edit is carried out and no new table gets its routes.
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

@@ -11,3 +11,17 @@ spec:
   podMetricsEndpoints:
   - port: metrics  # Crossplane gives port 8080 this name.
     interval: 30s
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: vpc-peering-route-controller
+  namespace: crossplane-system
+spec:
+  jobLabel: app.kubernetes.io/name
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: vpc-peering-route-controller
+  podMetricsEndpoints:
+  - port: metrics
+    interval: 30s

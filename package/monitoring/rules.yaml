@@ -8,37 +8,12 @@ spec:
   groups:
   - name: function-vpc-peering
     rules:
-    # One replica may open a window and the other close it, so the one with the latest call counts.
-    - alert: VpcPeeringWindowOpen
-      expr: >-
-        max by (kind, xr_namespace, xr_name, table) (
-          vpc_peering_window_open_seconds > 60
-          and ignoring (table)
-          topk by (kind, xr_namespace, xr_name) (1, vpc_peering_writer_last_call_timestamp_seconds)
-        )
-      for: 1m
-      labels: {severity: critical}
-      annotations:
-        summary: >-
-          {{ $labels.kind }} {{ $labels.xr_name }} has left {{ $labels.table }} writable;
-          ACK may undo other tools' changes to it.
-
-    - alert: VpcPeeringForeignRouteLost
-      expr: max by (kind, xr_namespace, xr_name, table) (vpc_peering_foreign_routes_lost) > 0
-      for: 1m
-      labels: {severity: critical}
-      annotations:
-        summary: >-
-          {{ $labels.table }} has lost another tool's route since {{ $labels.kind }}
-          {{ $labels.xr_name }} wrote it; its status has the command that restores the route.
-
-    # A function that is down, or is not called, can neither close a window nor be sure to report it.
     - alert: VpcPeeringFunctionDown
       expr: absent(up{job="function-vpc-peering"} == 1)
       for: 3m
       labels: {severity: critical}
       annotations:
-        summary: No replica of function-vpc-peering is up; look for writable tables.
+        summary: No replica of function-vpc-peering is up, so no change to a peering is carried out.
     - alert: VpcPeeringCallsStopped
       expr: >-
         (sum(rate(vpc_peering_calls_total[5m])) or vector(0)) == 0
@@ -47,7 +22,7 @@ spec:
       for: 5m
       labels: {severity: critical}
       annotations:
-        summary: Crossplane has stopped calling function-vpc-peering; look for writable tables.
+        summary: Crossplane has stopped calling function-vpc-peering, so no change to a peering is carried out.
 
     - alert: VpcPeeringAWSUnreachable
       expr: max(vpc_peering_aws_unreachable) > 0
@@ -81,3 +56,37 @@ spec:
       labels: {severity: info}
       annotations:
         summary: "{{ $labels.kind }} {{ $labels.xr_name }} is {{ $labels.phase }}."
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: vpc-peering-route-controller
+  namespace: crossplane-system
+spec:
+  groups:
+  - name: vpc-peering-route-controller
+    rules:
+    - alert: VpcPeeringRouteControllerDown
+      expr: absent(vpc_peering_route_controller_leader == 1)
+      for: 3m
+      labels: {severity: critical}
+      annotations:
+        summary: No replica of the route controller acts, so no route is added, restored or removed.
+    - alert: VpcPeeringRouteControllerFailing
+      expr: sum(rate(vpc_peering_route_controller_errors_total[3m])) > 0
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: The route controller keeps failing; its log has the cause.
+    - alert: VpcPeeringRouteSetStuck
+      expr: max by (set_namespace, set_name) (vpc_peering_route_set_not_ready{deleting="false"})
+      for: 30m
+      labels: {severity: warning}
+      annotations:
+        summary: "{{ $labels.set_namespace }}/{{ $labels.set_name }} has not been Ready for 30 minutes."
+    - alert: VpcPeeringRoutesNotRemoved
+      expr: max by (set_namespace, set_name) (vpc_peering_route_set_not_ready{deleting="true"})
+      for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: "{{ $labels.set_namespace }}/{{ $labels.set_name }} is deleted, but still has routes."

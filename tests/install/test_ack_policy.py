@@ -10,6 +10,7 @@ from tests.support.world import ACCOUNT, REGION
 ACK = Caller(ACCOUNT, REGION, "ack")
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
 CLAIM = [{"Key": OWNER_TAG, "Value": "prod/team-a/db"}]
+NARROW = "10.16.1.0/24"
 NAME = [{"Key": "Name", "Value": "mine"}]
 
 
@@ -23,7 +24,10 @@ def _forbidden(world):
     table, connection = world.cloud.add_table(world.vpc), world.connection()
     endpoint = world.cloud.add_endpoint(world.vpc, "s3", [table])
     untagged = {"VpcId": world.vpc, "TagSpecifications": [{"Tags": NAME}]}
+    route = {"RouteTableId": table, "DestinationCidrBlock": "10.16.0.0/16"}
     return {
+        "add a route": ("CreateRoute", route | {"VpcPeeringConnectionId": connection}),
+        "delete a route": ("DeleteRoute", route),
         "delete a table": ("DeleteRouteTable", {"RouteTableId": table}),
         "claim a table": ("CreateTags", {"Resources": [table], "Tags": CLAIM}),
         "tag a table": ("CreateTags", {"Resources": [table], "Tags": NAME}),
@@ -105,31 +109,34 @@ def test_a_connection_that_was_taken_over_can_be_deleted(world, refused):
     assert (refused, world.cloud.peerings()[connection]) == ([], "deleted")
 
 
-def test_a_restored_cluster_can_delete_what_it_adopts(world, refused):
+def test_a_restored_cluster_can_change_and_delete_what_it_adopts(world, refused):
     peering = world.live(**OWNED)
     world.restore()
     world.run(600)
-    peering.until_ready().delete()
+    peering.until_ready().edit(peerCIDR=NARROW).until_ready()
+    world.run(120)
+    routed = [to for to, via in world.cloud.routes(peering.table("a")).items() if via == peering.id]
+    peering.delete()
     world.run(600)
 
+    assert (refused, routed, world.cloud.tables(world.vpc)) == ([], [NARROW], [world.main])
+
+
+def test_a_moved_peering_can_change_and_delete_what_it_takes_over(world, refused):
+    old = world.live(routeTables=[{"name": "a"}])
+    table, spec = old.table("a"), old.document["spec"]
+    new = world.peering("new", **spec, movedFrom={"name": "db"})
+    old.edit(movedTo={"name": "new"})
+    new.until_ready()
+    world.run_until(lambda: old.phase == "Moved")
+    old.delete()
+    new.edit(peerCIDR=NARROW).until_ready()
+    world.run(120)
+    assert world.cloud.routes(table) == {NARROW: new.id}
+
+    new.delete()
+    world.run(600)
     assert (refused, world.cloud.tables(world.vpc)) == ([], [world.main])
-
-
-def test_a_tag_that_is_set_in_a_window_stays_and_the_route_follows(world, refused):
-    peering = world.peering(**world.peer()).accepted()
-    step = world.crossplane.step
-
-    def tag_before_ack_acts():
-        worked = step()
-        if world.writable() and not world.cloud.tags(world.main):
-            world.cloud.set_tag(world.main, "tier", "private")
-        return worked
-
-    world.crossplane.step = tag_before_ack_acts
-    peering.until_ready()
-
-    assert set(refused) == {"DeleteTags"}
-    assert world.cloud.tags(world.main) == {"tier": "private"}
 
 
 def test_a_table_that_lost_its_tag_is_deleted_only_once_that_is_back(world, refused):
@@ -154,9 +161,9 @@ def test_a_connection_gets_its_tag_back(world, refused):
     assert refused == []
 
 
-def test_an_ack_with_tags_of_its_own_writes_no_shared_table(world, refused):
+def test_an_ack_with_tags_of_its_own_leaves_a_borrowed_table_untagged(world, refused):
     world.ack.default_tags = True
-    peering = world.peering(**world.peer()).accepted()
+    peering = world.live()
 
-    assert "UnauthorizedOperation" in peering.until("Routed", "WriteFailed")
-    assert (world.cloud.routes(world.main), world.cloud.tags(world.main)) == ({}, {})
+    assert (refused, world.cloud.tags(world.main)) == ([], {})
+    assert world.cloud.routes(world.main) == {"10.16.0.0/16": peering.id}

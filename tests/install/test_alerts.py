@@ -10,16 +10,11 @@ import function.controller.metrics
 import function.metrics  # noqa: F401 - importing these registers the metrics.
 from tests.install import tools
 
-FILES = ("monitoring/rules.yaml", "route-controller/monitoring/rules.yaml")
-RULES = {"groups": [tools.documents(file)[0]["spec"]["groups"][0] for file in FILES]}
+RULES = {"groups": [obj["spec"]["groups"][0] for obj in tools.documents("monitoring/rules.yaml")]}
 ALERTS = {rule["alert"]: rule["expr"] for group in RULES["groups"] for rule in group["rules"]}
 
 XR = 'kind="PeeringNetwork",xr_name="prod"'
 UP_A, UP_B = (f'up{{job="function-vpc-peering",pod="{pod}"}}' for pod in "ab")
-WINDOW_A = f'vpc_peering_window_open_seconds{{{XR},table="t",pod="a"}}'
-LAST = "vpc_peering_writer_last_call_timestamp_seconds"
-LAST_A, LAST_B = (f'{LAST}{{{XR},pod="{p}"}}' for p in "ab")
-LOST = f'vpc_peering_foreign_routes_lost{{{XR},table="t"}}'
 CALLS = 'vpc_peering_calls_total{outcome="planned"}'
 RESOURCES = 'vpc_peering_resources{phase="Ready"}'
 UNREACHABLE = "vpc_peering_aws_unreachable"
@@ -44,11 +39,6 @@ def _not_ready(phase):
 # Why the row exists; its series, a sample a minute; the minute to look at; the alert that fires.
 CASES = [
     ("all is well", {}, 40, None),
-    ("a window stays open", {WINDOW_A: "0+60x40", LAST_A: "9x40", LAST_B: "5x40"}, 4, "WindowOpen"),
-    ("a window has only just opened", {WINDOW_A: "0+60x40", LAST_A: "9x40"}, 1, None),
-    ("the other replica closed it", {WINDOW_A: "0+60x40", LAST_A: "5x40", LAST_B: "9x40"}, 8, None),
-    ("a foreign route is lost", {LOST: "1x40"}, 2, "ForeignRouteLost"),
-    ("and is restored", {LOST: "1x5 stale"}, 8, None),
     ("one replica is down", {UP_A: "0x40"}, 40, None),
     ("both are down", {UP_A: "0x40", UP_B: "0x40", CALLS: "1 stale"}, 20, "FunctionDown"),
     ("both are gone", {UP_A: "1 stale", UP_B: "1 stale"}, 5, "FunctionDown"),

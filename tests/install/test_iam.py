@@ -96,9 +96,9 @@ def test_the_terraform_is_formatted():
     tools.output(terraform, "fmt", "-check", "-diff", "-recursive", tools.PACKAGE, env=env)
 
 
-@pytest.mark.parametrize("module", ["cluster", "account"])
-def test_a_terraform_module_is_valid_and_passes_its_tests(module, tmp_path):
+@pytest.mark.parametrize(("module", "runs"), [("cluster", 4), ("account", 3)])
+def test_a_terraform_module_is_valid_and_passes_its_tests(module, runs, tmp_path):
     folder = shutil.copytree(tools.PACKAGE, tmp_path / "package") / "terraform" / module
 
     # `test` validates too, and each command spends seconds on the aws provider's schema.
-    assert "4 passed, 0 failed" in Terraform(folder, providers=("aws", "helm")).run("test")
+    assert f"{runs} passed, 0 failed" in Terraform(folder, providers=("aws", "helm")).run("test")

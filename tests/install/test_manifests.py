@@ -19,7 +19,6 @@ from tests.install import tools
 from tests.install.tools import PACKAGE, ROOT
 from tests.support import schemas
 
-OVERLAY = ROOT / "overlays/route-controller"
 CROSSPLANE_OBJECTS = [obj for obj in tools.installed() if ".crossplane.io/" in obj["apiVersion"]]
 
 
@@ -45,7 +44,8 @@ def test_crossplane_knows_every_field(obj, crossplane_crds):
 
 
 def test_the_kustomization_holds_every_definition_and_role():
-    shipped = manifests(*(PACKAGE / name for name in ("configuration", "install", "rbac")))
+    folders = ("configuration", "install", "rbac", "route-controller")
+    shipped = manifests(*(PACKAGE / name for name in folders))
     left_out = [obj for obj in shipped if obj not in tools.installed()]
     assert [obj["apiVersion"] for obj in left_out] == ["meta.pkg.crossplane.io/v1"]
 
@@ -72,7 +72,7 @@ def test_the_function_does_not_start_without_a_name_of_its_own():
 
 def test_the_monitor_and_the_budget_select_the_pods():
     labels = tools.runtime()["template"]["metadata"]["labels"]
-    (monitor,) = tools.documents("monitoring/podmonitor.yaml")
+    monitor, _ = tools.documents("monitoring/podmonitor.yaml")
     (budget,) = tools.documents("install/disruption.yaml")
 
     assert monitor["spec"]["selector"] == budget["spec"]["selector"] == {"matchLabels": labels}
@@ -92,17 +92,13 @@ def plane(crossplane_crds, tmp_path):
         yield plane
 
 
-def test_the_overlay_adds_the_route_controller_and_tells_the_function():
-    built = tools.output(tools.need("kubectl"), "kustomize", OVERLAY)
+def test_the_route_controller_runs_the_functions_image_and_is_monitored():
+    built = tools.output(tools.need("kubectl"), "kustomize", PACKAGE)
     objects = {(o["kind"], o["metadata"]["name"]): o for o in yaml.safe_load_all(built)}
     deployment = objects["Deployment", NAME]["spec"]
     (container,) = deployment["template"]["spec"]["containers"]
-    runtime = objects["DeploymentRuntimeConfig", "function-vpc-peering"]["spec"]
-    (function,) = runtime["deploymentTemplate"]["spec"]["template"]["spec"]["containers"]
-    (monitor,) = tools.documents("route-controller/monitoring/podmonitor.yaml")
+    _, monitor = tools.documents("monitoring/podmonitor.yaml")
 
-    assert {"name": "ROUTE_WRITER", "value": "Controller"} in function["env"]
-    assert "ROUTE_WRITER" not in tools.environment()
     assert container["image"] == objects["Function", "function-vpc-peering"]["spec"]["package"]
     command = cli.get_command(None, *container["args"])
     assert {v["name"] for v in container["env"] if "value" in v} <= {
@@ -116,8 +112,6 @@ def test_one_apply_installs_it_and_a_tenant_gets_only_peerings(plane):
     flags = f"--kubeconfig={plane.kubeconfig('admin')}", f"--cache-dir={plane.folder / 'cache'}"
     applied = tools.output("kubectl", *flags, "apply", "--validate=strict", "-k", PACKAGE)
     assert applied.count(" created\n") == len(tools.installed())
-
-    applied = tools.output("kubectl", *flags, "apply", "--validate=strict", "-k", OVERLAY)
     assert f"deployment.apps/{NAME} created" in applied
 
     roles = tools.documents("rbac/tenant.yaml") + tools.documents("route-controller/rbac.yaml")

@@ -11,10 +11,10 @@ from tests.support.terraform import Terraform
 from tests.support.world import REGION, Peering, World
 
 
-@pytest.fixture(params=[{}, {"ROUTE_WRITER": "Controller"}], ids=["package", "overlay"])
-def first(request):
+@pytest.fixture
+def first():
     """Return the world, the network and the peering of steps 4 to 6, once they are Ready."""
-    edited = tools.environment() | {"OPERATOR_NAME": "prod", "AWS_REGION": REGION} | request.param
+    edited = tools.environment() | {"OPERATOR_NAME": "prod", "AWS_REGION": REGION}
     world = World(**settings.from_environment(edited))
     text = "---\n".join(tools.blocks("install.md", "yaml"))
     text = text.replace("vpc-0a1b2c3d4e5f60718", world.vpc)

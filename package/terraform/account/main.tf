@@ -20,14 +20,6 @@ variable "ack_role_arn" {
 variable "writer_role_arn" {
   description = "The route controller's role, in the cluster's account."
   type        = string
-  default     = null
-}
-
-# Not inferred from writer_role_arn, which a first plan does not know yet.
-variable "route_controller" {
-  description = "Whether to make a role for the route controller. It needs writer_role_arn."
-  type        = bool
-  default     = false
 }
 
 variable "read_only" {
@@ -51,8 +43,7 @@ locals {
   # Each key is also the name of a policy in package/iam.
   callers = merge(
     { reader = var.function_role_arn },
-    var.read_only ? {} : { ack = var.ack_role_arn },
-    var.read_only || !var.route_controller ? {} : { writer = var.writer_role_arn },
+    var.read_only ? {} : { ack = var.ack_role_arn, writer = var.writer_role_arn },
   )
 }
 

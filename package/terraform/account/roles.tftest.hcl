@@ -3,6 +3,7 @@ mock_provider "aws" {}
 variables {
   function_role_arn = "arn:aws:iam::444455556666:role/prod-vpc-peering-function"
   ack_role_arn      = "arn:aws:iam::444455556666:role/prod-vpc-peering-ack"
+  writer_role_arn   = "arn:aws:iam::444455556666:role/prod-vpc-peering-writer"
 }
 
 run "each_role_trusts_its_own_caller" {
@@ -10,15 +11,14 @@ run "each_role_trusts_its_own_caller" {
     condition = {
       for role in aws_iam_role.this :
       role.name => jsondecode(role.assume_role_policy).Statement[0].Principal.AWS
-    } == { vpc-peering-reader = var.function_role_arn, vpc-peering-ack = var.ack_role_arn }
-    error_message = "The function must reach only the reader role, and ACK only its own."
+    } == { vpc-peering-reader = var.function_role_arn, vpc-peering-ack = var.ack_role_arn, vpc-peering-writer = var.writer_role_arn }
+    error_message = "The function must reach only the reader role, and ACK and the route controller only their own."
   }
 }
 
 run "a_read_only_account_has_no_writer" {
   variables {
-    read_only        = true
-    route_controller = true
+    read_only = true
   }
 
   assert {
@@ -33,19 +33,7 @@ run "a_second_cluster_has_roles_of_its_own" {
   }
 
   assert {
-    condition     = [for role in aws_iam_role.this : role.name] == ["vpc-peering-ack-eu", "vpc-peering-reader-eu"]
-    error_message = "Both names must end in the suffix."
-  }
-}
-
-run "the_route_controller_reaches_only_its_own_role" {
-  variables {
-    route_controller = true
-    writer_role_arn  = "arn:aws:iam::444455556666:role/prod-vpc-peering-writer"
-  }
-
-  assert {
-    condition     = jsondecode(aws_iam_role.this["writer"].assume_role_policy).Statement[0].Principal.AWS == var.writer_role_arn
-    error_message = "Only the route controller may assume the writer role."
+    condition     = [for role in aws_iam_role.this : role.name] == ["vpc-peering-ack-eu", "vpc-peering-reader-eu", "vpc-peering-writer-eu"]
+    error_message = "Every name must end in the suffix."
   }
 }

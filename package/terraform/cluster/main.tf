@@ -13,12 +13,11 @@ locals {
   issuer = local.irsa ? split(":oidc-provider/", var.oidc_provider_arn)[1] : ""
 
   # Each key is also the name of a policy in package/iam.
-  service_accounts = merge({
+  service_accounts = {
     function = { namespace = var.crossplane_namespace, name = "function-vpc-peering" }
     ack      = { namespace = var.ack_namespace, name = "ack-ec2-controller" }
-    }, var.route_controller ? {
-    writer = { namespace = var.crossplane_namespace, name = "vpc-peering-route-controller" }
-  } : {})
+    writer   = { namespace = var.crossplane_namespace, name = "vpc-peering-route-controller" }
+  }
 }
 
 resource "aws_iam_role" "this" {

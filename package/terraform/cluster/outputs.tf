@@ -14,8 +14,8 @@ output "reader_role_name" {
 }
 
 output "writer_role_arn" {
-  description = "The route controller's role, or null without route_controller."
-  value       = var.route_controller ? aws_iam_role.this["writer"].arn : null
+  description = "The route controller's role."
+  value       = aws_iam_role.this["writer"].arn
 }
 
 output "writer_role_name" {

@@ -14,7 +14,7 @@ variables {
 
 run "pod_identity_is_the_default" {
   assert {
-    condition     = [for role in aws_iam_role.this : role.name] == ["prod-vpc-peering-ack", "prod-vpc-peering-function"]
+    condition     = [for role in aws_iam_role.this : role.name] == ["prod-vpc-peering-ack", "prod-vpc-peering-function", "prod-vpc-peering-writer"]
     error_message = "Another name would replace the roles of an existing install."
   }
 
@@ -66,26 +66,22 @@ run "a_second_cluster_assumes_only_its_own_roles" {
   }
 
   assert {
-    condition     = [for role in aws_iam_role.this : role.name] == ["prod-vpc-peering-ack-eu", "prod-vpc-peering-function-eu"]
+    condition     = [for role in aws_iam_role.this : role.name] == ["prod-vpc-peering-ack-eu", "prod-vpc-peering-function-eu", "prod-vpc-peering-writer-eu"]
     error_message = "A cluster of the same name in another region needs other role names."
   }
 
   assert {
     condition = [
       for policy in aws_iam_role_policy.this : one(reverse(jsondecode(policy.policy).Statement)[0].Resource)
-    ] == ["arn:*:iam::*:role/vpc-peering-ack-eu", "arn:*:iam::*:role/${output.reader_role_name}"]
+    ] == ["arn:*:iam::*:role/vpc-peering-ack-eu", "arn:*:iam::*:role/${output.reader_role_name}", "arn:*:iam::*:role/${output.writer_role_name}"]
     error_message = "The policies must name the roles that the account module makes for this suffix."
   }
 }
 
 run "the_route_controller_has_a_role_of_its_own" {
-  variables {
-    route_controller = true
-  }
-
   assert {
     condition     = aws_eks_pod_identity_association.this["writer"].service_account == yamldecode(split("---", file("../../route-controller/deployment.yaml"))[0]).metadata.name
-    error_message = "The role must go to the service account that the overlay creates."
+    error_message = "The role must go to the service account that the install creates."
   }
 
   assert {

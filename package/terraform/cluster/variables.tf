@@ -13,12 +13,6 @@ variable "region" {
   type        = string
 }
 
-variable "route_controller" {
-  description = "Whether to make the route controller's role."
-  type        = bool
-  default     = false
-}
-
 variable "oidc_provider_arn" {
   description = "The cluster's IAM OIDC provider, for IRSA. Default: use Pod Identity."
   type        = string
