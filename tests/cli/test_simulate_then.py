@@ -279,7 +279,7 @@ def test_all_files_after_a_then_are_one_set_and_a_folder_may_be_empty(syncs, tmp
         (["--then", SHORTEST], "--then needs a FILE"),
         (["-", "--then", "-"], "standard input can be read only once"),
         ([SHORTEST, "--then", "absent"], "absent: cannot read it"),
-        ([SHORTEST, "--then", EXAMPLES.parent / "overlays"], "subfolders are not read"),
+        ([SHORTEST, "--then", EXAMPLES.parent / "package/terraform"], "subfolders are not read"),
         ([SHORTEST, "--then", peering(peerCIDR="10.16.3.7/16")], "<stdin>:1: spec.peerCIDR"),
         ([EXAMPLES / "vendor", "--then", EXAMPLES / "gardener"], "is a second world"),
     ],
