@@ -72,15 +72,14 @@ async def run(
     Args:
         large: Whether the request is so large that even reading it takes long.
         fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
-        preview: Whether nothing will be written. Then no write waits its turn, and no thread is
-            used. Otherwise a large call computes in one, so that it holds up no other call.
+        preview: Whether nothing will be written. Then no thread is used. Otherwise a large call
+            computes in one, so that it holds up no other call.
     """
     aside: Compute = _here if preview else _in_thread
     compute = aside if large else _here
-    decoded = await compute(lambda: decode.decode(req, xr, settings, encode.MAX_RESPONSE))
+    decoded = await compute(lambda: decode.decode(req, xr, settings))
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
-    call = replace(call, paced=False) if preview else call
     needs = kinds.of(call.owner.kind).needs(call, now)
     keys = needs.keys | decoded.keys | requirements.repeated(req, decoded.observed)
 

@@ -24,7 +24,6 @@ CACHE_HITS, CACHE_MISSES = _CACHE.labels("hit"), _CACHE.labels("miss")
 CACHE_ENTRIES = Gauge(f"{_PREFIX}_cache_entries", "Reads that the cache holds.")
 
 _MAX_SUBJECTS = 20_000
-_WRITER_SECONDS = 3600
 _MISSED_POLLS = 6  # With two replicas, each sees only some of an XR's calls.
 
 
@@ -38,9 +37,6 @@ class XrState:
     phase: str
     reachable: bool
     poll: float
-    writer: bool = False  # Whether it has objects of borrowed tables.
-    windows: tuple[tuple[str, float], ...] = ()  # Each open table, and when it was opened.
-    lost: tuple[tuple[str, int], ...] = ()  # Each table that has lost others' routes, and how many.
     flows: tuple[tuple[str, str], ...] = ()  # Each flow that is not Reachable, and its verdict.
 
     @property
@@ -69,12 +65,9 @@ class Fleet(Collector):
         phases = gauge("resources", "XRs, by phase.", "kind", "phase")
         waiting = gauge("not_ready", "1 for each XR that is not Ready.", *who, "phase")
         blind = gauge("aws_unreachable", "XRs whose last read of AWS failed.")
-        windows = gauge("window_open_seconds", "How long a table has been writable.", *who, "table")
-        lost = gauge("foreign_routes_lost", "Others' routes missing since a write.", *who, "table")
         flows = gauge(
             "flow_not_reachable", "1 for each flow that is not Reachable.", *who, "flow", "verdict"
         )
-        last = gauge("writer_last_call_timestamp_seconds", "When a writer last called.", *who)
 
         now, seen = self._clock(), self._seen.copy().values()
         current = [s for at, s in seen if now - at < max(120, _MISSED_POLLS * s.poll)]
@@ -86,15 +79,7 @@ class Fleet(Collector):
                 waiting.add_metric((*s.who, s.phase), 1)
             for flow in s.flows:
                 flows.add_metric((*s.who, *flow), 1)
-            for table, count in s.lost:
-                lost.add_metric((*s.who, table), count)
-        # A writer is kept for longer: that its calls have stopped is what makes a window an alert.
-        for at, s in seen:
-            if s.writer and now - at < _WRITER_SECONDS:
-                last.add_metric(s.who, at)
-                for table, opened in s.windows:
-                    windows.add_metric((*s.who, table), now - opened)
-        yield from (phases, waiting, blind, windows, lost, flows, last)
+        yield from (phases, waiting, blind, flows)
 
 
 FLEET = Fleet()

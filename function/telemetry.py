@@ -22,9 +22,6 @@ def state_of(call: Call, plan: Plan) -> metrics.XrState:
         plan.status.phase,
         reachable=plan.conditions[ConditionType.AWS_REACHABLE].status is not False,
         poll=plan.poll,
-        writer=call.traits.governs or bool(call.composed.borrowed),
-        windows=tuple(plan.changes.windows.items()),
-        lost=tuple(plan.changes.lost.items()),
         flows=tuple((f.name, f.verdict) for f in flows if f.verdict is not Verdict.REACHABLE),
     )
 

@@ -44,16 +44,8 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name not in ("test_scale.py", "test_histories.py"))
 
 
-def pytest_generate_tests(metafunc):
-    marks = {mark.name for mark in metafunc.definition.iter_markers()}
-    if "both_writers" in marks and "ack_only" not in marks and "world" in metafunc.fixturenames:
-        metafunc.parametrize(
-            "world", [None, "Controller"], ids=["ACK", "Controller"], indirect=True
-        )
-
-
 @pytest.fixture
-def world(request):
-    world = World(routeWriter=getattr(request, "param", None))
+def world():
+    world = World()
     yield world
     assert not world.cloud.writes("function"), "the function only reads AWS"

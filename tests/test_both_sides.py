@@ -299,7 +299,6 @@ def test_another_account_is_not_read_without_a_reader_role():
     assert "readerRoleName is not set" in far.network.until("AWSReachable", "AWSError")
 
 
-@pytest.mark.both_writers
 def test_ready_after_orphan_means_that_the_far_side_keeps_its_routes_too(world):
     near, far = _sides(world, (ACCOUNT, FAR_REGION))
     peering = near.peering(far, peerSide={}).until_ready()

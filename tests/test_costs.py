@@ -19,7 +19,6 @@ def _listed(requests):
     return sum(len(found.items) for key, found in answers if key.startswith(needs.CONNECTIONS))
 
 
-@pytest.mark.both_writers
 @pytest.mark.parametrize("version", [(2, 0), (2, 3), (2, 4)], ids=str)
 @pytest.mark.parametrize("rule", [{}, {"maxPeerings": 1}], ids=str)
 def test_a_ready_peering_is_sent_no_neighbours_connection(world, version, rule):
@@ -54,7 +53,6 @@ def test_all_connections_are_listed_for_as_long_as_a_decision_needs_them(version
     assert not [event for event in world.crossplane.events if event.reason == "ComposeResources"]
 
 
-@pytest.mark.both_writers
 @pytest.mark.parametrize("release", ["this", "earlier"])
 def test_a_user_whose_peer_is_not_known_yet_still_protects_the_connection(world, release):
     holder = world.live()

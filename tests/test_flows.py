@@ -78,7 +78,6 @@ def gauge(peering, verdict):
     return REGISTRY.get_sample_value("vpc_peering_flow_not_reachable", labels)
 
 
-@pytest.mark.both_writers
 def test_a_group_that_is_closed_later_shows_at_the_next_poll_and_its_cure_works(world):
     shop = reachable(world)
     world.run(3600)

@@ -11,7 +11,6 @@ from function.plan.peering import renaming
 from function.plan.types.records import OWNER_TAG, Owner
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, REGION
 
-pytestmark = pytest.mark.both_writers
 
 PEER, NARROW, SECOND = "10.16.0.0/16", "10.16.5.0/24", "10.17.0.0/16"
 NEW = Owner("team-b", "orders")
@@ -137,7 +136,6 @@ def test_a_protected_claim_becomes_a_protected_peering(world):
         ({"movedFrom": {"name": "orders"}}, "InvalidSpec", "movedFrom: names this peering itself"),
     ],
 )
-@pytest.mark.ack_only
 def test_a_copy_that_differs_takes_nothing(world, changed, reason, says):
     old = world.live(routeTables=[{"name": "a"}], routeTableSelector={})
     count, heir = len(world.writes()), begin(old, **changed)
@@ -149,7 +147,6 @@ def test_a_copy_that_differs_takes_nothing(world, changed, reason, says):
     assert writes_since(world, count) <= {"CreateRouteTable"}
 
 
-@pytest.mark.ack_only
 def test_nobody_takes_a_peering_that_does_not_name_them(world):
     old = world.live()
     spec = old.document["spec"] | {"movedFrom": {"name": "db", "namespace": NAMESPACE}}
@@ -175,7 +172,6 @@ def test_a_move_that_the_network_refuses_can_be_taken_back(world):
     world.run_until(lambda: set(world.cloud.peerings().values()) == {"deleted"}, timeout=30)
 
 
-@pytest.mark.ack_only
 def test_the_old_one_keeps_the_connection_if_the_new_namespace_is_another_accounts(world):
     world.ack.accounts["team-b"] = OTHER
     old = world.live()
@@ -185,7 +181,6 @@ def test_the_old_one_keeps_the_connection_if_the_new_namespace_is_another_accoun
     assert (old.reason("Admitted"), old.id in world.cloud.peerings()) == ("WaitingForMove", True)
 
 
-@pytest.mark.ack_only
 def test_the_old_name_is_free_once_the_move_is_done(world):
     old = world.live(routeTables=[{"name": "a"}])
     heir = begin(old).until_ready()
@@ -196,7 +191,6 @@ def test_the_old_name_is_free_once_the_move_is_done(world):
     assert len({each.table(name) for each in (heir, again) for name in "ab"}) == 4
 
 
-@pytest.mark.ack_only
 def test_both_manifests_in_a_new_cluster_make_one_connection(world):
     spec = world.peer() | {"region": REGION}
     old = world.peering(**spec, movedTo={"name": "orders"})
@@ -216,7 +210,6 @@ def test_a_move_goes_on_after_a_restore(world, keep_composed):
     assert writes_since(world, count) == {"CreateTags"}
 
 
-@pytest.mark.ack_only
 def test_a_move_goes_on_once_a_peering_that_was_pruned_too_early_is_back(world):
     old = world.live(routeTables=[{"name": "a"}])
     connection, table, count = old.id, old.table("a"), len(world.writes())

@@ -9,7 +9,6 @@ from function.plan.types import records
 from function.sandbox.kube import Ref
 from tests.support.world import ACCOUNT, OTHER, REGION, World
 
-pytestmark = pytest.mark.both_writers
 
 PEER = "10.16.0.0/16"
 SECOND = "10.17.0.0/16"
@@ -146,7 +145,6 @@ def test_traffic_is_taken_from_a_transit_gateway_only_if_the_rule_names_it(
         assert "names the range" in peering.refused("Shadowing")
 
 
-@pytest.mark.ack_only
 def test_a_second_lone_peering_waits_for_a_network_and_no_route_ever_leaves(world):
     world.cloud.add_table(world.vpc)
     first = world.live(name="first")
@@ -185,7 +183,6 @@ def test_two_lone_peerings_at_the_same_moment_never_both_write(seed):
     assert sorted(peering.reason("Routed") for peering in peerings) == ["Routed", "TableHasWriter"]
 
 
-@pytest.mark.ack_only
 def test_deleting_peerings_removes_their_routes_the_last_one_too(world):
     network = world.network()
     first, second = world.live(name="first"), world.live(SECOND, name="second", namespace="team-b")
@@ -286,7 +283,6 @@ def test_the_install_requires_a_network():
     "forgery",
     ["nothing", "namespace", "peer", "range", "narrower", "table", "pending", "elsewhere", "junk"],
 )
-@pytest.mark.ack_only
 def test_a_forged_route_request_gets_no_route(world, forgery):
     offered = world.cloud.add_table(world.vpc, {"shared": "yes"})
     rule = {"namespaces": ["team-*"], "peerOwnerIds": [OTHER]}
@@ -578,7 +574,6 @@ def test_attaching_to_a_route_that_was_there_gives_no_right_to_shadow_it(world, 
     assert thief.refused("Shadowing")
 
 
-@pytest.mark.ack_only
 def test_a_route_added_by_hand_for_a_waiting_peering_stays(world):
     world.live(name="first")
     id_ = world.connection(SECOND)

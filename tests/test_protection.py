@@ -7,7 +7,6 @@ from function.sandbox.kube import Forbidden, Ref
 from tests.support.world import ACCOUNT, NAMESPACE
 from tests.test_pipeline import _platform
 
-pytestmark = pytest.mark.both_writers
 
 PEER, SECOND = "10.16.0.0/16", "10.17.0.0/16"
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
@@ -61,7 +60,6 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
     assert world.writes()[count:] == []
 
 
-@pytest.mark.ack_only
 def test_another_kinds_deletion_is_not_refused_but_takes_nothing_from_aws(world):
     peer = world.peer(account=ACCOUNT)
     spec = {"sourceVpcId": world.vpc, "deletionProtection": True} | peer | OWNED
@@ -136,7 +134,6 @@ def test_lifting_it_and_deleting_at_once_leaves_nothing_behind(world, kind):
     assert not world.list(api.CLAIMED)
 
 
-@pytest.mark.ack_only
 def test_a_paused_peering_can_be_deleted_once_it_is_lifted_and_stays_in_aws(world):
     peering = world.live(deletionProtection=True).pause()
     connection = peering.edit(deletionProtection=False).id

@@ -8,7 +8,6 @@ from function.api import CLAIMED, PEERING
 from function.wire import encode
 from tests.support.world import ACCOUNT, REGION, World
 
-pytestmark = pytest.mark.both_writers
 
 PEER = "10.16.0.0/16"
 

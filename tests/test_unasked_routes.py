@@ -13,7 +13,6 @@ from tests.support.world import ACCOUNT, World
 WIDE, NARROW = "10.16.0.0/16", "10.16.1.0/24"
 POLL = 70  # A Ready peering's, and a little.
 
-pytestmark = pytest.mark.both_writers
 governed = pytest.mark.parametrize("network", [False, True], ids=["lone", "network"])
 
 
@@ -119,7 +118,6 @@ def test_a_route_whose_record_was_lost_is_told_of(world):
     assert f"{WIDE} in {world.main}" in told(again)
 
 
-@pytest.mark.ack_only
 def test_a_route_that_a_network_keeps_for_a_deleted_orphan_is_told_of(world):
     world.network()
     first = world.live(peerCIDR=NARROW)
@@ -142,7 +140,6 @@ def test_the_blackholes_of_an_imported_connection_are_told_of(world):
     assert world.cloud.routes(world.main) == {}
 
 
-@pytest.mark.ack_only
 def test_routes_that_can_never_have_been_a_peerings_are_not_told_of(world):
     unmanaged = imported(world, manageRoutes=False)
     id_ = world.connection("172.16.0.0/16")

@@ -11,8 +11,10 @@ NETWORK = "PeeringNetwork"
 MESH = "PeeringMesh"
 ROUTE_SET = "PeeringRouteSet"
 
+CRD, CRD_VERSION = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
+ROUTE_SET_CRD = f"peeringroutesets.{GROUP}"
+
 RETRY_ANNOTATION = f"{GROUP}/retry"
-DISMISS_ANNOTATION = f"{GROUP}/dismiss"
 
 
 def plural(kind: str) -> str:

@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from function.api import GROUP
+from function.api.retired import without_retired
 from function.topology.model import TARGET_KINDS
 from function.topology.ranges import Cidr as Cidr
 from function.topology.ranges import Destination as Destination
@@ -61,9 +62,9 @@ class Model(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_nulls(cls, value: Any) -> Any:
+    def _drop_meaningless(cls, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: item for key, item in value.items() if item is not None}
+            return {k: item for k, item in without_retired(cls, value).items() if item is not None}
         return value
 
 

@@ -114,12 +114,6 @@ class NetworkSpec(Model):
         description="If true, a peering may use a connection that another namespace's peering"
         " owns. Default: true.",
     )
-    skip_prefix_list_tables: bool = Field(
-        False,
-        description="If true, ACK writes no route table that has a route to a customer-managed"
-        " prefix list, because a write can delete such a route. The route controller ignores this"
-        " field. Default: false.",
-    )
     gateway_endpoints: tuple[NetworkEndpoint, ...] = Field(
         (),
         max_length=3,
@@ -134,7 +128,7 @@ class NetworkSpec(Model):
     deletion_protection: bool = Field(
         False,
         description="If true, the API server refuses to delete the network. If its ackNamespace is"
-        " deleted, its endpoints and its tenants' routes stay in AWS. Default: false.",
+        " deleted, its endpoints stay in AWS. Default: false.",
     )
     quotas: Quotas | None = Field(
         None,

@@ -130,9 +130,6 @@ You can give a setting in two places. The first one that has it counts:
 | `POLLER_RETRIES` | `acceptTimeout`, as this many poll intervals. If you set only `POLLER_WAIT_SECONDS`, it is 20. |
 | `WATCH_ALL_NAMESPACES` | If true, `WATCH_NAMESPACE` is ignored. |
 
-`ROUTE_WRITER` is `Controller` or `ACK`, and [chooses the route writer](route-controller.md#which-writer).
-It is only a variable: an `Input` cannot set `routeWriter`.
-
 The function finds its AWS credentials as boto3 does, and boto3's proxy, CA bundle, endpoint and retry
 settings apply. It does not use the instance metadata service, unless you set
 `AWS_EC2_METADATA_DISABLED=false`. `function-vpc-peering --help` lists the server's flags.

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
 
 from function.api.common import Quotas
 from function.api.errors import InvalidError, parse
@@ -28,11 +27,6 @@ class AwsMode(enum.StrEnum):
     AUTO = "Auto"
     LIVE = "Live"
     OFFLINE = "Offline"
-
-
-class RouteWriter(enum.StrEnum):
-    ACK = "ACK"
-    CONTROLLER = "Controller"
 
 
 class Settings(Model):
@@ -116,8 +110,6 @@ class Settings(Model):
         None,
         description="For a cluster-scoped XR that has no claim: the namespace for its ACK objects.",
     )
-    # No field of an Input, since two Compositions could then disagree about a table.
-    route_writer: SkipJsonSchema[RouteWriter | None] = None
 
     def serves(self, namespace: str) -> bool:
         patterns = self.namespaces or ("*",)
@@ -135,7 +127,6 @@ VARIABLES = {
     "AWS_MODE": "awsMode",
     "REQUIRE_NETWORK": "requireNetwork",
     "READER_ROLE_NAME": "readerRoleName",
-    "ROUTE_WRITER": "routeWriter",
 }
 _DEFAULT_RETRIES = 20
 
@@ -156,8 +147,6 @@ def from_environment(environ: Mapping[str, str]) -> dict[str, Any]:
             value = value.replace(",", " ").split()
         if field == "awsMode":
             value = value.capitalize()
-        if field == "routeWriter":
-            value = {writer.lower(): writer for writer in RouteWriter}.get(value.lower(), value)
         parse(Settings, {field: value}, at=f"{variable} as Input")
         values[field] = value
 
@@ -183,7 +172,4 @@ def with_input(environment: Mapping[str, Any], given: Mapping[str, Any]) -> Sett
         for key, value in given.items()
         if key not in ("apiVersion", "kind", "metadata") and value is not None
     }
-    if "routeWriter" in fields:
-        cause = "is the same for the whole cluster; set the variable ROUTE_WRITER instead"
-        raise InvalidError(f"input.routeWriter: {cause}", ["routeWriter"])
     return parse(Settings, {**environment, **fields}, at="input")

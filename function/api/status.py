@@ -21,15 +21,6 @@ class Phase(enum.StrEnum):
     MOVED = "Moved"
 
 
-class Writing(enum.StrEnum):
-    """Who writes a peering's routes in borrowed tables."""
-
-    ACK = "ACK"
-    TO_CONTROLLER = "SwitchingToController"
-    CONTROLLER = "Controller"
-    TO_ACK = "SwitchingToACK"
-
-
 class ConditionType(enum.StrEnum):
     ADMITTED = "Admitted"
     ACCEPTED = "Accepted"
@@ -107,6 +98,7 @@ class Reason(enum.StrEnum):
     WAITING_FOR_PEER_SIDE = "WaitingForPeerSide"
     WAITING_FOR_HOLDER = "WaitingForHolder"
     WAITING_FOR_POLICY = "WaitingForPolicy"
+    CONTROLLER_MISSING = "ControllerMissing"
     NO_TABLES = "NoTables"
     NO_RANGES = "NoRanges"
     TABLE_HAS_WRITER = "TableHasWriter"
@@ -156,7 +148,6 @@ class Reason(enum.StrEnum):
     ROUTE_RESTORED = "RouteRestored"
     ROUTES_ADDED = "RoutesAdded"
     ROUTES_REMOVED = "RoutesRemoved"
-    FOREIGN_ROUTE_CHANGED = "ForeignRouteChanged"
     NOTICE = "Notice"
 
 
@@ -222,11 +213,6 @@ class PeeringStatus(Record):
     route_tables: tuple[TableStatus, ...] = Field(
         (), description="The route tables that this peering creates or selects."
     )
-    route_writer: Writing | None = Field(
-        None,
-        description="What writes this peering's routes into existing route tables. The field is"
-        " left out when that is ACK.",
-    )
     flows: tuple[FlowStatus, ...] | None = Field(
         None, description="Whether each flow in spec.flows gets through."
     )
@@ -255,11 +241,6 @@ class Member(Record):
         None, description="The ID of the peering's connection (pcx-...)."
     )
     admitted: bool = Field(description="False if the peering is refused.")
-    keeps_routes: bool | None = Field(
-        None,
-        description="True if the peering's routes would stay after its deletion, provided that its"
-        " connection stays too.",
-    )
     reason: str | None = Field(
         None, description="Why the peering is refused or its routes are held up, as one word."
     )

@@ -12,7 +12,7 @@ from dataclasses import replace
 from function import api
 from function.api.common import Quotas, Selector
 from function.api.settings import Settings
-from function.api.status import Reason, Writing
+from function.api.status import Reason
 from function.api.words import listed
 from function.controller.facts import Facts
 from function.plan import kinds
@@ -142,7 +142,6 @@ class Additions:
             changed=real.request.changed if real else int(own.created),
             tables=tuple(tables),
             found=found,
-            writer=Writing.CONTROLLER,
         )
         record = ConnectionRecord(mode=Mode.EXISTING, source=End(self._vpc.id, own.spec.region))
         made_up = ObservedConnection(

@@ -54,7 +54,7 @@ class Cluster(Protocol):
 
 
 def neighbours(cluster: Cluster, vpc: str) -> Neighbours:
-    """Return the VPC's network, and the objects of its peerings and of ACK's writers."""
+    """Return the VPC's network, its peerings' objects, and the objects that have old ledgers."""
     networks = [
         network.read(obj)
         for obj in cluster.objects(api.NETWORK, {})

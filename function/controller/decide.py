@@ -5,12 +5,13 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from function.api.status import Reason, Writing
+from function.api.status import Reason
 from function.api.words import count
 from function.controller.additions import Additions
 from function.controller.facts import Facts, Outcome, Write
 from function.plan.types.call import GRACE, IMMINENT, Condition
-from function.plan.types.records import OWNER_TAG, Owner
+from function.plan.types.objects import ObservedTable
+from function.plan.types.records import OWNER_TAG, Handover, Owner
 from function.plan.types.route_sets import Owned, RouteSet, Slot, grouped, in_order
 from function.topology.model import SeenRoute, Table, Vpc
 from function.topology.ranges import overlap
@@ -119,9 +120,7 @@ class _Decider:
         """The routes that were deleted or never made, by connection and by their record's stamp."""
         undone: dict[tuple[str, float], list[Slot]] = {}
         for (table, cidr, connection), attempt in self._facts.attempts.items():
-            # ACK may put back what was deleted from its table, so that waits for a read.
-            deleted = attempt.outcome is Outcome.DELETED and table not in self._ack_tables
-            if deleted or attempt.outcome is Outcome.NOT_MADE:
+            if attempt.outcome in (Outcome.DELETED, Outcome.NOT_MADE):
                 undone.setdefault((connection, attempt.stamp), []).append((table, cidr))
         return undone
 
@@ -144,7 +143,7 @@ class _Decider:
 
     def orphaned(self, own: RouteSet) -> frozenset[Slot]:
         """Return the routes that stay for good, since an Orphan set that wanted them is deleted."""
-        # A suspended set is only passing its routes to ACK.
+        # A suspended set is only passing its routes to the peering that it moves to.
         leaving = (o for o in self._others(own) if o.deleting and o.orphan and not o.spec.suspend)
         left = own.orphaned.union(*(o.wanted for o in leaving))
         return (left & own.wanted) | (left & own.owned)
@@ -199,7 +198,7 @@ class _Decider:
             heirs = [other for other in self._others(own) if slot in self._wanted(other)]
             if heirs and not any(slot in heir.owned | heir.orphaned for heir in heirs):
                 step.wait(self._now, _WRITING)
-            elif heirs or self._is_asked_of_ack(own, slot):
+            elif heirs or self._awaits_upgrade(own, slot):
                 owned.remove(slot)
             elif self._facts.unread:
                 step.troubles.append(self._facts.unread)
@@ -209,13 +208,13 @@ class _Decider:
                 due.append(Write(False, *slot, own.connection))
         return (write for write in due if self._may_write(step, write))
 
-    def _is_asked_of_ack(self, own: RouteSet, slot: Slot) -> bool:
-        """Tell whether a peering that has no set wants the route. ACK's writer then has it."""
+    def _awaits_upgrade(self, own: RouteSet, slot: Slot) -> bool:
+        """Tell whether a peering from version 0.1, which has no set yet, wants the route."""
         return not self._has_ended(own.connection) and any(
             slot[0] in obj.request.tables and slot[1] in obj.request.destinations
             for obj in self._facts.neighbours.connections
             if obj.known_id == own.connection and obj.request.selector and not obj.deleting
-            if obj.request.writer is Writing.ACK
+            if obj.request.handover is Handover.DUE
             if not (
                 obj.owner
                 and own.key == (obj.namespace, obj.owner.object_name(obj.request.route_set))
@@ -234,8 +233,7 @@ class _Decider:
             step.wait(self._now + SETTLE, Condition(False, Reason.STALE_READ, message))
             return False
         if attempt and attempt.outcome is Outcome.DELETED:
-            # A window that opened meanwhile would put the route back.
-            until = self._now + SETTLE if self._ack_tables.get(table) else attempt.at + IMMINENT
+            until = attempt.at + IMMINENT
         else:
             # Another's route in its place is newer than the read that let ours be added.
             until = own.record.added_at + (SETTLE if self._seen(slot) else GRACE)
@@ -318,17 +316,18 @@ class _Decider:
                     yield Write(False, table.id, to, target)
 
     @functools.cached_property
-    def _ack_tables(self) -> Mapping[str | None, bool]:
-        """The tables that have one of ACK's borrowed objects, and whether that is writable."""
-        objects = sorted(self._facts.neighbours.tables or (), key=lambda obj: obj.is_window)
-        return {obj.known_id: obj.is_window for obj in objects if obj.ledger and not obj.deleting}
+    def _ledgers(self) -> Mapping[str | None, ObservedTable]:
+        """The old objects of borrowed tables, by table. Of two, a writable one counts."""
+        objects = (obj for obj in self._facts.neighbours.tables or () if not obj.deleting)
+        return {obj.known_id: obj for obj in sorted(objects, key=lambda obj: not obj.read_only)}
 
     def _may_write(self, step: Step, write: Write) -> bool:
-        where = f"{write.destination} in {write.table}"
-        # ACK's writers open no window once they see a set's peering, but their view can lag.
-        young = write.table in self._ack_tables and self._now < step.set.created + IMMINENT
-        if young or self._ack_tables.get(write.table):
+        where, old = f"{write.destination} in {write.table}", self._ledgers.get(write.table)
+        # ACK writes a whole table, and may still be doing so just after the upgrade.
+        if old and not (old.read_only and self._now >= step.set.created + IMMINENT):
             message = f"waiting for ACK to finish with {write.table}"
+            if not old.read_only:
+                message += "; if this lasts, resume the paused peering or network that has it"
             step.wait(self._now + SETTLE / 2, Condition(False, Reason.WAITING_FOR_ROUTES, message))
             return False
         attempt = self._facts.attempts.get(write.route)

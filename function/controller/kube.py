@@ -30,7 +30,7 @@ def _kind(group: str, version: str, kind: str, *, namespaced: bool = True) -> An
 
 _SET, _EVENT = _kind(api.GROUP, api.VERSION, api.ROUTE_SET), _kind("", "v1", "Event")
 LEASE = _kind("coordination.k8s.io", "v1", "Lease")
-_CRD = _kind("apiextensions.k8s.io", "v1", "CustomResourceDefinition", namespaced=False)
+_CRD = _kind("apiextensions.k8s.io", "v1", api.CRD, namespaced=False)
 _OTHERS = {
     api.NETWORK: _kind(api.GROUP, api.VERSION, api.NETWORK, namespaced=False),
     **{kind: _kind(ack.GROUP, "v1alpha1", kind) for kind in (ack.CONNECTION, ack.TABLE)},
@@ -73,7 +73,7 @@ class Kube:
 
     def is_uninstalling(self) -> bool:
         with calling("read the CRD", expected=()):
-            crd = self._client.get(_CRD, f"{api.ROUTE_SET.lower()}s.{api.GROUP}")
+            crd = self._client.get(_CRD, api.ROUTE_SET_CRD)
         return bool(crd["metadata"].get("deletionTimestamp"))
 
     def watch(self, notice: Callable[[Object], object]) -> None:

@@ -147,7 +147,7 @@ class Reconciler:
         return replace(facts, gone=frozenset(memory.gone))
 
     def _with_neighbours(self, facts: Facts, vpc: End, memory: Memory) -> Facts:
-        """Add what only a change needs: the network, and what ACK is doing."""
+        """Add what only a change needs: the network, and the VPC's other objects."""
         facts = replace(facts, neighbours=cluster.neighbours(self._kube, vpc.vpc))
         network = facts.neighbours.networks.get(vpc.vpc)
         by_subnet = network and network.spec and network.spec.route_table_selector.uses_subnets

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from function.plan.routes.ownership import RouteIntent
 from function.plan.types.call import Condition, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.plan.types.records import ConnectionRecord, Retarget, RouteRequest
 from function.plan.types.result import Changes
 from function.plan.types.route_sets import Slot
 from function.topology.model import Route
-from function.topology.ranges import Destination
+from function.topology.ranges import Cidr, Destination
 
 
 class ConnectionIntent(NamedTuple):
@@ -51,18 +50,20 @@ class EndpointIntent(NamedTuple):
 class SetIntent(NamedTuple):
     """A peering's routes in borrowed tables, for the route controller."""
 
-    route: RouteIntent
+    connection: str
+    request: RouteRequest
+    selected: frozenset[str]
+    allowed: frozenset[Cidr]  # What policy allows and AWS confirms. Of the rest, nothing is added.
+    takes_over: bool
     account: str | None  # The one in which ACK has shown that the namespace may act.
     ended: bool
-    inherited: frozenset[Slot]  # ACK's routes, to be adopted.
-    releasing: bool  # ACK has taken the routes over.
+    inherited: frozenset[Slot]  # Routes from before the set, to be adopted.
 
 
 class Intents(NamedTuple):
     connection: ConnectionIntent | None = None
     tables: Sequence[TableIntent] = ()
     endpoints: Sequence[EndpointIntent] = ()
-    routes: Sequence[RouteIntent] | None = None  # In borrowed tables. None: another XR writes them.
     route_set: SetIntent | None = None
 
 
@@ -78,19 +79,8 @@ class Written:
     changes: Changes = field(default_factory=Changes)
     tables: dict[str, TableRoutes] = field(default_factory=dict)  # Owned ones that have an ID.
     skipped: dict[str, str] = field(default_factory=dict)  # Borrowed tables left alone, and why.
-    taken: set[str] = field(default_factory=set)  # Those that another XR writes.
     busy: set[str] = field(default_factory=set)  # Those with a change due or under way.
-    troubles: dict[str, Condition] = field(default_factory=dict)  # By the route's holder.
-    warnings: list[str] = field(default_factory=list)
-
-    def add(self, other: "Written") -> None:
-        self.changes.add(other.changes)
-        self.tables |= other.tables
-        self.skipped |= other.skipped
-        self.taken |= other.taken
-        self.busy |= other.busy
-        self.troubles = other.troubles | self.troubles
-        self.warnings += other.warnings
+    trouble: Condition | None = None  # What holds the route controller up.
 
 
 Writer = Callable[[VpcView, Intents], Written]

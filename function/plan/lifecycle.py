@@ -71,11 +71,6 @@ def is_retained(call: Call, plan: Plan) -> bool:
     return call.protected or bool(lifting)
 
 
-def hand_over_tables(call: Call) -> Changes:
-    """Leave every borrowed table to another XR. The objects are retained, so AWS stays the same."""
-    return Changes(dropped=set(map(records.borrowed_key, call.composed.borrowed)))
-
-
 def own_tags(view: VpcView, name: str, given: Mapping[str, str]) -> dict[str, str]:
     return {"Name": name, **given, records.OWNER_TAG: view.tag}
 

@@ -106,7 +106,7 @@ def finish(
     types = [*call.traits.conditions, *[flows] * (flows in conditions or flows in past.conditions)]
     complete = {type_: conditions.get(type_, _NOT_CHECKED) for type_ in types}
 
-    events = list(changes.events)
+    events = []
     for type_, now in complete.items():
         before = past.conditions.get(type_)
         if before and before.reason == now.reason:
@@ -122,7 +122,7 @@ def finish(
 
     poll = call.settings.poll_interval
     blind = complete[ConditionType.AWS_REACHABLE].status is False
-    # A network learns of a new route request only by polling, so it never slows down.
+    # A network learns of a new peering only by polling, so it never slows down.
     if (patient or status.phase in _SETTLED) and not (blind or call.traits.governs):
         poll *= SLOW
     if changes.wake is not None:

@@ -52,6 +52,7 @@ class Cluster:
         self._structs: dict[Ref, Struct] = {}
         self._composed: dict[str, dict[str, Ref]] = {}
         self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and label.
+        self.put({"kind": api.CRD, "metadata": {"name": api.ROUTE_SET_CRD}})
         for given in manifests:
             is_set = (given.group, given.kind) == (api.GROUP, api.ROUTE_SET)
             is_ack = given.body["apiVersion"] == ack.API_VERSION and given.kind in ack.ID_FIELDS

@@ -5,11 +5,10 @@ from function.api.common import DeletionPolicy
 from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
-from function.api.status import Writing
 from function.api.words import listed
 from function.manifests.subjects import Subject
 from function.plan.types import records
-from function.plan.types.records import Mode, Owner
+from function.plan.types.records import Handover, Mode, Owner
 from function.plan.types.sides import Side
 from function.preview.aws import Aws
 from function.preview.cluster import Body, Cluster, ref_of
@@ -56,8 +55,7 @@ class Composed:
                 ack.ID_FIELDS[kind]: id_,
                 "ackResourceMetadata": {"ownerAccountID": self._aws.after[vpc].account},
             }
-            if records.LEDGER not in body["metadata"]["annotations"]:
-                course.held.add(id_)
+            course.held.add(id_)
         if kind == ack.CONNECTION:
             course.request = read.connection(body).request
         if new:
@@ -93,9 +91,8 @@ class Composed:
         operator = course.settings.operator_name
         ours = seen and Owner.from_tag(seen.tags.get(records.OWNER_TAG), operator)
         if ours or obj.record.mode is not Mode.EXISTING or obj.record.accepts:
-            # A set takes over what a request did not find, on its way to the controller.
-            writer = Writing.ACK if obj.request.writer is Writing.ACK else Writing.TO_CONTROLLER
-            store(body, records.ROUTE_REQUEST, obj.request.but(found={}, writer=writer))
+            # A set adopts what its request did not find.
+            store(body, records.ROUTE_REQUEST, obj.request.but(found={}, handover=Handover.BEGUN))
 
     def drop(self, course: Course, key: str, now: float) -> None:
         """Delete an object, and its resource unless that is to be retained."""

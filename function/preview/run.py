@@ -14,8 +14,7 @@ from function.manifests.subjects import Subject
 from function.plan import commands
 from function.plan.mesh import members
 from function.plan.mesh.call import MeshCall
-from function.plan.routes.ownership import LINGER
-from function.plan.types.call import GRACE, MAX_RESPONSE, Moment
+from function.plan.types.call import GRACE, LINGER, Moment
 from function.plan.types.records import OWNER_TAG, Owner
 from function.preview import api_server, live
 from function.preview.aws import Aws, Look
@@ -29,10 +28,10 @@ from function.wire import decode, structs
 from function.wire.answer import Answer
 from function.wire.xr import Xr
 from function.writers import ack
-from function.writers.ack import window
 
 Doing = Callable[[str], None]
 
+_CALL_SECONDS = 6
 _TRUTH = {True: "True", False: "False", None: "Unknown"}
 
 
@@ -116,7 +115,7 @@ class Preview:
             doing(f"planning {course.subject.owner.kind} {course.subject.owner.name}")
             while not (course.restless or course.deleted) and self._step(course):
                 changed = True
-                self.now += window.SETTLE + 1
+                self.now += _CALL_SECONDS
                 # After a new status alone, it is enough that the next round calls again.
                 if not (_is_busy(course) if course.mesh else course.acted):
                     break
@@ -160,7 +159,7 @@ class Preview:
         self._call(course)
         req = self.cluster.request(course.ref, course.subject.owner, course.required)
         xr = Xr.read(req.observed.composite.resource)
-        call = decode.decode(req, xr, course.settings, MAX_RESPONSE).call
+        call = decode.decode(req, xr, course.settings).call
         mesh = cast(MeshCall, replace(call, found=course.found))
         nodes = members.resolve(mesh)
         course.places |= {id_: Place(node.end, node.member.name) for id_, node in nodes.items()}

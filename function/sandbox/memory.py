@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from function import api
 from function.sandbox.clock import Clock, timestamp
 from function.sandbox.fields import Fields, Path, clone, flatten, merge, unflatten
 from function.sandbox.kube import Conflict, Forbidden, Invalid, NotFound, Object, Ref
@@ -41,6 +42,7 @@ class MemoryKube:
         deletion_policies: The admission policies that are installed. Each may return a refusal.
         watchers: Called after each change, with the address and the object (None once it is gone).
         cluster_scoped: The kinds that have no namespace.
+        undefined: The kinds whose CRD is not installed. Every other has one, with only its name.
     """
 
     def __init__(self, clock: Clock, seed: int = 0) -> None:
@@ -48,6 +50,7 @@ class MemoryKube:
         self.deletion_policies: list[Callable[..., str | None]] = []
         self.watchers: list[Callable[[Ref, Object | None], None]] = []
         self.cluster_scoped = set(CLUSTER_SCOPED)
+        self.undefined: set[str] = set()
         self._clock = clock
         self._random = random.Random(f"kube-{seed}")
         self._version = 0
@@ -61,6 +64,10 @@ class MemoryKube:
 
     def get(self, ref: Ref, at: float | None = None) -> Object | None:
         """Return an object, as it was at a time if one is given."""
+        if ref.kind == api.CRD:
+            absent = any(ref.name.startswith(f"{api.plural(kind)}.") for kind in self.undefined)
+            metadata = {"name": ref.name, "resourceVersion": "1"}
+            return None if absent else ref.stub() | {"metadata": metadata}
         if at is None:
             entry = self._entry(ref)
             return entry.obj if entry else None
@@ -76,6 +83,7 @@ class MemoryKube:
         at: float | None = None,
     ) -> Sequence[Object]:
         """Return the matching objects, sorted by namespace and name."""
+        self._check_defined(kind)
         keys = self._entries[kind] if at is None else self._history[kind]
         everywhere = not namespace or kind in self.cluster_scoped
         found = (
@@ -160,6 +168,18 @@ class MemoryKube:
             entry = self._blank(Ref.of(obj))
             self._commit(entry, entry.fields | _ownable(flatten(obj)), {})
 
+    def owners(self, ref: Ref) -> Owners:
+        """Return the fields of an object that each manager owns."""
+        return self._existing(ref).owners
+
+    def load(self, stored: Sequence[tuple[Object, Owners]]) -> None:
+        """Add objects just as another API server stored them, with the owners of their fields."""
+        # An object whose owner came later in the list would never be collected with it.
+        self._uids.update(obj["metadata"]["uid"] for obj, _ in stored)
+        for obj, owners in stored:
+            self._version = max(self._version, int(obj["metadata"]["resourceVersion"]))
+            self._publish(Ref.of(obj), _Entry(obj, flatten(obj), owners))
+
     def _key(self, ref: Ref) -> tuple[str, str]:
         return "" if ref.kind in self.cluster_scoped else ref.namespace, ref.name
 
@@ -172,8 +192,13 @@ class MemoryKube:
             raise NotFound(f"{ref} not found")
         return entry
 
+    def _check_defined(self, kind: str) -> None:
+        if kind in self.undefined:
+            raise NotFound(f'no matches for kind "{kind}"')
+
     def _blank(self, ref: Ref) -> _Entry:
         """Return what an object is before its first write: an identity, and no version."""
+        self._check_defined(ref.kind)
         if not ref.namespace and ref.kind not in self.cluster_scoped:
             raise Invalid(f"{ref} is invalid: metadata.namespace: Required value")
         if self._key(ref)[0] in self._ending:

@@ -63,7 +63,7 @@ class RouteController:
         return self._kube.list("", kind, labels=labels)
 
     def is_uninstalling(self) -> bool:
-        return False  # The sandbox has no CRDs.
+        return False  # The sandbox deletes no CRD that has objects.
 
     def patch(self, obj: Object, patch: Object, *, status: bool = False) -> Object:
         guard = {"resourceVersion": obj["metadata"]["resourceVersion"]}

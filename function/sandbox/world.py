@@ -60,7 +60,7 @@ class Sandbox:
 
     def list(self, kind: str, namespace: str | None = None) -> Sequence[Object]:
         """Return a kind's objects, of every namespace unless one is named."""
-        return self.kube.list("", kind, namespace or "")
+        return () if kind in self.kube.undefined else self.kube.list("", kind, namespace or "")
 
     def delete(self, kind: str, name: str, namespace: str | None = None) -> None:
         self.kube.delete(Ref("", kind, namespace or "default", name))

@@ -87,7 +87,7 @@ def _with_manifest(reader: Callable[[Object], T]) -> Callable[[Struct], tuple[T,
 _KINDS: tuple[tuple[str, str, Callable[[Struct], tuple[Any, Object]]], ...] = (
     (records.CONNECTION_KEY, "connections", _with_manifest(read.connection)),
     (records.table_key(""), "tables", _with_manifest(read.table)),
-    (records.borrowed_key(""), "borrowed", _with_manifest(read.table)),
+    (records.ledger_key(""), "ledgers", _with_manifest(read.table)),
     (records.endpoint_key(""), "endpoints", _with_manifest(read.endpoint)),
     (records.ROUTE_SET_KEY, "route_sets", _with_manifest(RouteSet.read)),
     (records.PEER_SIDE_KEY, "peer_side", _with_manifest(read.peer_side)),
@@ -115,7 +115,7 @@ def _with_spec(xr: Xr, settings: Settings) -> Call:
     return call
 
 
-def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, max_response: int) -> Decoded:
+def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
     if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
         raise NoPeeringError(spec[1])
@@ -123,6 +123,6 @@ def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, max_respons
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = _composed(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
-    call = replace(call, composed=composed, neighbours=near, max_response=max_response)
+    call = replace(call, composed=composed, neighbours=near)
     keys = vouching.keys(call, xr, answers)
     return Decoded(vouching.vouched(call, xr, answers), observed, objects, keys)

@@ -9,14 +9,14 @@ from google.protobuf.struct_pb2 import Struct
 
 from function.api.status import ConditionType, Phase
 from function.plan import lifecycle
-from function.plan.types import call, records
+from function.plan.types import records
 from function.plan.types.call import Call, Condition
 from function.plan.types.result import Plan
 from function.wire import decode, hold, structs
 from function.wire.xr import Xr
 from function.writers.ack.objects import differs
 
-MAX_RESPONSE = call.MAX_RESPONSE
+MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts, in bytes.
 
 _TRUTH = {
     True: fnv1.STATUS_CONDITION_TRUE,

@@ -8,7 +8,7 @@ from function.wire import structs
 from function.writers import ack
 from function.writers.ack.objects import is_ours
 
-_BORROWED = records.borrowed_key("")
+_LEDGER = records.ledger_key("")
 _PEERINGS = (records.PEER_SIDE_KEY, records.SIDE_KEY)
 
 
@@ -23,12 +23,9 @@ def guard(key: str, desired: Struct, observed: Struct) -> None:
         return  # Its status changes often, and it holds nothing but a copy of the spec.
     metadata = desired.fields["metadata"].struct_value
     before = structs.child(observed, "metadata")
-    # A close must not lose a race with ACK's updates of the status. It is safe at any time.
-    closing = (
-        key.startswith(_BORROWED)
-        and structs.text(structs.child(before, "annotations"), ack.READ_ONLY) != "true"
-        and structs.text(structs.child(metadata, "annotations"), ack.READ_ONLY) == "true"
-    )
+    # Making a ledger's object read-only must not lose a race with ACK's updates of its status.
+    writable = structs.text(structs.child(before, "annotations"), ack.READ_ONLY) != "true"
+    closing = key.startswith(_LEDGER) and writable
     if not closing and (version := structs.text(before, "resourceVersion")):
         metadata["resourceVersion"] = version
 
@@ -45,7 +42,7 @@ def record(desired: Struct, reliance: records.Reliance) -> None:
 def hold(
     key: str, desired: Struct, observed: Struct, *, retain: bool | None = None, orphan: bool = False
 ) -> None:
-    """Copy what the function last applied. A borrowed table is closed, whatever it was."""
+    """Copy what the function last applied. A ledger's object turns read-only."""
     for field in ("apiVersion", "kind", "spec"):
         if field in observed.fields:
             desired.fields[field].CopyFrom(observed.fields[field])
@@ -66,7 +63,7 @@ def hold(
             spec.fields.pop("deletionPolicy", None)
         elif orphan:
             spec["deletionPolicy"] = DeletionPolicy.ORPHAN.value
-    elif key.startswith(_BORROWED):
+    elif key.startswith(_LEDGER):
         notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
     elif orphan and (retain is not False or key.startswith(records.CONNECTION_KEY)):
         # A table or an endpoint that an edit removes from a protected XR is not retained.

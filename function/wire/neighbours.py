@@ -124,6 +124,11 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                 found["tables"] = tuple(once(_table, item) for item in near)
             case needs.ROUTE_SETS:
                 found["route_sets"] = tuple(filter(None, map(_route_set, items)))
+            case needs.ROUTE_SET_KIND:
+                # One that is being deleted takes no new object.
+                metadata = (structs.child(item, "metadata") for item in items)
+                ending = (structs.text(each, "deletionTimestamp") for each in metadata)
+                found["route_set_kind"] = not all(ending)
             case needs.PEERINGS:
                 candidates = (
                     item for item in items if _is_candidate(item, detail.partition("/")[2])

@@ -64,6 +64,9 @@ def add(
         elif key.startswith(needs.ROUTE_SETS):
             selector.api_version, selector.kind = api.API_VERSION, api.ROUTE_SET
             selector.match_labels.labels[records.SOURCE_LABEL] = kind
+        elif key == needs.ROUTE_SET_KIND:
+            selector.api_version, selector.kind = api.CRD_VERSION, api.CRD
+            selector.match_name = api.ROUTE_SET_CRD
         elif key.startswith(needs.MESH):
             selector.api_version, selector.kind = api.API_VERSION, api.MESH
             selector.match_name = kind

@@ -67,7 +67,6 @@ class Xr:
             declared_orphan=orphan,
             protected=protected,
             retry=self.annotation(api.RETRY_ANNOTATION),
-            dismiss=self.annotation(api.DISMISS_ANNOTATION),
         )
 
     def annotation(self, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Give each writer its share of the intents."""
+"""Turn intents into ACK's objects, and into a route set."""
 
 from dataclasses import replace
 
@@ -10,9 +10,6 @@ from function.writers.route_set import writer as route_set
 
 def write(view: VpcView, intents: Intents) -> Written:
     by_ack = ack.write(view, intents)
-    if intents.route_set is None:
-        return by_ack
-    # Of borrowed tables ACK now only keeps records, so the progress is the set's.
-    by_set = route_set.write(view, intents.route_set)
+    by_set = route_set.write(view, intents.route_set) if intents.route_set else Written()
     by_set.changes.add(by_ack.changes)
-    return replace(by_set, tables=by_ack.tables, warnings=by_ack.warnings)
+    return replace(by_set, tables=by_ack.tables)

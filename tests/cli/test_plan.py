@@ -26,7 +26,6 @@ def route_changes(outcome):
     }
 
 
-@pytest.mark.both_writers
 def test_the_plan_is_what_the_function_then_does(shell, world):
     cloud = world.cloud
     cloud.add_role(OTHER, READER)
@@ -94,7 +93,6 @@ def test_it_shows_the_traffic_that_changes_its_path(shell, world):
 
 
 @pytest.mark.parametrize("with_objects", [False, True])
-@pytest.mark.both_writers
 def test_a_live_peering_shows_no_change(shell, world, with_objects):
     world.ack.default_tags = True
     live = world.live(
@@ -110,7 +108,6 @@ def test_a_live_peering_shows_no_change(shell, world, with_objects):
     assert all(obj["adopts"] for obj in result["objects"] if obj["kind"] != "PeeringRouteSet")
 
 
-@pytest.mark.both_writers
 def test_an_edit_shows_its_removals_once_the_clusters_objects_are_given(shell, world):
     network = world.network()
     live = world.live(routeTableSelector={}, routeTables=[{"name": "a"}])
@@ -133,7 +130,6 @@ def test_an_edit_shows_its_removals_once_the_clusters_objects_are_given(shell, w
     ]
 
 
-@pytest.mark.both_writers
 def test_manifests_are_judged_against_each_other(shell, world):
     first, rival = world.peer(), world.peer()
     given = [
@@ -183,7 +179,6 @@ def test_overlap_is_refused_before_anything_is_made(shell, world):
     assert not outcome["changed"]
 
 
-@pytest.mark.both_writers
 def test_peer_side_routes_both_vpcs_with_no_assumption(shell, world):
     peer = world.peer(account=ACCOUNT, region="us-east-1")
 

@@ -28,7 +28,6 @@ def blackholes(outcome):
     return {(t["id"], route["destination"]) for t in outcome["tables"] for route in t["blackholes"]}
 
 
-@pytest.mark.both_writers
 def test_deleting_a_manifest_lists_all_that_goes(review, world):
     network = world.network().document
     s3 = [{"service": "s3", "routeTables": ["a"]}]
@@ -61,7 +60,6 @@ def test_a_lone_peerings_routes_and_the_peers_stay_as_blackholes(review, world):
     assert blackholes(outcome) == {(world.main, PEER), (far, SOURCE)}
 
 
-@pytest.mark.both_writers
 def test_removing_peer_side_takes_the_way_back(review, shell, world):
     peer = world.peer(account=ACCOUNT)
     live = world.peering(**peer, peerSide={}).until_ready()
@@ -125,7 +123,6 @@ def test_a_peering_that_was_never_applied_is_neither_made_nor_deleted(review, sh
     assert review.json([never], [never])["summary"] == {"add": 4, "change": 0, "destroy": 0}
 
 
-@pytest.mark.both_writers
 def test_a_listing_of_the_cluster_serves_as_the_base(review, world):
     live = world.peering(**world.peer(account=ACCOUNT), peerSide={}).until_ready()
 
@@ -134,7 +131,6 @@ def test_a_listing_of_the_cluster_serves_as_the_base(review, world):
     assert [result["unchanged"] for result in outcome["results"]] == [True, True]
 
 
-@pytest.mark.both_writers
 def test_a_narrowed_import_keeps_the_wide_route_and_says_so(review, world):
     connection = world.connection()
     world.cloud.add_route(world.main, PEER, connection)
@@ -274,7 +270,6 @@ def test_bad_input_is_exit_code_2_with_its_cause(flags, message):
     assert message in result.stderr
 
 
-@pytest.mark.both_writers
 @pytest.mark.parametrize("way", ["requester", "accepter", "lone"])
 def test_each_sync_of_the_advised_rename_is_planned_to_destroy_nothing(review, world, way):
     others = [] if way == "lone" else [world.network().document]

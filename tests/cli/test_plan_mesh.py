@@ -83,7 +83,6 @@ def verdicts(result):
     return sorted(pair["verdict"] for pair in result["pairs"] if not pair["unchanged"])
 
 
-@pytest.mark.both_writers
 def test_each_change_in_the_life_of_a_mesh_is_predicted(folder, world):
     estate, (apps, db) = folder.estate, folder.members
     assert verdicts(folder.edit(members=[apps])) == ["Ready"]
@@ -99,7 +98,6 @@ def test_each_change_in_the_life_of_a_mesh_is_predicted(folder, world):
     estate.assert_peered([])
 
 
-@pytest.mark.both_writers
 def test_what_an_orphan_leaves_is_predicted(folder, world):
     folder.sync()
     before, objects = folder.estate.connections(), [*world.list(api.PEERING), *world.composed()]

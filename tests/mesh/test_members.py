@@ -8,7 +8,6 @@ from tests.mesh.estate import NAMESPACES, TAGS, every_pair, tagged, until_pairs,
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER
 
 
-@pytest.mark.both_writers
 def test_a_mesh_gains_a_member_loses_another_and_leaves_no_trace(world, estate):
     vpcs = [*estate.vpcs(2), estate.vpc(OTHER, FAR_REGION)]
     members = [tagged(), estate.member(vpcs[2], "far")]
@@ -238,7 +237,6 @@ def test_a_read_that_is_cached_drops_nothing(world, estate):
     estate.assert_peered([vpcs])
 
 
-@pytest.mark.both_writers
 @pytest.mark.parametrize(("was", "now"), [("Delete", "Orphan"), ("Orphan", "Delete")])
 def test_a_member_leaves_with_the_policy_of_the_same_edit(world, estate, was, now):
     vpcs = estate.vpcs(3)

@@ -12,7 +12,6 @@ from tests.install import tools
 from tests.support.world import ACCOUNT
 
 
-@pytest.mark.both_writers
 def test_the_operators_objects_become_ready_with_no_write(world, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     shell, connection = Shell(world, monkeypatch), routed(world, PEER)

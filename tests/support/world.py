@@ -226,14 +226,13 @@ class World(Sandbox):
     def composed(self):
         return [*self.ack_objects(), *self.sets()]
 
-    def borrowed(self):
-        objects = self.list("RouteTable")
-        return [obj for obj in objects if records.LEDGER in obj["metadata"].get("annotations", {})]
+    def remove_controller(self):
+        """Make this a cluster that has neither the route controller nor its CRD."""
+        assert not self.sets()
+        self.kube.undefined.add(api.ROUTE_SET)
 
-    def writable(self):
-        """Return the objects of borrowed tables whose window is open."""
-        note = "services.k8s.aws/read-only"
-        return [obj for obj in self.borrowed() if obj["metadata"]["annotations"][note] != "true"]
+    def install_controller(self):
+        self.kube.undefined.remove(api.ROUTE_SET)
 
     def sets(self, namespace=None):
         return self.list(api.ROUTE_SET, namespace)
@@ -252,4 +251,3 @@ class World(Sandbox):
             {o["metadata"]["uid"]: o for o in self.kube.objects()},
             len(self.writes()),
         ) == before
-        assert not self.writable()

@@ -11,7 +11,6 @@ from function.api.settings import AwsMode, Settings, with_input
 from function.aws.checker import DEADLINE, Checker
 from function.aws.clients import Clients, ReadError
 from function.cli import display, session
-from function.cli.flags import route_writer
 from function.cli.plan import markdown, mermaid, text
 from function.cli.session import Exit
 from function.manifests import objects
@@ -62,7 +61,6 @@ def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settin
 @session.reader_role
 @session.operator_name
 @session.quota
-@route_writer("$ROUTE_WRITER, or else ACK")
 @click.option(
     "--require-network/--no-require-network",
     default=None,

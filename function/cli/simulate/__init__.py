@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from function.api.dumper import dump, dump_json
 from function.api.fields import Duration, quoted
-from function.cli import flags, session
+from function.cli import session
 from function.cli import snapshot as snapshots
 from function.manifests.documents import printable
 
@@ -98,7 +98,6 @@ def _sets(files: tuple[str, ...]) -> list[list[str]]:
     type=click.Choice(["yaml", "json"]),
     help="Print the final objects on standard output, and the steps on standard error.",
 )
-@flags.route_writer("the world's routeWriter, or else ACK")
 @click.option(
     "--verbose",
     "-v",
@@ -112,7 +111,6 @@ def command(
     region: str | None,
     answer: tuple[float, bool],
     output: str | None,
-    route_writer: str | None,
     save_snapshot: Path | None = None,
     verbose: bool = False,
 ) -> None:
@@ -150,7 +148,6 @@ def command(
     saved = (snapshot, session.load(snapshot, [region] if region else [])) if snapshot else None
     first, *then = _sets(files)
     scene = Scene.read(first, world, saved, then)
-    scene = scene.with_writer(route_writer) if route_writer else scene
     if save_snapshot:
         snapshots.prepare(save_snapshot)
     screen = Screen(stderr=bool(output), verbose=verbose)

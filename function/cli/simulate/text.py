@@ -7,7 +7,6 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from function.api.settings import RouteWriter
 from function.cli.display import Page
 from function.cli.simulate import result
 from function.manifests.documents import printable
@@ -201,10 +200,7 @@ def _world(scene: Scene) -> Iterator[str]:
             yield f"  Its nodes come and go, and another tool routes {vpc.pod_cidr} to them."
     for link in world.connections:
         yield f"{link.id or 'a connection'}  {link.requester} -> {link.accepter}  {link.state}"
-    if scene.world.settings.get("routeWriter") == RouteWriter.CONTROLLER:
-        yield 'The route controller is real too. Its steps are marked "routes".'
-    else:
-        yield "ACK writes the routes. To use the route controller, give --route-writer Controller."
+    yield 'The route controller is real too. Its steps are marked "routes".'
     if scene.is_made_up and any(peering.spec.flows for peering in scene.named.peerings):
         yield "No groups, ACLs, hosts or names are made up, so flows need --world or --snapshot."
     for obj in scene.made_up:

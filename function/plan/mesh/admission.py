@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from function.api.common import Selector
-from function.api.settings import RouteWriter
 from function.api.status import Reason
 from function.api.words import count, listed
-from function.plan import steps
 from function.plan.mesh import members, sides
 from function.plan.mesh.call import MeshCall
 from function.plan.mesh.members import Node
@@ -169,16 +167,6 @@ class Admission:
         if not call.settings.serves(namespace):
             message = f"the function does not serve the namespace {namespace}; add it to namespaces"
             raise RefusalError(Reason.NAMESPACE_NOT_SERVED, message)
-        if network is None and call.settings.route_writer is not RouteWriter.CONTROLLER:
-            why = (
-                f"{source.end.vpc} has no PeeringNetwork, which a mesh needs if ACK writes the"
-                " routes"
-            )
-            raise RefusalError(
-                Reason.NETWORK_REQUIRED,
-                f"{why}; apply the PeeringNetwork in nextSteps, or set ROUTE_WRITER to Controller",
-                steps=steps.network(source.end, namespace, why).entries(),
-            )
         if network and network.spec is None:
             message = f"the network {network.name} of {source.end.vpc} is invalid; correct it"
             raise RefusalError(Reason.NETWORK_INVALID, message)

@@ -15,8 +15,7 @@ from function.plan.mesh.members import Absence, Node, Roster
 from function.plan.mesh.pace import Pace
 from function.plan.mesh.pairs import Ids, Made
 from function.plan.mesh.progress import QUEUED, Pair
-from function.plan.routes.ownership import LINGER
-from function.plan.types.call import Condition, Moment
+from function.plan.types.call import LINGER, Condition, Moment
 from function.plan.types.result import Changes, Plan, RefusalError
 from function.topology.model import Search, Snapshot
 

@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from function.api.mesh import MeshMember, MeshStatus, Unmatched
 from function.plan.mesh.call import MeshCall
-from function.plan.routes.ownership import LINGER
 from function.plan.routes.selection import matches
-from function.plan.types.call import Moment
+from function.plan.types.call import LINGER, Moment
 from function.plan.types.needs import listing
 from function.plan.types.sides import Membership, Side
 from function.topology.model import End, Listing, Search, Vpc

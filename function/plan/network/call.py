@@ -8,8 +8,7 @@ from function.api.applied import as_written
 from function.api.errors import InvalidError, parse
 from function.api.network import NetworkSpec
 from function.api.objects import Object, timestamp, without_machinery
-from function.api.settings import RouteWriter
-from function.api.status import NetworkStatus, Writing
+from function.api.status import NetworkStatus
 from function.plan.types import needs
 from function.plan.types.call import Call, Moment, Network, NetworkCall
 from function.topology.model import End, Query
@@ -40,8 +39,7 @@ def read(obj: Object) -> Network:
 def _is_crowded(call: NetworkCall) -> bool:
     """Tell whether the VPC has more routes than a listing of its peerings should carry."""
     status = call.past.status
-    by_sets = call.settings.route_writer is RouteWriter.CONTROLLER
-    if not (by_sets and isinstance(status, NetworkStatus)):
+    if not isinstance(status, NetworkStatus):
         return False
     connected = sum(member.peering_id is not None for member in status.peerings)
     return connected * len(status.route_tables) > _MOST_ROWS
@@ -49,13 +47,12 @@ def _is_crowded(call: NetworkCall) -> bool:
 
 def _only_watches(call: NetworkCall) -> bool:
     """Tell whether it has nothing to write, while the route controller has routes to add."""
-    status, connections = call.past.status, call.neighbours.connections
+    status = call.past.status
     tables = status.route_tables if isinstance(status, NetworkStatus) else ()
     return (
         needs.is_settled(call)
         and not (call.composed.by_key or call.spec.gateway_endpoints)
         and not all(table.routed or table.skipped for table in tables)
-        and all(obj.request.writer is Writing.CONTROLLER for obj in connections)
     )
 
 
@@ -63,7 +60,7 @@ def needs_of(call: NetworkCall, time: Moment) -> needs.Needs:
     spec, connections = call.spec, call.neighbours.connections
     keys = {needs.NETWORKS, needs.CONNECTIONS + spec.vpc_id}
     due = time.read() // call.settings.poll_interval % _PEERINGS_EVERY == 0
-    if (due and not (needs.is_writing(call) or _is_crowded(call))) or call.past.status is None:
+    if (due and not _is_crowded(call)) or call.past.status is None:
         keys |= {f"{needs.PEERINGS}{kind}/{spec.vpc_id}" for kind in (api.PEERING, api.CLAIMED)}
     selectors = [
         spec.route_table_selector,

@@ -1,13 +1,12 @@
-"""Plan one PeeringNetwork: a shared VPC's endpoints and, with the ACK writer, its routes."""
+"""Plan one PeeringNetwork: a shared VPC's endpoints, and the report on its peerings."""
 
 from collections.abc import Iterator, Sequence
 
 from function.api.status import NEEDED, ConditionType, NetworkStatus, Phase, Reason, TableStatus
-from function.plan import endpoints, lifecycle, report
-from function.plan.intents import Intents, Writer, Written
+from function.plan import commands, endpoints, ledgers, lifecycle, report
+from function.plan.intents import Intents, Writer
 from function.plan.network import tenants, usage
 from function.plan.routes import capacity, selection, sharing
-from function.plan.routes.ownership import RouteIntent
 from function.plan.types.call import Condition, Moment, NetworkCall, VpcView
 from function.plan.types.result import Changes, Plan
 from function.topology.model import Snapshot
@@ -25,9 +24,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
             " only one; delete one of them"
         )
         duplicate = Condition(False, Reason.DUPLICATE_NETWORK, message)
-        return report.refused(
-            call, lifecycle.hand_over_tables(call), {ConditionType.ADMITTED: duplicate}
-        )
+        return report.refused(call, Changes(), {ConditionType.ADMITTED: duplicate})
     if snapshot.error:
         return report.blind(call, report.unreachable(snapshot), time)
     if not (snapshot.vpc or snapshot.offline) and report.verdict_stands(call, time):
@@ -53,7 +50,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
     offered = selection.offered(view)
     before = call.past.conditions.get(ConditionType.ROUTED)
     if not offered and before and before.status and report.verdict_stands(call, time):
-        # A network with no route or endpoint has no object to record its tables on.
+        # A network with no endpoint has no object to record its tables on.
         emptied = report.stale(
             "routeTableSelector suddenly matches no table; AWS's reply may be incomplete, so"
             " nothing is changed"
@@ -66,24 +63,21 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     spec, requests = call.spec, capacity.tenants(view)
     usable = frozenset(id_ for id_ in offered if not selection.why_skipped(view.vpc.tables[id_]))
     judged = tenants.judge(view, call, requests, usable)
-    wants = [each.want for each in judged if each.want]
     wanted = [
         endpoints.Wanted(endpoint, usable & selection.select(view, endpoint.route_table_selector))
         for endpoint in spec.gateway_endpoints
     ]
     gateways, changes, endpoints_ready = endpoints.plan(view, wanted, {})
-    writing = writer(view, Intents(endpoints=gateways, routes=wants))
-    changes.add(writing.changes)
-    if any(tenants.about_to_ask(view, obj) for obj in requests):
-        changes.wake_in(call.settings.poll_interval / 3)
+    changes.add(writer(view, Intents(endpoints=gateways)).changes)
+    old = ledgers.retire(view)
+    changes.add(old.changes)
 
-    members = tenants.members(call, judged, writing)
+    members = tenants.members(call, judged)
     count = sum(member.admitted for member in members)
     routed = Condition(True, Reason.ROUTED, f"admitted peerings: {count}; tables: {len(usable)}")
     if not offered:
         why = f"routeTableSelector matches no table of {spec.vpc_id}; correct it, or tag the tables"
         routed = Condition(False, Reason.NO_TABLES, why)
-    routed = next(iter(writing.troubles.values()), routed)
     awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
     quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
     ownerless = sharing.ownerless(view)
@@ -91,7 +85,8 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     living = {(member.namespace, member.name) for member in members}
     left = [each for each in ownerless if tuple(each.made_by.split("/")[:2]) not in living]
     warnings = (
-        *writing.warnings,
+        *old.warnings,
+        *_hanging(view),
         *usage.shortages(view, requests, quotas, namespaces),
         *_tenants_endpoints(view, usable),
         *sharing.across_namespaces(view, requests),
@@ -101,7 +96,7 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
         phase=Phase.ROUTING if awaited else Phase.READY,
         message=(awaited[0] if awaited else routed).message,
         peerings=members,
-        route_tables=tuple(_tables(view, offered, wants, writing)),
+        route_tables=tuple(_tables(view, offered, judged)),
         quotas=quotas,
         namespaces=namespaces,
         ownerless_connections=ownerless,
@@ -120,20 +115,29 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
 
 
 def _tables(
-    view: VpcView,
-    offered: frozenset[str],
-    wants: Sequence[RouteIntent],
-    writing: Written,
+    view: VpcView, offered: frozenset[str], judged: Sequence[tenants.Judged]
 ) -> Iterator[TableStatus]:
     for table in (view.vpc.tables[id_] for id_ in sorted(offered)):
-        asking = (want for want in wants if table.id in want.selected)
+        asking = (each for each in judged if table.id in each.tables)
         yield TableStatus(
             id=table.id,
             name=table.tags.get("Name"),
-            routed=all(table.carries(c, want.connection) for want in asking for c in want.allowed),
+            routed=all(table.carries(c, each.obj.known_id) for each in asking for c in each.ranges),
             aws_managed_prefix_lists=table.aws_lists,
-            skipped=selection.why_skipped(table) or writing.skipped.get(table.id),
+            skipped=selection.why_skipped(table),
         )
+
+
+def _hanging(view: VpcView) -> Iterator[str]:
+    """Describe connections that ended so shortly before their deletion that no call saw it."""
+    for obj in view.call.neighbours.connections:
+        if obj.deleting and not obj.retain and lifecycle.has_ended(view, obj):
+            kind = "vpcpeeringconnection.ec2.services.k8s.aws"
+            note = "services.k8s.aws/deletion-policy=retain"
+            yield (
+                f"ACK cannot delete {obj.known_id}, which has already ended; to let its object go: "
+                + commands.annotate(kind, obj.namespace, obj.name, note)
+            )
 
 
 def _tenants_endpoints(view: VpcView, shared: frozenset[str]) -> Iterator[str]:

@@ -1,21 +1,17 @@
 """A network's verdict on each of its peerings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from function.api.status import Member, NetworkStatus
 from function.plan import lifecycle
-from function.plan.intents import Written
 from function.plan.routes import capacity, policy, selection, sharing
-from function.plan.routes.conflicts import Tenant
-from function.plan.routes.ownership import RouteIntent
 from function.plan.types.call import Condition, NetworkCall, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import Mode, Owner
+from function.plan.types.records import Mode
 from function.plan.types.result import RefusalError
 from function.topology.model import End, State
-from function.topology.ranges import inside
+from function.topology.ranges import Cidr, inside
 
 _MAX_REFUSED = 100
 
@@ -24,7 +20,8 @@ class Judged(NamedTuple):
     obj: ObservedConnection
     member: Member
     grant: policy.Grant | None
-    want: RouteIntent | None  # None: it has no connection yet.
+    tables: frozenset[str]
+    ranges: frozenset[Cidr] = frozenset()  # Those that policy allows and AWS confirms.
 
 
 def _judge(view: VpcView, call: NetworkCall, obj: ObservedConnection) -> Judged:
@@ -47,23 +44,12 @@ def _judge(view: VpcView, call: NetworkCall, obj: ObservedConnection) -> Judged:
         refused = refusal.condition
     member = _refuse(member, refused) if refused else member
     if obj.known_id is None:
-        return Judged(obj, member, grant, None)
+        return Judged(obj, member, grant, frozenset(obj.request.tables))
 
     open_ = member.admitted and call.settings.manage_routes and call.settings.serves(obj.namespace)
     ranges = far.cidrs if open_ and far and seen and seen.state is State.ACTIVE else ()
-    old = obj.record.former
-    want = RouteIntent(
-        holder=str(replace(obj.owner or Owner("", obj.name), namespace=obj.namespace)),
-        former=str(replace(old, namespace=old.namespace or obj.namespace)) if old else None,
-        tenant=Tenant(obj.namespace, obj.known_id, grant),
-        connection=obj.known_id,
-        request=obj.request,
-        selected=selection.select(view, obj.request.selector),
-        allowed=frozenset(cidr for cidr in obj.request.destinations if inside(cidr, ranges)),
-        keep=obj.orphan or obj.record.owns,
-        takes_over=obj.record.taken_over and bool(grant and grant.may_take_over),
-    )
-    return Judged(obj, member.but(keeps_routes=want.keep), grant, want)
+    allowed = frozenset(cidr for cidr in obj.request.destinations if inside(cidr, ranges))
+    return Judged(obj, member, grant, selection.select(view, obj.request.selector), allowed)
 
 
 def _refuse(member: Member, why: Condition) -> Member:
@@ -75,36 +61,21 @@ def judge(
 ) -> list[Judged]:
     """Judge each request. One that there is no room for keeps its routes, and gains none."""
     judged = [_judge(view, call, obj) for obj in requests]
-    claims = []
-    for obj, _, grant, want in judged:
-        tables = usable & (want.selected if want else frozenset(obj.request.tables))
-        if not lifecycle.has_ended(view, obj):
-            claims.append(capacity.Claim.of(obj, tables, grant.max_routes if grant else None))
+    claims = [
+        capacity.Claim.of(obj, usable & tables, grant.max_routes if grant else None)
+        for obj, _, grant, tables, _ in judged
+        if not lifecycle.has_ended(view, obj)
+    ]
     refusals = capacity.refusals(view, claims)
-    for index, (obj, member, grant, want) in enumerate(judged):
+    for index, (obj, member, grant, tables, _) in enumerate(judged):
         if member.admitted and (why := refusals.get((member.namespace, member.name))):
-            frozen = want and replace(want, allowed=frozenset())
-            judged[index] = Judged(obj, _refuse(member, why), grant, frozen)
+            judged[index] = Judged(obj, _refuse(member, why), grant, tables)
     return judged
 
 
-def about_to_ask(view: VpcView, obj: ObservedConnection) -> bool:
-    """Tell whether a peering has yet to see its acceptance, after which it names its ranges."""
-    seen = view.vpc.connections.get(obj.known_id or "")
-    accepted = seen is not None and seen.state is State.ACTIVE
-    return accepted and obj.record.state is None and not obj.request.destinations
-
-
-def _with_trouble(each: Judged, written: Written) -> Member:
-    trouble = each.want and each.member.admitted and written.troubles.get(each.want.holder)
-    return (
-        each.member.but(reason=trouble.reason, message=trouble.message) if trouble else each.member
-    )
-
-
-def members(call: NetworkCall, judged: Sequence[Judged], written: Written) -> tuple[Member, ...]:
+def members(call: NetworkCall, judged: Sequence[Judged]) -> tuple[Member, ...]:
     """Return the peerings, with those that were refused before they made a request."""
-    requesting = (_with_trouble(each, written) for each in judged)
+    requesting = (each.member for each in judged)
     refused = call.neighbours.refused
     if refused is None:
         before = call.past.status.peerings if isinstance(call.past.status, NetworkStatus) else ()

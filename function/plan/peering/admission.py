@@ -7,11 +7,11 @@ from function.api.status import PeeringStatus, Phase, Reason
 from function.plan.peering import (
     checks,
     duplicates,
+    handover,
     identity,
     locate,
     moving,
     route_request,
-    switching,
 )
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import selection
@@ -20,6 +20,7 @@ from function.plan.types.call import PeeringCall, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.plan.types.records import RouteRequest
 from function.plan.types.result import RefusalError
+from function.plan.types.route_sets import Slot
 from function.topology.model import Snapshot
 
 
@@ -33,7 +34,7 @@ class Admitted(NamedTuple):
     ranges: route_request.Ranges
     request: RouteRequest
     tables: frozenset[str]  # Borrowed.
-    switch: switching.Switch
+    inherited: frozenset[Slot]  # Routes that its set is to adopt.
     predecessor: ObservedConnection | None = None  # Of the peering that it is to take over from.
 
 
@@ -113,8 +114,7 @@ def admit(
     )
     if old:
         moving.check_copy(view, spec, old.request, wanted)
-    switch = switching.plan(view, conn, wanted)
-    wanted = switch.request
+    wanted, inherited = handover.plan(view, conn, wanted)
     tenant = Tenant(call.namespace, conn.id, grant)
     if manages:
         checks.named_tables(view, spec, conn.previous)
@@ -127,4 +127,4 @@ def admit(
             )
             checks.routes(view, tenant, likely, None, tables)
         checks.share(view, conn, grant, wanted)
-    return Admitted(spec, conn, others, tenant, ranges, wanted, tables, switch, old)
+    return Admitted(spec, conn, others, tenant, ranges, wanted, tables, inherited, old)

@@ -1,9 +1,9 @@
-"""A peering's routes in tables that it does not own. Whoever writes them, AWS tells if they are."""
+"""A peering's routes in tables that it does not own. The route controller writes them."""
 
 import functools
 from collections.abc import Iterator, Sequence
 
-from function.api.status import Member, Reason, TableStatus, Writing
+from function.api.status import Reason, TableStatus
 from function.api.words import listed
 from function.plan import commands, lifecycle, steps
 from function.plan.intents import SetIntent, Written
@@ -11,114 +11,74 @@ from function.plan.peering.admission import Admitted
 from function.plan.peering.route_request import shown
 from function.plan.routes import selection
 from function.plan.routes.conflicts import Conflicts
-from function.plan.routes.ownership import RouteIntent
 from function.plan.steps import NewRoute, Step
-from function.plan.types.call import Condition, Network, VpcView
-from function.plan.types.records import TABLE_TAG
+from function.plan.types.call import GRACE, Condition, VpcView
+from function.plan.types.records import TABLE_TAG, Handover
 from function.plan.types.result import Progress
 from function.topology.model import Route, Table
 from function.topology.ranges import Cidr, inside, spell
 
-_WRITER_REASONS = (
-    Reason.WRITE_FAILED,
-    Reason.ROUTE_CONTESTED,
-    Reason.TABLE_HAS_WRITER,
-    Reason.WRONG_ACCOUNT,
-    Reason.TOO_LARGE,
-    Reason.QUOTA_EXCEEDED,
+_NO_CONTROLLER = Condition(
+    False,
+    Reason.CONTROLLER_MISSING,
+    "cannot write routes in existing tables: the cluster has no route controller; ask the platform"
+    " team to install it. Until then, the routes that are there stay as they are",
 )
-LONE_WARNING = (
-    "deleting this peering leaves its routes in the VPC's tables, because ACK writes them and the"
-    " VPC has no PeeringNetwork; to remove them, set manageRoutes: false first, and wait for Ready"
-)
-_LEAVING_WARNING = (
-    "this peering is switching to the ACK writer, and the route controller keeps its routes until"
-    " that is done. If this lasts, check that the controller is running, and that peerings which"
-    " share a table have a PeeringNetwork"
+_INSTALL = Step(
+    steps.PLATFORM_TEAM,
+    "this installs the route controller. Give it its IAM role first, as docs/install.md says",
+    ("kubectl apply -k package",),
 )
 _status = functools.lru_cache(maxsize=4096)(TableStatus)  # A VPC's peerings have the same rows.
 
 
-def plan(view: VpcView, admitted: Admitted) -> tuple[list[RouteIntent] | None, SetIntent | None]:
-    """Return the intents for ACK and for the controller. A network writes through ACK itself."""
-    conn, request, switch = admitted.conn, admitted.request, admitted.switch
-    if conn.id is None:
-        return None if view.network else [], None
+def plan(view: VpcView, admitted: Admitted) -> SetIntent | None:
+    conn, request = admitted.conn, admitted.request
+    if conn.id is None or not (request.route_set and view.has_route_sets):
+        return None
     peer = shown(view, conn) if conn.active else ()
-    intent = RouteIntent(
-        holder=str(view.call.owner),
-        tenant=admitted.tenant,
+    return SetIntent(
         connection=conn.id,
         request=request,
         selected=selection.select(view, request.selector),
         allowed=frozenset(cidr for cidr in request.destinations if inside(cidr, peer)),
-        keep=True,
         takes_over=admitted.spec.take_ownership,
+        account=_proven_account(view, admitted),
+        ended=conn.ended,
+        inherited=admitted.inherited,
     )
-    by_ack = None if view.network else [intent]
-    if request.writer is Writing.ACK:
-        return by_ack, None
-    account = _proven_account(view, admitted)
-    return by_ack, SetIntent(intent, account, conn.ended, switch.inherited, switch.releasing)
 
 
 def _proven_account(view: VpcView, admitted: Admitted) -> str | None:
     """Return the account for a new set, once ACK has acted there for this namespace."""
-    conn, writing = admitted.conn, admitted.request.writer
-    # A new set takes ACK's routes along, so it waits until their ledgers are listed.
-    unlisted = (
-        writing is Writing.TO_CONTROLLER and view.live and view.call.neighbours.tables is None
-    )
-    if (
-        not (conn.observed and conn.tracked and conn.active)
-        or unlisted
-        or writing is Writing.TO_ACK
-    ):
+    conn, inherits = admitted.conn, admitted.request.handover is not Handover.DONE
+    # A new set takes along what old ledgers give it, so it waits until they are listed.
+    unlisted = inherits and view.live and view.call.neighbours.tables is None
+    if unlisted or not (conn.observed and conn.tracked and conn.active):
         return None
     return conn.observed.account if view.vpc.account in (None, conn.observed.account) else None
 
 
 def retired(view: VpcView, admitted: Admitted) -> set[str]:
-    """Return the sets that go: that of an earlier connection, and one that ACK has relieved."""
-    sets, conn = view.call.composed.route_sets, admitted.conn
-    relieved = admitted.request.writer is Writing.ACK
+    """Return the sets of earlier connections that have no route left."""
     return {
         key
-        for key, each in sets.items()
-        if (relieved if each.connection == conn.id else not each.owned and each.is_seen)
+        for key, each in view.call.composed.route_sets.items()
+        if each.connection != admitted.conn.id and not each.owned and each.is_seen
     }
-
-
-def _member(view: VpcView, network: Network) -> Member | None:
-    me = (view.call.owner.namespace, view.call.owner.name)
-    members = network.status.peerings if network.status else ()
-    return next((member for member in members if (member.namespace, member.name) == me), None)
-
-
-def _reported(view: VpcView, network: Network) -> Written:
-    """Return what the network's status says of this peering's tables."""
-    tables = network.status.route_tables if network.status else ()
-    report = Written(skipped={t.id: t.skipped for t in tables if t.id and t.skipped})
-    member = _member(view, network)
-    if member and member.reason in _WRITER_REASONS:
-        trouble = Condition(False, str(member.reason), member.message or "")
-        report.troubles[str(view.call.owner)] = trouble
-    return report
 
 
 def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
     network = view.call.neighbours.networks.get(view.vpc.id)
-    by_ack = admitted.request.writer is Writing.ACK
-    written = _reported(view, network) if network and by_ack else written
     conn, request, selector = admitted.conn, admitted.request, admitted.spec.selector
     destinations = request.destinations if request.selector else ()
     # A table that cannot be written holds up Ready only if it, or its subnet, is named by ID.
     by_id = selector and (selector.ids or selector.subnet_ids)
     named = selection.select(view, selector) if by_id else frozenset()
-    writer = f"the network {network.name}" if network else "ACK"
-    writer, conflicts = writer if by_ack else "the route controller", Conflicts(view)
+    conflicts = Conflicts(view)
 
-    result, writable = Progress(), []
+    result, writable = Progress(troubles=list(_absent_controller(view, admitted))), []
+    result.steps += [_INSTALL] if _NO_CONTROLLER in result.troubles else []
     for table in (view.vpc.tables[id_] for id_ in sorted(admitted.tables)):
         missing = [cidr for cidr in destinations if not table.carries(cidr, conn.id)]
         skipped = selection.why_skipped(table) or written.skipped.get(table.id)
@@ -131,10 +91,8 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
             message = f"cannot write {table.id}: {skipped}; have its owner add {listed(missing)}"
             trouble = Condition(False, Reason.TABLE_HAS_WRITER, message)
         elif missing and conn.active:
-            waiting = f"waiting for {writer} to add {listed(map(spell, missing))} to {table.id}"
-            trouble = _blocked(conflicts, table, missing, admitted) or _wait(
-                view, table, written, waiting
-            )
+            waiting = _waiting(f"add {listed(map(spell, missing))} to {table.id}")
+            trouble = _blocked(conflicts, table, missing, admitted) or written.trouble or waiting
         result.troubles += [trouble] if trouble and (not skipped or table.id in named) else []
         writable += [] if skipped else [table]
         result.statuses.append(
@@ -150,29 +108,37 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         )
 
     if network is None:
-        result.warnings += written.warnings + conflicts.diversions(
-            writable, destinations, admitted.tenant
+        result.warnings += conflicts.diversions(writable, destinations, admitted.tenant)
+    elif conn.active and destinations and (withheld := named - selection.offered(view)):
+        message = (
+            f"the network {network.name} no longer lets peerings use {listed(sorted(withheld))};"
+            " change routeTableSelector, or ask the platform team"
         )
-        recorded = any(t.ledger and t.ledger.entries for t in view.call.composed.borrowed.values())
-        result.warnings += [LONE_WARNING] if by_ack and recorded and not view.call.orphan else []
-    elif conn.active and destinations:
-        withheld = named - selection.offered(view)
-        result.troubles += _unheeded(view, network, withheld, by_ack=by_ack, owns=conn.record.owns)
-    if not by_ack:
-        result.troubles += _unheeded_by_set(view, admitted)
-        result.warnings += [_LEAVING_WARNING] if request.writer is Writing.TO_ACK else []
-    if written.taken:
-        need = (
-            "another peering already writes one of this peering's route tables, and ACK can share"
-            " a table only if the VPC has a PeeringNetwork"
-        )
-        result.steps.insert(0, steps.network(conn.record.source, view.call.namespace, need))
+        result.troubles.append(Condition(False, Reason.NOT_ALLOWED, message))
+    result.troubles += _unheeded(view, admitted)
     if written.busy and not result.troubles:
-        # Unless a network writes them, Ready after an edit means that the old routes have left.
-        message = f"waiting for {writer} to finish with {listed(sorted(written.busy))}"
-        finishing = Condition(False, Reason.WAITING_FOR_ROUTES, message)
-        result.troubles.append(next(iter(written.troubles.values()), finishing))
+        # Ready after an edit means that the old routes have left.
+        finishing = _waiting(f"finish with {listed(sorted(written.busy))}")
+        result.troubles.append(written.trouble or finishing)
     return result
+
+
+def _waiting(what: str) -> Condition:
+    message = f"waiting for the route controller to {what}"
+    return Condition(False, Reason.WAITING_FOR_ROUTES, message)
+
+
+def _absent_controller(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
+    own = view.call.composed.route_sets.get(admitted.request.route_set)
+    if view.has_route_sets is False and (admitted.request.selector or admitted.inherited):
+        yield _NO_CONTROLLER
+    unanswered = view.live and own and not own.status.observed_generation
+    if own and unanswered and view.time.reached(own.created + GRACE):
+        message = (
+            f"cannot write routes in existing tables: the route controller has not answered the"
+            f" PeeringRouteSet {own.name}; ask the platform team to check that it is running"
+        )
+        yield Condition(False, Reason.CONTROLLER_MISSING, message)
 
 
 def _by_hand(view: VpcView, table: Table, routes: Sequence[NewRoute], skipped: str) -> Step:
@@ -202,44 +168,7 @@ def _blocked(
     return None
 
 
-def _wait(view: VpcView, table: Table, written: Written, message: str) -> Condition:
-    if table.id in written.taken:
-        return Condition(
-            False,
-            Reason.TABLE_HAS_WRITER,
-            f"cannot write {table.id}: another peering writes it; peerings share a table through a"
-            " PeeringNetwork, so ask the platform team for the one in nextSteps",
-        )
-    waiting = Condition(False, Reason.WAITING_FOR_ROUTES, message)
-    return written.troubles.get(str(view.call.owner), waiting)
-
-
-def _unheeded(
-    view: VpcView, network: Network, withheld: frozenset[str], *, by_ack: bool, owns: bool
-) -> Iterator[Condition]:
-    if withheld:
-        message = (
-            f"the network {network.name} no longer lets peerings use {listed(sorted(withheld))};"
-            " change routeTableSelector, or ask the platform team"
-        )
-        yield Condition(False, Reason.NOT_ALLOWED, message)
-    member = _member(view, network)
-    # Deleted before the network knows, an orphan would lose its routes.
-    if by_ack and view.call.orphan and not (member and member.keeps_routes):
-        message = (
-            f"waiting for {lifecycle.keeping(view.call)} to reach the network {network.name}; do"
-            " not delete this peering until it is Ready"
-        )
-        yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
-    elif by_ack and member and member.keeps_routes and not (view.call.orphan or owns):
-        message = (
-            f"waiting for deletionPolicy: Delete to reach the network {network.name}; deleting"
-            " this peering now would leave its routes"
-        )
-        yield Condition(False, Reason.WAITING_FOR_POLICY, message)
-
-
-def _unheeded_by_set(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
+def _unheeded(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
     conn, own = admitted.conn, view.call.composed.route_sets.get(admitted.request.route_set)
     if own and view.call.orphan and not own.orphan:
         message = (

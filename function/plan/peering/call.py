@@ -7,15 +7,14 @@ from typing import Any
 
 from function.api.errors import InvalidError, parse
 from function.api.peering import PeeringSpec, VpcRef
-from function.api.settings import RouteWriter
-from function.api.status import NEEDED, ConditionType, Phase, Reason, Writing
+from function.api.status import NEEDED, ConditionType, Phase, Reason
 from function.plan import lifecycle
-from function.plan.peering import by_tags, identity, switching
+from function.plan.peering import by_tags, identity
 from function.plan.types import needs
 from function.plan.types.call import OWN_NAMESPACE, Call, Condition, Moment, Network, PeeringCall
 from function.plan.types.needs import Needs
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import UNKNOWN_PEER
+from function.plan.types.records import UNKNOWN_PEER, Handover
 from function.plan.types.result import RefusalError
 from function.plan.types.route_sets import RouteSet
 from function.topology.model import End, Query, Search, State
@@ -62,10 +61,13 @@ def needs_of(call: PeeringCall, time: Moment) -> Needs:
     id_ = current.known_id if current else None
     # The plan would ask for the tables while a route is missing. Asking now saves a call.
     writing = (own := _set_in_the_past(call)) and not own.is_ready
-    if writing or switching.is_due(
-        call.settings, current.request.writer if current else Writing.ACK
-    ):
+    inherits = current is not None and current.request.handover is not Handover.DONE
+    if writing or inherits or current is None:
         keys.add(needs.TABLES + source.vpc)
+    # Composing a kind that the cluster lacks would fail the whole reconcile.
+    borrows = spec and spec.selector and spec.manage_routes and call.settings.manage_routes
+    if (borrows or inherits) and not call.composed.route_sets:
+        keys.add(needs.ROUTE_SET_KIND)
     query = Query(source, _max_age(call, time), bool(selectors), _new_peer(call), id_)
     keys |= {needs.CONNECTIONS + source.vpc + scope for scope in _scopes(call, query, network)}
     if spec:
@@ -81,13 +83,10 @@ def _scopes(call: PeeringCall, query: Query, network: Network | None) -> list[st
     """
     spec, current = call.spec, call.composed.connection
     peer = current.record.peer if current else query.peer
-    if current:
-        by_controller = current.request.writer is Writing.CONTROLLER
-    else:
-        by_controller = call.settings.route_writer is RouteWriter.CONTROLLER
+    inherits = current and current.request.handover is not Handover.DONE
     moves = spec and (spec.moved_to or spec.moved_from)
     shared = moves or lifecycle.is_kept_for_others(call, current)
-    if peer is None or shared or not (by_controller or needs.is_settled(call)):
+    if peer is None or shared or inherits:
         return [""]
     rules = network.spec.allow if network and network.spec else ()
     counted = any(rule.max_peerings is not None for rule in rules)
@@ -120,7 +119,7 @@ def awaited_set(call: Call, conditions: Mapping[Any, Condition]) -> RouteSet | N
         return None
     others = (conditions.get(type_) for type_ in NEEDED if type_ is not ConditionType.ROUTED)
     alone = all(each and each.status for each in others) and not call.composed.tables
-    if not (alone and current.request.writer is Writing.CONTROLLER):
+    if not (alone and current.request.handover is Handover.DONE):
         return None
     return call.composed.route_sets.get(current.request.route_set)
 

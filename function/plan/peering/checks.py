@@ -279,7 +279,7 @@ def share(view: VpcView, conn: OwnConnection, grant: Grant | None, wanted: Route
     call, tables = view.call, frozenset(wanted.tables)
     created = conn.observed.created if conn.observed else math.inf
     own = Claim(call.namespace, call.owner.name, created, conn.id, wanted, tables, grant.max_routes)
-    if not ((own.in_response or own.max_routes is not None) and own.missing(view)):
+    if own.max_routes is None or not own.missing(view):
         return
     others = [
         Claim.of(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from function.api.peering import is_table_id
-from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus, Writing
+from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.api.words import count, listed
-from function.plan import commands, endpoints, lifecycle, report, steps
+from function.plan import commands, endpoints, ledgers, lifecycle, report, steps
 from function.plan.intents import Intents, TableIntent, Writer
 from function.plan.peering import (
     borrowed_tables,
@@ -112,9 +112,10 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     settled = conn if unmoved else replace(conn, record=conn.record.but(moved_from=""))
     own_connection = connection.plan(view, spec, settled, admitted.others, admitted.request)
     written = writer(
-        view, Intents(own_connection, tables, gateways, *borrowed_tables.plan(view, admitted))
+        view, Intents(own_connection, tables, gateways, borrowed_tables.plan(view, admitted))
     )
-    for part in (written.changes, unwanted, peer_side.plan(view, spec, conn)):
+    old = ledgers.retire(view)
+    for part in (written.changes, unwanted, old.changes, peer_side.plan(view, spec, conn)):
         changes.add(part)
     changes.dropped |= borrowed_tables.retired(view, admitted)
     changes.dropped |= (
@@ -173,6 +174,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     )
     warnings = (
         *left.warnings,
+        *old.warnings,
         *lent.warnings,
         *leaving.warnings,
         *back.warnings,
@@ -191,7 +193,6 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         peer_cidrs=tuple(map(str, admitted.ranges.routed)),
         skipped_cidrs=tuple(map(str, admitted.ranges.skipped)),
         route_tables=statuses,
-        route_writer=None if admitted.request.writer is Writing.ACK else admitted.request.writer,
         flows=tuple(traffic.statuses) or None,
         next_steps=steps.write(next_steps),
         warnings=warnings[: report.MAX_WARNINGS],

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from function.api.peering import PeeringSpec
-from function.api.status import ConditionType, PeeringStatus, Phase, Reason, Writing
+from function.api.status import ConditionType, PeeringStatus, Phase, Reason
 from function.api.words import listed
 from function.plan import lifecycle, report
 from function.plan.peering import locate
@@ -23,7 +23,7 @@ from function.plan.peering.locate import OwnConnection
 from function.plan.types import records
 from function.plan.types.call import Condition, PeeringCall, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import OWNER_TAG, TABLE_TAG, Owner, RouteRequest
+from function.plan.types.records import OWNER_TAG, TABLE_TAG, Handover, Owner, RouteRequest
 from function.plan.types.result import Changes, Plan, RefusalError
 
 
@@ -147,15 +147,12 @@ def inherit(view: VpcView, conn: OwnConnection, old: ObservedConnection) -> OwnC
             f"movedFrom: cannot take over from {old.owner}: this peering must be new, and have the"
             f" same peer, role and existingPeeringId; create it again, as a copy of {old.owner}",
         )
-    # A new set has to adopt the routes, as it does those that ACK wrote.
-    by_set = old.request.writer is Writing.CONTROLLER
-    writer = Writing.TO_CONTROLLER if by_set else old.request.writer
     held = locate.follow(view, old)
     return replace(
         held,
         record=held.record.but(epoch=ours.epoch, retry=ours.retry, moved_from=str(old.owner)),
         observed=None,
-        previous=old.request.but(writer=writer, route_set=""),
+        previous=old.request.but(handover=Handover.BEGUN, route_set=""),
     )
 
 
@@ -202,15 +199,8 @@ def unfinished(
         untagged.append(conn.seen.id)
     if untagged:
         return f"ACK to tag {listed(untagged)}"
-    if request.writer is Writing.TO_CONTROLLER:
+    if request.handover is not Handover.DONE:
         return "the route controller to record the routes"
-    network = call.neighbours.networks.get(view.vpc.id)
-    members = network.status.peerings if network and network.status else ()
-    name = (old.namespace or call.namespace, old.name, conn.id)
-    listed_still = any((m.namespace, m.name, m.peering_id) == name for m in members)
-    renamed = name[:2] != (call.namespace, call.owner.name)
-    if network and request.writer is Writing.ACK and listed_still and renamed:
-        return f"the network {network.name} to record the routes"
     side = call.composed.peer_side
     if spec.peer_side and not (side and side.ready):
         return f"the peerSide peering: {side.message if side else 'it is being created'}"

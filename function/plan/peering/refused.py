@@ -27,8 +27,6 @@ def plan(
         conditions[ConditionType.AWS_REACHABLE] = report.unreachable(snapshot)
     if view:
         conditions[ConditionType.AWS_REACHABLE] = report.reachable(live=view.live)
-        if view.vpc.id in call.neighbours.networks:
-            changes.add(lifecycle.hand_over_tables(call))
         # The deletion of an object whose resource is gone would hang.
         for key, obj in call.composed.by_key.items():
             if key not in call.composed.connections and lifecycle.has_vanished(view, obj):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from function.api.common import Selector
 from function.api.peering import PeeringSpec
-from function.api.status import ConditionType, Reason
+from function.api.status import Reason
 from function.api.words import listed
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes.policy import Grant
@@ -90,15 +90,12 @@ def build(
     """Return the request, with the routes that were there before it asked for them."""
     previous = conn.previous or RouteRequest()
     judged, found = set(previous.tables), dict(previous.found)
-    routed = view.call.past.conditions.get(ConditionType.ROUTED)
-    waiting = view.network is None and routed and routed.reason == Reason.TABLE_HAS_WRITER
     if view.live:
         # Another peering's table is never written, and comes and goes as its tenant pleases.
         tables = frozenset(t for t in tables if TABLE_TAG not in view.vpc.tables[t].tags)
         for id_ in tables:
             table = view.vpc.tables[id_]
-            # In another's table, whatever appears is not this peering's work.
-            known = id_ in judged and not (waiting and id_ not in view.call.composed.borrowed)
+            known = id_ in judged
             found[id_] = tuple(
                 cidr
                 for cidr in destinations

@@ -1,24 +1,22 @@
-"""Routes to a peering's connection that no peering asks for, and that no writer will remove.
+"""Routes to a peering's connection that no peering asks for, and that no route set owns.
 
-A writer removes only what it has recorded. That leaves a route that was there before its peering,
+The controller removes only what a set owns. That leaves a route that was there before its peering,
 and one whose record was lost. Neither can be told from another tool's, so a person must decide.
 """
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
 from typing import NamedTuple
 
-from function.api.status import Writing
 from function.api.words import listed
 from function.plan import commands, steps
 from function.plan.peering import duplicates
 from function.plan.peering.admission import Admitted
 from function.plan.peering.route_request import shown
-from function.plan.routes import capacity, selection
+from function.plan.routes import selection
 from function.plan.steps import Step
 from function.plan.types.call import IMMINENT, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import TABLE_TAG, RouteRequest
+from function.plan.types.records import TABLE_TAG, Handover, RouteRequest
 from function.plan.types.result import Changes
 from function.plan.types.route_sets import RouteSet, Slot, in_order
 from function.topology.model import Route, Table
@@ -52,14 +50,14 @@ def judge(view: VpcView, admitted: Admitted) -> Unasked:
     ]
     for obj in users:
         slots -= _asked(view, obj.request, id_, slots)
-    slots -= _of_sets(tuple(call.composed.route_sets.values()), id_)
+    slots -= admitted.inherited | _of_sets(tuple(call.composed.route_sets.values()), id_)
     if not slots:
         return Unasked(Changes())
     # Peerings that share a connection are applied together, and the others may not show yet.
     if request.serial == 1 and not view.time.reached(request.changed + IMMINENT):
         return Unasked(Changes(wake=request.changed + IMMINENT - view.now))
 
-    # No writer takes up a route that nobody asks for, so the listings are needed only once.
+    # No set takes up a route that nobody asks for, so the listings are needed only once.
     known = _report(view, id_, slots)
     if call.past.status and known.warnings[0] in call.past.status.warnings:
         return known
@@ -67,13 +65,13 @@ def judge(view: VpcView, admitted: Admitted) -> Unasked:
     sets = call.neighbours.route_sets
     if call.neighbours.tables is None or (wants.wants_sets and sets is None):
         return Unasked(wants)
-    slots -= {*_of_ledgers(view, id_), *_of_sets(sets or (), id_)}
+    slots -= _of_sets(sets or (), id_)
     return _report(view, id_, slots)._replace(changes=wants) if slots else Unasked(wants)
 
 
 def _is_judged(view: VpcView, admitted: Admitted) -> bool:
     conn = admitted.conn
-    # The writers clear the blackholes of a connection that this cluster made.
+    # The controller clears the blackholes of a connection that this cluster made.
     cleared = conn.seen and view.owner_of(conn.seen.tags)
     # A peering that has never asked for a route leaves them all to another tool.
     has_asked = admitted.request.serial > 0
@@ -116,30 +114,14 @@ def _asked(view: VpcView, request: RouteRequest, connection: str, slots: Set[Slo
 
 def _has_sets(view: VpcView, users: Sequence[ObservedConnection]) -> bool:
     """Tell whether sets may hold such routes. A cluster that has none may not have their kind."""
-    by_sets = any(obj.request.writer is not Writing.ACK for obj in users)
-    return by_sets or bool(view.call.composed.route_sets)
+    if view.has_route_sets is not None:
+        return view.has_route_sets
+    return any(obj.request.route_set and obj.request.handover is not Handover.DUE for obj in users)
 
 
 def _of_sets(sets: Sequence[RouteSet], connection: str) -> set[Slot]:
     own = (each for each in sets if each.connection == connection)
     return {slot for each in own for slot in (each.owned | each.adopted) - each.orphaned}
-
-
-def _of_ledgers(view: VpcView, connection: str) -> Iterator[Slot]:
-    """Yield the routes that ACK's writers have recorded, and will remove."""
-    living = {str(view.call.owner)} | {
-        str(replace(obj.owner, namespace=obj.namespace))
-        for obj in capacity.tenants(view)
-        if obj.owner
-    }
-    for obj in (*view.call.composed.borrowed.values(), *(view.call.neighbours.tables or ())):
-        table = view.vpc.tables.get(obj.known_id or "")
-        if table is None or obj.deleting or selection.why_unsafe(view, table):
-            continue
-        for entry in (*(obj.ledger.entries if obj.ledger else ()), *obj.entries):
-            orphaned = entry.keep and entry.holder not in living
-            if entry.connection == connection and not orphaned:
-                yield table.id, entry.destination
 
 
 def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Unasked:

@@ -8,21 +8,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from function.api.status import Reason, Writing
+from function.api.status import Reason
 from function.plan import lifecycle
 from function.plan.routes.policy import Grant
 from function.plan.types.call import OWN_NAMESPACE, Condition, VpcView
 from function.plan.types.objects import ObservedConnection
 from function.plan.types.records import TABLE_TAG, Owner, RouteRequest
 from function.topology.model import State, Table
-from function.topology.ranges import Cidr, spell
-
-# What a network's response takes, in bytes. The rest of it is for the status and for errors.
-_USABLE = 0.85
-_OBJECT = 1000
-_TAG = 40
-_FOREIGN_ROUTE = 130
-_ROUTE_AND_ENTRY = 200
+from function.topology.ranges import Cidr
 
 
 @dataclass(frozen=True)
@@ -43,14 +36,6 @@ class Claim:
         return cls(
             obj.namespace, name, obj.created, obj.known_id, obj.request, frozenset(tables), most
         )
-
-    @property
-    def in_response(self) -> bool:
-        """Whether its routes take room in the network's response. A set's do not."""
-        return self.request.writer in (Writing.ACK, Writing.TO_ACK)
-
-    def size(self, cidr: Cidr) -> int:
-        return _ROUTE_AND_ENTRY + 2 * len(spell(cidr)) + len(self.namespace) + len(self.name)
 
     def missing(self, view: VpcView) -> list[tuple[str, Cidr]]:
         return [(t.id, c) for t, c in self.routes(view) if not t.has(c, self.connection)]
@@ -109,44 +94,23 @@ def too_many(view: VpcView, grant: Grant, namespace: str, owner: Owner | None) -
     )
 
 
-def _size(table: Table) -> int:
-    tags = sum(_TAG + len(key) + len(value) for key, value in table.tags.items())
-    return _OBJECT + tags + _FOREIGN_ROUTE * len(table.routes)
-
-
 def refusals(view: VpcView, claims: Sequence[Claim]) -> dict[tuple[str, str], Condition]:
     """Return why each claim that does not fit is refused, by its namespace and name."""
-    room = int(_USABLE * view.call.max_response)
-    through_ack = [claim for claim in claims if claim.in_response]
-    sizes = {id_: _size(table) for id_, table in view.vpc.tables.items() if through_ack}
-    most = sum(len(c.tables) * sum(map(c.size, c.request.destinations)) for c in through_ack)
-    if most + sum(sizes.values()) <= room and all(c.max_routes is None for c in claims):
+    if all(claim.max_routes is None for claim in claims):
         return {}
-
     used = _left_behind(view, claims)  # Routes, by namespace and table.
     for claim in claims:
-        for table, cidr in claim.routes(view):
-            if table.has(cidr, claim.connection):
-                used[claim.namespace, table.id] += 1
-                if claim.in_response:
-                    room -= sizes.pop(table.id, 0) + claim.size(cidr) - _FOREIGN_ROUTE
+        there = (table for table, cidr in claim.routes(view) if table.has(cidr, claim.connection))
+        used.update((claim.namespace, table.id) for table in there)
 
     refused = {}
     for claim in sorted(claims, key=lambda c: (c.request.changed, c.created, c.namespace, c.name)):
-        missing = claim.missing(view)
-        more = Counter((claim.namespace, table) for table, _ in missing)
-        missing = missing if claim.in_response else []
-        tables = {table for table, _ in missing}
-        size = sum(claim.size(cidr) for _, cidr in missing) + sum(sizes.get(t, 0) for t in tables)
+        more = Counter((claim.namespace, table) for table, _ in claim.missing(view))
         fullest = max((used[key] + count for key, count in more.items()), default=0)
         if claim.max_routes is not None and fullest > claim.max_routes:
             refused[claim.namespace, claim.name] = _over_cap(claim, fullest)
-        elif missing and size > room:
-            refused[claim.namespace, claim.name] = _too_large(view, claim)
         else:
             used += more
-            room -= size
-            sizes |= dict.fromkeys(tables, 0)
     return refused
 
 
@@ -168,14 +132,4 @@ def _over_cap(claim: Claim, count: int) -> Condition:
         Reason.QUOTA_EXCEEDED,
         f"cannot add its routes: the namespace {claim.namespace} may have {claim.max_routes} routes"
         f" in a table, and would have {count}; route fewer ranges, or ask for a higher maxRoutes",
-    )
-
-
-def _too_large(view: VpcView, claim: Claim) -> Condition:
-    return Condition(
-        False,
-        Reason.TOO_LARGE,
-        f"cannot route {len(claim.request.destinations)} ranges in {len(claim.tables)} tables: the"
-        f" objects of the network of {view.vpc.id} would exceed Crossplane's limit of"
-        f" {view.call.max_response} bytes; select fewer tables or route fewer ranges",
     )

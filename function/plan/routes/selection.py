@@ -53,13 +53,3 @@ def why_skipped(table: Table) -> str | None:
     if records.TABLE_TAG in table.tags:
         return "another peering owns it"
     return None
-
-
-def why_unsafe(view: VpcView, table: Table) -> str | None:
-    """Return why the network opens no window on a table."""
-    if not (view.network and view.network.skip_prefix_list_tables):
-        return None
-    lists = (s.route.destination for s in table.routes if isinstance(s.route.destination, str))
-    return next(
-        (f"it routes {id_}, and the network sets skipPrefixListTables" for id_ in lists), None
-    )

@@ -20,7 +20,7 @@ from function.topology.model import Listing, Search, Vpc
 GRACE = 120
 IMMINENT = 30  # For how long a controller is expected to act at any moment.
 SLOW = 4  # How many poll intervals a settled peering waits.
-MAX_RESPONSE = 4 * 1024 * 1024  # What Crossplane accepts, in bytes.
+LINGER = 300  # How long a table or a VPC stays chosen after it has stopped matching a selector.
 
 OWN_NAMESPACE = "own"  # A scope of connection objects.
 
@@ -127,6 +127,7 @@ class Neighbours:
     connections: Sequence[ObservedConnection] = ()
     tables: tuple[ObservedTable, ...] | None = None
     route_sets: tuple[RouteSet, ...] | None = None
+    route_set_kind: bool | None = None  # Whether the cluster has that CRD.
     named_tables: Mapping[str, Observed] = field(default_factory=dict)
     references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
     refused: tuple[Member, ...] | None = None
@@ -146,7 +147,7 @@ class Traits(NamedTuple):
 
     status: type[Status]
     conditions: tuple[ConditionType, ...]
-    governs: bool = False  # It writes a VPC's tables for other XRs, and must keep up with them.
+    governs: bool = False  # It reports on a VPC's other XRs, and must keep up with them.
     retains: bool = True  # Its deletionProtection also has its objects leave AWS as it is.
 
 
@@ -166,9 +167,6 @@ class Call:
     declared_orphan: bool = False  # So must an edit that removes one: deletionPolicy says so.
     protected: bool = False
     retry: str = ""
-    dismiss: str = ""  # The annotation whose change dismisses the warnings of lost routes.
-    max_response: int = MAX_RESPONSE
-    paced: bool = True  # Whether writes are made a few at a time. A preview needs only their sum.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,6 +201,12 @@ class VpcView:
     @property
     def now(self) -> int:
         return self.time.read()
+
+    @property
+    def has_route_sets(self) -> bool | None:
+        """Whether the cluster has that kind, or None if this call had no need to ask."""
+        call = self.call
+        return bool(call.composed.route_sets) or not self.live or call.neighbours.route_set_kind
 
     @property
     def tag(self) -> str:

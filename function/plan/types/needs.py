@@ -13,6 +13,7 @@ NETWORKS = f"{KEY_PREFIX}networks"
 CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC, or of a VPC and a scope.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
 ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.
+ROUTE_SET_KIND = f"{KEY_PREFIX}route-set-kind"
 PEERINGS = f"{KEY_PREFIX}peerings/"  # Of a kind and a VPC.
 MESH = f"{KEY_PREFIX}mesh/"  # Of a name.
 NAMED_TABLE = f"{KEY_PREFIX}name/"
@@ -29,10 +30,6 @@ def of_subnets(selectors: Iterable[Selector | None]) -> list[Selector]:
     return [selector for selector in selectors if selector and selector.uses_subnets]
 
 
-def is_writing(call: Call) -> bool:
-    return any(table.ledger and table.ledger.window for table in call.composed.borrowed.values())
-
-
 def is_settled(call: Call) -> bool:
     status = call.past.status if call.past.generation == call.generation else None
     return status is not None and status.phase is Phase.READY
@@ -45,8 +42,6 @@ def max_age(call: Call, *, waiting: bool = False, patient: bool = False) -> floa
         waiting: Something is about to happen, though the XR is Ready.
         patient: The route controller is at work, and a read would show only how far it has come.
     """
-    if is_writing(call):
-        return 0
     if patient and not waiting:
         return min(call.settings.poll_interval * SLOW * 0.9, GRACE / 2)
     return call.settings.poll_interval * (0.9 if is_settled(call) and not waiting else 1 / 3)

@@ -64,20 +64,18 @@ class ObservedConnection(Observed):
 @dataclass(frozen=True, kw_only=True)
 class ObservedTable(Observed):
     routes: tuple[Route, ...] = ()
-    ledger: Ledger | None = None  # Only a borrowed table has one.
+    ledger: str | None = None  # Only the old object of a borrowed table has one.
     retargets: tuple[Retarget, ...] = ()
     status_routes: tuple[SeenRoute, ...] = ()
     status_subnets: tuple[str, ...] = ()
-    ledger_text: str = "{}"  # A neighbour's ledger, which is seldom needed and slow to parse.
 
     @functools.cached_property
     def entries(self) -> tuple[records.Entry, ...]:
-        """The entries of a neighbour's ledger."""
-        return Ledger.model_validate_json(self.ledger_text).entries
+        return Ledger.model_validate_json(self.ledger or "{}").entries
 
     @property
-    def is_window(self) -> bool:
-        """Whether it is a borrowed table's object that ACK may write."""
+    def is_writable_ledger(self) -> bool:
+        """Whether it is a borrowed table's old object, through which ACK may still write."""
         return self.ledger is not None and not self.read_only
 
 
@@ -103,7 +101,7 @@ class Composed:
 
     connections: Mapping[str, ObservedConnection] = field(default_factory=dict)  # By key.
     tables: Mapping[str, ObservedTable] = field(default_factory=dict)  # Owned, by name.
-    borrowed: Mapping[str, ObservedTable] = field(default_factory=dict)  # By ID.
+    ledgers: Mapping[str, ObservedTable] = field(default_factory=dict)  # By the table's ID.
     endpoints: Mapping[str, ObservedEndpoint] = field(default_factory=dict)  # By service.
     peer_side: ObservedPeerSide | None = None
     route_sets: Mapping[str, RouteSet] = field(default_factory=dict)  # By key.
@@ -119,6 +117,6 @@ class Composed:
         return {
             **self.connections,
             **{records.table_key(name): obj for name, obj in self.tables.items()},
-            **{records.borrowed_key(id_): obj for id_, obj in self.borrowed.items()},
+            **{records.ledger_key(id_): obj for id_, obj in self.ledgers.items()},
             **{records.endpoint_key(service): obj for service, obj in self.endpoints.items()},
         }

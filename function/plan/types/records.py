@@ -13,8 +13,7 @@ from function.api import GROUP, NETWORK, PEERING
 from function.api.common import Selector
 from function.api.fields import CidrField, DestinationField, Record
 from function.api.peering import PeeringRef
-from function.api.status import Writing
-from function.topology.model import End, Route, State
+from function.topology.model import End, State
 from function.topology.ranges import Cidr
 
 PREFIX = f"{GROUP}/"
@@ -67,7 +66,7 @@ def table_key(name: str) -> str:
     return f"{KEY_PREFIX}table-{name}"
 
 
-def borrowed_key(table: str) -> str:
+def ledger_key(table: str) -> str:
     return f"{KEY_PREFIX}borrowed-{table}"
 
 
@@ -115,7 +114,7 @@ class Owner:
     def object_name(self, key: str) -> str:
         """Return a name of at most 63 characters, which no other owner or key has."""
         digest = hashlib.sha256(f"{self}/{key}".encode()).hexdigest()[:10]
-        part = key.removeprefix(KEY_PREFIX).removeprefix("borrowed-")
+        part = key.removeprefix(KEY_PREFIX)
         return f"{self.name[: 51 - len(part)].rstrip('-.')}-{part}-{digest}"
 
     def table_name(self, table: str) -> str:
@@ -170,8 +169,20 @@ class Reliance(Record):
     unread_since: int = 0  # What is not read is not missing, so the count stands still meanwhile.
 
 
+class Handover(enum.StrEnum):
+    """How far a route set has adopted the routes that its peering had before it."""
+
+    DUE = "ACK"  # Version 0.1 wrote the request, and ACK the routes.
+    BEGUN = "SwitchingToController"
+    DONE = "Controller"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Handover | None":
+        return cls.DUE if value == "SwitchingToACK" else None
+
+
 class RouteRequest(Record):
-    """The routes that a peering asks for. The writer of a table believes none of it unchecked."""
+    """The routes that a peering asks for. The controller believes none of it unchecked."""
 
     destinations: tuple[CidrField, ...] = ()
     selector: Selector | None = None  # None: it asks for no route in a borrowed table.
@@ -179,9 +190,8 @@ class RouteRequest(Record):
     changed: int = 0
     tables: tuple[str, ...] = ()  # The tables in which it has looked for routes already there.
     found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
-    # This tells ACK's writers of the sets. They cannot list a kind that a cluster may not have.
-    writer: Writing = Writing.ACK
-    route_set: str = ""  # The key of its set, or of its last one.
+    handover: Handover = Field(Handover.DUE, alias="writer")
+    route_set: str = ""  # The key of its set. It gets one only in a cluster that has that kind.
 
     def may_predate(self, table: str, cidr: Cidr) -> bool:
         """Tell whether a route may have been in a table before this request asked for it."""
@@ -208,49 +218,10 @@ class Entry(Record):
     destination: CidrField
     connection: str
     holder: str = ""
-    serial: int = 0
-    keep: bool = False  # Whether it stays when its request vanishes.
-    wrote: bool = False  # This writer added it, whatever a request says that it found.
-    seen: bool = False
-    unwanted_since: int = 0
-    failures: int = 0
-    failed_at: int = 0
-    blamed_at: int = 0  # When ACK stopped at this route. The latest to be blamed goes last.
-    retry_at: int = 0
-    error: str = ""  # Empty after a failure: another tool deleted the route.
-
-
-class ForeignRoute(Record):
-    """Another tool's route."""
-
-    destination: DestinationField
-    targets: tuple[tuple[str, str], ...]
-    at: int = 0  # When it was lost.
-    dismiss: str = ""  # The value that the writer's annotation had then.
-
-    @classmethod
-    def of(cls, route: Route, at: int = 0, dismiss: str = "") -> "ForeignRoute":
-        return cls(destination=route.destination, targets=route.targets, at=at, dismiss=dismiss)
-
-    @property
-    def route(self) -> Route:
-        return Route(self.destination, self.targets)
-
-
-class Window(Record):
-    """A change under way."""
-
-    opened: int
-    add: tuple[CidrField, ...] = ()
-    remove: tuple[CidrField, ...] = ()
-    stale_status: bool = False  # ACK's status showed the change beforehand, so it proves nothing.
-    unspelled: tuple[ForeignRoute, ...] = ()  # Routes whose target the spec has no field for.
+    keep: bool = False  # It was to stay after its peering, for as long as its connection.
 
 
 class Ledger(Record):
-    """A borrowed table's memory."""
+    """The routes that ACK added to a borrowed table, up to version 0.1. It is only ever read."""
 
     entries: tuple[Entry, ...] = ()
-    window: Window | None = None
-    rest_until: int = 0
-    lost: tuple[ForeignRoute, ...] = ()

@@ -25,8 +25,8 @@ class Event(NamedTuple):
 class Changes:
     """What is to become of the objects, by key.
 
-    An observed object that is named nowhere here is held: emitted as it stands, except that a
-    borrowed table is closed. So only `dropped` can shrink the desired state.
+    An observed object that is named nowhere here is held: emitted as it stands. So only `dropped`
+    can shrink the desired state.
     """
 
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -34,9 +34,6 @@ class Changes:
     retain: dict[str, bool] = field(default_factory=dict)  # A held object's new deletion policy.
     offer: Owner | None = None  # The held objects stand still, for this owner to take over.
     reliance: dict[str, Reliance] = field(default_factory=dict)  # For held objects too.
-    events: list[Event] = field(default_factory=list)
-    windows: dict[str, int] = field(default_factory=dict)  # When each open one opened, by table.
-    lost: dict[str, int] = field(default_factory=dict)  # Others' missing routes, by table.
     wake: float | None = None  # Seconds until something falls due.
     wants_tables: bool = False  # It could do more, given a listing of all RouteTable objects.
     wants_sets: bool = False  # Likewise, of the VPC's route sets. Only along with the tables.
@@ -48,9 +45,6 @@ class Changes:
         self.objects |= other.objects
         self.dropped |= other.dropped
         self.retain |= other.retain
-        self.events += other.events
-        self.windows |= other.windows
-        self.lost |= other.lost
         self.wants_tables |= other.wants_tables
         self.wants_sets |= other.wants_sets
         if other.wake is not None:

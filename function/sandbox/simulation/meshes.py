@@ -10,7 +10,7 @@ from function.api.words import listed
 from function.plan.types import records
 from function.plan.types.sides import Side
 from function.sandbox.cloud import Call, model
-from function.sandbox.kube import Object, Ref
+from function.sandbox.kube import Object
 from function.sandbox.simulation.inputs import Mesh
 from function.sandbox.simulation.run import Simulation
 
@@ -74,12 +74,9 @@ class Meshes:
         return vpc in self._alone
 
     def composed(self, obj: Object) -> bool:
-        """Tell whether an object is a side, a side's own, or a table borrowed for sides."""
-        metadata, networks = obj["metadata"], self._simulation.gitops.networks
+        """Tell whether an object is a side, or a side's own."""
+        metadata = obj["metadata"]
         owner = metadata["ownerReferences"][-1]
-        network = networks.get(Ref(api.API_VERSION, owner["kind"], "", owner["name"]))
-        if network and dig(metadata, "labels", records.BORROWED_LABEL):
-            return self.is_theirs(network.vpc_id)
         return metadata["uid"] in self._uids or owner["uid"] in self._uids
 
     def caused(self, call: Call) -> bool:

@@ -9,8 +9,7 @@ from function import api
 from function.api import protection
 from function.api.objects import dig
 from function.api.status import Reason
-from function.plan.routes.ownership import LINGER
-from function.plan.types.call import GRACE
+from function.plan.types.call import GRACE, LINGER
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.cloud.model import Vpc
 from function.sandbox.controller import condition

@@ -1,7 +1,7 @@
 """Manifests, and the world that they are applied to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,10 +91,6 @@ class Scene:
     @property
     def is_made_up(self) -> bool:
         return not (self.file or self.snapshot)
-
-    def with_writer(self, writer: str) -> "Scene":
-        settings = self.world.settings | {"routeWriter": writer}
-        return replace(self, world=self.world.model_copy(update={"settings": settings}))
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -67,17 +67,13 @@ class Story:
         }
         for ref, obj in sorted(self._composed.items()):
             own = _note(obj, RESOURCE_NAME).startswith(records.KEY_PREFIX)
-            who, id_ = "function" if own else "stand-in", _note(obj, records.ID)
+            who = "function" if own else "stand-in"
             read_only = _note(obj, ack.READ_ONLY) == "true"
             if ref not in before and self.meshes.composed(obj):
                 self._routine.add(ref)
             who = UNTOLD if ref in self._routine else who
             if ref not in before:
                 yield who, f"emits {ref}{', to adopt read-only' if read_only else ''}"
-            elif _note(obj, records.LEDGER) and read_only != (
-                _note(before[ref], ack.READ_ONLY) == "true"
-            ):
-                yield who, f"makes {id_} {'read-only again' if read_only else 'writable'}"
         for ref in sorted(before.keys() - self._composed.keys()):
             owner = before[ref]["metadata"]["ownerReferences"][-1]
             if ref in self._routine:

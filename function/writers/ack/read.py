@@ -20,7 +20,6 @@ from function.plan.types.objects import (
 )
 from function.plan.types.records import (
     ConnectionRecord,
-    Ledger,
     Owner,
     Reliance,
     Retargets,
@@ -137,14 +136,13 @@ def connection(obj: Object) -> ObservedConnection:
 
 
 def table(obj: Object) -> ObservedTable:
-    ledger = dig(obj, "metadata", "annotations", records.LEDGER)
     retargets = dig(obj, "metadata", "annotations", records.RETARGETS)
     status = obj.get("status") or {}
     associations = status.get("associations") or ()
     return ObservedTable(
         **_common(obj, ack.TABLE),
         routes=tuple(s.route for s in map(routes.read, dig(obj, "spec", "routes") or ()) if s),
-        ledger=None if ledger is None else Ledger.model_validate_json(ledger),
+        ledger=dig(obj, "metadata", "annotations", records.LEDGER),
         retargets=Retargets.model_validate_json(retargets).routes if retargets else (),
         status_routes=tuple(filter(None, map(routes.read, status.get("routeStatuses") or ()))),
         status_subnets=tuple(a["subnetID"] for a in associations if a.get("subnetID")),
@@ -154,9 +152,8 @@ def table(obj: Object) -> ObservedTable:
 def neighbour(obj: Object) -> ObservedTable:
     """Read another's RouteTable. One that is unreadable still claims its table."""
     try:
-        text = dig(obj, "metadata", "annotations", records.LEDGER)
-        ledger = None if text is None else Ledger()
-        return ObservedTable(**_common(obj, ack.TABLE), ledger=ledger, ledger_text=text or "{}")
+        ledger = dig(obj, "metadata", "annotations", records.LEDGER)
+        return ObservedTable(**_common(obj, ack.TABLE), ledger=ledger)
     except UNREADABLE:
         return ObservedTable(name="", namespace="", id=dig(obj, "status", ack.ID_FIELDS[ack.TABLE]))
 

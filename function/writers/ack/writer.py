@@ -1,15 +1,13 @@
 """Turn intents into ACK's objects."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from function.plan import commands, lifecycle
 from function.plan.intents import ConnectionIntent, EndpointIntent, Intents, Written
 from function.plan.types import records
 from function.plan.types.call import VpcView
 from function.plan.types.result import Changes
 from function.writers import ack
-from function.writers.ack import borrowed_tables, objects, owned_tables
+from function.writers.ack import objects, owned_tables
 
 # ACK resets nothing when a policy is removed, so the default is spelled out.
 ALLOW_ALL = (
@@ -19,17 +17,15 @@ ALLOW_ALL = (
 
 
 def write(view: VpcView, intents: Intents) -> Written:
-    if intents.routes is None:
-        written = Written(lifecycle.hand_over_tables(view.call))
-    else:
-        written = borrowed_tables.write(view, intents.routes)
+    written = Written()
     for table in intents.tables:
-        written.add(owned_tables.write(view, table))
+        one = owned_tables.write(view, table)
+        written.changes.add(one.changes)
+        written.tables |= one.tables
     for endpoint in intents.endpoints:
         written.changes.add(_endpoint(view, endpoint))
     if intents.connection:
         written.changes.add(_connection(view, intents.connection))
-    written.warnings += _hanging(view) if view.call.traits.governs else ()
     return written
 
 
@@ -97,14 +93,3 @@ def _endpoint(view: VpcView, intent: EndpointIntent) -> Changes:
         "tags": objects.waking_tags(view, intent.tags, observed, drifted=drifted),
     }
     return Changes({key: obj})
-
-
-def _hanging(view: VpcView) -> Iterator[str]:
-    """Describe connections that ended so shortly before their deletion that no call saw it."""
-    for obj in view.call.neighbours.connections:
-        if obj.deleting and not obj.retain and lifecycle.has_ended(view, obj):
-            kind, note = f"vpcpeeringconnection.{ack.GROUP}", f"{ack.DELETION_POLICY}=retain"
-            yield (
-                f"ACK cannot delete {obj.known_id}, which has already ended; to let its object go: "
-                + commands.annotate(kind, obj.namespace, obj.name, note)
-            )

@@ -6,9 +6,8 @@ from function.api.route_set import RouteGroup, RouteSetSpec
 from function.api.status import Reason
 from function.plan.intents import SetIntent, Written
 from function.plan.routes import selection
-from function.plan.routes.ownership import LINGER
 from function.plan.types import records
-from function.plan.types.call import Condition, VpcView
+from function.plan.types.call import LINGER, Condition, VpcView
 from function.plan.types.result import Changes
 from function.plan.types.route_sets import RouteSet, Selection, Slot, grouped
 from function.topology.ranges import overlap
@@ -17,8 +16,7 @@ _PASSING = (Reason.WAITING_FOR_ROUTES, Reason.ROUTED, Reason.SUSPENDED)
 
 
 def write(view: VpcView, intent: SetIntent) -> Written:
-    key, route = intent.route.request.route_set, intent.route
-    own = view.call.composed.route_sets.get(key)
+    own = view.call.composed.route_sets.get(intent.request.route_set)
     if own and (own.deleting or not view.live):
         return Written()
     if own is None and not intent.account:
@@ -32,18 +30,18 @@ def write(view: VpcView, intent: SetIntent) -> Written:
     if not (wanted or own):
         return written
     owned = own.owned if own else frozenset()
-    adopt = wanted if route.takes_over else wanted & (intent.inherited | _unrecorded(own))
+    adopt = wanted if intent.takes_over else wanted & (intent.inherited | _unrecorded(own))
     groups = (*grouped(wanted - adopt), *grouped(adopt, adopt=True))
-    memory = Selection(serial=route.request.serial, unmatched=unmatched)
+    memory = Selection(serial=intent.request.serial, unmatched=unmatched)
     written.changes.add(_object(view, intent, groups, memory))
     for since in unmatched.values():
         written.changes.wake_in(since + LINGER - view.now)
 
-    untaken = wanted - owned - own.orphaned if own and route.takes_over else ()
+    untaken = wanted - owned - own.orphaned if own and intent.takes_over else ()
     written.busy = {table for table, _ in (*(owned - wanted), *untaken)}
     for found in own.status.conditions if own and own.is_seen else ():
         if found.reason not in _PASSING:
-            written.troubles[route.holder] = Condition(False, found.reason, found.message)
+            written.trouble = Condition(False, found.reason, found.message)
     return written
 
 
@@ -54,12 +52,12 @@ def _unrecorded(own: RouteSet | None) -> frozenset[Slot]:
 
 def _asked(view: VpcView, intent: SetIntent, own: RouteSet | None, written: Written) -> set[Slot]:
     """Return the routes that the request asks for, less those that ACK would delete again."""
-    route, listing = intent.route, view.call.neighbours.tables
+    listing = view.call.neighbours.tables
     managed = {obj.known_id for obj in listing or () if obj.ledger is None}
     asked = set()
-    for table in (view.vpc.tables[id_] for id_ in route.selected & selection.offered(view)):
-        for cidr in () if selection.why_skipped(table) else route.allowed:
-            if not table.has(cidr, route.connection):
+    for table in (view.vpc.tables[id_] for id_ in intent.selected & selection.offered(view)):
+        for cidr in () if selection.why_skipped(table) else intent.allowed:
+            if not table.has(cidr, intent.connection):
                 written.changes.wants_tables = True
                 if table.id in managed:
                     written.skipped[table.id] = selection.MANAGED
@@ -74,7 +72,7 @@ def _kept(
     view: VpcView, intent: SetIntent, own: RouteSet | None
 ) -> tuple[set[Slot], dict[str, int]]:
     """Return the routes that stay though they may not be added, and since when tables linger."""
-    route, request = intent.route, intent.route.request
+    request = intent.request
     kept: set[Slot] = set()
     unmatched: dict[str, int] = {}
     if intent.ended:
@@ -93,12 +91,12 @@ def _kept(
             # Only the controller's own read can tell that a table is gone.
             kept |= {(id_, cidr)} & (own.owned if own else set())
         elif cidr not in successors:
-            replaced = all(table.carries(new, route.connection) for new in successors)
-            if id_ in route.selected and table.has(cidr, route.connection) and not replaced:
+            replaced = all(table.carries(new, intent.connection) for new in successors)
+            if id_ in intent.selected and table.has(cidr, intent.connection) and not replaced:
                 kept.add((id_, cidr))
-        elif id_ in route.selected:
+        elif id_ in intent.selected:
             # A route that a read lacks for a moment is still wanted.
-            if table.has(cidr, route.connection) or not _is_managed(view, id_):
+            if table.has(cidr, intent.connection) or not _is_managed(view, id_):
                 kept.add((id_, cidr))
         elif not edited:
             since = (own and own.selection.unmatched.get(id_)) or view.now
@@ -122,7 +120,7 @@ def _is_managed(view: VpcView, table: str) -> bool:
 
 def _unchecked(view: VpcView, intent: SetIntent) -> Changes:
     """Return the set of a local render. Without AWS, only tables that are named can be told."""
-    request = intent.route.request
+    request = intent.request
     if not (request.selector and request.destinations):
         return Changes()
     named = request.selector.ids if request.selector == Selector(ids=request.selector.ids) else ()
@@ -133,17 +131,15 @@ def _unchecked(view: VpcView, intent: SetIntent) -> Changes:
 def _object(
     view: VpcView, intent: SetIntent, groups: tuple[RouteGroup, ...], memory: Selection
 ) -> Changes:
-    call, key = view.call, intent.route.request.route_set
+    call, key = view.call, intent.request.route_set
     own = call.composed.route_sets.get(key)
-    orphan = call.orphan or intent.releasing
     spec = RouteSetSpec(
         region=view.region,
         account_id=own.spec.account_id if own else intent.account,
         vpc_id=view.vpc.id,
-        connection_id=intent.route.connection,
+        connection_id=intent.connection,
         routes=groups,
-        deletion_policy=DeletionPolicy.ORPHAN if orphan else DeletionPolicy.DELETE,
-        suspend=intent.releasing,
+        deletion_policy=DeletionPolicy.ORPHAN if call.orphan else DeletionPolicy.DELETE,
         operator_name=call.settings.operator_name,
         routes_per_table=call.settings.quotas.routes_per_table,
     )

@@ -233,11 +233,6 @@ spec:
                 description: 'If true, a peering may use a connection that another namespace''s peering
                   owns. Default: true.'
                 type: boolean
-              skipPrefixListTables:
-                description: 'If true, ACK writes no route table that has a route to a customer-managed
-                  prefix list, because a write can delete such a route. The route controller ignores this
-                  field. Default: false.'
-                type: boolean
               gatewayEndpoints:
                 description: Gateway VPC endpoints to create for the shared route tables, one for each
                   service.
@@ -335,7 +330,7 @@ spec:
                   them from AWS, and Orphan leaves them. Default: Delete.'
               deletionProtection:
                 description: 'If true, the API server refuses to delete the network. If its ackNamespace
-                  is deleted, its endpoints and its tenants'' routes stay in AWS. Default: false.'
+                  is deleted, its endpoints stay in AWS. Default: false.'
                 type: boolean
               quotas:
                 description: 'The AWS quotas for this VPC, if AWS has raised them. Default: the function''s
@@ -421,10 +416,6 @@ spec:
                     admitted:
                       description: False if the peering is refused.
                       type: boolean
-                    keepsRoutes:
-                      type: boolean
-                      description: True if the peering's routes would stay after its deletion, provided
-                        that its connection stays too.
                     reason:
                       type: string
                       description: Why the peering is refused or its routes are held up, as one word.

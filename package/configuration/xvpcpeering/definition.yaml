@@ -745,15 +745,6 @@ spec:
                   - routed
                   type: object
                 type: array
-              routeWriter:
-                description: What writes this peering's routes into existing route tables. The field is
-                  left out when that is ACK.
-                enum:
-                - ACK
-                - SwitchingToController
-                - Controller
-                - SwitchingToACK
-                type: string
               flows:
                 items:
                   properties:
