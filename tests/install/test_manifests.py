@@ -1,6 +1,8 @@
 """What `kubectl apply -k package` installs."""
 
 import os
+import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -106,6 +108,16 @@ def test_the_route_controller_runs_the_functions_image_and_is_monitored():
     }
     budget = objects["PodDisruptionBudget", NAME]["spec"]
     assert monitor["spec"]["selector"] == budget["selector"] == deployment["selector"]
+
+
+def test_the_manuals_kustomization_gives_both_programs_one_image(tmp_path):
+    (kustomization,) = tools.blocks("install-options.md", "yaml", "replacements:")
+    (tmp_path / "kustomization.yaml").write_text(kustomization)
+    shutil.copytree(PACKAGE, tmp_path / "package")
+
+    built = tools.output(tools.need("kubectl"), "kustomize", tmp_path)
+
+    assert re.findall(r"registry.example.com/(\S+)", built) == ["mine:v0.2.0"] * 2
 
 
 def test_one_apply_installs_it_and_a_tenant_gets_only_peerings(plane):

@@ -19,7 +19,7 @@ from tests.support.world import REGION, Peering, World
 
 CONNECTION = "pcx-0123456789abcdef0"  # On a page, it stands for any connection.
 _ACCOUNTS = WorldFile(str(Path(__file__).with_name("accounts.yaml"))).world
-_EDITS = {"OPERATOR_NAME": "prod", "AWS_REGION": REGION, "ROUTE_WRITER": "Controller"}
+_EDITS = {"OPERATOR_NAME": "prod", "AWS_REGION": REGION}
 
 
 def _manifests(text):
@@ -62,7 +62,6 @@ class Follower:
         build(_ACCOUNTS, self.cloud)
         self.world.ack.accounts = dict(_ACCOUNTS.namespaces)
         self._shell = Shell(self.world, self._monkeypatch)
-        self._monkeypatch.delenv("ROUTE_WRITER")  # A page that needs it must say so.
 
     def open(self, page):
         """Turn to a page, and save each block whose first line names a file."""

@@ -11,8 +11,6 @@ from tests.install.tools import DOCS
 from tests.support.world import ACCOUNT, NAMESPACE, World
 from tests.test_protection import delete_namespace
 
-# The page's three columns for routes: the route writer, and whether each VPC has a network.
-WRITERS = [("Controller", False), ("ACK", True), ("ACK", False)]
 S3 = {"service": "s3"}
 # The sandbox has no CRDs. tests/cluster/test_route_controller.py deletes that one.
 CRD = "the CRD of the route sets"
@@ -27,8 +25,8 @@ def rows():
 class Scene:
     """Each method that a case names makes something Ready, and returns the act of deleting it."""
 
-    def __init__(self, writer, governed):
-        self.world = World(routeWriter=writer, validate=False)
+    def __init__(self, governed):
+        self.world = World(validate=False)
         self.cloud, self._governed = self.world.cloud, governed
         self.borrowed = [self.world.main]
         if governed:
@@ -128,7 +126,7 @@ class Scene:
             "only the network's endpoints are deleted": networks and gone == networks,
             "deleted": peerings and gone == peerings,
             "stay": (peerings or networks) and not gone,
-            "-": not (peerings or networks),
+            "it has none": not (peerings or networks),
         }
         state = {"active": "stays", "deleted": "deleted"}[cloud.peerings()[connection]]
         return [state, fate, *(words for words, holds in rest.items() if holds)]
@@ -139,13 +137,12 @@ class Scene:
         return {id_ for id_ in ids if name in self.cloud.tags(id_).get(OWNER_TAG, "").split("/")}
 
     def _fate(self, routes):
-        waits = {60: "removed", 220: "removed too early", 80: "removed after five minutes"}
-        for seconds, words in waits.items():
-            self.world.run(seconds)
-            (state,) = {self.cloud.route_state(*route) for route in routes}
-            if state is None:
-                return words
-        return {"active": "stay", "blackhole": "stay, as blackholes"}[state]
+        self.world.run(60)
+        if not any(self.cloud.route_state(*route) for route in routes):
+            return "removed"
+        self.world.run(300)
+        (state,) = {self.cloud.route_state(*route) for route in routes}
+        return {"active": "stay", "blackhole": "stay, as blackholes", None: "removed late"}[state]
 
 
 ORPHAN, PROTECTED = {"deletionPolicy": "Orphan"}, {"deletionProtection": True}
@@ -174,16 +171,16 @@ CASES = {
 }
 
 
+@pytest.mark.parametrize("governed", [False, True], ids=["no network", "networks"])
 @pytest.mark.parametrize("row", [row for row in rows() if row != CRD])
-def test_a_deletion_removes_what_the_table_says(row):
+def test_a_deletion_removes_what_the_table_says(row, governed):
     cells = rows()[row]
-    connection, *routes, rest = rows()[REQUESTED] if "as for each peering" in cells[0] else cells
+    expected = rows()[REQUESTED] if "as for each peering" in cells[0] else cells
 
-    for writer, cell in zip(WRITERS, routes, strict=True):
-        for method, spec in CASES[row] if cell != "-" else ():
-            scene = Scene(*writer)
-            delete = getattr(scene, method)(**spec)
-            assert scene.outcome(delete) == [connection, cell, rest], (writer, method)
+    for method, spec in CASES[row]:
+        scene = Scene(governed)
+        delete = getattr(scene, method)(**spec)
+        assert scene.outcome(delete) == expected, method
 
 
 def test_the_table_has_a_row_for_each_case():

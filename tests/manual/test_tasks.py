@@ -188,7 +188,6 @@ PAGES = {
     "cannot-connect.md": cannot_connect,
     "reachability.md": reachability,
     "own-xr.md": own_xr,
-    "ack-writer.md": lambda _: None,  # It has nothing to run.
 }
 
 
