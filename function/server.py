@@ -11,8 +11,7 @@ from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as grpcv1bet
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from function.memory import MAX_REQUEST_MIB as MAX_REQUEST_MIB
-from function.memory import limit_arenas as limit_arenas
+from function.memory import MAX_REQUEST_MIB
 
 GRACE_SECONDS = 20
 

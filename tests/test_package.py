@@ -1,13 +1,10 @@
-"""The files that are derived from the models, the links in the docs, and old import paths."""
+"""The files that are derived from the models, and the links in the docs."""
 
 import re
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import pytest
 
-from function import MOVED
 from function.api import reference, schema
 from function.api.mesh import MeshSpec
 from function.api.network import NetworkSpec
@@ -16,8 +13,6 @@ from function.api.route_set import RouteSetSpec
 from function.api.screen import inner_model
 from function.api.settings import Settings
 from function.api.status import Phase, Reason
-from function.aws.clients import Limiter
-from function.topology.model import Vpc
 from tests.support import schemas
 
 ROOT = Path(__file__).parents[1]
@@ -75,22 +70,6 @@ def test_every_link_between_pages_leads_somewhere():
             assert anchor in anchors, f"{page.name}: {link}"
 
 
-@pytest.mark.parametrize(("old", "new"), MOVED.items())
-def test_a_moved_module_still_imports_under_its_old_path(old, new):
-    was, now = import_module(f"function.{old}"), import_module(f"function.{new}")
-    own = (name for name, value in vars(now).items() if not isinstance(value, ModuleType))
-    assert all(getattr(was, name) is getattr(now, name) for name in own if name[0] != "_")
-
-
-def test_an_old_path_rebinds_no_name_of_a_new_package():
-    from function.ack import objects as old
-
-    from function.writers.ack import objects as new
-
-    assert old.__name__ == "function.plan.types.objects"
-    assert new.__name__ == "function.writers.ack.objects"
-
-
 @pytest.mark.skipif(not schemas.ack_specs(), reason="SCHEMAS_DIR does not name ACK's CRDs")
 def test_the_check_against_acks_crds_refuses_an_unknown_field():
     route = {"destinationCidrBlock": "10.0.0.0/8"}
@@ -98,12 +77,3 @@ def test_the_check_against_acks_crds_refuses_an_unknown_field():
 
     with pytest.raises(schemas.jsonschema.ValidationError, match="destinationCidrBlock"):
         schemas.check_emitted(table | {"spec": {"routes": [route]}})
-
-
-def test_released_arguments_are_still_taken():
-    assert Vpc("vpc-0a0a0a0a", name="apps").name == "apps"
-    slept = []
-    limiter = Limiter(0.2, clock=lambda: 0, sleep=slept.append)
-    for _ in range(2):
-        limiter.take(request=None)
-    assert slept == [5]

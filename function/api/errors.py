@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from function.api import screen
 from function.api.fields import quoted
-from function.api.screen import inner_model as inner_model
+from function.api.screen import inner_model
 
 M = TypeVar("M", bound=BaseModel)
 _SHOWN = 5

@@ -21,11 +21,7 @@ from pydantic.alias_generators import to_camel
 from function.api import GROUP
 from function.api.retired import without_retired
 from function.topology.model import TARGET_KINDS
-from function.topology.ranges import Cidr as Cidr
-from function.topology.ranges import Destination as Destination
-from function.topology.ranges import parse_destination as parse_destination
-from function.topology.ranges import parse_range
-from function.topology.ranges import spell as spell
+from function.topology.ranges import Cidr, Destination, parse_range, spell
 
 # AWS allows 50 tags. The rest is room for the function's own and ACK's.
 MAX_TAGS = 40

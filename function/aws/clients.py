@@ -149,7 +149,7 @@ class Limiter:
         self._at = clock()
         self._lock = threading.Lock()
 
-    def take(self, **_: object) -> None:
+    def take(self) -> None:
         with self._lock:
             now = self._clock()
             self._tokens = min(self._burst, self._tokens + (now - self._at) * self._rate) - 1

@@ -119,7 +119,6 @@ def vpc(
 ) -> Vpc:
     id_, aws_lists = item["VpcId"], {id_ for id_, each in lists.items() if each.aws_owned}
     parsed = (table(each, aws_lists) for each in tables if each["VpcId"] == id_)
-    tags = _tags(item)
     return Vpc(
         id=id_,
         account=item.get("OwnerId"),
@@ -129,7 +128,6 @@ def vpc(
         connections={c.id: c for c in sorted(connections, key=lambda c: c.id) if c.joins(id_)},
         endpoints={e.id: e for e in sorted(endpoints, key=lambda e: e.id)},
         prefix_lists=lists,
-        name=tags.get("Name"),
-        tags=tags,
+        tags=_tags(item),
         dhcp_options=item.get("DhcpOptionsId"),
     )

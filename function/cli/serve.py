@@ -27,7 +27,7 @@ def run(
     aws_rate: float,
     max_recv_message_size: int,
 ) -> None:
-    server.limit_arenas()
+    memory.limit_arenas()
     logging.configure(logging.Level.DEBUG if debug else logging.Level.INFO)
     try:
         environment = settings.from_environment(os.environ)

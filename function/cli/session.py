@@ -22,7 +22,7 @@ from function.aws.clients import Boto3Clients, Clients, ReadError
 from function.aws.saved import Saved, SnapshotError
 from function.aws.survey import Surveyor, Where
 from function.cli import display
-from function.cli.flags import Field as Field
+from function.cli.flags import Field
 from function.manifests.documents import ManifestError
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -10,7 +10,8 @@ from function.api.fields import Record
 from function.api.objects import dig
 from function.api.schema import FUNCTION
 from function.api.settings import Settings, with_input
-from function.manifests.objects import Manifest, ManifestError, validate
+from function.manifests.documents import ManifestError
+from function.manifests.objects import Manifest, validate
 
 GROUP = "apiextensions.crossplane.io"
 COMPOSITION, DEFINITION = "Composition", "CompositeResourceDefinition"

@@ -15,7 +15,6 @@ import yaml
 from yaml.composer import Composer
 from yaml.reader import ReaderError
 
-from function.api.dumper import Dumper as Dumper
 from function.api.fields import quoted
 from function.api.scalars import unquoted
 

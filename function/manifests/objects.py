@@ -16,8 +16,7 @@ from function.api.network import NetworkSpec
 from function.api.objects import dig, without_machinery
 from function.api.peering import PeeringSpec
 from function.manifests import documents
-from function.manifests.documents import ManifestError as ManifestError
-from function.manifests.documents import Node
+from function.manifests.documents import ManifestError, Node
 from function.plan.kinds import KINDS
 
 Spec = PeeringSpec | NetworkSpec | MeshSpec

@@ -12,14 +12,8 @@ from function.api.objects import dig, timestamp
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.manifests.compositions import Kinds
-from function.manifests.objects import (
-    Manifest,
-    ManifestError,
-    Spec,
-    check_metadata,
-    spec_of,
-    validate,
-)
+from function.manifests.documents import ManifestError
+from function.manifests.objects import Manifest, Spec, check_metadata, spec_of, validate
 from function.plan.types.records import Owner
 from function.wire.xr import identify
 from function.writers import ack

@@ -9,7 +9,8 @@ from google.protobuf.struct_pb2 import Struct
 
 from function import api
 from function.api.objects import dig
-from function.manifests.objects import Manifest, ManifestError
+from function.manifests.documents import ManifestError
+from function.manifests.objects import Manifest
 from function.plan.types import records
 from function.plan.types.records import Owner
 from function.plan.types.route_sets import RouteSet

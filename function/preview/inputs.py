@@ -10,7 +10,8 @@ from function.api.settings import Settings
 from function.api.words import count
 from function.manifests import compositions, subjects
 from function.manifests.compositions import Kinds
-from function.manifests.objects import Manifest, ManifestError
+from function.manifests.documents import ManifestError
+from function.manifests.objects import Manifest
 from function.manifests.subjects import Subject
 from function.plan.types import records
 from function.plan.types.records import Owner

@@ -14,9 +14,10 @@ from function.plan.mesh.progress import QUEUED
 from function.plan.types.call import Moment
 from function.plan.types.records import Owner
 from function.plan.types.result import RefusalError
+from function.preview.course import Course
 from function.preview.results import Pair, Result, Verdict
 from function.preview.routes import TableChange
-from function.preview.run import Course, Preview
+from function.preview.run import Preview
 
 _WORST_FIRST = (Verdict.REFUSED, Verdict.BLOCKED, Verdict.UNKNOWN, Verdict.DELETED, Verdict.READY)
 _FAILED = _WORST_FIRST[:2]

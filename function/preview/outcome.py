@@ -6,11 +6,8 @@ from function.api.fields import Record
 from function.api.status import Reason
 from function.api.words import listed
 from function.preview import gaps, meshes, results, routes
-from function.preview.flows import FlowChange as FlowChange
 from function.preview.gaps import Gap, Unlisted
-from function.preview.results import NewObject as NewObject
-from function.preview.results import Result as Result
-from function.preview.results import Verdict as Verdict
+from function.preview.results import Result, Verdict
 from function.preview.routes import TableChange
 from function.preview.run import Preview
 from function.topology.model import Connection

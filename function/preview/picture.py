@@ -7,9 +7,10 @@ from typing import NamedTuple
 from function.api.peering import PeeringSpec, Role
 from function.plan.types.records import Owner
 from function.preview.aws import NEW
+from function.preview.course import Course
 from function.preview.outcome import Outcome
 from function.preview.results import Pair, Result, Verdict
-from function.preview.run import Course, Preview
+from function.preview.run import Preview
 from function.topology.model import End, Side, Vpc
 
 
@@ -78,7 +79,7 @@ class Picture:
             end, read = side.end, self._today.get(side.end.vpc) or Vpc(side.end.vpc)
             known = self.vpcs.get(end.vpc, read)
             account, cidrs = known.account or end.account, known.cidrs or side.cidrs
-            self.vpcs[end.vpc] = Vpc(end.vpc, account, cidrs, name=read.name, region=end.region)
+            self.vpcs[end.vpc] = Vpc(end.vpc, account, cidrs, tags=read.tags, region=end.region)
         a, b = (side.end.vpc for side in sides)
         # Several peerings may use one connection.
         key: object = connection.id if connection else object()

@@ -7,8 +7,9 @@ from function.api.status import Reason
 from function.plan.peering import renaming
 from function.plan.types import records
 from function.plan.types.records import Owner
+from function.preview.course import Course
 from function.preview.routes import TableChange
-from function.preview.run import Course, Preview
+from function.preview.run import Preview
 
 
 def advice(preview: Preview, new: Course, tables: Sequence[TableChange]) -> list[str]:

@@ -13,9 +13,10 @@ from function.api.words import listed
 from function.plan.types.call import Condition
 from function.preview import flows, gaps, renames
 from function.preview.aws import NEW, Write
+from function.preview.course import Course
 from function.preview.flows import FlowChange
 from function.preview.routes import TableChange
-from function.preview.run import Course, Preview
+from function.preview.run import Preview
 
 
 class Verdict(enum.StrEnum):

@@ -20,8 +20,7 @@ from function.preview import api_server, live
 from function.preview.aws import Aws, Look
 from function.preview.cluster import Cluster
 from function.preview.composed import Composed
-from function.preview.course import Course as Course
-from function.preview.course import Place
+from function.preview.course import Course, Place
 from function.preview.route_sets import RouteSets
 from function.topology.model import Listing, Question, Side, Snapshot, State
 from function.wire import decode, structs

@@ -230,7 +230,6 @@ class Vpc:
     connections: Mapping[str, Connection] = field(default_factory=dict)
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prefix_lists: Mapping[str, PrefixList] = field(default_factory=dict)
-    name: str | None = None  # Its Name tag.
     shared: bool = False  # It is another account's than the reader's, so nothing in it was read.
     region: str = ""
     subnets: Mapping[str, Subnet] | None = None  # None: they were not read.
@@ -238,6 +237,10 @@ class Vpc:
     dhcp_options: str | None = None
     endpoints_read: bool = True  # A snapshot may lack them, and is of use even so.
     tags: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str | None:
+        return self.tags.get("Name")
 
     def with_subnets(self, subnets: Mapping[str, Subnet] | None) -> "Vpc":
         """Return a copy with subnets. It keeps the indexes, none of which depends on them."""

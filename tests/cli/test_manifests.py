@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from function.manifests import documents
-from function.manifests.objects import ManifestError, load, spec_of
+from function.manifests.documents import ManifestError
+from function.manifests.objects import load, spec_of
 
 CLEAN = """\
 apiVersion: peering.fn.crossplane.io/v1alpha1

@@ -11,7 +11,8 @@ from function.api.flows import Protocol
 from function.audit import path
 from function.cli import display, session
 from function.cli.check import text
-from function.cli.session import Exit, Field
+from function.cli.flags import Field
+from function.cli.session import Exit
 from function.manifests.documents import printable
 from function.topology.hops import Verdict
 from function.topology.trace import is_name

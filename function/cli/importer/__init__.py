@@ -8,6 +8,7 @@ from function.api.dumper import dump
 from function.api.fields import VpcId
 from function.api.words import count
 from function.cli import display, session
+from function.cli.flags import Field
 from function.cli.importer import setup, terraform
 from function.cli.session import Exit
 from function.importer import drafts, legacy, live, proof, reach
@@ -25,7 +26,7 @@ from function.manifests import objects
     "--vpc",
     "vpcs",
     multiple=True,
-    type=session.Field("id", VpcId),
+    type=Field("id", VpcId),
     help="Import only this VPC's side of its connections. Repeat it for more. Default: every VPC.",
 )
 @click.option(

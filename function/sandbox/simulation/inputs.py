@@ -15,7 +15,7 @@ from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
 from function.manifests import compositions, subjects
-from function.manifests.compositions import Step as Step
+from function.manifests.compositions import Step
 from function.manifests.objects import Manifest, check_metadata, spec_of, validate
 from function.plan.mesh import pairs
 from function.sandbox.kube import Object, Ref

@@ -10,7 +10,8 @@ from function import api
 from function.api.errors import InvalidError
 from function.aws.saved import Saved
 from function.manifests import documents
-from function.manifests.objects import WORLD_FILE, Manifest, ManifestError, load
+from function.manifests.documents import ManifestError
+from function.manifests.objects import WORLD_FILE, Manifest, load
 from function.sandbox.cloud import Cloud
 from function.sandbox.kube import Object
 from function.sandbox.simulation import inputs
