@@ -1,5 +1,5 @@
 # For simulate only: what is in AWS at the start.
-settings: {routeWriter: Controller, requireNetwork: true}    # As the install sets them.
+settings: {requireNetwork: true}    # As the install sets it.
 zones:
 - name: orders.internal
   vpcs: [vpc-0f1e2d3c4b5a69788, vpc-0a1b2c3d4e5f60718]

@@ -1,6 +1,6 @@
 # Route an existing connection into the tables of one Gardener cluster, found by the cluster's tag.
 # The table of a zone that is added later gets the route too. Gardener keeps changing these tables,
-# so this needs the route controller, which leaves Gardener's routes alone.
+# and its routes are left alone.
 # The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering

@@ -1,7 +1,5 @@
 # For simulate only: a cluster's three tables, in a VPC that also has a table of another cluster.
 region: eu-west-1
-settings:
-  routeWriter: Controller
 vpcs:
 - id: vpc-0a1b2c3d4e5f60718
   cidrs: [10.250.0.0/16]

@@ -1,6 +1,5 @@
 # A hub and its spokes as one object of the platform team. Each pair is routed both ways, and a new
-# VPC with the tag joins by itself. It needs ROUTE_WRITER=Controller, or else a PeeringNetwork for
-# each VPC. Tenants must have no rights in the two namespaces.
+# VPC with the tag joins by itself. Tenants must have no rights in the two namespaces.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: PeeringMesh
 metadata:

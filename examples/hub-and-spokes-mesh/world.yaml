@@ -1,6 +1,4 @@
 # For `simulate` only. Three VPCs have the tag, and the last one does not.
-settings:
-  routeWriter: Controller
 vpcs:
 - id: vpc-0a1b2c3d4e5f60718
   cidrs: [10.0.0.0/16]

@@ -90,8 +90,7 @@ def command(
     """Add and remove peerings' routes in AWS, until stopped.
 
     This runs the route controller, as the install does in the cluster. It changes route tables:
-    it keeps the routes of each PeeringRouteSet in place. The function creates those objects if it
-    has ROUTE_WRITER=Controller.
+    it keeps the routes of each PeeringRouteSet in place. The function creates those objects.
 
     It finds the cluster through $KUBECONFIG or its service account, and AWS credentials as the AWS
     CLI does.

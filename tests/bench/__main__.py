@@ -75,10 +75,9 @@ def plan(scale):
         _row(title, "not run: needs terraform", "")
         return
     theirs = versus.by_terraform(versus.Job(*size), "plan").seconds
-    for writer, target in (("Controller", "at most 0.03x"), ("ACK", "")):
-        ours = versus.plan(versus.Job(*size), writer).seconds
-        ratio = f"{ours / theirs:.3f}x: {ours:.1f} s and {theirs:.1f} s"
-        _row(f"{title}, {writer}, against Terraform", ratio, target)
+    ours = versus.plan(versus.Job(*size)).seconds
+    ratio = f"{ours / theirs:.3f}x: {ours:.1f} s and {theirs:.1f} s"
+    _row(f"{title}, against Terraform", ratio, "at most 0.03x")
 
 
 def apply(scale):

@@ -121,7 +121,7 @@ def network_request(world):
 
 
 def acceptance_to_routes(offsets):
-    """Return the longest time on the sandbox's clock, for both writers and all offsets."""
+    """Return the longest time on the sandbox's clock, with a network and without, at any offset."""
     times = []
     for governed in (False, True):
         for offset in offsets:

@@ -26,9 +26,9 @@ def _timed(work, spent, name):
     return timed
 
 
-def to_ready(peerings, tables, writer="Controller", *, network=True):
+def to_ready(peerings, tables, *, network=True):
     """Apply them all at once. The route controller keeps its default pace."""
-    world, spent, sent = fleet.new_world(routeWriter=writer), Counter(), []
+    world, spent, sent = fleet.new_world(), Counter(), []
     for _ in range(tables - 1):
         world.cloud.add_table(world.vpc)
     functions = world.crossplane.functions

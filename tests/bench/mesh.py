@@ -21,7 +21,7 @@ class Run(NamedTuple):
 
 def run(spokes, *, hub):
     """Peer VPCs of two accounts with each other, or with a hub."""
-    world = World(validate=False, routeWriter="Controller", quotas={"peeringsPerVpc": 125})
+    world = World(validate=False, quotas={"peeringsPerVpc": 125})
     world.cloud.quotas.active_peerings = 125
     estate, spent = Estate(world), []
     (name, function), *_ = world.crossplane.functions.items()

@@ -40,7 +40,7 @@ class Round(NamedTuple):
 
 def accounts(count):
     """Return the cost of one reconcile of each of so many Ready peerings, once no read is fresh."""
-    world = fleet.new_world(routeWriter="Controller")
+    world = fleet.new_world()
     ids = [str(100_000_000_000 + n) for n in range(count)]
     for account in ids:
         world.cloud.add_role(account, READER)
@@ -49,7 +49,7 @@ def accounts(count):
     world.run(120)
     reconciles = calls.reconciles(world, count)
     first, last = _sent(each[:-1] for each in reconciles), _sent(each[-1:] for each in reconciles)
-    with servers.function(world.cloud, ROUTE_WRITER="Controller") as (address, pid):
+    with servers.function(world.cloud) as (address, pid):
         for _ in range(3):  # The first two warm it up.
             time.sleep(Settings().poll_interval)
             before, began = len(world.cloud.calls), servers.cpu_seconds(pid)

@@ -28,7 +28,7 @@ class Estate(NamedTuple):
 
 def estate(tables, peerings):
     """Take that many peerings to Ready, each with a route in every table."""
-    world, sizes = fleet.new_world(routeWriter="Controller"), [(0, 0)]
+    world, sizes = fleet.new_world(), [(0, 0)]
     world.controller.stopped = True
     world.controller = RouteController(world, rate=QUICK_RATE)
     world.crossplane.on_response.append(lambda q, a: sizes.append((q.ByteSize(), a.ByteSize())))
@@ -52,7 +52,7 @@ def reads_per_poll(world, polls=4):
 
 def deletion_under_load():
     """Return how long 20 routes take to go at EC2's rate, and how many others then wait."""
-    world = fleet.new_world(routeWriter="Controller")
+    world = fleet.new_world()
     for number in range(99):
         world.cloud.add_table(world.vpc, {"tier": "private"} if number < 20 else {})
     small = world.live(routeTableSelector={"tags": {"tier": "private"}})

@@ -112,11 +112,11 @@ def by_terraform(job, command):
     return run
 
 
-def plan(job, writer):
+def plan(job):
     """Time the real command, with Python's start."""
     with job.served() as (folder, endpoint):
         (folder / "all.yaml").write_text(yaml.safe_dump_all(job.manifests()))
-        line = [sys.executable, "-m", "function", "plan", folder, "--route-writer", writer]
+        line = [sys.executable, "-m", "function", "plan", folder]
         env = servers.environment(endpoint)
         summary = json.loads(subprocess.check_output([*line, "-o", "json"], env=env))["summary"]
         assert summary["add"] == job.routes + len(job.peers), summary
@@ -135,7 +135,7 @@ def apply(job):
         plane.start()
         route_controller.install(plane)
         function = function_server.process(plane, endpoint, port)
-        function.configure(ROUTE_WRITER="Controller", **DEFAULTS)
+        function.configure(**DEFAULTS)
         writer = route_controller.Replica(plane, endpoint, "route-controller")
         writer.configure(**DEFAULTS)
         for process in (ack.install(plane, endpoint), function, writer):

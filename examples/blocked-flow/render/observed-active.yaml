@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-09f882ec251869057
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/orders-db
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":2,"changed":1767225603,"tables":["rtb-0a000000000000001"]}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":2,"changed":1767225603,"tables":["rtb-0a000000000000001"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'
@@ -48,12 +48,12 @@ status:
     ownerAccountID: '444455556666'
     region: us-west-2
   conditions:
-  - lastTransitionTime: '2026-01-01T00:00:04Z'
+  - lastTransitionTime: '2026-01-01T00:00:06Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
     type: ACK.ResourceSynced
-  - lastTransitionTime: '2026-01-01T00:00:04Z'
+  - lastTransitionTime: '2026-01-01T00:00:06Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
@@ -73,6 +73,35 @@ status:
     code: active
     message: Active
   vpcPeeringConnectionID: pcx-09f882ec251869057
+---
+apiVersion: peering.fn.crossplane.io/v1alpha1
+kind: PeeringRouteSet
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: vpc-peering-routes-a1e9a20d
+    peering.fn.crossplane.io/owner: team-a/orders-db
+    peering.fn.crossplane.io/selection: '{"serial":2}'
+    routes.peering.fn.crossplane.io/owned: '{"routes":[{"destinations":["10.16.0.0/16"],"routeTableIds":["rtb-0a000000000000001"]}],"addedAt":1767225603.844}'
+  labels:
+    crossplane.io/composite: orders-db
+    peering.fn.crossplane.io/source-vpc: vpc-0a1b2c3d4e5f60718
+  name: orders-db-routes-a1e9a20d-ecf5e1c349
+  namespace: team-a
+spec:
+  accountId: '444455556666'
+  connectionId: pcx-09f882ec251869057
+  deletionPolicy: Delete
+  operatorName: function-vpc-peering
+  region: us-west-2
+  routes:
+  - adopt: false
+    destinations:
+    - 10.16.0.0/16
+    routeTableIds:
+    - rtb-0a000000000000001
+  routesPerTable: 500
+  suspend: false
+  vpcId: vpc-0a1b2c3d4e5f60718
 ---
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering

@@ -61,7 +61,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-0a2040be4959d0e60
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/orders-db/VpcPeeringClaim
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"serial":1,"changed":1767225600}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"serial":1,"changed":1767225600,"writer":"Controller"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'

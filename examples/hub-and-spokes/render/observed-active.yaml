@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-020e99a989841745c
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/hub
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.0.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-0a43b39bcd597b72e"]}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.0.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-0a43b39bcd597b72e"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'
@@ -73,6 +73,36 @@ status:
     code: active
     message: Active
   vpcPeeringConnectionID: pcx-020e99a989841745c
+---
+apiVersion: peering.fn.crossplane.io/v1alpha1
+kind: PeeringRouteSet
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: vpc-peering-routes-a1e9a20d
+    peering.fn.crossplane.io/owner: team-a/hub
+    peering.fn.crossplane.io/selection: '{"serial":1}'
+    routes.peering.fn.crossplane.io/owned: '{"routes":[{"destinations":["10.0.0.0/16"],"routeTableIds":["rtb-00cb3f87c25cefee2","rtb-0a43b39bcd597b72e"]}],"addedAt":1767225603.814}'
+  labels:
+    crossplane.io/composite: hub
+    peering.fn.crossplane.io/source-vpc: vpc-0c000000000000001
+  name: hub-routes-a1e9a20d-d8b20be9e6
+  namespace: team-a
+spec:
+  accountId: '444455556666'
+  connectionId: pcx-020e99a989841745c
+  deletionPolicy: Delete
+  operatorName: function-vpc-peering
+  region: us-west-2
+  routes:
+  - adopt: false
+    destinations:
+    - 10.0.0.0/16
+    routeTableIds:
+    - rtb-00cb3f87c25cefee2
+    - rtb-0a43b39bcd597b72e
+  routesPerTable: 500
+  suspend: false
+  vpcId: vpc-0c000000000000001
 ---
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering

@@ -161,7 +161,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-03012c879f6f59e80
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/app
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"serial":1,"changed":1767225600}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"serial":1,"changed":1767225600,"writer":"Controller"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'

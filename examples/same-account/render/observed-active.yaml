@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-03012c879f6f59e80
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/tools
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"selector":{"tags":{"tier":"private"}},"serial":2,"changed":1767225603,"tables":["rtb-0e9148d0a50c7755d"]}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"selector":{"tags":{"tier":"private"}},"serial":2,"changed":1767225603,"tables":["rtb-0e9148d0a50c7755d"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'
@@ -73,3 +73,32 @@ status:
     code: active
     message: Active
   vpcPeeringConnectionID: pcx-03012c879f6f59e80
+---
+apiVersion: peering.fn.crossplane.io/v1alpha1
+kind: PeeringRouteSet
+metadata:
+  annotations:
+    crossplane.io/composition-resource-name: vpc-peering-routes-a1e9a20d
+    peering.fn.crossplane.io/owner: team-a/tools
+    peering.fn.crossplane.io/selection: '{"serial":2}'
+    routes.peering.fn.crossplane.io/owned: '{"routes":[{"destinations":["10.1.0.0/16"],"routeTableIds":["rtb-0e9148d0a50c7755d"]}],"addedAt":1767225603.11}'
+  labels:
+    crossplane.io/composite: tools
+    peering.fn.crossplane.io/source-vpc: vpc-0a1b2c3d4e5f60718
+  name: tools-routes-a1e9a20d-e5e5649fef
+  namespace: team-a
+spec:
+  accountId: '444455556666'
+  connectionId: pcx-03012c879f6f59e80
+  deletionPolicy: Delete
+  operatorName: function-vpc-peering
+  region: us-west-2
+  routes:
+  - adopt: false
+    destinations:
+    - 10.1.0.0/16
+    routeTableIds:
+    - rtb-0e9148d0a50c7755d
+  routesPerTable: 500
+  suspend: false
+  vpcId: vpc-0a1b2c3d4e5f60718

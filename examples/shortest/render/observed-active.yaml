@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-03012c879f6f59e80
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/orders-db
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-098e0bea3795ac502","rtb-0d3468f96b4e57871"]}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-098e0bea3795ac502","rtb-0d3468f96b4e57871"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'

@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-014569fda11cb7237
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/orders-db
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-0a000000000000002","rtb-0a000000000000003"]}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-0a000000000000002","rtb-0a000000000000003"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'

@@ -9,7 +9,7 @@ from function.sandbox.world import Sandbox
 from function.topology.ranges import Cidr
 
 _NODES = 3
-_ROUNDS = 100  # ACK writes a table only once it stands still, so the changes must end.
+_ROUNDS = 100  # Enough to outlast a peering's writes. The tables that are shown then stand still.
 
 
 def _nodes(pods: Cidr) -> Iterator[str]:
