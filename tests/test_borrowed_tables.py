@@ -1,10 +1,11 @@
-"""Tables that something else built: cases 15 to 20 and 24 to 30, lone and under a network."""
+"""Tables that something else built, with a network and without."""
 
 import itertools
 
 import pytest
 
-from function import metrics
+from function.sandbox.cloud.prefix_lists import CLOUDFRONT
+from tests.controller.sets import owned
 from tests.support.tables import crowd
 from tests.support.world import ACCOUNT, REGION, World
 
@@ -13,34 +14,17 @@ S3 = "pl-68a54001"
 
 
 @pytest.fixture(params=["lone", "network"])
-def writer(request, world):
-    """Run a test with each of the two writers."""
+def either(request, world):
+    """Run a test without a network, and with one."""
     return world.network() if request.param == "network" else None
 
 
-def _withdraw(peering, writer):
-    """End a peering in the way that removes its routes."""
-    if writer is None:
-        peering.edit(manageRoutes=False).until_ready()
+def _delete(peering):
     peering.delete()
     peering.world.run(400)
 
 
-def _time_writable(world, seconds, each_step=lambda: None):
-    opened, total, end = None, 0.0, world.clock.now() + seconds
-
-    def watch():
-        nonlocal opened, total
-        each_step()
-        now = world.clock.now()
-        total += now - opened if opened else 0
-        opened = now if world.writable() else None
-
-    world.run(end - world.clock.now(), watch)
-    return total / seconds
-
-
-def test_the_shortest_manifest_routes_every_table_and_later_ones(world, writer):
+def test_the_shortest_manifest_routes_every_table_and_later_ones(world, either):
     world.cloud.add_table(world.vpc)
     peering = world.live(peerCIDR=PEER)
     world.cloud.add_table(world.vpc)
@@ -51,21 +35,21 @@ def test_the_shortest_manifest_routes_every_table_and_later_ones(world, writer):
     world.assert_quiet()
 
 
-def test_every_kind_of_route_and_tag_is_as_before(world, writer):
+def test_every_kind_of_route_and_tag_is_as_before(world, either):
     crowd(world.cloud, world.vpc, ACCOUNT, REGION)
     routes, tags = world.cloud.routes(world.main), world.cloud.tags(world.main)
 
     peering = world.live()
     assert world.cloud.routes(world.main) == routes | {PEER: peering.id}
-    _withdraw(peering, writer)
+    _delete(peering)
 
     assert (world.cloud.routes(world.main), world.cloud.tags(world.main)) == (routes, tags)
-    touching = [call.action for call in world.cloud.writes("ack") if world.main in str(call.params)]
+    touching = [call.action for call in world.writes() if world.main in str(call.params)]
     assert touching == ["CreateRoute", "DeleteRoute"]
 
 
-@pytest.mark.parametrize("wait", [0, 120], ids=["before the mirror", "after it"])
-def test_a_foreign_change_at_rest_survives_a_restart_of_ack(world, writer, wait):
+@pytest.mark.parametrize("wait", [0, 120], ids=["before a poll", "after it"])
+def test_a_foreign_change_at_rest_survives_a_restart_of_the_controllers(world, either, wait):
     peering, transit = world.live(), world.target("tgw")
     world.run(60)
     world.cloud.add_route(world.main, "172.16.0.0/12", transit)
@@ -73,13 +57,14 @@ def test_a_foreign_change_at_rest_survives_a_restart_of_ack(world, writer, wait)
     world.run(wait)
 
     world.ack.restart()
+    world.controller.restart()
     world.assert_quiet()
 
     assert world.cloud.routes(world.main) == {PEER: peering.id, "172.16.0.0/12": transit}
     assert world.cloud.tags(world.main) == {"team": "net"}
 
 
-def test_a_route_deleted_by_hand_is_restored(world, writer):
+def test_a_route_deleted_by_hand_is_restored(world, either):
     peering = world.live()
     world.run(60)
 
@@ -90,7 +75,7 @@ def test_a_route_deleted_by_hand_is_restored(world, writer):
     assert not peering.events("RouteContested")
 
 
-def test_selection_by_id_subnet_and_tag(world, writer):
+def test_selection_by_id_subnet_and_tag(world, either):
     cloud = world.cloud
     private = cloud.add_table(world.vpc, {"tier": "private-a", "odd": "[x]?"})
     public = cloud.add_table(world.vpc, {"tier": "public"})
@@ -114,7 +99,7 @@ def test_selection_by_id_subnet_and_tag(world, writer):
         assert [table["id"] for table in peering.status["routeTables"]] == sorted(expected)
 
 
-def test_a_selector_that_matches_nothing_is_never_ready(world, writer):
+def test_a_selector_that_matches_nothing_is_never_ready(world, either):
     peering = world.peering(**world.peer(), routeTableSelector={"tags": {"tier": "none"}})
 
     assert "none matches" in peering.accepted().until("Routed", "NoTables")
@@ -122,7 +107,7 @@ def test_a_selector_that_matches_nothing_is_never_ready(world, writer):
     assert not peering.ready
 
 
-def test_a_table_of_another_vpc_is_refused(world, writer):
+def test_a_table_of_another_vpc_is_refused(world, either):
     peer = world.peer(account=ACCOUNT)
     theirs = world.cloud.main_table(peer["peerVpcId"])
 
@@ -131,7 +116,7 @@ def test_a_table_of_another_vpc_is_refused(world, writer):
     )
 
 
-def test_an_existing_connection_follows_a_clusters_tables(world, writer):
+def test_an_existing_connection_follows_a_clusters_tables(world, either):
     tag = {"kubernetes.io/cluster/shoot--a--b": "1"}
     first, id_ = world.cloud.add_table(world.vpc, tag), world.connection()
     peering = world.peering(existingPeeringId=id_, routeTableSelector={"tags": tag}).until_ready()
@@ -140,18 +125,15 @@ def test_an_existing_connection_follows_a_clusters_tables(world, writer):
     world.run(90)
     assert world.all_routes() == {world.main: {}, first: {PEER: id_}, second: {PEER: id_}}
 
-    _withdraw(peering, writer)
+    _delete(peering)
     assert world.cloud.peerings() == {id_: "active"}
     assert not any(world.all_routes().values())
 
 
-def test_the_routes_of_a_vanished_request_linger_for_five_minutes(world):
-    world.network()
+def test_the_routes_of_a_deleted_user_of_a_connection_go_at_once(world, either):
     world.peering(existingPeeringId=world.connection()).until_ready().delete()
 
-    world.run(290)
-    assert PEER in world.cloud.routes(world.main)
-    world.run(60)
+    world.run(15)
     assert PEER not in world.cloud.routes(world.main)
 
 
@@ -159,22 +141,24 @@ def test_the_routes_of_a_vanished_request_linger_for_five_minutes(world):
 def test_a_route_made_by_hand_is_used_and_left(world, network):
     id_ = world.connection()
     world.cloud.add_route(world.main, PEER, id_)
-    writer = world.network() if network == "before" else None
+    if network == "before":
+        world.network()
     peering = world.peering(existingPeeringId=id_).until_ready()
-    writer = world.network() if network == "in between" else writer
+    if network == "in between":
+        world.network()
     world.run(120)
 
-    _withdraw(peering, writer)
+    _delete(peering)
 
     assert world.cloud.routes(world.main) == {PEER: id_}
-    assert not world.cloud.writes("ack")
+    assert not world.writes()
 
 
 def test_the_blackhole_of_a_peering_that_is_made_again_is_replaced(world):
     peering = world.live()
-    assert "manageRoutes: false" in peering.status["warnings"][0]
-    peering.delete()
+    peering.edit(deletionPolicy="Orphan").until_ready().delete()
     world.run(60)
+    world.cloud.delete_peering(world.cloud.routes(world.main)[PEER])
     assert world.cloud.route_state(world.main, PEER) == "blackhole"
 
     world.apply(peering.document)
@@ -184,7 +168,7 @@ def test_the_blackhole_of_a_peering_that_is_made_again_is_replaced(world):
     assert world.cloud.route_state(world.main, PEER) == "active"
 
 
-def test_an_ended_connection_loses_its_routes_but_a_strangers_blackhole_stays(world, writer):
+def test_an_ended_connection_loses_its_routes_but_a_strangers_blackhole_stays(world, either):
     theirs = world.connection("10.99.0.0/16")
     world.cloud.add_route(world.main, "10.99.0.0/16", theirs)
     peering = world.live()
@@ -196,7 +180,7 @@ def test_an_ended_connection_loses_its_routes_but_a_strangers_blackhole_stays(wo
     assert world.cloud.routes(world.main) == {"10.99.0.0/16": theirs}
 
 
-def test_a_table_that_its_owner_deletes_is_dropped_and_never_made_again(world, writer):
+def test_a_table_that_its_owner_deletes_is_dropped_and_never_made_again(world, either):
     table = world.cloud.add_table(world.vpc)
     peering = world.live(routeTableSelector={"ids": [table, world.main]})
 
@@ -206,7 +190,7 @@ def test_a_table_that_its_owner_deletes_is_dropped_and_never_made_again(world, w
 
     assert [entry["id"] for entry in peering.status["routeTables"]] == [world.main]
     assert peering.ready
-    assert len(world.list("RouteTable")) == 1
+    assert owned(world) == {(world.main, PEER)}
     assert not world.writes("CreateRouteTable")
 
 
@@ -222,83 +206,30 @@ def test_a_lone_peering_warns_of_the_traffic_that_it_diverts(world):
     assert [event.message for event in peering.events("Notice")].count(warning) == 1
 
 
-def test_a_write_that_is_denied_for_good_leaves_the_table_closed_and_says_why(world, writer):
-    fault = world.cloud.fail("CreateRoute", "UnauthorizedOperation", party="ack")
+def test_a_write_that_is_denied_for_good_says_why(world, either):
+    fault = world.cloud.fail("CreateRoute", "UnauthorizedOperation", party="writer")
     peering = world.peering(**world.peer()).accepted()
 
-    assert 0 < _time_writable(world, 3600) < 0.02
+    world.run(3600)
+    assert fault.hits < 20
     assert peering.reason("Routed") == "WriteFailed"
     assert "UnauthorizedOperation" in peering.status["message"]
     fault.clear()
     peering.until_ready(timeout=3700)
 
 
-def test_a_route_that_another_tool_keeps_deleting_is_fought_for_ever_more_slowly(world, writer):
+def test_a_route_that_another_tool_keeps_deleting_is_fought_for_ever_more_slowly(world, either):
     def terraform():
         if PEER in world.cloud.routes(world.main):
             world.cloud.delete_route(world.main, PEER)
 
     peering = world.peering(**world.peer()).accepted()
 
-    assert 0 < _time_writable(world, 3600, terraform) < 0.02
+    world.run(3600, terraform)
     assert peering.reason("Routed") == "RouteContested"
     times = [call.time for call in world.writes("CreateRoute")]
     waits = [later - earlier for earlier, later in itertools.pairwise(times[1:])]
     assert [round(wait / 30) for wait in waits[:5]] == [1, 2, 4, 8, 16]
-
-
-def _open_window(world):
-    peering = world.live()
-    world.run(60)
-    world.ack.stopped = True
-    world.cloud.delete_route(world.main, PEER)
-    world.run_until(world.writable)
-    return peering
-
-
-@pytest.mark.parametrize("event", ["bad edit", "bad input", "outage", "exception"])
-def test_a_window_closes_whatever_happens(world, writer, event, monkeypatch):
-    peering = _open_window(world)
-    xr = writer or peering
-    if event == "bad edit":
-        xr.edit(typo=1)
-    elif event == "bad input":
-        world.restart_function(pollInterval="soon")
-    elif event == "outage":
-        world.cloud.fail("*", "Unavailable", party="function", status=503)
-    else:
-        world.expect_errors = True
-        monkeypatch.setattr("function.wire.decode._composed", lambda _: 1 / 0)
-
-    world.run(2)
-
-    assert not world.writable()
-    assert len(world.list("RouteTable")) == 1
-
-
-def test_a_window_closes_at_its_deadline_when_ack_is_down(world, writer):
-    peering = _open_window(world)
-
-    world.run(22)
-    assert not world.writable()
-    assert "ACK did not act" in peering.until("Routed", "WriteFailed")
-    world.ack.restart()
-    peering.until_ready()
-
-
-def test_a_foreign_route_that_differs_after_a_window_is_reported_with_its_cure(world):
-    transit = world.target("tgw")
-    world.cloud.add_route(world.main, "172.16.0.0/12", transit)
-    peering = _open_window(world)
-    # ACK swallows a failure of this call, and then deletes what it thinks is unlisted.
-    world.cloud.delete_route(world.main, "172.16.0.0/12")
-    world.run(25)
-
-    (event,) = peering.events("ForeignRouteChanged")
-    assert event.message.endswith(
-        f"aws ec2 create-route --region {REGION} --route-table-id {world.main}"
-        f" --destination-cidr-block 172.16.0.0/12 --transit-gateway-id {transit}"
-    )
 
 
 @pytest.mark.parametrize("spec", [{}, {"routeTables": [{"name": "a"}]}], ids=["borrowed", "owned"])
@@ -322,7 +253,7 @@ def test_a_read_that_still_shows_the_connection_pending_removes_nothing(governed
 
 
 @pytest.mark.parametrize("existing", [False, True], ids=["made", "existing"])
-def test_an_orphans_connection_and_routes_stay(world, writer, existing):
+def test_an_orphans_connection_and_routes_stay(world, either, existing):
     spec = {"existingPeeringId": world.connection()} if existing else world.peer()
     peering = world.peering(deletionPolicy="Orphan", **spec)
     id_ = (peering if existing else peering.accepted()).until_ready().id
@@ -343,7 +274,7 @@ def test_the_setting_manage_routes_overrides_every_spec():
     assert not world.writes("CreateRoute")
 
 
-def test_an_edited_range_is_added_before_the_old_one_is_removed(world, writer):
+def test_an_edited_range_is_added_before_the_old_one_is_removed(world, either):
     subnet = world.cloud.add_subnet(world.vpc, "10.0.1.0/24")
     peering = world.live(peerCIDR=PEER)
 
@@ -372,7 +303,7 @@ def test_an_endpoint_joins_the_borrowed_tables_that_have_none(world):
     world.assert_quiet()
 
 
-def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(world, writer):
+def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(world, either):
     edge = world.cloud.add_table(world.vpc)
     world.cloud.associate_gateway(edge, world.target("igw"))
     metadata = {"name": "theirs", "namespace": "infra"}
@@ -385,14 +316,14 @@ def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(
             "spec": {"vpcID": world.vpc},
         }
     )
-    owned = world.live("10.17.0.0/16", name="other", routeTables=[{"name": "a"}]).table("a")
+    another = world.live("10.17.0.0/16", name="other", routeTables=[{"name": "a"}]).table("a")
     managed = world.get("RouteTable", "theirs", "infra")["status"]["routeTableID"]
 
     peering = world.live()
     world.assert_quiet()
 
     skipped = {t["id"] for t in peering.status["routeTables"] if "skipped" in t}
-    assert skipped == {edge, managed, owned}
+    assert skipped == {edge, managed, another}
     assert "other-a" not in str(peering.status)
     assert {table for table, routes in world.all_routes().items() if PEER in routes} == {world.main}
     assert (
@@ -403,7 +334,7 @@ def test_tables_that_others_manage_are_skipped_and_listed_with_the_route_to_add(
 
 @pytest.mark.parametrize("wait", range(0, 16, 3))
 @pytest.mark.parametrize("spec", [{}, {"peerCIDR": PEER}], ids=["discovered", "given"])
-def test_routes_follow_acceptance_within_35_seconds(world, writer, spec, wait):
+def test_routes_follow_acceptance_within_35_seconds(world, either, spec, wait):
     for _ in range(11):
         world.cloud.add_table(world.vpc)
     peering = world.peering(**world.peer(), **spec).pending()
@@ -414,25 +345,7 @@ def test_routes_follow_acceptance_within_35_seconds(world, writer, spec, wait):
     assert world.run_until(lambda: all(world.all_routes().values()), timeout=35)
 
 
-def test_an_open_window_is_reported_even_when_calls_stop(world, monkeypatch):
-    fleet = metrics.Fleet(world.clock.now)
-    monkeypatch.setattr(metrics, "FLEET", fleet)
-
-    def windows():
-        (family,) = (f for f in fleet.collect() if f.name == "vpc_peering_window_open_seconds")
-        return {sample.labels["table"]: sample.value for sample in family.samples}
-
-    _open_window(world)
-    world.crossplane.stopped = True
-    world.run(600)
-    assert windows() == {world.main: pytest.approx(600, abs=2)}
-
-    world.crossplane.restart()
-    world.run(5)
-    assert windows() == {}
-
-
-def test_an_ended_peering_whose_route_is_already_gone_lets_go_of_the_table(world, writer):
+def test_an_ended_peering_whose_route_is_already_gone_lets_go_of_the_table(world, either):
     peering = world.live()
     world.run(60)
 
@@ -440,4 +353,22 @@ def test_an_ended_peering_whose_route_is_already_gone_lets_go_of_the_table(world
     world.cloud.delete_route(world.main, PEER)
     world.run(120)
 
-    assert not world.list("RouteTable")
+    assert owned(world) == set()
+
+
+@pytest.mark.parametrize("source", ["vgw", "eni"], ids=["a gateway", "a route server"])
+def test_a_route_that_was_learned_uses_no_quota(world, source):
+    world.cloud.add_route(world.main, "172.16.0.0/12", world.target(source), propagated=True)
+
+    network = world.network().until_ready()
+
+    assert {q["name"]: q["used"] for q in network.status["quotas"]}["routesPerTable"] == 1
+
+
+def test_a_prefix_list_of_aws_counts_by_its_weight(world):
+    world.cloud.add_route(world.main, CLOUDFRONT, world.target("igw"))
+    world.cloud.add_endpoint(world.vpc, "s3", [world.main])
+    network = world.network(quotas={"routesPerTable": 57}).until_ready()
+
+    assert {q["name"]: q["used"] for q in network.status["quotas"]}["routesPerTable"] == 57
+    world.peering(**world.peer(), peerCIDR=PEER).refused("QuotaExceeded")

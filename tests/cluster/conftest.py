@@ -11,10 +11,9 @@ CRDs are read from folders:
         ../share/crossplane/crds and ../share/ack-ec2-controller/crds, from the binary's folder.
     SCHEMAS_DIR: holds ack/ and crossplane/, with the few that the stand-ins need.
 
-Ask for `scene` to have ACK, or for `cluster` to have Crossplane and the function too. The fixtures
-`ack`, `crossplane` and `function` each have `kill()` and `start()`. A test that disturbs nobody
-asks for `stage` in place of `cluster`, and then runs at the same time as the others that do.
-`set_stage` is the same with the route controller.
+Ask for `scene` to have ACK, or for `cluster` to have all the programs. The fixtures `ack`,
+`crossplane`, `function` and `route_controller` each have `kill()` and `start()`. A test that
+disturbs nobody asks for `stage` in place of `cluster`, and runs together with the others that do.
 """
 
 import shutil
@@ -118,6 +117,7 @@ def crossplane(
         puppet_function.NAME: puppet.port,
         examples.TEMPLATES: templates.port,
     }
+    route_controller_process.install(plane)
     core = crossplane_core.start(plane, definitions, ports)
     try:
         plane.garbage_collector.start()
@@ -130,10 +130,6 @@ def crossplane(
 def route_controller(
     plane: ControlPlane, aws_endpoint: Endpoint, crossplane: Controller
 ) -> Iterator[Process]:
-    """The tests that come before the first to ask for this run on a cluster without the CRD."""
-    route_controller_process.install(plane)
-    plane.garbage_collector.kill()
-    plane.garbage_collector.start()
     replica = route_controller_process.Replica(plane, aws_endpoint, "route-controller")
     yield replica
     replica.kill()
@@ -155,53 +151,42 @@ def cluster(
     ack: Controller,
     crossplane: Controller,
     function: Process,
+    route_controller: Process,
 ) -> Iterator[Stage]:
     """A stage that has the controllers and AWS to itself."""
-    ack.start()
-    function.configure(ROUTE_WRITER=None)
-    function.start()
+    for program in (ack, function, route_controller):
+        program.start()
     stage = Stage(plane, aws_endpoint.cloud)
     yield stage
     # An XR cannot be cleared away without these, which the test may have killed.
-    function.start()
-    crossplane.start()
+    for program in (function, crossplane, route_controller):
+        program.start()
     stage.clear()
-
-
-def _together(request: pytest.FixtureRequest, writer: str | None) -> Iterator[together.Together]:
-    """Start every selected test that asks for a fixture. Each gets a `Stage` of its own."""
-    plane, endpoint, ack, function = map(
-        request.getfixturevalue, ("plane", "aws_endpoint", "ack", "function")
-    )
-    ack.start()
-    function.configure(ROUTE_WRITER=writer)
-    function.start()
-    items = (item for item in request.session.items if together.group(item) == request.fixturename)
-    runs = together.Together(items, lambda: Stage(plane, endpoint.cloud))
-    yield runs
-    runs.stop()
 
 
 @pytest.fixture(scope="package")
 def stage(
-    request: pytest.FixtureRequest, crossplane: Controller, ack: Controller, function: Process
+    request: pytest.FixtureRequest,
+    plane: ControlPlane,
+    aws_endpoint: Endpoint,
+    ack: Controller,
+    function: Process,
+    route_controller: Process,
 ) -> Iterator[together.Together]:
-    yield from _together(request, None)
-
-
-@pytest.fixture(scope="package")
-def set_stage(
-    request: pytest.FixtureRequest, route_controller: Process, function: Process
-) -> Iterator[together.Together]:
-    route_controller.start()
-    yield from _together(request, "Controller")
+    """Start every selected test that asks for this. Each gets a `Stage` of its own."""
+    for program in (ack, function, route_controller):
+        program.start()
+    items = filter(together.takes_part, request.session.items)
+    runs = together.Together(items, lambda: Stage(plane, aws_endpoint.cloud))
+    yield runs
+    runs.stop()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    if not (group := together.group(pyfuncitem)):
+    if not together.takes_part(pyfuncitem):
         return None
-    pyfuncitem.funcargs[group].finish(pyfuncitem)
+    pyfuncitem.funcargs["stage"].finish(pyfuncitem)
     return True
 
 
@@ -210,7 +195,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     places = [place for place, item in enumerate(items) if HERE in item.path.parents]
     # Those that run together come last, so that no process is killed under them.
-    ordered = sorted((items[place] for place in places), key=together.group)
+    ordered = sorted((items[place] for place in places), key=together.takes_part)
     for place, item in zip(places, ordered, strict=True):
         item.add_marker(pytest.mark.xdist_group("cluster"))
         items[place] = item

@@ -1,4 +1,4 @@
-"""The route controller: its own process, with no more rights than the overlay gives it."""
+"""The route controller: its own process, with no more rights than the install gives it."""
 
 import sys
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Self, TypeVar
 
 from function import api
-from function.plan.types import records
 from function.sandbox.cloud import Call, Cloud
 from function.sandbox.kube import Object, Ref
 from tests.cluster import aws
@@ -12,7 +11,6 @@ from tests.cluster.control_plane import ControlPlane
 from tests.cluster.kube import condition
 from tests.cluster.scene import Scene
 from tests.cluster.waiting import until
-from tests.cluster.windows import is_writable
 
 T = TypeVar("T")
 
@@ -165,15 +163,6 @@ class Stage(Scene):
             eventually(lambda: self.routes(vpc) == expected, "the routes")
         except AssertionError as error:
             raise AssertionError(f"{error} {expected}; they are {self.routes(vpc)}") from None
-
-    def borrowed(self) -> list[Object]:
-        return [o for o in self.ack_objects() if records.LEDGER in o["metadata"]["annotations"]]
-
-    def writable(self) -> list[Object]:
-        return list(filter(is_writable, self.borrowed()))
-
-    def until_closed(self) -> None:
-        eventually(lambda: not self.writable(), "every window to close")
 
     def until_no_objects(self) -> None:
         eventually(lambda: not self.ack_objects(), "ACK's objects to go")

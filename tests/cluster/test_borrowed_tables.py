@@ -1,4 +1,4 @@
-"""Tables that something else built, written by a lone peering or by a network."""
+"""Tables that something else built, with a network and without."""
 
 import pytest
 
@@ -6,13 +6,12 @@ from function.plan.types.call import GRACE
 from tests.cluster import aws
 from tests.cluster.stage import PATIENCE, PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays, until
-from tests.cluster.windows import Windows
 from tests.support.tables import crowd
 
-either_writer = pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
+either = pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
 
 
-@either_writer
+@either
 def test_route_is_added_and_removed_and_every_other_route_and_tag_is_as_before(stage, governed):
     cloud = stage.cloud
     crowd(stage.cloud, stage.vpc, aws.HOME, aws.REGION)
@@ -21,33 +20,31 @@ def test_route_is_added_and_removed_and_every_other_route_and_tag_is_as_before(s
         stage.network()
 
     peering = stage.live()
-    assert cloud.routes(stage.main) == routes | {PEER: peering.id}
-    if not governed:
-        peering.edit(manageRoutes=False).until_ready()
-        stage.until_routes({stage.main: routes})
+    connection = peering.id
+    assert cloud.routes(stage.main) == routes | {PEER: connection}
     peering.delete()
     stage.until_no_objects()
+    stage.until_no_sets()
 
     assert (cloud.routes(stage.main), cloud.tags(stage.main)) == (routes, tags)
-    touching = [call.action for call in cloud.writes("ack") if stage.main in str(call.params)]
+    ours = (*cloud.writes("ack"), *cloud.writes("writer"))
+    touching = [call.action for call in ours if stage.main in str(call.params)]
     assert touching == ["CreateRoute", "DeleteRoute"]
+    assert cloud.peerings(stage.vpc) == {connection: "deleted"}
 
 
-@either_writer
+@either
 def test_deleted_route_is_restored_at_once_but_slowly_if_a_tool_keeps_deleting_it(stage, governed):
     if governed:
         stage.network()
     peering = stage.live()
-    stage.until_closed()
 
     stage.cloud.delete_route(stage.main, PEER)
     stage.until_routes({stage.main: {PEER: peering.id}})
-    stage.until_closed()
     stage.cloud.delete_route(stage.main, PEER)
 
     assert "Terraform" in peering.until("Routed", "RouteContested")
     stays(lambda: len(stage.route_writes()) == 2, "the third write waits", seconds=SLOW_POLL)
-    assert not stage.writable()
 
 
 def test_subnets_with_no_association_get_the_main_table_routed_once(stage):
@@ -72,9 +69,11 @@ def test_existing_connection_follows_a_clusters_tables_and_outlives_the_peering(
     stage.until_routes({stage.main: {}, first: route, second: route})
     peering.delete()
     stage.until_no_objects()
+    stage.until_no_sets()
 
     assert cloud.peerings(stage.vpc) == {connection: "active"}
-    assert stage.writes() == ["CreateRoute"] * 2
+    assert stage.writes() == []
+    assert stage.route_writes() == ["CreateRoute"] * 2 + ["DeleteRoute"] * 2
 
 
 @pytest.mark.parametrize("network", ["no network", "a network in between"])
@@ -86,20 +85,25 @@ def test_route_made_by_hand_is_used_with_no_write_and_stays(stage, network):
         governor = stage.network()
         eventually(lambda: governor.status.get("peerings"), "the network to list the peering")
 
-    # This takes back at once whatever the writer holds for its own.
+    # This takes back at once whatever the set holds for its own.
     peering.edit(manageRoutes=False).until_ready()
     stays(lambda: stage.cloud.routes(stage.main), "the route stays", seconds=5)
     peering.delete()
     stage.until_no_objects()
+    stage.until_no_sets()
 
     assert stage.routes() == {stage.main: {PEER: connection}}
-    assert stage.writes() == []
+    assert stage.writes() + stage.writes("writer") == []
 
 
 def test_blackhole_of_a_peering_that_is_made_again_is_replaced(stage):
     peer = stage.peer()
-    stage.peering(**peer).accepted().until_ready().delete()
+    first = stage.peering(**peer, deletionPolicy="Orphan").accepted().until_ready()
+    ended = first.id
+    first.delete()
     stage.until_no_objects()
+    stage.until_no_sets()
+    stage.cloud.delete_peering(ended)
     assert stage.cloud.route_state(stage.main, PEER) == "blackhole"
 
     again = stage.peering(**peer).accepted().until_ready()
@@ -123,6 +127,7 @@ def test_table_that_its_owner_deletes_leaves_the_status_and_is_not_made_again(st
     assert peering.until_ready().status["routeTables"][0]["id"] == stage.main
     peering.delete()
     stage.until_no_objects()
+    stage.until_no_sets()
     assert stage.cloud.tables(stage.vpc) == [stage.main]
 
 
@@ -137,18 +142,15 @@ def test_lone_peering_warns_of_the_traffic_that_it_takes_from_a_transit_gateway(
     assert warning in peering.status["warnings"]
 
 
-@either_writer
-def test_denied_write_closes_its_window_and_the_status_names_the_cause(stage, governed):
-    namespace = stage.network().document["spec"]["ackNamespace"] if governed else stage.namespace
-    stage.fail("CreateRoute", party="ack", when=lambda params: stage.main in params.values())
+@either
+def test_denied_write_is_named_in_the_status(stage, governed):
+    if governed:
+        stage.network()
+    stage.fail("CreateRoute", party="writer", when=lambda params: stage.main in params.values())
 
-    with Windows(stage.kube, namespace) as windows:
-        peering = stage.peering(**stage.peer()).accepted()
-        assert "UnauthorizedOperation" in peering.until("Routed", "WriteFailed")
-        eventually(lambda: windows.lengths, "the window to close")
-        stays(lambda: len(windows.lengths) == 1, "no second window opens", seconds=SLOW_POLL)
+    peering = stage.peering(**stage.peer()).accepted()
 
-    assert not stage.writable()
+    assert "UnauthorizedOperation" in peering.until("Routed", "WriteFailed")
     assert not peering.ready
 
 
@@ -161,9 +163,8 @@ def test_orphans_connection_and_routes_stay(stage):
     orphan.delete()
     other.delete()
 
-    # The window that removes the other's route comes after the orphan has gone.
-    stage.until_routes({stage.main: {PEER: kept}})
+    stage.until_no_sets()
+    stage.until_no_objects()
     eventually(lambda: not network.status["peerings"], "the network to list no peering")
-    stage.until_closed()
     assert stage.routes() == {stage.main: {PEER: kept}}
     assert stage.cloud.peerings(stage.vpc) == {kept: "active", ended: "deleted"}

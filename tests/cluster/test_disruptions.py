@@ -32,58 +32,35 @@ def more_stages(cluster, plane, function):
 
 
 def all_live(stages):
-    """Return a Ready peering of each stage, with its window closed."""
+    """Return a Ready peering of each stage."""
     peerings = [stage.peering(**stage.peer()) for stage in stages]
     for peering in peerings:
         peering.accepted()
-    for stage, peering in zip(stages, peerings, strict=True):
-        peering.until_ready()
-        stage.until_closed()
-    return peerings
+    return [peering.until_ready() for peering in peerings]
 
 
-def test_foreign_route_and_tag_added_at_rest_survive_a_restart_of_ack(more_stages, ack, function):
+def test_foreign_route_and_tag_survive_a_restart_of_the_controllers(
+    more_stages, ack, route_controller
+):
     stages = more_stages(2)
     stages[1].network()
     peerings = all_live(stages)
-    # With the function down, the objects cannot catch up with the change before ACK sees it.
-    function.kill()
+    ack.kill()
+    route_controller.kill()
     transits = [stage.target("tgw") for stage in stages]
     for stage, transit in zip(stages, transits, strict=True):
         stage.cloud.add_route(stage.main, "172.16.0.0/12", transit)
         stage.cloud.set_tag(stage.main, "team", "net")
-
-    ack.kill()
-    for stage in stages:
         stage.forget_calls()
+
     ack.start()
+    route_controller.start()
 
     for stage, peering, transit in zip(stages, peerings, transits, strict=True):
-        eventually(lambda stage=stage: stage.calls("DescribeRouteTables"), "ACK's resync")
+        eventually(lambda s=stage: s.calls("Describe") and s.calls("Describe", "writer"), "reads")
         stage.settle()
         assert stage.routes() == {stage.main: {PEER: peering.id, "172.16.0.0/12": transit}}
         assert stage.cloud.tags(stage.main) == {"team": "net"}
-
-
-def test_open_window_closes_on_a_bad_edit_or_an_outage_of_aws(more_stages, ack):
-    """Lone and under a network. ACK is down, so nothing else closes it before its deadline."""
-    stages = more_stages(4)
-    networks = [stage.network() for stage in stages[2:]]
-    writers = [*all_live(stages)[:2], *networks]
-    ack.kill()
-    for stage in stages:
-        stage.cloud.delete_route(stage.main, PEER)
-
-    for stage, writer, event in zip(stages, writers, ["edit", "outage"] * 2, strict=True):
-        (table,) = eventually(stage.writable, "a window")
-        if event == "edit":
-            writer.edit(typo=1).refused("InvalidSpec")
-        else:
-            stage.fail("Describe*", party="function", when=lambda p, v=stage.vpc: v in str(p))
-            writer.until("AWSReachable", "AWSError")
-        # Crossplane applies the objects before it writes the conditions.
-        assert not stage.writable()
-        assert stage.get(table)["metadata"]["uid"] == table["metadata"]["uid"]
 
 
 def test_read_that_still_shows_the_connection_pending_removes_no_route(cluster, function):
@@ -109,24 +86,22 @@ def test_read_that_still_shows_the_connection_pending_removes_no_route(cluster, 
     finally:
         cloud.lag("function", 0)
 
-    assert "DeleteRoute" not in cluster.writes()
+    assert "DeleteRoute" not in cluster.route_writes()
 
 
-@pytest.mark.parametrize("victim", ["function", "ack", "crossplane"])
-def test_killing_a_controller_in_a_write_window_loses_and_doubles_nothing(cluster, request, victim):
+@pytest.mark.parametrize("victim", ["function", "ack", "crossplane", "route_controller"])
+def test_killing_a_controller_during_a_write_loses_and_doubles_nothing(cluster, request, victim):
     cloud, controller, nat = cluster.cloud, request.getfixturevalue(victim), cluster.target("nat")
     cloud.add_route(cluster.main, "0.0.0.0/0", nat)
     peering = cluster.peering(**cluster.peer(), **EVERYTHING).pending()
-    # ACK's stand-in does not call over HTTP, so nothing holds it, and the window may be over.
-    held = cluster.hang("CreateRoute", party="ack", when=lambda p: cluster.main in p.values())
+    held = cluster.hang("CreateRoute", party="writer", when=lambda p: cluster.main in p.values())
     peering.accepted()
-    eventually(lambda: held.hits or PEER in cloud.routes(cluster.main), "the write")
+    eventually(lambda: held.hits, "the write")
 
     controller.kill()
     held.clear()
     controller.start()
     connection = peering.until_ready().id
-    cluster.until_closed()
 
     (endpoint,) = cloud.endpoints(cluster.vpc)
     routes = {PEER: connection, S3: endpoint}
@@ -150,7 +125,7 @@ def restore(stage, objects):
         stage.kube.create(Ref.of(obj).stub() | {"metadata": metadata, "spec": obj["spec"]})
 
 
-def test_restore_without_status_adopts_everything_again(cluster, ack, crossplane):
+def test_restore_without_status_adopts_everything_again(cluster, ack, crossplane, route_controller):
     cloud = cluster.cloud
     network = cluster.network()
     owner = cluster.peering(
@@ -160,23 +135,23 @@ def test_restore_without_status_adopts_everything_again(cluster, ack, crossplane
     ids = [peering.accepted().id for peering in (owner, borrower)]
     owner.until_ready()
     borrower.until_ready()
-    cluster.until_closed()
     eventually(lambda: all(cloud.dns_options(key)[0] for key in ids), "the DNS options")
     routes = cluster.routes()
 
-    crossplane.kill()
-    ack.kill()
+    for program in (crossplane, ack, route_controller):
+        program.kill()
     # XRs come last, or the garbage collector would reach ACK's objects with their finalizers on.
-    restore(cluster, [*cluster.ack_objects(), network.object, owner.object, borrower.object])
+    composed = [*cluster.sets(), *cluster.ack_objects()]
+    restore(cluster, [*composed, network.object, owner.object, borrower.object])
     assert not owner.status
     cluster.forget_calls()
-    ack.start()
-    crossplane.start()
+    for program in (ack, route_controller, crossplane):
+        program.start()
 
     assert [peering.until_ready().id for peering in (owner, borrower)] == ids
     network.until_ready()
     assert cluster.routes() == routes
-    assert set(cluster.writes()) <= {"ModifyVpcEndpoint"}
+    assert {*cluster.writes(), *cluster.writes("writer")} <= {"ModifyVpcEndpoint"}
 
     owner.delete()
     borrower.delete()

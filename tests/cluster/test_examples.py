@@ -41,22 +41,8 @@ def needs_an_outsider(peering, example):
     return not answered and bool(spec.peer_owner_id or spec.peer_region)
 
 
-def leaves_routes(peering, example):
-    """Tell whether deleting a peering would leave its routes, for good or for five minutes."""
-    spec = peering.spec
-    governed = any(net.vpc_id == peering.source for net in example.inputs.networks.values())
-    # Where the connection goes too, a network removes the routes at once.
-    ends = not (spec.existing_peering_id or spec.role == "Accepter")
-    return (spec.selector or spec.peer_side) and not (governed and ends)
-
-
 @pytest.mark.parametrize("folder", examples.FOLDERS, ids=lambda folder: folder.name)
 def test_example_becomes_ready_and_leaves_nothing(stage, folder):
-    run(stage, folder, withdraw=True)
-
-
-def run(stage, folder, *, withdraw):
-    """With `withdraw`, routes that ACK would leave are taken out before their peering goes."""
     cloud = stage.cloud
     with tempfile.TemporaryDirectory() as copy:
         example = examples.private_copy(folder, Path(copy), stage.namespace)
@@ -93,13 +79,6 @@ def run(stage, folder, *, withdraw):
         eventually(lambda xr=xr: xr.holds("ACK.ResourceSynced"), f"{xr.ref} to be synced")
     made = [xr.status["vpcID"] for xr in own if xr.ref.kind == "VPC"]
 
-    withdrawn = [xr for xr, each in peerings.items() if withdraw and leaves_routes(each, example)]
-    for xr in withdrawn:
-        xr.edit(manageRoutes=False)
-    for xr in withdrawn:
-        source, spec = peerings[xr].source, peerings[xr].spec
-        sides = [source, spec.peer_vpc_id] if spec.peer_side else [source]
-        eventually(lambda xr=xr, sides=sides: xr.id not in targets(stage, sides), "the withdrawal")
     ids = {xr.status.get("peering", xr.status)["peeringId"] for xr in peerings}
     # Subnets hold on to their tables, and all else holds on to its VPC.
     for xr in (*(xr for xr in own if xr.ref.kind != "VPC"), *peerings):

@@ -34,7 +34,6 @@ def assert_comes_to_rest(stage, *xrs):
         # From v2.4 other scenarios' objects are watched too, and they can open the breaker.
         cause = condition(xr.object, "Responsive").get("message", "")
         assert not any(own in cause for own in (f"({stage.namespace})", stage.vpc)), cause
-    assert not stage.writable()
 
 
 def test_shortest_manifest_becomes_ready_and_rests_and_its_deletion_ends_the_connection(stage):

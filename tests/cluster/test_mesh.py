@@ -59,8 +59,8 @@ class Estate:
         return [Ref.of(obj) for each in lists for obj in each]
 
 
-def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(set_stage):
-    stage, estate = set_stage, Estate(set_stage)
+def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(stage):
+    estate = Estate(stage)
     # Five VPCs on the real controllers. The stand-ins share one thread, and get three.
     each = 2 if programs.real("crossplane") else 1
     vpcs = [estate.vpc(account) for account in (aws.HOME, aws.PARTNER) for _ in range(each)]

@@ -1,30 +1,17 @@
 """Tenants that share one VPC."""
 
 import pytest
-import yaml
 
-from function.plan.types import records
 from tests.cluster.stage import PEER, SECOND, Xr, eventually
 
 
-def test_second_lone_peering_waits_for_a_network_which_comes_and_goes_with_no_route_lost(stage):
-    first = stage.live(name="first")
-    second = stage.peering("second", **stage.peer(SECOND)).accepted()
-    second.until("Routed", "TableHasWriter")
-    document = yaml.safe_load(second.status["nextSteps"][0])
-    document["spec"]["ackNamespace"] = stage.add_namespace()
+def test_peerings_share_a_table_while_a_network_comes_and_goes_with_no_route_lost(stage):
+    first, second = stage.live(name="first"), stage.live(SECOND, name="second")
 
-    def writers():
-        return {table["metadata"]["annotations"][records.OWNER] for table in stage.borrowed()}
-
-    network = Xr(stage, document)
-    only_the_network = {f"/{network.ref.name}/PeeringNetwork"}
-    second.until_ready()
-    assert writers() == only_the_network
+    network = stage.network()
+    eventually(lambda: len(network.status["peerings"]) == 2, "the network to list both")
     network.delete()
-    eventually(lambda: writers().isdisjoint(only_the_network), "the network's object to go")
-    Xr(stage, document).until_ready()
-    eventually(lambda: writers() == only_the_network, "the network to write again")
+    Xr(stage, network.document).until_ready()
 
     assert stage.routes() == {stage.main: {PEER: first.id, SECOND: second.id}}
     assert stage.route_writes() == ["CreateRoute"] * 2

@@ -18,18 +18,18 @@ from tests.cluster.stage import eventually
 
 
 class Tap(fnv1_grpc.FunctionRunnerServiceServicer):
-    """The function, noting the families of the answers in each request of a network."""
+    """The function, noting the families of the answers in each request, by the XR's kind."""
 
     def __init__(self, cloud):
         settings = {"awsMode": "Live", "pollInterval": function_server.POLL_SECONDS}
         checker = Checker(DirectClients(cloud, aws.HOME))
         self._runner = FunctionRunner(checker, settings | {"region": aws.REGION})
         self._loop, self._lock = asyncio.Runner(), threading.Lock()
-        self.sent = []
+        self.sent = {"PeeringNetwork": [], "VpcPeering": []}
 
     def RunFunction(self, request, _):
-        if request.observed.composite.resource["kind"] == "PeeringNetwork":
-            self.sent.append({key.partition("/")[0] for key in requirements.answered(request)})
+        families = {key.partition("/")[0] for key in requirements.answered(request)}
+        self.sent[request.observed.composite.resource["kind"]].append(families)
         with self._lock:
             return self._loop.run(self._runner.RunFunction(request))
 
@@ -43,18 +43,19 @@ def tap(cluster, plane, function, function_port):
     server.stop(grace=None).wait()
 
 
-def test_listing_that_a_network_no_longer_needs_is_no_longer_sent(cluster, tap, record_property):
+def test_listing_that_is_no_longer_needed_is_no_longer_sent(cluster, tap, record_property):
+    passing = {"vpc-peering-tables", "vpc-peering-route-set-kind"}
+    network, peering = tap.sent.values()
     cluster.network()
     cluster.live()
-    cluster.until_closed()
-    assert any("vpc-peering-tables" in sent for sent in tap.sent)
+    assert any(passing <= sent for sent in peering)
 
     def at_rest():
-        del tap.sent[:]
+        del network[:], peering[:]
         time.sleep(6 * function_server.POLL_SECONDS)
         # Peerings are listed in one interval of four, which a busy machine's poll can miss.
-        eventually(lambda: any("vpc-peering-peerings" in s for s in list(tap.sent)), "a listing")
-        return not any("vpc-peering-tables" in sent for sent in tap.sent) and list(tap.sent)
+        eventually(lambda: any("vpc-peering-peerings" in s for s in list(network)), "a listing")
+        return peering and not any(passing & sent for sent in list(peering)) and list(network)
 
     sent = eventually(at_rest, "the listing of tables to stop")
     answered = [families for families in sent if families]

@@ -1,4 +1,4 @@
-"""The route controller's process: outages, replicas, a switch of writers, and its removal."""
+"""The route controller's process: outages, replicas, and its removal."""
 
 import contextlib
 import signal
@@ -8,7 +8,7 @@ import pytest
 from function.sandbox.kube import Ref
 from tests.cluster import route_controller as install
 from tests.cluster.route_controller import LEASE_SECONDS, Replica
-from tests.cluster.stage import PEER, SECOND, SLOW_POLL, Stage, eventually
+from tests.cluster.stage import PEER, SECOND, Stage, eventually
 from tests.cluster.test_disruptions import restore
 from tests.cluster.waiting import stays, until
 
@@ -22,10 +22,7 @@ CRD = Ref(
 
 @pytest.fixture
 def stages(cluster, plane, function, crossplane, route_controller):
-    """Give a way to add stages whose routes the controller writes."""
-    function.configure(ROUTE_WRITER="Controller")
-    function.start()
-    route_controller.start()
+    """Give a way to add stages."""
     with contextlib.ExitStack() as stack:
 
         def add(count):
@@ -158,46 +155,9 @@ def test_two_that_act_at_once_and_lose_their_watches_make_no_wrong_write(
     assert done.count("CreateRoute") == done.count("DeleteRoute") == 10
 
 
-def test_writers_are_switched_both_ways_with_no_write(stages, function):
-    both = lone, governed = stages(2)
-
-    def use(writer):
-        function.configure(ROUTE_WRITER=writer)
-        function.start()
-
-    def writers(*peerings):
-        return {peering.status.get("routeWriter", "ACK") for peering in peerings}
-
-    use(None)
-    governed.network()
-    peerings = [*_live(both), governed.peering("b", peerVpcId=governed.add_vpc(SECOND))]
-    *running, paused = [peering.until_ready() for peering in peerings]
-    for stage in both:
-        stage.until_closed()
-        stage.forget_calls()
-
-    use("Controller")
-    eventually(lambda: writers(*peerings) == {"Controller"}, "the switch")
-    eventually(lambda: not (lone.borrowed() or governed.borrowed()), "ACK's objects to go")
-    use(None)
-    stays(lambda: writers(*peerings) == {"Controller"}, "nothing switches", seconds=SLOW_POLL + 3)
-    paused.pause(True)
-    use("ACK")
-    eventually(lambda: writers(*running) == {"ACK"}, "the switch back")
-    eventually(lambda: len(governed.sets()) == 1, "only the paused one's set")
-    paused.pause(False)
-    for stage in both:
-        stage.until_no_sets()
-        assert stage.route_writes() == []
-
-    for peering in peerings:
-        peering.edit(manageRoutes=False)
-    for stage in both:
-        stage.until_routes({stage.main: {}})
-
-
 def test_removing_the_product_or_only_the_crd_keeps_every_route(stages, plane):
-    both = kept, forgotten = stages(2)
+    kept, forgotten, bare = stages(3)
+    both = kept, forgotten
     orphan, other = _live(both)
     routes = [stage.routes() for stage in both]
     orphan.edit(deletionPolicy="Orphan")
@@ -208,8 +168,13 @@ def test_removing_the_product_or_only_the_crd_keeps_every_route(stages, plane):
     try:
         plane.admin.delete(CRD)
         eventually(lambda: not plane.admin.get(CRD), "the CRD to go")
+        owned = bare.live(routeTables=[{"name": "a"}])
+        assert bare.cloud.routes(owned.table("a")) == {PEER: owned.id}
+        waiting = bare.peering("waiting", peerVpcId=bare.add_vpc(SECOND))
+        assert "has no route controller" in waiting.until("Routed", "ControllerMissing")
     finally:
         install.install(plane)
     assert [stage.routes() for stage in both] == routes
     assert forgotten.route_writes() == kept.route_writes() == ["CreateRoute"]
     assert other.object
+    assert {SECOND: waiting.until_ready().id} == bare.cloud.routes(bare.main)

@@ -6,15 +6,15 @@ import pytest
 
 from function import api
 from function.sandbox.kube import Invalid, Ref
-from tests.cluster import aws, examples, test_examples
+from tests.cluster import aws
 from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays
 
 INSIDE = "10.16.5.0/24"
 
 
-def test_a_busy_table_loses_no_edit_and_the_deletion_leaves_no_route(set_stage):
-    stage, cloud = set_stage, set_stage.cloud
+def test_a_busy_table_loses_no_edit_and_the_deletion_leaves_no_route(stage):
+    cloud = stage.cloud
     node, turns, nodes = stage.target("i"), itertools.count(), {}
 
     def ours():
@@ -40,8 +40,8 @@ def test_a_busy_table_loses_no_edit_and_the_deletion_leaves_no_route(set_stage):
 
 
 @pytest.mark.parametrize("when", ["from the start", "by retargeting", "by propagation"])
-def test_another_tools_route_to_our_destination_is_reported_and_left(set_stage, when):
-    stage, cloud = set_stage, set_stage.cloud
+def test_another_tools_route_to_our_destination_is_reported_and_left(stage, when):
+    cloud = stage.cloud
     peering = stage.live() if when == "by retargeting" else None
     gateway = stage.target("vgw")
     with cloud.lock:
@@ -59,8 +59,8 @@ def test_another_tools_route_to_our_destination_is_reported_and_left(set_stage, 
 
 
 @pytest.mark.parametrize("code", ["RequestLimitExceeded", "UnauthorizedOperation", "stale"])
-def test_the_finalizer_waits_for_a_good_read_and_lets_go_of_a_table_that_is_gone(set_stage, code):
-    stage, table = set_stage, set_stage.cloud.add_table(set_stage.vpc)
+def test_the_finalizer_waits_for_a_good_read_and_lets_go_of_a_table_that_is_gone(stage, code):
+    table = stage.cloud.add_table(stage.vpc)
     peering = stage.live()
     if code == "stale":
         fault = stage.distort(
@@ -79,14 +79,14 @@ def test_the_finalizer_waits_for_a_good_read_and_lets_go_of_a_table_that_is_gone
 
 
 @pytest.mark.parametrize("how", ["foreground", "background", "namespace"])
-def test_each_way_of_deleting_leaves_no_route(set_stage, how):
-    set_stage.delete_by(how, set_stage.live())
-    set_stage.until_no_sets()
-    assert set_stage.routes() == {set_stage.main: {}}
+def test_each_way_of_deleting_leaves_no_route(stage, how):
+    stage.delete_by(how, stage.live())
+    stage.until_no_sets()
+    assert stage.routes() == {stage.main: {}}
 
 
-def test_a_shared_route_outlives_its_writer_and_goes_with_its_last_two_users(set_stage):
-    stage, connection = set_stage, set_stage.connection()
+def test_a_shared_route_outlives_its_writer_and_goes_with_its_last_two_users(stage):
+    connection = stage.connection()
     first, *rest = (stage.peering(n, existingPeeringId=connection).until_ready() for n in "abc")
     eventually(lambda: stage.set_reasons() == ["Routed"] * 3, "three sets")
 
@@ -100,8 +100,8 @@ def test_a_shared_route_outlives_its_writer_and_goes_with_its_last_two_users(set
     assert stage.routes() == {stage.main: {}}
 
 
-def test_a_refused_peering_that_is_set_to_orphan_leaves_its_routes(set_stage):
-    stage, network = set_stage, set_stage.network()
+def test_a_refused_peering_that_is_set_to_orphan_leaves_its_routes(stage):
+    network = stage.network()
     peering = stage.live()
     routes = stage.routes()
     network.edit(allow=[{"namespaces": ["others"]}])
@@ -114,8 +114,8 @@ def test_a_refused_peering_that_is_set_to_orphan_leaves_its_routes(set_stage):
     assert stage.routes() == routes
 
 
-def test_it_backs_off_from_a_tool_that_keeps_deleting_its_route(set_stage):
-    stage, peering = set_stage, set_stage.live()
+def test_it_backs_off_from_a_tool_that_keeps_deleting_its_route(stage):
+    peering = stage.live()
     for _ in range(2):
         stage.until_routes({stage.main: {PEER: peering.id}})
         stage.cloud.delete_route(stage.main, PEER)
@@ -124,8 +124,8 @@ def test_it_backs_off_from_a_tool_that_keeps_deleting_its_route(set_stage):
     stage.until_routes({stage.main: {PEER: peering.id}})
 
 
-def test_ipv6_that_aws_spells_another_way_is_written_once(set_stage):
-    stage, key = set_stage, "DestinationIpv6CidrBlock"
+def test_ipv6_that_aws_spells_another_way_is_written_once(stage):
+    key = "DestinationIpv6CidrBlock"
     stage.cloud.add_cidr(stage.vpc, "2600:1f14:0:100::/56")
     long = {"2600:1f18:0:2a00::/56": {key: "2600:1F18:0000:2A00:0:0:0:0/56"}}
     stage.distort(
@@ -138,8 +138,8 @@ def test_ipv6_that_aws_spells_another_way_is_written_once(set_stage):
 
 
 @pytest.mark.parametrize("code", ["RequestLimitExceeded", "RouteLimitExceeded"])
-def test_a_range_stays_until_its_successor_is_there(set_stage, code):
-    stage, peering = set_stage, set_stage.live()
+def test_a_range_stays_until_its_successor_is_there(stage, code):
+    peering = stage.live()
     fault = stage.fail("CreateRoute", code, party="writer", when=stage.is_about)
     assert code in peering.edit(peerCIDRs=[INSIDE]).until("Routed", "WriteFailed")
     assert stage.routes() == {stage.main: {PEER: peering.id}}
@@ -149,8 +149,8 @@ def test_a_range_stays_until_its_successor_is_there(set_stage, code):
     assert stage.routes() == {stage.main: {INSIDE: peering.id}}
 
 
-def test_a_paused_peerings_route_is_not_put_back_after_the_policy_was_tightened(set_stage):
-    stage, network = set_stage, set_stage.network()
+def test_a_paused_peerings_route_is_not_put_back_after_the_policy_was_tightened(stage):
+    network = stage.network()
     peering = stage.live()
     peering.pause(True)
     network.edit(allow=[{"namespaces": ["others"]}])
@@ -167,8 +167,8 @@ def _set(stage, name, connection, table, cidr=PEER, **spec):
     return stage.create(api.ROUTE_SET, name, base | spec)
 
 
-def test_wrong_sets_say_why_and_delay_no_other(set_stage):
-    stage, connection = set_stage, set_stage.connection()
+def test_wrong_sets_say_why_and_delay_no_other(stage):
+    connection = stage.connection()
     elsewhere = stage.cloud.main_table(stage.add_vpc(SECOND))
     pending = stage.cloud.request_peering(stage.vpc, stage.peer(SECOND)["peerVpcId"])
     wrong = {
@@ -193,20 +193,15 @@ def test_wrong_sets_say_why_and_delay_no_other(set_stage):
     ],
     ids=lambda change: next(iter(change)),
 )
-def test_the_api_server_keeps_a_sets_place_fixed(set_stage, change):
-    obj = _set(set_stage, "a", set_stage.connection(), set_stage.main).document
+def test_the_api_server_keeps_a_sets_place_fixed(stage, change):
+    obj = _set(stage, "a", stage.connection(), stage.main).document
     with pytest.raises(Invalid, match=f"{next(iter(change))} is immutable"):
-        set_stage.kube.patch(Ref.of(obj), {"spec": change})
+        stage.kube.patch(Ref.of(obj), {"spec": change})
 
 
-def test_another_account_is_written_through_the_role(set_stage):
-    stage, vpc = set_stage, set_stage.add_vpc("10.1.0.0/16", account=aws.VENDOR)
+def test_another_account_is_written_through_the_role(stage):
+    vpc = stage.add_vpc("10.1.0.0/16", account=aws.VENDOR)
     stage.network(vpcId=vpc, accountId=aws.VENDOR)
     peering = stage.live(namespace=stage.add_namespace(aws.VENDOR), sourceVpcId=vpc)
     assert list(stage.routes(vpc).values()) == [{PEER: peering.id}]
     assert {call.caller.account for call in stage.calls("CreateRoute", "writer")} == {aws.VENDOR}
-
-
-@pytest.mark.parametrize("name", ["gardener", "three-tenants", "peer-side", "claim"])
-def test_example_becomes_ready_and_leaves_nothing(set_stage, name):
-    test_examples.run(set_stage, examples.ROOT / name, withdraw=False)

@@ -54,7 +54,7 @@ def test_the_api_server_refuses_every_way_to_delete_and_its_command_lifts_that(s
     )
 
 
-def _deleted_namespaces_take_nothing(stage):
+def test_deleted_namespaces_take_nothing(stage):
     network = stage.network(deletionProtection=True, gatewayEndpoints=[{"service": "dynamodb"}])
     far = stage.add_vpc(PEER)
     peerings = [
@@ -68,7 +68,6 @@ def _deleted_namespaces_take_nothing(stage):
     ]
     for each in peerings:
         each.until_ready()
-    stage.until_closed()
     before = stage.routes(), stage.routes(far), stage.cloud.peerings(stage.vpc)
     stage.forget_calls()
 
@@ -78,7 +77,7 @@ def _deleted_namespaces_take_nothing(stage):
     for each in peerings:
         eventually(lambda e=each: "objects were deleted" in e.status["message"], "it to notice")
         assert not each.ready
-    stays(lambda: not changes(stage), "the network keeps their routes", seconds=SLOW_POLL)
+    stays(lambda: not changes(stage), "their routes stay", seconds=SLOW_POLL)
     stage.kube.delete(shared)
     eventually(lambda: not (stage.ack_objects() or stage.sets()), "the objects to go")
     assert "deletionProtection: true" in str(stage.kube.get(own)["status"]["conditions"])
@@ -94,15 +93,7 @@ def _deleted_namespaces_take_nothing(stage):
     assert (changes(stage), bool(network.object)) == ([], True)
 
 
-def test_deleted_namespaces_take_nothing_that_ack_wrote(stage):
-    _deleted_namespaces_take_nothing(stage)
-
-
-def test_deleted_namespaces_take_nothing_that_the_controller_wrote(set_stage):
-    _deleted_namespaces_take_nothing(set_stage)
-
-
-def _peerings_move_with_no_write(stage):
+def test_peerings_move_with_no_write(stage):
     cloud, far, other = stage.cloud, stage.add_vpc(PEER), stage.add_namespace()
     stage.network()
     imported, asking = stage.connection(SECOND), stage.peer(THIRD)
@@ -115,7 +106,6 @@ def _peerings_move_with_no_write(stage):
     ]
     ids = [old.until_ready().id for old in olds]
     table = olds[0].table("a")
-    stage.until_closed()
     stage.forget_calls()
 
     heirs = []
@@ -140,11 +130,3 @@ def _peerings_move_with_no_write(stage):
     requester.until_ready().delete()
     stage.until_routes({stage.main: {SECOND: imported}})
     assert cloud.peerings(far) == {ids[0]: "deleted"}
-
-
-def test_peerings_move_with_no_write_by_ack(stage):
-    _peerings_move_with_no_write(stage)
-
-
-def test_peerings_move_with_no_write_by_the_controller(set_stage):
-    _peerings_move_with_no_write(set_stage)

@@ -1,6 +1,6 @@
 """Run scenarios at the same time, because nearly all of their time is spent waiting.
 
-A test that asks for `stage` or `set_stage`, and otherwise only for parameters, runs in a thread.
+A test that asks for `stage`, and otherwise only for parameters, runs in a thread.
 It must kill no process, and confine its faults to its own resources. Pytest then reports each
 thread's outcome as that test's, so a test's reported duration says nothing of its own.
 """
@@ -15,12 +15,8 @@ from tests.cluster.stage import Stage
 AT_ONCE = 10
 
 
-FIXTURES = ("set_stage", "stage")  # Each has its own turn, with its own writer of routes.
-
-
-def group(item: pytest.Item) -> str:
-    """Return the fixture through which a test runs together with others, if there is one."""
-    return next((name for name in FIXTURES if name in getattr(item, "fixturenames", ())), "")
+def takes_part(item: pytest.Item) -> bool:
+    return "stage" in getattr(item, "fixturenames", ())
 
 
 class Together:
@@ -40,7 +36,7 @@ class Together:
         params = item.callspec.params if hasattr(item, "callspec") else {}
         stage = self._new_stage()
         try:
-            item.obj(**{group(item): stage}, **params)
+            item.obj(stage=stage, **params)
             assert not stage.cloud.writes("function"), "the function only reads AWS"
         except BaseException:
             item.add_report_section("call", "objects and calls", stage.describe())

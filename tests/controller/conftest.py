@@ -5,7 +5,7 @@ from tests.support.world import World
 
 @pytest.fixture
 def world():
-    world = World(routeWriter="Controller")
+    world = World()
     yield world
     assert not world.cloud.writes("function"), "the function only reads AWS"
     assert {call.action for call in world.cloud.writes("writer")} <= {"CreateRoute", "DeleteRoute"}

@@ -2,12 +2,10 @@
 
 import collections
 import zlib
-from unittest import mock
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from function.wire import encode
 from tests.histories.watch import GREEDY, GREEDY_CAP, Watch
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
@@ -26,12 +24,10 @@ READS = st.sampled_from(
         "*",
     ]
 )
+READERS = ("function", "writer")
 SHARES = st.sampled_from([1, 2, 3])
 # Between two spells of short replies. Without it they would add up to the grace, and be believed.
 RESPITE = 45
-# What holds a greedy tenant back: a rule's cap, or the size of the network's response.
-LIMITS = st.sampled_from(["cap", "size"])
-SMALL_RESPONSE = 60_000
 # A lagging read undoes what it cannot see, so the stated limit is as long as the longest lag.
 LAGS = st.sampled_from([0, 1, 3])
 WAITS = st.sampled_from([0.2, 0.4, 1, 3, 8, 20, 45])
@@ -46,7 +42,6 @@ def _ranges(tenant):
 class History(RuleBasedStateMachine):
     """Each rule acts, and then lets a little time pass, so that the next lands mid-flight."""
 
-    WRITER, READERS, WATCH = None, ("function",), Watch
     world = None
 
     @initialize(
@@ -54,25 +49,22 @@ class History(RuleBasedStateMachine):
         governed=st.booleans(),
         tenants=st.integers(1, 3),
         crossplane=st.sampled_from([(2, 3), (2, 4), (2, 1)]),
-        limit=LIMITS,
+        capped=st.booleans(),
         greed=st.sampled_from([0, 8, 50]),
         short=st.none() | st.tuples(READS, SHARES),
     )
-    def start(self, seed, governed, tenants, crossplane, limit, greed, short):
-        self.world = world = World(seed, validate=False, replicas=2, routeWriter=self.WRITER)
+    def start(self, seed, governed, tenants, crossplane, capped, greed, short):
+        self.world = world = World(seed, validate=False, replicas=2)
         world.crossplane.version = crossplane
         cloud = world.cloud
         cloud.add_role(OTHER, READER)
         self.tables = [world.main, *(cloud.add_table(world.vpc, PRIVATE) for _ in "ab")]
         for number, table in enumerate([None, *self.tables[1:]]):
             cloud.add_subnet(world.vpc, f"10.0.{number}.0/24", table, PRIVATE if table else {})
-        self.limit, self.greedy, self.next_short = limit, [], 0
-        size = SMALL_RESPONSE if limit == "size" else encode.MAX_RESPONSE
-        self.response_limit = mock.patch.object(encode, "MAX_RESPONSE", size)
-        self.response_limit.start()
+        self.capped, self.greedy, self.next_short = capped, [], 0
         self.transit = world.target("tgw")
         self.peers = [world.peer(*_ranges(tenant)) for tenant in range(4)]
-        self.watch = self.WATCH(world, self.tables)
+        self.watch = Watch(world, self.tables)
         for table in self.tables:
             self.watch.add_foreign_route(table, "0.0.0.0/0", self.transit)
             self.watch.set_foreign_tag(table, "team", "net")
@@ -94,12 +86,12 @@ class History(RuleBasedStateMachine):
 
     def _network(self):
         rules = [{}]
-        if self.limit == "cap":
+        if self.capped:
             rules.append({"namespaces": [GREEDY], "maxRoutes": GREEDY_CAP, "maxPeerings": 2})
         return self.world.network(
             allow=rules,
             # Uncapped, the greedy tenant would leave the others no room.
-            quotas={"routesPerTable": 30} if self.limit == "cap" else None,
+            quotas={"routesPerTable": 30} if self.capped else None,
             gatewayEndpoints=[
                 {"service": "dynamodb", "routeTableSelector": {"subnetTags": {"tier": "*"}}}
             ],
@@ -108,9 +100,6 @@ class History(RuleBasedStateMachine):
     def _pass(self, seconds):
         self.world.run(seconds, self.watch.check)
         self.watch.check()
-
-    def _may_edit(self):
-        return True
 
     def _some(self, tenant):
         return list(self.peerings.values())[tenant % len(self.peerings)]
@@ -159,7 +148,6 @@ class History(RuleBasedStateMachine):
 
     @rule(wait=WAITS)
     def toggle_network(self, wait):
-        self.watch.handed_over = True
         if self.network:
             self._dismiss_greedy()  # With no network nothing is promised about it.
             self.watch.forget(self.network)
@@ -176,7 +164,7 @@ class History(RuleBasedStateMachine):
         spec = self.world.peer(f"10.{number}.0.0/16")
         spec["peerCIDRs"] = [f"10.{number}.{n}.0/24" for n in range(ranges)]
         self.greedy.append(self.world.peering(f"p{number}", GREEDY, **spec))
-        self.watch.capped = self.limit == "cap"
+        self.watch.capped = self.capped
         self._pass(1)
         self.peers_accept(wait)
 
@@ -194,14 +182,6 @@ class History(RuleBasedStateMachine):
         self._accept_all()
         self._pass(wait)
 
-    @rule(then=st.sampled_from([0, 0.2, 5]))
-    def peers_accept_and_a_window_opens(self, then):
-        self._accept_all()
-        end = self.world.clock.now() + 20
-        while self.world.clock.now() < end and not self.world.writable():
-            self._pass(0.2)
-        self._pass(then)
-
     @rule(tenant=TENANTS, wait=WAITS)
     def peer_deletes(self, tenant, wait):
         for id_, state in self.world.cloud.peerings(self.peers[tenant]["peerVpcId"]).items():
@@ -212,22 +192,11 @@ class History(RuleBasedStateMachine):
     @rule(table=TABLES, number=st.integers(0, 2), tag=st.booleans(), wait=WAITS)
     def foreign_edit(self, table, number, tag, wait):
         table = self.tables[table]
-        if not self._may_edit():
-            pass
-        elif tag:
+        if tag:
             self.watch.set_foreign_tag(table, f"key-{number}", str(self.world.clock.now()))
         elif not self.watch.delete_foreign_route(table, f"172.{16 + number}.0.0/16"):
             self.watch.add_foreign_route(table, f"172.{16 + number}.0.0/16", self.transit)
         self._pass(wait)
-
-    @rule(number=st.integers(0, 2), tag=st.booleans(), wait=WAITS)
-    def foreign_edit_while_ack_is_slow(self, number, tag, wait):
-        """Aim for the race that the design admits to, which chance would seldom hit."""
-        self.world.ack.stopped = True
-        self.stranger_deletes_a_peerings_route(0, 0)
-        self.peers_accept_and_a_window_opens(0)
-        self.foreign_edit(0, number, tag, 0.2)
-        self.restart("ack", wait)
 
     @rule(table=TABLES, wait=WAITS)
     def stranger_deletes_a_peerings_route(self, table, wait):
@@ -273,7 +242,7 @@ class History(RuleBasedStateMachine):
             self.watch.counts["items_left_out"] += 1
             return None
 
-        self.faults += [self.world.cloud.distort(action, change, party) for party in self.READERS]
+        self.faults += [self.world.cloud.distort(action, change, party) for party in READERS]
         if restart:
             self.world.restart_function()
         self._pass(max(wait, seconds / 2))
@@ -295,15 +264,11 @@ class History(RuleBasedStateMachine):
         self._pass(wait)
 
     def teardown(self):
-        if not self.world:
-            return
-        try:
-            # Hypothesis also calls this after a failure, which a second one must not hide.
-            if not self.watch.failed:
-                self._go_quiet()
-                TOTALS.update(histories=1, **self.watch.counts)
-        finally:
-            self.response_limit.stop()
+        # Hypothesis also calls this after a failure, which a second one must not hide.
+        if self.world and not self.watch.failed:
+            self._go_quiet()
+            written = len(self.world.cloud.writes("writer"))
+            TOTALS.update(histories=1, routes_written=written, **self.watch.counts)
 
     def _go_quiet(self):
         world = self.world
@@ -313,12 +278,6 @@ class History(RuleBasedStateMachine):
         world.crossplane.lag = 0
         world.ack.restart()
         world.restart_function()  # It would not try a peer that had failed for two more minutes.
-        # Lone peerings cannot share a table, and so cannot all be Ready.
-        if len(self.peerings) > 1 and not (self.network or self.WRITER):
-            self.watch.handed_over = True
-            self.network = self._network()
-        if self.limit == "size":
-            self._dismiss_greedy()  # Only a cap keeps room for those who come later.
         for peering in self.peerings.values():
             self.watch.intend(peering.edit(typo=None), _ranges(int(peering.namespace[-1])))
 
@@ -332,11 +291,10 @@ class History(RuleBasedStateMachine):
         for _ in range(2):
             world.run_until(settled, timeout=4000)
             self._pass(70)
-        world.run_until(lambda: settled() and self.watch.is_at_rest(), timeout=4000)
+        world.run_until(settled, timeout=4000)
         self.watch.check_converged(self.peerings.values())
         before = self._everything()
         self._pass(65)
-        assert not world.writable()
         assert self._everything() == before
 
     def _everything(self):

@@ -1,27 +1,18 @@
 """The promises, judged from AWS's state and the cluster's alone."""
 
 import collections
-import json
 
 from function.plan.types import records
 
-# The design's limit: an edit from a few seconds before a window, until ACK's sync ends.
-BEFORE_A_WINDOW = 5
 GREEDY, GREEDY_CAP = "greedy", 10
-
-
-def _table_of(obj):
-    return (obj.get("status") or {}).get("routeTableID")
 
 
 class Watch:
     def __init__(self, world, tables):
         self.world, self.cloud, self.tables = world, world.cloud, tables
         self.failed = False
-        self.counts = collections.Counter(foreign_edits=0, undone=0, windows=0)
+        self.counts = collections.Counter(foreign_edits=0, within_a_lagging_read=0)
         self._foreign = {}  # (table, "route" or "tag", key): (value or None if deleted, when).
-        self._opened = {}  # When each table's latest window opened.
-        self._open = set()
         self._intents = {}  # By namespace: the (table, range) pairs that its spec asks for.
         self._withdrawn = {}  # (namespace, table, range): a withdrawal yet to take effect.
         self._carried = {}  # (table, range): connection.
@@ -29,17 +20,8 @@ class Watch:
         self._made = {}  # Each owned table and endpoint: its namespace, and the tables it serves.
         self._leaving = {}  # By namespace: when its XR was last deleted.
         self._events = 0
-        self.capped = self.handed_over = False
-        world.kube.on_write.append(self._on_write)
-
-    def _on_write(self, _):
-        # After every write, not only every step: two writers for an instant are two too many.
-        writable = collections.Counter(filter(None, map(_table_of, self.world.writable())))
-        self._require(max(writable.values(), default=0) <= 1, "a table has two writable objects")
-        for table in writable.keys() - self._open:
-            self._opened[table] = self.world.clock.now()
-            self.counts["windows"] += 1
-        self._open = set(writable)
+        self.capped = False
+        self.lag = 0  # The longest that the controller's reads have lagged.
 
     def _require(self, holds, message):
         self.failed = self.failed or not holds
@@ -100,12 +82,8 @@ class Watch:
         events = self.world.crossplane.events
         for event in events[self._events :]:
             self._require("stabilize" not in event.message, "the requirements never settled")
-            if event.reason == "TooLarge" and event.ref.kind == "PeeringNetwork":
-                self._require(self._may_be_too_large(), "the network is too large for everyone")
+            self._require(event.reason != "TooLarge", "a response is too large")
         self._events = len(events)
-
-    def _may_be_too_large(self):
-        return False
 
     def _check_owned(self):
         """No table is made twice, and no endpoint leaves a table, while their XR lives."""
@@ -127,7 +105,7 @@ class Watch:
     def _check_greedy(self, routes):
         if not self.capped:
             return
-        # The routes of one that is deleted stay until ACK and the network have caught up.
+        # The routes of one that is deleted stay until the controller has caught up.
         asking = {
             xr.get("status", {}).get("peeringId") for xr in self.world.list("VpcPeering", GREEDY)
         }
@@ -145,9 +123,15 @@ class Watch:
                 self._foreign[table, kind, key] = (now, self.world.clock.now())
 
     def _undone(self, table, kind, key, when):
-        inside = table in self._open and when >= self._opened[table] - BEFORE_A_WINDOW
-        self._require(inside, f"the foreign {kind} {key} of {table} was undone at rest")
-        self.counts["undone"] += 1
+        # The one exception: that destination changed after the read that was acted on.
+        deleted = [
+            call.time
+            for call in self.cloud.writes("writer")
+            if (call.params["RouteTableId"], call.params["DestinationCidrBlock"]) == (table, key)
+        ]
+        lagged = self.lag and deleted and when <= deleted[-1] <= when + self.lag
+        self._require(lagged, f"the foreign {kind} {key} of {table} was undone")
+        self.counts["within_a_lagging_read"] += 1
 
     def _check_peerings(self, routes):
         states = self.cloud.peerings()
@@ -166,16 +150,6 @@ class Watch:
             if target.startswith("pcx-") and self.cloud.peering_vpcs(target)[1] in self._peers
         }
 
-    def is_at_rest(self):
-        """Tell whether no ledger has a window, a removal or a retry still to come."""
-        now = self.world.clock.now()
-        for obj in self.world.list("RouteTable"):
-            ledger = json.loads(obj["metadata"]["annotations"].get(records.LEDGER, "{}"))
-            waits = (e.get("unwantedSince") or e.get("error") for e in ledger.get("entries", ()))
-            if "window" in ledger or ledger.get("restUntil", 0) + 20 > now or any(waits):
-                return False
-        return True
-
     def check_converged(self, peerings):
         """Fail unless each Ready peering has every route that it asks for, and no other."""
         for peering in filter(lambda peering: peering.ready, peerings):
@@ -186,6 +160,10 @@ class Watch:
                 for cidr, target in self.cloud.routes(table).items()
                 if target == peering.id
             }
-            assert routed >= self._intents[peering.namespace]
-            # The stated limit: what is withdrawn while a table changes its writer can stay.
-            assert self.handed_over or routed == self._intents[peering.namespace]
+            assert routed == self._intents[peering.namespace]
+
+    def check_nothing_left(self):
+        for table in self.tables:
+            for cidr, target in self.cloud.routes(table).items():
+                left = target.startswith("pcx-")
+                self._require(not left, f"a deleted peering left {cidr} in {table}")

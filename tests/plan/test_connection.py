@@ -119,4 +119,4 @@ def test_what_a_call_reads(spec, composed, reads):
     keys, query, _ = peering_call.needs_of(call, Moment(lambda: values.NOW))
 
     assert (query and (query.peer and query.peer.vpc, query.connection, query.subnets)) == reads
-    assert (needs.CONNECTIONS + SOURCE.vpc in keys) == bool(reads)
+    assert any(key.startswith(needs.CONNECTIONS + SOURCE.vpc) for key in keys) == bool(reads)

@@ -1,4 +1,4 @@
-"""The three steps by which the function writes a table that is not its own: rest, open, close."""
+"""What ACK does to a table that it has adopted, while read-only and while writable."""
 
 from dataclasses import dataclass
 
