@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import ACCOUNT, NAMESPACE, OTHER, READER, REGION
+from tests.support.world import ACCOUNT, NAMESPACE, OTHER, REGION
 
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
 
@@ -26,14 +26,13 @@ def test_a_peering_goes_on_once_its_namespace_is_mapped_to_the_right_account(wor
 
 def test_a_network_goes_on_likewise(world):
     world.ack.accounts["network"] = OTHER
-    world.network(gatewayEndpoints=[{"service": "s3"}])
-    peering = world.peering(**world.peer()).accepted()
-    peering.until("Routed", "WrongAccount")
+    network = world.network(gatewayEndpoints=[{"service": "s3"}])
+    network.until("EndpointsReady", "WrongAccount")
 
     world.ack.accounts["network"] = ACCOUNT
 
-    peering.until_ready(timeout=200)
-    world.run_until(lambda: world.cloud.endpoints(world.vpc), timeout=200)
+    network.until_ready(timeout=200)
+    assert world.cloud.endpoints(world.vpc)
 
 
 def test_an_account_that_ack_has_no_role_for_is_quoted(world):
@@ -65,7 +64,7 @@ def test_a_vpc_that_is_only_shared_with_the_account_is_refused(world, account):
 def test_a_shared_vpc_is_peered_as_its_owner(world):
     vpc = world.cloud.add_vpc(OTHER, REGION, ["10.1.0.0/16"])
     world.cloud.share_vpc(vpc, ACCOUNT)
-    world.cloud.add_role(OTHER, READER)
+    world.join(OTHER)
     world.ack.accounts = dict.fromkeys((NAMESPACE, "network"), OTHER)
     world.network(vpcId=vpc, accountId=OTHER)
 

@@ -138,7 +138,7 @@ def test_a_prefix_list_that_cannot_be_read_affects_only_its_table(world, action)
     listed = world.cloud.add_table(world.vpc)
     customers = world.cloud.add_prefix_list(ACCOUNT, REGION, ["10.0.0.0/8"], 5)
     world.cloud.add_route(listed, customers, world.target("tgw"))
-    denied = world.cloud.fail(action, "UnauthorizedOperation", party="function")
+    denied = world.cloud.fail(action, "UnauthorizedOperation")
     network = world.network(allow=[{"cidrs": ["10.16.0.0/12"]}])
 
     beside = world.live("10.17.0.0/16", name="beside", routeTableSelector={"ids": [world.main]})

@@ -31,7 +31,7 @@ class Side:
         ]
         self.namespace = f"team-{name}"
         world.ack.accounts |= {self.namespace: account, f"network-{name}": account}
-        cloud.add_role(account, READER)
+        world.join(account)
         where = {"vpcId": self.vpc, "region": region, "accountId": account}
         self.network = world.network(
             name, **where, ackNamespace=f"network-{name}", allow=[rule or {}]
@@ -283,13 +283,11 @@ def test_a_namespace_in_the_wrong_account_is_named_as_the_cause(world, role):
     assert f"is in account {OTHER}, but ACK maps the namespace team-far to {ACCOUNT}" in message
 
 
-def test_a_network_in_the_wrong_account_tells_its_peerings(world):
+def test_a_network_in_the_wrong_account_holds_up_no_peering(world):
     world.network()
     world.ack.accounts["network"] = OTHER
 
-    peering = world.peering(**world.peer()).accepted()
-
-    assert "the namespace network" in peering.until("Routed", "WrongAccount")
+    assert world.live().id in world.cloud.routes(world.main).values()
 
 
 def test_another_account_is_not_read_without_a_reader_role():

@@ -3,7 +3,7 @@
 import pytest
 
 from function import api
-from tests.support.world import ACCOUNT, FAR_REGION, NAMESPACE, OTHER, READER, REGION
+from tests.support.world import ACCOUNT, FAR_REGION, NAMESPACE, OTHER, REGION
 
 APP, DB = {"tags": {"role": "app"}}, {"tags": {"role": "d*"}}
 
@@ -44,7 +44,7 @@ def test_a_peer_is_found_in_its_own_account_and_region(world):
     peering = by_tags(world, peerOwnerId=OTHER, peerRegion=FAR_REGION)
     assert peering.refused("AWSError").startswith("peerVpcSelector: ")
 
-    world.cloud.add_role(OTHER, READER)
+    world.join(OTHER)
     assert peering.accepted().until_ready().status["peerVpcId"] == peer
 
 
@@ -75,7 +75,7 @@ def test_a_cached_listing_pins_nothing(world):
 
 
 def test_a_source_in_another_account_is_found_through_its_network(world):
-    world.cloud.add_role(OTHER, READER)
+    world.join(OTHER)
     world.ack.accounts |= {NAMESPACE: OTHER, "network": OTHER}
     source, _ = vpc(world, 1, OTHER, role="app"), vpc(world, 2, OTHER, role="app")
     peer = vpc(world, 3, OTHER, role="db")
@@ -85,7 +85,7 @@ def test_a_source_in_another_account_is_found_through_its_network(world):
 
 
 def test_the_setting_names_the_account_of_a_source_with_no_network(world):
-    world.cloud.add_role(OTHER, READER)
+    world.join(OTHER)
     world.ack.accounts[NAMESPACE] = OTHER
     world.restart_function(sourceAccountId=OTHER)
     vpc(world, 1, role="app")

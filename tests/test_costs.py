@@ -37,7 +37,7 @@ def test_a_ready_peering_is_sent_no_neighbours_connection(world, version, rule):
 
 @pytest.mark.parametrize("version", [(2, 0), (2, 3), (2, 4)], ids=str)
 def test_all_connections_are_listed_for_as_long_as_a_decision_needs_them(version):
-    world = World(routeWriter="Controller")
+    world = World()
     world.crossplane.version = version
     world.network()
     # Only its object tells whose it is, since another tool made the connection.
@@ -89,7 +89,7 @@ def test_a_failed_read_of_an_account_leaves_the_next_peer_checked(world):
 
 
 def test_peerings_that_wait_for_a_dead_controller_share_their_reads():
-    world = World(validate=False, routeWriter="Controller")
+    world = World(validate=False)
     peerings = [world.live(f"10.{n + 1}.0.0/16", namespace=f"team-{n}") for n in range(6)]
     world.controller.stopped = True
     for destination in world.cloud.routes(world.main):
@@ -131,7 +131,7 @@ def test_a_peer_that_is_newer_than_the_last_read_of_its_account_is_found(world):
 
 
 def test_nobody_polls_or_is_throttled_while_the_route_controller_writes():
-    world = World(validate=False, routeWriter="Controller")
+    world = World(validate=False)
     for _ in range(99):
         world.cloud.add_table(world.vpc)
     world.cloud.throttle()

@@ -83,9 +83,8 @@ def test_a_damaged_object_never_crashes_the_call_or_drops_what_carries_traffic(d
     # An edit of the XR's own spec may rightly withdraw a table or an endpoint.
     edit = target == 0 and path[0] == "spec"
     dropped = req.observed.resources.keys() - rsp.desired.resources.keys()
-    # Dropping a borrowed table's object changes nothing in AWS: it is retained.
-    dropped = {key for key in dropped if "borrowed" not in key and not (edit and "conn" not in key)}
-    # Nor does replacing an object whose status has no ID, for ACK can delete nothing then.
+    dropped = {key for key in dropped if not (edit and "conn" not in key)}
+    # Replacing an object whose status has no ID is safe, for ACK can delete nothing then.
     assert not dropped or path in (
         ("status",),
         *(("status", field) for field in ID_FIELDS.values()),

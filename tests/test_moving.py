@@ -11,7 +11,6 @@ from function.plan.peering import renaming
 from function.plan.types.records import OWNER_TAG, Owner
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, REGION
 
-
 PEER, NARROW, SECOND = "10.16.0.0/16", "10.16.5.0/24", "10.17.0.0/16"
 NEW = Owner("team-b", "orders")
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
@@ -80,9 +79,7 @@ def test_a_requester_takes_its_tables_endpoints_and_far_side_along(either):
     world.run(120)
     assert world.cloud.peerings()[connection] == "deleted"
     assert world.cloud.tables(world.vpc) == [world.main]
-    # Without a network or the controller, nobody is left to remove a route.
-    cleared = world.list(api.NETWORK) or world.settings["routeWriter"]
-    assert to_peer(world, world.main) == (set() if cleared else {NARROW})
+    assert to_peer(world, world.main) == set()
 
 
 def test_an_accepter_owns_its_routes_under_its_new_name(either):

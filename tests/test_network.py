@@ -7,8 +7,8 @@ import yaml
 
 from function.plan.types import records
 from function.sandbox.kube import Ref
+from tests.controller.sets import by_hand
 from tests.support.world import ACCOUNT, OTHER, REGION, World
-
 
 PEER = "10.16.0.0/16"
 SECOND = "10.17.0.0/16"
@@ -145,22 +145,17 @@ def test_traffic_is_taken_from_a_transit_gateway_only_if_the_rule_names_it(
         assert "names the range" in peering.refused("Shadowing")
 
 
-def test_a_second_lone_peering_waits_for_a_network_and_no_route_ever_leaves(world):
+def test_a_network_comes_and_goes_and_no_route_ever_leaves(world):
     world.cloud.add_table(world.vpc)
     first = world.live(name="first")
     check = _routes_never_shrink(world)
     second = world.peering("second", **world.peer(SECOND)).accepted()
-    world.run(300, check)
-    assert second.reason("Routed") == "TableHasWriter"
 
-    document = yaml.safe_load(second.status["nextSteps"][0])
     for _ in range(2):
-        world.apply(document)
+        network = world.network()
         world.run(300, check)
-        assert (first.ready, second.ready) == (True, True)
-        owners = {t["metadata"]["annotations"][records.OWNER] for t in world.list("RouteTable")}
-        assert owners == {f"/{world.vpc}/PeeringNetwork"}
-        world.delete("PeeringNetwork", world.vpc)
+        assert (first.ready, second.ready, len(network.status["peerings"])) == (True, True, 2)
+        network.delete()
         world.run(300, check)
 
     assert list(world.all_routes().values()) == [{PEER: first.id, SECOND: second.id}] * 2
@@ -168,19 +163,20 @@ def test_a_second_lone_peering_waits_for_a_network_and_no_route_ever_leaves(worl
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_two_lone_peerings_at_the_same_moment_never_both_write(seed):
+def test_two_lone_peerings_at_the_same_moment_share_a_table(seed):
     world = World(seed)
     world.crossplane.lag = 2
-    peerings = [
-        world.peering(name, **world.peer(cidr)).pending()
+    peerings = {
+        cidr: world.peering(name, **world.peer(cidr)).pending()
         for name, cidr in (("a", PEER), ("b", SECOND))
-    ]
-    for peering in peerings:
+    }
+    for peering in peerings.values():
         world.cloud.accept(peering.id)
 
-    world.run(400, lambda: len(world.writable()) <= 1 or pytest.fail("two writers"))
+    routes = {cidr: peering.until_ready().id for cidr, peering in peerings.items()}
 
-    assert sorted(peering.reason("Routed") for peering in peerings) == ["Routed", "TableHasWriter"]
+    assert world.cloud.routes(world.main) == routes
+    assert not world.writes("DeleteRoute")
 
 
 def test_deleting_peerings_removes_their_routes_the_last_one_too(world):
@@ -283,7 +279,7 @@ def test_the_install_requires_a_network():
     "forgery",
     ["nothing", "namespace", "peer", "range", "narrower", "table", "pending", "elsewhere", "junk"],
 )
-def test_a_forged_route_request_gets_no_route(world, forgery):
+def test_a_forged_route_request_and_set_get_no_route(world, forgery):
     offered = world.cloud.add_table(world.vpc, {"shared": "yes"})
     rule = {"namespaces": ["team-*"], "peerOwnerIds": [OTHER]}
     world.network(allow=[rule], routeTableSelector={"tags": {"shared": "yes"}})
@@ -317,10 +313,12 @@ def test_a_forged_route_request_gets_no_route(world, forgery):
     world.apply(
         {"apiVersion": api, "kind": "VPCPeeringConnection", "metadata": metadata, "spec": {}}
     )
+    tables = [world.main if forgery == "table" else offered]
+    by_hand(world, id_, "forged", metadata["namespace"], [cidr], tables)
     world.run(400)
 
-    # The first row shows that the request is well formed, so the others fail for their forgery.
-    granted = {cidr: id_} if forgery == "nothing" else {}
+    # The set is judged by its namespace and by AWS's word, whatever the request says.
+    granted = {cidr: id_} if forgery in ("nothing", "junk") else {}
     assert world.all_routes() == {world.main: {}, offered: {"10.17.8.0/24": victim.id} | granted}
     assert victim.ready
 
@@ -575,11 +573,13 @@ def test_attaching_to_a_route_that_was_there_gives_no_right_to_shadow_it(world, 
 
 
 def test_a_route_added_by_hand_for_a_waiting_peering_stays(world):
-    world.live(name="first")
     id_ = world.connection(SECOND)
+    world.controller.stopped = True
     second = world.peering("second", existingPeeringId=id_)
-    second.until("Routed", "TableHasWriter")
+    second.until("Routed", "WaitingForRoutes")
+    world.run(30)
     world.cloud.add_route(world.main, SECOND, id_)
+    world.controller.restart()
     second.until_ready()
 
     world.network()

@@ -7,7 +7,6 @@ from function.sandbox.kube import Forbidden, Ref
 from tests.support.world import ACCOUNT, NAMESPACE
 from tests.test_pipeline import _platform
 
-
 PEER, SECOND = "10.16.0.0/16", "10.17.0.0/16"
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
 
@@ -109,8 +108,7 @@ def test_an_edit_still_removes_what_it_takes_out(world):
     world.run(30)
     assert len(world.list(api.PEERING)) == 1
     assert world.cloud.routes(world.main) == {PEER: peering.id}
-    # Without a network, ACK's routes outlive any peering.
-    assert bool(world.cloud.routes(far)) == (world.settings["routeWriter"] is None)
+    assert world.cloud.routes(far) == {}
 
 
 @pytest.mark.parametrize("kind", [api.PEERING, api.CLAIM])

@@ -5,7 +5,6 @@ import pytest
 from function.sandbox.kube import Ref
 from tests.support.world import World
 
-
 SPEC = {"routeTables": [{"name": "a"}, {"name": "b"}], "gatewayEndpoints": [{"service": "s3"}]}
 BACKUPS = {
     "with finalizers": {},

@@ -34,7 +34,7 @@ def test_many_peerings_of_one_vpc_all_reach_ready_and_all_leave_cleanly(count, t
 
     for peering in peerings:
         peering.delete()
-    world.run_until(lambda: not world.ack_objects())
+    world.run_until(lambda: not world.composed())
     assert list(world.all_routes().values()) == [{}] * tables
     assert set(world.cloud.peerings().values()) == {"deleted"}
 

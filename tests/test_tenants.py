@@ -8,7 +8,6 @@ from function.api import CLAIMED, PEERING
 from function.wire import encode
 from tests.support.world import ACCOUNT, REGION, World
 
-
 PEER = "10.16.0.0/16"
 
 
@@ -21,34 +20,20 @@ def _asking(world, number, count, namespace="greedy"):
     return world.peering(f"p{number}", namespace, **peer, peerCIDRs=_slices(number, count))
 
 
-@pytest.mark.parametrize("together", [False, True], ids=["in turn", "on the same read"])
-def test_the_peering_that_would_not_fit_the_networks_answer_is_refused(monkeypatch, together):
+def test_a_networks_answer_does_not_grow_with_its_peerings_routes(monkeypatch):
     # A twentieth of the tables, and of Crossplane's limit, of a VPC with 100.
     monkeypatch.setattr(encode, "MAX_RESPONSE", encode.MAX_RESPONSE // 20)
     world = World(validate=False)
     for _ in range(4):
         world.cloud.add_table(world.vpc)
     network = world.network()
-    world.crossplane.lag = 3 * together
-    greedy = []
-    for number in range(20, 25):
-        greedy.append(_asking(world, number, 50))
-        world.run(0 if together else 20)
-    world.run(30)
-    for id_ in world.cloud.peerings():
-        world.cloud.accept(id_)
-    world.run_until(lambda: all(p.ready or p.phase == "Refused" for p in greedy), 2000)
+    greedy = [_asking(world, number, 50).accepted() for number in range(20, 25)]
 
     world.live()
-    world.run(100)
+    world.run_until(lambda: all(peering.ready for peering in greedy), 2000)
 
-    refused = [p.name for p in greedy if not p.ready]
-    assert refused == [p.name for p in greedy[-len(refused) :]] != [p.name for p in greedy]
-    assert "select fewer tables or route fewer ranges" in greedy[-1].refused("TooLarge")
     assert network.ready
     assert not network.events("TooLarge")
-    named = [m["name"] for m in network.status["peerings"] if m.get("reason") == "TooLarge"]
-    assert named == refused
 
 
 def test_a_rule_caps_a_namespaces_routes(world):

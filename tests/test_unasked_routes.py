@@ -4,8 +4,8 @@ import pytest
 
 from function.plan import steps
 from function.plan.peering.unasked import OPENING
-from function.plan.routes.ownership import LINGER
 from function.plan.types import needs
+from function.plan.types.call import LINGER
 from tests.cli.shell import Shell
 from tests.support import aws_cli
 from tests.support.world import ACCOUNT, World
@@ -151,7 +151,7 @@ def test_routes_that_can_never_have_been_a_peerings_are_not_told_of(world):
 
 
 def test_many_such_routes_take_one_warning_and_need_no_listing_once_they_are_told(monkeypatch):
-    world = World(routeWriter="Controller")
+    world = World()
     peering = imported(world, *(world.cloud.add_table(world.vpc) for _ in range(24)))
     for table in world.cloud.tables(world.vpc):
         for third in range(8):

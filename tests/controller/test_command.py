@@ -2,8 +2,6 @@
 
 import pytest
 
-from function.api import settings
-from function.api.errors import InvalidError
 from tests.cli.shell import invoke
 
 
@@ -19,13 +17,3 @@ from tests.cli.shell import invoke
 def test_a_bad_start_says_why(env, message, tmp_path):
     result = invoke("route-controller", env={"KUBECONFIG": str(tmp_path / "none")} | env)
     assert (result.exit_code, message in result.output) == (2, True), result.output
-
-
-def test_an_unknown_writer_is_refused():
-    with pytest.raises(InvalidError, match=r"ROUTE_WRITER.*Controller"):
-        settings.from_environment({"ROUTE_WRITER": "terraform"})
-
-
-def test_a_compositions_input_cannot_choose_the_writer():
-    with pytest.raises(InvalidError, match="routeWriter"):
-        settings.with_input({}, {"routeWriter": "Controller"})

@@ -11,7 +11,7 @@ from function.fn import FunctionRunner
 from function.plan.types import records
 from function.sandbox.clients import DirectClients
 from function.sandbox.controller import condition
-from function.sandbox.route_controller import RouteController
+from function.sandbox.route_controller import ROLE, RouteController
 from function.sandbox.world import Sandbox
 from function.wire import structs
 from tests.support import schemas
@@ -173,6 +173,11 @@ class World(Sandbox):
         crashed = any(c.reason == Reason.INTERNAL_ERROR for c in response.conditions)
         assert self.expect_errors or not crashed, "the function raised an exception"
         return response
+
+    def join(self, account):
+        """Give an account the roles through which the function and the controller reach it."""
+        for role in (READER, ROLE):
+            self.cloud.add_role(account, role)
 
     def peer(self, *cidrs, account=OTHER, region=REGION):
         """Make a VPC, and return the fields of a spec that name it."""
