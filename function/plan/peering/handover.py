@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from function.plan.peering.locate import OwnConnection
 from function.plan.types import records
-from function.plan.types.call import VpcView
+from function.plan.types.call import GRACE, VpcView
 from function.plan.types.records import Entry, Handover, RouteRequest
 from function.plan.types.route_sets import RouteSet, Slot, in_order
 from function.topology.ranges import Cidr, order
@@ -37,14 +37,18 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
     ledgers = _ledgers(view, conn)
     claimed = _claimed(view, request, ledgers, has_set=own is not None)
     routes = frozenset(slot for slot in claimed if _is_there(view, conn, slot))
+    # A ledger's route that one read lacks may be there all the same.
+    unseen = any(not _is_there(view, conn, slot) for slot in ledgers)
+    doubt = unseen and not view.time.reached((own.created if own else request.changed) + GRACE)
     if own:
         recorded = own.is_ready and routes <= own.owned | own.orphaned
     else:
-        recorded = not (routes or claimed & ledgers.keys())
+        set_is_due = claimed & ledgers.keys() or view.has_route_sets is False
+        recorded = not (routes or (request.selector and set_is_due))
     # ACK may yet add a route to a table whose object is writable.
     listing = view.call.neighbours.tables
     writing = any(obj.is_writable_ledger and obj.known_id in view.vpc.tables for obj in listing)
-    return Inheritance(request if recorded and not writing else begun, routes)
+    return Inheritance(request if recorded and not (doubt or writing) else begun, routes)
 
 
 def _key(view: VpcView, conn: OwnConnection) -> str:
