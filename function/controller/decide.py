@@ -325,10 +325,13 @@ class _Decider:
         where, old = f"{write.destination} in {write.table}", self._ledgers.get(write.table)
         # ACK writes a whole table, and may still be doing so just after the upgrade.
         if old and not (old.read_only and self._now >= step.set.created + IMMINENT):
+            reason = Reason.WAITING_FOR_ROUTES
             message = f"waiting for ACK to finish with {write.table}"
             if not old.read_only:
+                # A peering passes on its set's message only if time alone will not mend it.
+                reason = Reason.TABLE_HAS_WRITER
                 message += "; if this lasts, resume the paused peering or network that has it"
-            step.wait(self._now + SETTLE / 2, Condition(False, Reason.WAITING_FOR_ROUTES, message))
+            step.wait(self._now + SETTLE / 2, Condition(False, reason, message))
             return False
         attempt = self._facts.attempts.get(write.route)
         if attempt is None:
