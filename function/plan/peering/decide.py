@@ -260,7 +260,7 @@ def _routed(
         return troubles[0]
     if not manages_routes(view, spec):
         unmanaged = Condition(True, Reason.ROUTES_NOT_MANAGED, "manageRoutes is false")
-        return peer_side.awaited(view, spec) or unmanaged
+        return peer_side.awaited(view, spec, admitted.conn) or unmanaged
     if not admitted.conn.active:
         return Condition(
             False, Reason.WAITING_FOR_CONNECTION, "routes wait for an active connection"
@@ -289,4 +289,4 @@ def _routed(
     tables = count(routed + len(spec.tables), "table")
     verb = "are" if admitted.ranges.routed[1:] else "is"
     message = f"{listed(admitted.ranges.routed)} {verb} routed in {tables}"
-    return peer_side.awaited(view, spec) or Condition(True, Reason.ROUTED, message)
+    return peer_side.awaited(view, spec, admitted.conn) or Condition(True, Reason.ROUTED, message)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from function import api
 from function.api.common import DeletionPolicy
 from function.api.peering import PeeringSpec, Role
-from function.api.status import Reason
+from function.api.status import ConditionType, Reason
 from function.api.words import listed
 from function.plan import commands, lifecycle, steps
 from function.plan.peering import connection
@@ -64,7 +64,19 @@ def _is_leaving(view: VpcView, spec: PeeringSpec) -> bool:
     return side.orphan or (view.call.protected and side.unsettled)
 
 
-def awaited(view: VpcView, spec: PeeringSpec) -> Condition | None:
+def _is_ready(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
+    """Tell whether the far side is Ready with the spec that it is to have."""
+    call, planned = view.call, plan(view, spec, conn).objects.get(records.PEER_SIDE_KEY)
+    side, default = call.composed.peer_side, {"role": Role.REQUESTER}
+    if side is None or (planned and {**default, **planned["spec"]} != {**default, **side.spec}):
+        return False
+    # Crossplane raises its generation whenever it gains or loses an object, as at an upgrade. An
+    # edit would have ended Routed above. An orphan's way back is not staked on that.
+    routed = call.past.conditions.get(ConditionType.ROUTED)
+    return side.ready or bool(side.was_ready and routed and routed.status and not call.orphan)
+
+
+def awaited(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Condition | None:
     side = view.call.composed.peer_side
     if spec.peer_side is None:
         message = "peerSide was removed; waiting until its peering can delete its routes"
@@ -77,7 +89,7 @@ def awaited(view: VpcView, spec: PeeringSpec) -> Condition | None:
             " peering now would leave the routes back"
         )
         return Condition(False, Reason.WAITING_FOR_POLICY, message)
-    if side and side.ready:
+    if side and _is_ready(view, spec, conn):
         # Deleted before the far side knows, an orphan would lose its way back.
         message = (
             f"waiting for {lifecycle.keeping(view.call)} to reach the peerSide peering; do not"
@@ -142,7 +154,7 @@ def return_routed(
     missing = return_path.describe(gaps, view.vpc)
     if verdict is Verdict.EVERY_SENDER:
         message = f"{far.end.vpc} routes back in {listed(tables)}"
-        if not gaps or awaited(view, spec):
+        if not gaps or awaited(view, spec, conn):
             return Returned(Condition(True, Reason.RETURN_ROUTED, message))
         message += f", but has {missing}"
         return Returned(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from function.api.objects import Object
 from function.plan.types import records
 from function.plan.types.records import (
     ConnectionRecord,
@@ -93,6 +94,8 @@ class ObservedPeerSide:
     orphan: bool = False
     unsettled: bool = False  # Its deletionPolicy may not have reached its routes yet.
     moved: bool = False
+    was_ready: bool = False  # Its status says so, though perhaps of an earlier generation.
+    spec: Object = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

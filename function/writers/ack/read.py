@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from function.api.common import DeletionPolicy
-from function.api.objects import Object, dig, timestamp
+from function.api.objects import Object, dig, timestamp, without_machinery
 from function.api.status import Phase, Reason
 from function.api.words import steady_error
 from function.plan.types import records
@@ -179,6 +179,8 @@ def peer_side(obj: Object) -> ObservedPeerSide:
         unsettled=not deleting and (not current or Reason.WAITING_FOR_POLICY in reasons),
         message=dig(obj, "status", "message") or "it has no status yet",
         orphan=dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN,
+        was_ready=not deleting and dig(obj, "status", "phase") == Phase.READY,
+        spec=without_machinery(obj.get("spec") or {}),
     )
 
 
