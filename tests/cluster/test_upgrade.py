@@ -1,0 +1,150 @@
+"""A cluster that version 0.1's own function brought to rest is upgraded, on the real controllers.
+
+It has a control plane of its own, which starts with that version's XRDs and no route sets' CRD.
+"""
+
+import contextlib
+import io
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from function.sandbox.clock import WallClock
+from function.sandbox.cloud import Cloud
+from function.sandbox.endpoint import Endpoint
+from function.sandbox.kube import Ref
+from tests.cluster import ack, aws, crossplane, function_server, programs, route_controller
+from tests.cluster.control_plane import PROGRAMS, ControlPlane, manifests
+from tests.cluster.process import free_port
+from tests.cluster.stage import PEER, SECOND, SLOW_POLL, Stage, eventually
+from tests.cluster.waiting import stays
+from tests.formats.upgrade import has_ledger, is_writable
+
+RELEASE = "2fefaae"
+ROOT = Path(__file__).parents[2]
+FOUND = "10.19.0.0/16"
+
+
+class Install:
+    """The release's install, with the steps that replace it."""
+
+    def __init__(self, stack, folder, release):
+        self._stack, self.cloud, port = stack, Cloud(WallClock()), free_port()
+        for account in aws.ACCOUNTS:
+            for role in (aws.ACK_ROLE, aws.READER_ROLE, aws.WRITER_ROLE):
+                self.cloud.add_role(account, role)
+        self._endpoint = stack.enter_context(Endpoint(self.cloud))
+        stack.callback(shutil.rmtree, folder / "etcd", ignore_errors=True)
+        self.plane = self._start(ControlPlane(folder))
+        self._start(ack.install(self.plane, self._endpoint))
+        self._function = function_server.process(self.plane, self._endpoint, port)
+        self._function.configure(PYTHONPATH=str(release))
+        self._start(self._function)
+        with mock.patch.object(crossplane, "PACKAGE", release / "package"):
+            ports = {function_server.NAME: port}
+            stack.callback(crossplane.start(self.plane, crossplane.configuration(), ports).kill)
+        self.plane.garbage_collector.start()
+
+    def replace_function(self):
+        self._function.configure(PYTHONPATH=None)
+        for obj in manifests(crossplane.PACKAGE / "install/protection.yaml"):
+            self.plane.admin.apply(obj)
+        for role in manifests(crossplane.PACKAGE / "rbac"):
+            if crossplane.AGGREGATED in role["metadata"].get("labels", {}):
+                self.plane.grant("crossplane", role)
+        for obj in crossplane.configuration():
+            self.plane.admin.apply(obj)
+        self._function.start()
+
+    def add_controller(self):
+        route_controller.install(self.plane)
+        # By itself it would take up to 30 s to learn of the new kind.
+        self.plane.garbage_collector.kill()
+        self.plane.garbage_collector.start()
+        self._start(route_controller.Replica(self.plane, self._endpoint, "route-controller"))
+
+    def _start(self, program):
+        self._stack.callback(program.kill)
+        program.start()
+        return program
+
+
+@pytest.fixture
+def install(tmp_path):
+    missing = [name for name in PROGRAMS if not shutil.which(name)]
+    missing += [binary for name, binary in programs.BINARIES.items() if not programs.real(name)]
+    if missing := missing + ["git"] * (not shutil.which("git")):
+        pytest.skip(f"the upgrade on the real controllers needs {', '.join(missing)} on PATH")
+    command = ["git", "archive", RELEASE, "function", "package"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"the upgrade needs the commit {RELEASE}; fetch the repository's whole history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path / "release", filter="data")
+    (tmp_path / "cluster").mkdir()
+    with contextlib.ExitStack() as stack:
+        yield Install(stack, tmp_path / "cluster", tmp_path / "release")
+
+
+def test_a_cluster_of_the_ack_writer_is_upgraded_with_no_route_or_connection_changed(install):
+    cloud = install.cloud
+    stages = governed, lone = Stage(install.plane, cloud), Stage(install.plane, cloud)
+    tables = [table for stage in stages for table in (stage.main, cloud.add_table(stage.vpc))]
+    for stage in stages:
+        for table in cloud.tables(stage.vpc):
+            cloud.add_route(table, "0.0.0.0/0", stage.target("nat"))
+            cloud.add_route(table, "192.168.0.0/16", stage.target("tgw"))
+            cloud.set_tag(table, "team", "platform")
+    existing = governed.connection(FOUND)
+    cloud.add_route(governed.main, FOUND, existing)
+
+    def in_aws():
+        return [stage.routes() for stage in stages], [cloud.tags(table) for table in tables]
+
+    def objects():
+        return {Ref.of(o): o["metadata"]["uid"] for stage in stages for o in stage.ack_objects()}
+
+    def ledgers():
+        return [obj for stage in stages for obj in stage.ack_objects() if has_ledger(obj)]
+
+    foreign = in_aws()
+    network = governed.network(skipPrefixListTables=True)
+    owned = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
+    borrowers = [
+        governed.peering(**governed.peer(PEER), routeTableSelector={}, **owned).accepted(),
+        governed.peering("db", governed.add_namespace(), existingPeeringId=existing),
+        lone.peering(**lone.peer(PEER)).accepted(),
+    ]
+    owner = governed.peering("own", **governed.peer(SECOND), routeTables=[{"name": "b"}]).accepted()
+    peerings = [peering.until_ready() for peering in (*borrowers, owner)]
+    eventually(lambda: not any(map(is_writable, ledgers())), "ACK to finish with every table")
+    assert len(ledgers()) == len(tables)
+    governed.settle(2)
+    at_rest, before, writes = in_aws(), objects(), len(cloud.writes())
+    lasting = {ref: uid for ref, uid in before.items() if ref not in map(Ref.of, ledgers())}
+
+    install.replace_function()
+    for peering in borrowers:
+        assert "no route controller" in peering.until("Routed", "ControllerMissing")
+        assert any("installs the route controller" in step for step in peering.status["nextSteps"])
+    stays(lambda: objects() == before and owner.holds("Ready"), "all is kept", seconds=SLOW_POLL)
+    assert (in_aws(), cloud.writes()[writes:]) == (at_rest, [])
+
+    install.add_controller()
+    eventually(lambda: not ledgers(), "the tables' old objects to go")
+    for xr in (network, *peerings):
+        xr.until_ready()
+    stays(lambda: objects() == lasting, "no other object is replaced", seconds=SLOW_POLL)
+    assert (in_aws(), cloud.writes()[writes:]) == (at_rest, [])
+
+    for peering in peerings:
+        peering.delete()
+    for stage in stages:
+        stage.until_no_sets()
+        stage.until_no_objects()
+    assert in_aws() == foreign
+    assert [id_ for id_, state in cloud.peerings().items() if state == "active"] == [existing]
