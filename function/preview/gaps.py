@@ -112,6 +112,21 @@ def of_unlisted(
             yield Gap(f"{what} and has no manifest here; {hint}", may_destroy=True)
 
 
+def of_policies(preview: Preview) -> Iterator[Gap]:
+    """Tell of the VPCs that were given no network."""
+    bare = preview.aws.after.keys() - preview.networks.keys()
+    lone = [(c, c.query.source.vpc) for c in preview.living if c.query]
+    lone = [(course, vpc) for course, vpc in lone if vpc in bare]
+    if not lone:
+        return
+    vpcs = listed(sorted({vpc for _, vpc in lone}))
+    what = f"the policy of {vpcs}; if a PeeringNetwork governs it, give that too"
+    # The install requires networks, and the default does not. A mesh vouches for its peerings.
+    if any(not (c.mesh or "require_network" in c.settings.model_fields_set) for c, _ in lone):
+        what += ". If the cluster has REQUIRE_NETWORK, give --require-network"
+    yield Gap(what)
+
+
 def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[Gap]:
     """Tell of live connections that have a peering's tag, though its manifest is of other VPCs."""
     by_tag = {c.tag: c for c in preview.courses.values() if c.base and not c.informed}

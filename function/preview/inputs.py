@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from function.api.objects import dig
 from function.api.settings import Settings
+from function.api.status import Reason
 from function.api.words import count
 from function.manifests import compositions, subjects
 from function.manifests.compositions import Kinds
@@ -25,6 +26,7 @@ class Inputs(NamedTuple):
     subjects: list[Subject]
     cluster: Cluster
     gaps: list[Gap]
+    lacking_network: set[Owner]  # The peerings that a listing shows to be refused for that.
 
 
 def read(
@@ -80,7 +82,16 @@ def read(
         if mesh not in given:
             what = f"{count(number, 'peering')} of the PeeringMesh {mesh.name}; give that too"
             gaps.append(Gap(what, may_destroy=base is None))
-    return Inputs(before, after, Cluster((old | new).values(), namespace), gaps)
+    refused = [m for m in (*valid, *new.values()) if _lacks_network(m)]
+    lacking = {subject.owner for subject in among(refused, are)}
+    return Inputs(before, after, Cluster((old | new).values(), namespace), gaps, lacking)
+
+
+def _lacks_network(manifest: Manifest) -> bool:
+    conditions = dig(manifest.body, "status", "conditions")
+    return isinstance(conditions, list) and any(
+        dig(each, "reason") == Reason.NETWORK_REQUIRED for each in conditions
+    )
 
 
 def _is_composed(manifest: Manifest) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from function.api.fields import Record
 from function.api.status import Reason
-from function.api.words import listed
 from function.preview import gaps, meshes, results, routes
 from function.preview.gaps import Gap, Unlisted
+from function.preview.mismatches import Mismatch
 from function.preview.results import Result, Verdict
 from function.preview.routes import TableChange
 from function.preview.run import Preview
@@ -37,10 +37,25 @@ class Outcome(Record):
     compared: bool = False  # There was a base.
     unlisted: tuple[Unlisted, ...] = ()
     may_destroy_more: bool = False  # Something that was not checked could be destroyed too.
+    other_settings: tuple[str, ...] = ()  # The variables that the cluster has otherwise.
 
     @property
     def failed(self) -> list[Result]:
         return [r for r in self.results if r.verdict in (Verdict.REFUSED, Verdict.BLOCKED)]
+
+
+def of_mismatches(preview: Preview, found: Sequence[Mismatch]) -> Outcome:
+    """Return only the signs. Any verdict or change could be due to the wrong setting."""
+    return Outcome(
+        results=tuple(results.unknown(each.course, each.reason, each.message) for each in found),
+        tables=(),
+        changed=False,
+        aws_read=not any(course.offline or course.error for course in preview.courses.values()),
+        not_checked=("anything else, until plan has the cluster's settings",),
+        compared=preview.compared,
+        may_destroy_more=True,
+        other_settings=tuple(dict.fromkeys(each.variable for each in found)),
+    )
 
 
 def of(
@@ -66,10 +81,7 @@ def of(
     offline = any(course.offline for course in courses)
     found = [Gap(_OFFLINE)] if offline else []
     found += [Gap(_NO_BASE)] if offline and preview.compared else []
-    lone = {c.query.source.vpc for c in preview.living if c.query} - preview.networks.keys()
-    if lone := lone & aws.after.keys():
-        policy = f"the policy of {listed(sorted(lone))}"
-        found.append(Gap(f"{policy}; if a PeeringNetwork governs it, give that too"))
+    found += gaps.of_policies(preview)
     connections = list(connections)
     unlisted = gaps.unlisted(preview, connections)
     found += (*gaps.of_unlisted(preview, unlisted, connections), *unchecked)

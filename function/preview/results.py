@@ -61,13 +61,13 @@ class Result(Record):
     verdict: Verdict
     reason: str
     message: str
-    peering_id: str | None
-    objects: tuple[NewObject, ...]
-    changes: tuple[Write, ...]
-    assumptions: tuple[str, ...]
-    warnings: tuple[str, ...]
-    next_steps: tuple[str, ...]
-    not_checked: tuple[str, ...]
+    peering_id: str | None = None
+    objects: tuple[NewObject, ...] = ()
+    changes: tuple[Write, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    not_checked: tuple[str, ...] = ()
     flows: tuple[FlowChange, ...] = ()
     broken_flows: tuple[FlowChange, ...] = ()
     advice: tuple[str, ...] = ()  # How to rename it safely, step by step.
@@ -125,6 +125,21 @@ def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Resul
     quiet = not (result.changes or result.assumptions or result.broken_flows or result.advice)
     same = not (preview.compared and _is_edited(course)) and not _has_routes(course, tables)
     return result.but(unchanged=verdict is Verdict.READY and quiet and same)
+
+
+def unknown(course: Course, reason: str, message: str) -> Result:
+    """Return the result of a subject of which nothing can be foretold."""
+    owner = course.subject.owner
+    return Result(
+        kind=owner.kind,
+        namespace=owner.namespace or None,
+        name=owner.name,
+        where=course.subject.where,
+        verdict=Verdict.UNKNOWN,
+        reason=reason,
+        message=message,
+        may_destroy_more=True,
+    )
 
 
 def _is_edited(course: Course) -> bool:

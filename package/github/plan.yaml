@@ -3,7 +3,7 @@
 # unless the pull request has the label allow-destroy.
 #
 # Set these variables in that repository:
-#   PEERING_PACKAGE   what pip installs, such as git+https://example.com/function-vpc-peering@v0.1.0
+#   PEERING_PACKAGE   what pip installs, such as git+https://example.com/function-vpc-peering@v0.2.0
 #   PEERING_ROLE      a role with package/iam/function.json that trusts the repository through OIDC
 name: VPC peering plan
 
@@ -18,11 +18,13 @@ permissions:
 
 env:
   MANIFESTS: peerings
-  # These four must be as in the cluster.
-  AWS_REGION: us-west-2
-  OPERATOR_NAME: function-vpc-peering
+  # These must be as in the cluster, where install/runtime.yaml sets them. Add any other variable
+  # that you have set there. For settings in a Composition's Input, give plan that Composition too.
+  OPERATOR_NAME: <cluster-name>  # EDIT
+  AWS_REGION: <region>  # EDIT
+  AWS_MODE: Live
+  REQUIRE_NETWORK: "true"
   READER_ROLE_NAME: vpc-peering-reader
-  ROUTE_WRITER: Controller
 
 jobs:
   plan:

@@ -5,19 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 import yaml
 from markdown_it import MarkdownIt
 
 from function.cli.plan import markdown
 from tests.cli.shell import ODD_NAME
 from tests.cli.test_plan_base import but
-from tests.support.world import ACCOUNT
+from tests.support.world import ACCOUNT, REGION
 
 RECIPE = Path(__file__).parents[2] / "package/github/plan.yaml"
 
 
-@pytest.mark.parametrize("world", ["Controller"], indirect=True)
 def test_one_edit_among_twenty_is_the_change_and_a_summary(review, shell, world):
     for _ in range(3):
         world.cloud.add_table(world.vpc)
@@ -51,7 +49,7 @@ def test_in_markdown_users_text_stays_text(review, world):
     code = "".join(token.content for token in tokens if token.type == "fence")
     assert [token.content for token in tokens if token.type == "inline"] == [
         "VPC peering plan",
-        "**1 deleted. In AWS: 0 to add, 0 to change, 1 to destroy.**",
+        "**1 deleted. In AWS: 0 to add, 0 to change, 2 to destroy.**",
         "[!CAUTION]\nThis change destroys something in AWS.",
     ]
     assert f"\n-   delete {live.id}: the connection between" in code
@@ -65,16 +63,17 @@ def test_a_comment_that_would_be_too_long_keeps_its_summary(review, world, monke
 
     text = review.run([live.document], [], "-o", "markdown").stdout
 
-    assert "1 to destroy" in text
+    assert "2 to destroy" in text
     assert "more lines do not fit in a comment" in text
     assert all(len(t.content) <= 401 for t in MarkdownIt().parse(text) if t.type == "fence")
 
 
 def test_the_workflow_comments_and_fails_when_the_last_manifest_goes(shell, world, tmp_path):
-    live, repository, tools = world.live(), tmp_path / "repository", tmp_path / "bin"
+    network, live = world.network(), world.live()
+    repository, tools = tmp_path / "repository", tmp_path / "bin"
     manifest = repository / "peerings/team-a/db.yaml"
     manifest.parent.mkdir(parents=True)
-    manifest.write_text(yaml.safe_dump(live.document))
+    manifest.write_text(yaml.safe_dump_all([network.document, live.document]))
     assert shell.run("snapshot", str(tmp_path / "aws")).exit_code == 0
     tools.mkdir()
     for name, script in {
@@ -84,7 +83,8 @@ def test_the_workflow_comments_and_fails_when_the_last_manifest_goes(shell, worl
         (tools / name).write_text(f"#!/bin/sh\n{script}\n")
         (tools / name).chmod(0o755)
     workflow = yaml.safe_load(RECIPE.read_text())
-    environment = os.environ | workflow["env"] | {"PATH": f"{tools}:{os.environ['PATH']}"}
+    edited = {"OPERATOR_NAME": "function-vpc-peering", "AWS_REGION": REGION}
+    environment = os.environ | workflow["env"] | edited | {"PATH": f"{tools}:{os.environ['PATH']}"}
 
     def run(script, **variables):
         command = ["bash", "-e", "-c", script]

@@ -15,7 +15,7 @@ from function.cli.plan import markdown, mermaid, text
 from function.cli.session import Exit
 from function.manifests import objects
 from function.manifests.documents import printable
-from function.preview import inputs, outcome, surroundings
+from function.preview import inputs, mismatches, outcome, surroundings
 from function.preview.gaps import Gap
 from function.preview.picture import Picture
 from function.preview.run import Preview
@@ -110,7 +110,7 @@ def command(
       0  No manifest would be refused or blocked.
       1  A manifest would be refused or blocked, or a --fail-on flag applies.
       2  A flag or a file cannot be used.
-      3  AWS could not be read, or --fail-on-destroy cannot tell.
+      3  AWS could not be read, a setting is not the cluster's, or --fail-on-destroy cannot tell.
     """
     settings = session.settings(**flags)
     if "-" in base and "-" in files:
@@ -155,13 +155,18 @@ def command(
         if given.base is not None:
             preview.replace(given.subjects, doing)
         preview.run(doing)
-        connections, gaps = _other_connections(preview, checker)
-        result = outcome.of(preview, connections, [*given.gaps, *gaps])
+        if signs := mismatches.find(preview, given.lacking_network):
+            result = outcome.of_mismatches(preview, signs)
+        else:
+            connections, gaps = _other_connections(preview, checker)
+            result = outcome.of(preview, connections, [*given.gaps, *gaps])
 
     if output == "json":
         display.print_json(result.model_dump(mode="json"))
     elif output == "markdown":
         click.echo(markdown.render(result, verbose=verbose))
+    elif output == "mermaid" and result.other_settings:
+        text.show(display.Page(stderr=True), result)
     elif output == "mermaid":
         picture = Picture(preview, result)
         mermaid.show(picture)
@@ -173,7 +178,7 @@ def command(
         hint = "There are no AWS credentials. Give --profile, or --offline to expect none."
         display.Page(stderr=True).line(hint, "yellow")
     unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)
-    unsure = unread or (fail_on_destroy and result.may_destroy_more)
+    unsure = unread or bool(result.other_settings) or (fail_on_destroy and result.may_destroy_more)
     raise SystemExit(Exit.of(found=bool(result.failed or unwanted), incomplete=unsure))
 
 

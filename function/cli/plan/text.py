@@ -83,6 +83,8 @@ def _gaps(page: Page, outcome: Outcome) -> None:
 
 def summary(outcome: Outcome) -> list[str]:
     """Return the last lines, which hold no text of a user's."""
+    if variables := " and ".join(outcome.other_settings):
+        return [f"No plan: it ran with another {variables} than the cluster's."]
     verdicts = Counter(result.verdict for result in outcome.results)
     counts = ", ".join(f"{verdicts[v]} {v.lower()}" for v in Verdict if verdicts[v])
     total = outcome.summary
