@@ -3,7 +3,7 @@
 from function import api
 from function.api.common import DeletionPolicy
 from function.api.objects import without_machinery
-from function.api.peering import PeeringSpec
+from function.api.peering import PeeringSpec, Role
 from function.api.settings import Settings
 from function.api.words import listed
 from function.manifests.subjects import Subject
@@ -90,7 +90,9 @@ class Composed:
         seen = self._aws.connection(obj.record.source.vpc, obj.known_id)
         operator = course.settings.operator_name
         ours = seen and Owner.from_tag(seen.tags.get(records.OWNER_TAG), operator)
-        if ours or obj.record.mode is not Mode.EXISTING or obj.record.accepts:
+        spec = course.subject.spec
+        accepts = isinstance(spec, PeeringSpec) and spec.role is Role.ACCEPTER
+        if ours or accepts or obj.record.mode is not Mode.EXISTING:
             # A set adopts what its request did not find.
             store(body, records.ROUTE_REQUEST, obj.request.but(found={}, handover=Handover.BEGUN))
 
@@ -103,6 +105,7 @@ class Composed:
         if kind == api.PEERING:
             self.delete(self._courses[Owner(namespace, name)], now)
         elif kind != api.ROUTE_SET and (gone := read.any_kind(body)).id:
+            # The object of an old ledger stands for a table that was only borrowed.
             course.held |= set() if records.LEDGER in body["metadata"]["annotations"] else {gone.id}
             if not (gone.retain or gone.read_only):
                 self._destroy(course, gone.id)

@@ -49,15 +49,44 @@ def test_deleting_a_manifest_lists_all_that_goes(review, world):
     assert [review.run(old, [network], *flags).exit_code for flags in ((), (GATE,))] == [0, 1]
 
 
-def test_a_lone_peerings_routes_and_the_peers_stay_as_blackholes(review, world):
+def test_a_lone_peerings_route_goes_and_the_peers_stays_as_a_blackhole(review, world):
     peer = world.peer(account=ACCOUNT)
     live, far = world.peering(**peer).until_ready(), world.cloud.main_table(peer["peerVpcId"])
     world.cloud.add_route(far, SOURCE, live.id)
 
     outcome = review.json([live.document], [])
 
-    assert (deletions(outcome), route_changes(outcome)) == ({live.id}, set())
-    assert blackholes(outcome) == {(world.main, PEER), (far, SOURCE)}
+    assert (deletions(outcome), route_changes(outcome)) == (
+        {live.id},
+        {(world.main, "remove", PEER)},
+    )
+    assert blackholes(outcome) == {(far, SOURCE)}
+
+
+@pytest.mark.parametrize("governed", [False, True], ids=["lone", "under a network"])
+@pytest.mark.parametrize("way", ["accepts", "accepts by ID", "uses ours", "uses another tool's"])
+def test_deleting_a_peering_that_owns_only_routes_does_not_pass(review, world, way, governed):
+    kept, peer = [world.network().document] if governed else [], world.peer()
+    if way == "uses ours":
+        owner = world.peering("owner", **peer, manageRoutes=False).accepted().until_ready()
+        id_, kept = owner.id, [*kept, owner.document]
+    else:
+        id_ = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    if foreign := way == "uses another tool's":
+        world.cloud.accept(id_)
+    spec = {"role": "Accepter", **peer} if way.startswith("accepts") else {}
+    spec |= {} if way == "accepts" else {"existingPeeringId": id_}
+    live = world.peering(**spec).until_ready()
+    old, removal = [*kept, live.document], {(world.main, "remove", PEER)}
+
+    assert route_changes(review.json([*old, *world.composed()], kept, GATE, code=1)) == removal
+    # Without the cluster's objects, a route to another tool's connection may be that tool's.
+    guessed = review.json(old, kept, GATE, code=3 if foreign else 1)
+    assert route_changes(guessed) == (set() if foreign else removal)
+
+    live.delete()
+    world.run(60)
+    assert (world.cloud.routes(world.main), world.cloud.peerings()) == ({}, {id_: "active"})
 
 
 def test_removing_peer_side_takes_the_way_back(review, shell, world):
@@ -67,9 +96,8 @@ def test_removing_peer_side_takes_the_way_back(review, shell, world):
 
     outcome, blind = review.json([live.document], [new]), shell.json("plan", given=[new])
 
-    removes = bool(world.settings["routeWriter"])  # ACK leaves a lone peering's routes.
     assert verdicts(outcome) == [("Ready", "Ready"), ("Deleted", "Deleted")]
-    assert route_changes(outcome) == ({(far, "remove", SOURCE)} if removes else set())
+    assert route_changes(outcome) == {(far, "remove", SOURCE)}
     assert blind["mayDestroyMore"]
     assert f"{SOURCE} in {far}. They go if a peerSide" in blind["results"][0]["notChecked"][0]
 
@@ -181,7 +209,6 @@ EDITS = {
 
 
 @pytest.mark.parametrize(("edit", "verdict"), EDITS.values(), ids=EDITS)
-@pytest.mark.parametrize("world", ["Controller"], indirect=True)
 def test_it_says_which_flows_break(review, shell, world, edit, verdict):
     scene = Scene(shell, ACCOUNT, state=None)
     table = world.cloud.add_table(scene.client.vpc, {"a": "b"})
