@@ -1,5 +1,6 @@
 # A peer in another account, two new route tables and an S3 endpoint. The tables and the endpoint
-# are made at once; the routes to the peer wait until its owner accepts.
+# are made at once; the routes to the peer wait until its owner accepts. ACK writes all of
+# this, so it needs no route controller, and a render shows every object.
 # The install's REQUIRE_NETWORK refuses this until the VPC has a PeeringNetwork.
 apiVersion: peering.fn.crossplane.io/v1alpha1
 kind: VpcPeering

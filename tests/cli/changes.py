@@ -33,11 +33,9 @@ class Estate:
         cloud.add_route(self.tables[1], "0.0.0.0/0", self.nat)
         self._numbers = itertools.count(16)
         self.folder, self.live, self._ranges = {}, {}, {}
-        # ACK lets only one lone peering write a table, and which one is a race.
-        self.crowded = bool(world.settings["routeWriter"])
         if random.random() < 0.6:
-            self.folder["prod"], self.crowded = self._network(), True
-        for _ in range(random.randint(2, 3) if self.crowded else 1):
+            self.folder["prod"] = self._network()
+        for _ in range(random.randint(2, 3)):
             self._add()
 
     def _network(self):
@@ -74,7 +72,7 @@ class Estate:
         """Perhaps add a peering that uses the connection of a live one, and sync."""
         name = self.random.choice(sorted(self._ranges))
         own = self.folder[name]["spec"]
-        if self.crowded and "role" not in own and self.random.random() < 0.3:
+        if "role" not in own and self.random.random() < 0.3:
             id_ = self.world.get(api.PEERING, name, NAMESPACE)["status"]["peeringId"]
             spec = {key: own[key] for key in ("sourceVpcId", "peerOwnerId")}
             spec |= {"existingPeeringId": id_, "routeTableSelector": {}}
@@ -128,8 +126,7 @@ class Estate:
                 del self.folder[name]
             for _ in range(random.randint(1, 4) if roll > 0.45 else 0):
                 self._edit(name)
-        shared = "prod" in self.folder or self.world.settings["routeWriter"]
-        if shared and random.random() < 0.3:
+        if random.random() < 0.3:
             self._add()
 
     def sync(self):

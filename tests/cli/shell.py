@@ -18,8 +18,6 @@ ODD_NAME = '[bold]x[/] \x1b[2J\u202e"]; <img> `a` $(b) %%\nend'
 class Shell:
     def __init__(self, world, monkeypatch):
         self.world = world
-        if writer := world.settings.get("routeWriter"):
-            monkeypatch.setenv("ROUTE_WRITER", writer)
         monkeypatch.setattr(session, "now", world.clock.now)
         monkeypatch.setattr(
             session, "connect", lambda _: (DirectClients(world.cloud, ACCOUNT), REGION)

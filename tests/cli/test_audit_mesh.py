@@ -10,7 +10,7 @@ from tests.support.world import ACCOUNT, OTHER, World, manifest
 
 @pytest.fixture
 def world():
-    return World(routeWriter="Controller", validate=False)
+    return World(validate=False)
 
 
 def test_audit_compares_a_mesh_with_aws(shell, world):

@@ -16,7 +16,7 @@ JOINER = "#8288;"
 
 @pytest.fixture
 def world():
-    return World(routeWriter="Controller", validate=False)
+    return World(validate=False)
 
 
 def arrows(result):

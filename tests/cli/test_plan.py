@@ -151,16 +151,16 @@ def test_manifests_are_judged_against_each_other(shell, world):
     assert [r["target"] for t in outcome["tables"] for r in t["routes"]] == ["pcx-new1"]
 
 
-def test_a_second_lone_peering_is_blocked_and_offered_a_network(shell, world):
+def test_two_lone_peerings_share_a_table(shell, world):
     given = [
         shell.peering(name, **world.peer(cidr), peerCIDR=cidr)
         for name, cidr in (("a", PEER), ("b", "10.17.0.0/16"))
     ]
 
-    outcome = shell.json("plan", given=given, code=1)
+    outcome = shell.json("plan", given=given)
 
-    assert verdicts(outcome) == [("Ready", "Ready"), ("Blocked", "TableHasWriter")]
-    assert any("kind: PeeringNetwork" in step for step in outcome["results"][1]["nextSteps"])
+    assert verdicts(outcome) == [("Ready", "Ready")] * 2
+    assert route_changes(outcome) == {(world.main, "add", to) for to in (PEER, "10.17.0.0/16")}
 
 
 def test_a_peer_that_cannot_be_read_leaves_its_ranges_unknown(shell, world):

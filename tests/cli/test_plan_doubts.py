@@ -9,8 +9,6 @@ from tests.cli.test_plan import verdicts
 from tests.cli.test_plan_base import GATE, but, deletions
 from tests.support.world import ACCOUNT
 
-controller = pytest.mark.parametrize("world", ["Controller"], indirect=True)
-
 
 def doubts(outcome):
     every = (outcome, *outcome["results"])
@@ -31,7 +29,6 @@ def test_an_edit_that_the_api_server_refused_hides_no_deletion(review, world, fi
         assert f"{live.id}, which team-a/db made" in doubts(review.json([merged], [], GATE, code=3))
 
 
-@controller
 def test_resuming_or_deleting_a_paused_peering_does_not_pass(review, world):
     live = world.peering(**world.peer(account=ACCOUNT), peerSide={}).until_ready()
     resumed = but(live.document, peerSide=None, deletionPolicy="Orphan")
@@ -44,7 +41,6 @@ def test_resuming_or_deleting_a_paused_peering_does_not_pass(review, world):
     assert "They go if a peerSide" in doubts(informed)
 
 
-@controller
 def test_mending_a_refused_edit_that_removed_peer_side_does_not_pass(review, world):
     live = world.peering(**world.peer(account=ACCOUNT), peerSide={}).until_ready()
     mended = but(live.document, peerSide=None)
@@ -53,7 +49,6 @@ def test_mending_a_refused_edit_that_removed_peer_side_does_not_pass(review, wor
     assert "They go if a peerSide" in doubts(review.json([refused], [mended], GATE, code=3))
 
 
-@controller
 def test_a_route_that_may_be_older_than_its_peering_is_shown_with_that_doubt(review, world):
     network, id_ = world.network(allow=[{"allowTakeOwnership": True}]), world.connection()
     world.cloud.add_route(world.main, "10.16.0.0/16", id_)

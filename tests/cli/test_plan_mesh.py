@@ -17,8 +17,8 @@ STRICT = (*ROLE, "--fail-on-destroy", "--require-network")
 
 
 @pytest.fixture
-def world(request):
-    return World(routeWriter=getattr(request, "param", "Controller"), validate=False)
+def world():
+    return World(validate=False)
 
 
 class Folder:

@@ -113,7 +113,7 @@ def test_tables_are_shown_before_and_after_and_a_tag_stays_text(tmp_path):
 def test_yaml_output_is_only_objects_and_can_be_simulated_again():
     result = simulate(SHORTEST, "-o", "yaml")
     objects = list(yaml.safe_load_all(result.stdout))
-    assert {obj["kind"] for obj in objects} == {api.PEERING, "VPCPeeringConnection", "RouteTable"}
+    assert {obj["kind"] for obj in objects} == {api.PEERING, "VPCPeeringConnection", api.ROUTE_SET}
     assert "is Ready" in result.stderr
     exported = next(obj for obj in objects if obj["kind"] == api.PEERING)
     assert exported["status"]["phase"] == "Ready"

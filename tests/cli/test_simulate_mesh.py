@@ -17,7 +17,6 @@ from tests.cli.test_simulate_then import run_syncs as run_syncs
 from tests.support.world import manifest
 
 OURS, THEIRS, REGION = "444455556666", "111122223333", "eu-west-1"
-CONTROLLER = ["--route-writer", "Controller"]
 APP, DB = {"tags": {"tier": "app", "env": "prod-*"}}, {"tags": {"tier": "db"}}
 BY_TAGS = peering(
     sourceVpcId=None, peerVpcId=None, sourceVpcSelector=APP, peerVpcSelector=DB, region=REGION
@@ -73,7 +72,7 @@ def test_a_made_up_world_fits_members_in_any_account_and_region(syncs):
     hub = member("hub", DB, routeTableSelector={"tags": {"tier": "private"}})
     ranges = ["10.7.0.0/24", "10.8.0.0/24"]
     apps = member("apps", APP, accountId=THEIRS, region="us-east-1", cidrs=ranges)
-    result = syncs([mesh(hub, apps, hubs=["hub"])], flags=[*CONTROLLER, "-o", "json"])
+    result = syncs([mesh(hub, apps, hubs=["hub"])], flags=["-o", "json"])
     assert stored(result, api.MESH)[0]["status"]["readyPairs"] == 2
     assert len(stored(result, api.PEERING)) == 4
     changes = section(result, "Route tables of the members")
@@ -94,7 +93,7 @@ def test_under_ack_a_selector_finds_the_networks_vpcs_and_only_pairs_are_told(sy
 def test_a_pair_in_trouble_is_named_and_holds_up_no_other(syncs, world):
     vpcs = vpc(SOURCE, "10.0.0.0/16"), vpc(PEER, "10.1.0.0/16", **DB), vpc(THIRD, "10.0.0.0/20")
     given = mesh(A, member("b", DB), C, hubs=["a"])
-    result = syncs([given], flags=[*CONTROLLER, *world(*vpcs)], code=1)
+    result = syncs([given], flags=world(*vpcs), code=1)
     assert steps(result) == [
         "mesh prod: a and c are in trouble: OverlappingCIDRs",
         "status prod Routing: 2 pairs of 3 VPCs",
@@ -105,20 +104,20 @@ def test_a_pair_in_trouble_is_named_and_holds_up_no_other(syncs, world):
 
 
 def test_a_made_up_vpc_has_ipv6_if_it_is_to_route_a_members(syncs):
-    result = syncs([mesh(A | {"cidrs": ["2600:1f14::/56"]}, B)], flags=CONTROLLER)
+    result = syncs([mesh(A | {"cidrs": ["2600:1f14::/56"]}, B)])
     assert section(result, "Route tables of the members")[-1].endswith("added 2600:1f14::/56")
 
 
 def test_a_peering_that_holds_a_pair_keeps_its_own_steps(syncs):
     holder = peering(peerOwnerId=None, region=REGION)
-    told = steps(syncs([mesh(A, B), holder], flags=CONTROLLER, code=1))
+    told = steps(syncs([mesh(A, B), holder], code=1))
     assert "mesh prod: a and b are in trouble: DuplicatePair" in told
     assert f"ACK CreateVpcPeeringConnection {SOURCE} -> {PEER}" in told
 
 
 def test_members_come_and_go_and_protection_holds(syncs):
     before, after = mesh(A, B), mesh(A, C, deletionProtection=True)
-    result = syncs([before], [after], [], flags=CONTROLLER, code=1)
+    result = syncs([before], [after], [], code=1)
     assert [step for step in steps(result) if step.startswith("mesh")] == [
         "mesh prod: a and b are peered",
         "mesh prod: a and b are no longer a pair",
@@ -131,7 +130,7 @@ def test_members_come_and_go_and_protection_holds(syncs):
 
 def test_a_later_set_can_name_the_connection_that_a_deleted_mesh_left(syncs):
     heir = peering(peerOwnerId=None, existingPeeringId=PCX, region=REGION)
-    result = syncs([mesh(A, B, deletionPolicy="Orphan")], [heir], flags=CONTROLLER)
+    result = syncs([mesh(A, B, deletionPolicy="Orphan")], [heir])
     assert f"peered by {PCX}" in result.stdout
     assert "PeeringMesh prod is deleted" in result.stdout
     assert f"Sync 1 {NOTHING}" in result.stdout
@@ -140,7 +139,7 @@ def test_a_later_set_can_name_the_connection_that_a_deleted_mesh_left(syncs):
 def test_a_new_vpc_with_the_tags_joins(syncs):
     spec = {"cidrBlocks": ["10.9.0.0/16"], "tags": [{"key": "tier", "value": "db"}]}
     new = manifest(ack.VPC, "new", spec, "mesh-b") | {"apiVersion": ack.API_VERSION}
-    result = syncs([mesh(A, member("b", DB)), new], flags=CONTROLLER)
+    result = syncs([mesh(A, member("b", DB)), new])
     assert section(result, "Route tables of the members")[1].endswith("added 10.9.0.0/16")
     assert re.findall(r"Warning: (.*): vpc-\w+ has enableDnsHostnames", result.stdout) == ["a, b"]
 
@@ -153,7 +152,7 @@ def test_a_snapshot_gives_the_tags_and_each_namespaces_account(syncs, tmp_path):
         for key in (key for key, kind in KINDS.items() if not kind.parent):
             reply = cloud.call(Caller(account, REGION), KINDS[key].action, {})
             (folder / f"{key}.json").write_text(json.dumps(reply, default=str))
-    flags = [*CONTROLLER, "--snapshot", tmp_path / "saved", "--region", REGION]
+    flags = ["--snapshot", tmp_path / "saved", "--region", REGION]
     result = syncs([mesh(A, member("b", DB, accountId=THEIRS))], flags=flags)
     assert section(result, "Route tables of the members")[2] == f"b, {PEER}"
 

@@ -103,12 +103,11 @@ def test_a_kind_with_no_file_cannot_be_read(folder):
             hidden.rename(folder / f"{name}.json")
 
 
-@pytest.mark.parametrize("writer", ["ACK", "Controller"])
 @pytest.mark.parametrize("unsaved", [(), ("VpcEndpoints",)], ids=["whole", "no endpoints"])
-def test_a_peering_is_routed_beside_the_routes_that_are_there(folder, writer, unsaved):
+def test_a_peering_is_routed_beside_the_routes_that_are_there(folder, unsaved):
     for name in unsaved:
         (folder / f"{name}.json").unlink()
-    result = simulate(peering(peerOwnerId=None), "--snapshot", folder, "--route-writer", writer)
+    result = simulate(peering(peerOwnerId=None), "--snapshot", folder)
     assert result.exit_code == 0, result.output
     assert result.stdout.count("CreateRoute 10.16.0.0/16") == 2
     assert ("DeleteRoute" in result.stdout, "(blackhole)" in result.stdout) == (False, True)

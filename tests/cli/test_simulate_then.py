@@ -29,7 +29,7 @@ from tests.cli.test_simulate import (
 from tests.support.world import manifest as document
 from tests.support.world import run
 
-THIRD = "vpc-0c000000000000001"
+THIRD, FAR_TABLE = "vpc-0c000000000000001", "rtb-0f000000000000001"
 WIDE, NARROW = "10.16.0.0/16", "10.16.1.0/24"
 NOTHING = "destroyed nothing in AWS"
 BLACKHOLES = "These routes are left as blackholes:"
@@ -78,7 +78,7 @@ def run_syncs(tmp_path, monkeypatch):
 
 
 def test_the_manuals_example_prints_what_the_manual_shows():
-    result = simulate(SHORTEST, "--route-writer", "Controller", "--then", "/dev/null", "-v")
+    result = simulate(SHORTEST, "--then", "/dev/null", "-v")
     shown = re.search(
         r"```text\n(.*?)```", (EXAMPLES.parent / "docs/simulate.md").read_text(), re.S
     )
@@ -87,17 +87,22 @@ def test_the_manuals_example_prints_what_the_manual_shows():
     assert "withdraws" not in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("others", "writer", "cleaned"),
-    [([], "ACK", False), ([], "Controller", True), ([network(allow=[{}])], "ACK", True)],
-    ids=["a lone peering", "the route controller", "a network"],
-)
-def test_a_pruned_peerings_route_is_destroyed_or_a_blackhole(syncs, others, writer, cleaned):
-    result = syncs([*others, DB], others, flags=["--route-writer", writer])
+@pytest.mark.parametrize("others", [[], [network(allow=[{}])]], ids=["lone", "under a network"])
+def test_a_pruned_peerings_route_is_destroyed(syncs, others):
+    result = syncs([*others, DB], others)
     connection, *removed = section(result, "Sync 1 destroyed:")
     route = f"route {WIDE} -> {connection.split()[1]} in {TABLE}"
     assert connection.endswith(f"between {SOURCE} and {PEER}")
-    assert (removed, section(result, BLACKHOLES)) == (([route], []) if cleaned else ([], [route]))
+    assert (removed, section(result, BLACKHOLES)) == ([route], [])
+
+
+def test_the_peers_route_back_is_left_as_a_blackhole(syncs, tmp_path):
+    back = f"  routeTables:\n  - {{id: {FAR_TABLE}, main: true, routes: {{10.0.0.0/16: {PCX}}}}}\n"
+    link = f"connections:\n- {{id: {PCX}, requester: {SOURCE}, accepter: {PEER}}}\n"
+    (tmp_path / "aws.yaml").write_text(f"region: eu-west-1\n{WORLD}{back}{link}")
+    owner = edited(DB, existingPeeringId=PCX, takeOwnership=True)
+    result = syncs([OPEN, owner], [OPEN], flags=["--world", tmp_path / "aws.yaml"])
+    assert section(result, BLACKHOLES) == [f"route 10.0.0.0/16 -> {PCX} in {FAR_TABLE}"]
 
 
 def test_owned_tables_and_endpoints_are_listed_with_their_routes(syncs):
@@ -111,8 +116,7 @@ def test_owned_tables_and_endpoints_are_listed_with_their_routes(syncs):
 
 def test_a_field_that_is_omitted_is_removed(syncs):
     before = edited(DB, peerOwnerId=None, peerSide={})
-    flags = ["-o", "json", "--route-writer", "Controller"]
-    result = syncs([before], [edited(before, peerSide=None)], flags=flags)
+    result = syncs([before], [edited(before, peerSide=None)], flags=["-o", "json"])
     assert "changes VpcPeering team-a/db: peerSide (removed)" in result.stderr
     assert "peerSide" not in stored(result, api.PEERING)[0]["spec"]
     assert {line.split()[1] for line in section(result, "Sync 1 destroyed:")} == {"10.0.0.0/16"}
@@ -200,9 +204,16 @@ def test_the_result_says_what_the_world_file_lacks(syncs, tmp_path, given, hint)
     assert [line.endswith(hint) for line in hints] == ([True] if hint else [])
 
 
+def test_a_world_and_a_network_with_retired_fields_still_load(syncs, tmp_path):
+    (tmp_path / "aws.yaml").write_text(f"settings: {{routeWriter: ACK}}\n{WORLD}")
+    old = network(allow=[{}], region="us-west-2", skipPrefixListTables=True)
+    result = syncs([old, DB], flags=["--world", tmp_path / "aws.yaml"])
+    assert f"routes   CreateRoute {WIDE}" in result.stdout
+
+
 def test_a_route_that_was_missing_for_a_time_is_told(syncs):
     old = edited(DB, existingPeeringId=PCX)
-    result = syncs([old], [edited(old, "new")], flags=["--route-writer", "Controller"])
+    result = syncs([old], [edited(old, "new")])
     route = f"route {WIDE} -> {PCX} in {TABLE}"
     assert section(result, "Sync 1 destroyed:") == [f"{route}, for a time; it is back"]
 
@@ -279,7 +290,6 @@ def test_all_files_after_a_then_are_one_set_and_a_folder_may_be_empty(syncs, tmp
         (["--then", SHORTEST], "--then needs a FILE"),
         (["-", "--then", "-"], "standard input can be read only once"),
         ([SHORTEST, "--then", "absent"], "absent: cannot read it"),
-        ([SHORTEST, "--then", EXAMPLES.parent / "package/terraform"], "subfolders are not read"),
         ([SHORTEST, "--then", peering(peerCIDR="10.16.3.7/16")], "<stdin>:1: spec.peerCIDR"),
         ([EXAMPLES / "vendor", "--then", EXAMPLES / "gardener"], "is a second world"),
     ],
@@ -288,3 +298,11 @@ def test_a_set_that_cannot_be_used_is_refused_before_anything_runs(words, cause)
     result = simulate(*words)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_a_folder_whose_manifests_are_in_subfolders_is_not_an_empty_set(tmp_path):
+    (tmp_path / "team-a").mkdir()
+    (tmp_path / "team-a/db.json").write_text(json.dumps(DB))
+    result = simulate(SHORTEST, "--then", tmp_path)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "subfolders are not read" in result.stderr

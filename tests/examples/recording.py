@@ -11,7 +11,6 @@ from function.api.objects import dig
 from function.api.peering import Role
 from function.aws.checker import Checker
 from function.fn import FunctionRunner
-from function.plan.types.records import BORROWED_LABEL
 from function.sandbox.clients import DirectClients
 from function.sandbox.crossplane import composed
 from function.sandbox.simulation.outsiders import Answer
@@ -39,7 +38,12 @@ def simulate(name, settings=None):
     """Run an example without HTTP or gRPC. Return the simulation and its render files' objects."""
     scene = Scene.read([str(EXAMPLES / name)])
     simulation = Simulation(scene, Answer(), lambda who, what: None)
-    sandbox, story, files = simulation.sandbox, Story(simulation), {}
+    return simulation, record(simulation, settings)
+
+
+def record(simulation, settings=None):
+    """Run a simulation to its end, and return its render files' objects."""
+    scene, sandbox, story, files = simulation.scene, simulation.sandbox, Story(simulation), {}
     checker = Checker(DirectClients(sandbox.cloud, scene.world.account), clock=sandbox.clock.now)
     runner = FunctionRunner(checker, scene.settings | (settings or {}), clock=sandbox.clock.now)
 
@@ -49,7 +53,7 @@ def simulate(name, settings=None):
         return response
 
     def after_round():
-        _record(simulation, files)
+        _note_round(simulation, files)
         return bool(list(story.news()))
 
     simulation.run(function, after_round)
@@ -61,13 +65,13 @@ def simulate(name, settings=None):
             status = simulation.status(peering.ref)
             shown = {key: status[key] for key in ("phase", "flows", "nextSteps") if key in status}
             files.setdefault("status.yaml", []).append({"status": shown})
-    return simulation, files
+    return files
 
 
 simulated = functools.cache(simulate)
 
 
-def _record(simulation, files):
+def _note_round(simulation, files):
     if mesh := next(iter(simulation.gitops.meshes), None):
         # A render reads no tags, so there is no later step to show.
         files.setdefault("xr.yaml", [_saved(simulation.get(mesh), status=False)])
@@ -80,8 +84,6 @@ def _record(simulation, files):
         return
     files.setdefault("xr.yaml", [_saved(xr, status=False)])
     objects = [simulation.get(ref) for ref in composed.references(xr)]
-    # A render has no credentials, and so would never have borrowed a table.
-    objects = [obj for obj in objects if not dig(obj, "metadata", "labels", BORROWED_LABEL)]
     connection = next((obj for obj in objects if obj["kind"] == ack.CONNECTION), None)
     made = (obj for obj in objects if obj["apiVersion"] == ack.API_VERSION)
     if connection and all(dig(obj, "status", ack.ID_FIELDS[obj["kind"]]) for obj in made):

@@ -2,12 +2,15 @@ import re
 
 import pytest
 
+from function import api
 from function.api.objects import dig
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Cloud
-from function.sandbox.simulation.scene import build_example
+from function.sandbox.simulation.outsiders import Answer
+from function.sandbox.simulation.run import Simulation
+from function.sandbox.simulation.scene import Scene, build_example
 from tests.cli.shell import invoke
-from tests.examples.recording import ENDS_BLOCKED, EXAMPLES, NAMES, simulate, simulated
+from tests.examples.recording import ENDS_BLOCKED, EXAMPLES, NAMES, record, simulate, simulated
 from tests.support import aws_cli
 
 SOURCE, PEER = "vpc-0a1b2c3d4e5f60718", "vpc-0f1e2d3c4b5a69788"
@@ -57,11 +60,6 @@ def test_gardener_routes_only_its_clusters_tables():
     assert peered("gardener") == [set(), *[{"10.16.0.0/16"}] * 3, set()]
 
 
-def test_ack_can_route_gardeners_tables_only_once_they_stand_still():
-    result = invoke("simulate", str(EXAMPLES / "gardener"), "--route-writer", "ACK")
-    assert (result.exit_code, "Node routes: 500 changes" in result.stdout) == (0, True)
-
-
 def test_gardeners_node_routes_change_all_the_while_and_none_is_undone():
     printed = invoke("simulate", str(EXAMPLES / "gardener")).stdout
     changes, undone = re.search(
@@ -72,12 +70,24 @@ def test_gardeners_node_routes_change_all_the_while_and_none_is_undone():
 
 
 @pytest.mark.parametrize("name", ["three-tenants", "two-accounts", "peer-side"])
-def test_example_gets_the_same_routes_from_the_route_controller(name):
-    result = invoke("simulate", str(EXAMPLES / name), "--route-writer", "Controller")
-    assert result.exit_code == 0, result.output
-    by_ack = simulated(name)[0].sandbox.cloud.writes("ack")
-    routes = sum(call.action == "CreateRoute" for call in by_ack)
-    assert result.stdout.count("routes   CreateRoute") == routes > 0
+def test_the_route_controller_adds_each_route_of_existing_tables_once(name):
+    cloud = simulated(name)[0].sandbox.cloud
+    routes = sum(len(table) for vpc in (SOURCE, PEER) for table in peered(name, vpc))
+    assert [call.action for call in cloud.writes("writer")] == ["CreateRoute"] * routes != []
+    assert "CreateRoute" not in {call.action for call in cloud.writes("ack")}
+
+
+@pytest.mark.parametrize("name", ["cross-account", "new-vpc", "claim", "existing-connection"])
+def test_owned_tables_need_no_route_controller(name):
+    scene = Scene.read([str(EXAMPLES / name)])
+    simulation = Simulation(scene, Answer(), lambda who, what: None)
+    simulation.sandbox.kube.undefined.add(api.ROUTE_SET)
+
+    record(simulation)
+
+    assert simulation.failures() == {}
+    writes = simulation.sandbox.cloud.writes()
+    assert {call.caller.party for call in writes if call.action == "CreateRoute"} == {"ack"}
 
 
 def test_three_tenants_stay_out_of_the_public_table():

@@ -28,14 +28,15 @@ def one_table(name, cidr, **more):
     return {None: empty, "created": empty, "active": empty | tables(cidr, names=[name])}
 
 
-# A render borrows no table, so a peering with no table of its own is only its connection.
-ALONE = {None: LINK, "created": LINK, "active": LINK}
-BOTH_SIDES = {None: LINK, "created": LINK | FAR, "active": LINK | FAR}
+def existing_tables(cidr, **more):
+    """The route set, for the controller, comes once the connection is active."""
+    return {None: LINK, "created": LINK | more, "active": LINK | more | {"routes": {cidr}}}
+
 
 # By example and observed file: each object's name in the Composition, and its routes.
 EXPECTED = {
-    "app-to-database": BOTH_SIDES | {"active": LINK | FAR | {"routes": {PEER}}},
-    "blocked-flow": BOTH_SIDES,
+    "app-to-database": existing_tables(PEER, **FAR),
+    "blocked-flow": existing_tables(PEER, **FAR),
     "claim": one_table("private", PEER),
     "cross-account": {
         None: LINK | tables(),
@@ -47,7 +48,7 @@ EXPECTED = {
         "active": LINK | tables("10.1.0.0/16", names=["analytics"]),
     },
     "gardener": {None: LINK, "active": LINK | {"routes": {PEER}}},
-    "hub-and-spokes": BOTH_SIDES,
+    "hub-and-spokes": existing_tables("10.0.0.0/16", **FAR),
     # Only AWS could show which VPCs have the tags.
     "hub-and-spokes-mesh": {None: {}},
     "new-vpc": {
@@ -55,14 +56,14 @@ EXPECTED = {
         "created": LINK | S3 | tables(),
         "active": LINK | S3 | tables(PEER),
     },
-    "peer-side": BOTH_SIDES,
+    "peer-side": existing_tables("10.1.0.0/16", **FAR),
     "platform-xr": one_table("private", PEER, config=set()),
-    "same-account": ALONE,
-    "shortest": ALONE,
-    "three-tenants": ALONE,
-    "two-accounts": ALONE,
+    "same-account": existing_tables("10.1.0.0/16"),
+    "shortest": existing_tables(PEER),
+    "three-tenants": existing_tables(PEER),
+    "two-accounts": existing_tables("172.21.0.0/16"),
     # Only AWS could show the vendor's request.
-    "vendor": ALONE | {None: {}},
+    "vendor": existing_tables("192.168.248.0/21") | {None: {}},
 }
 STEPS = [(name, observed) for name, steps in EXPECTED.items() for observed in steps]
 
@@ -125,12 +126,6 @@ def test_crossplane_renders_each_step(name, observed, cli, addresses, tmp_path):
     if rendering.subcommand(cli) == rendering.WITH_CORE:  # The other prints no such conditions.
         reasons = {c["type"]: c["reason"] for c in xr["status"]["conditions"]}
         assert (reasons["Synced"], reasons["AWSReachable"]) == ("ReconcileSuccess", "Offline")
-
-
-def test_a_render_shows_the_route_set():
-    _, objects = rendering.directly(Step("shortest", "active"), routeWriter="Controller")
-    (spec,) = (obj["spec"] for obj in objects.values() if obj["kind"] == "PeeringRouteSet")
-    assert spec["routes"][0]["destinations"] == [PEER]
 
 
 def test_the_manuals_commands_work_as_written(cli, tmp_path):

@@ -22,13 +22,10 @@ class Estate:
         for role in (READER, ROLE):
             self.cloud.add_role(OTHER, role)
 
-    def vpc(self, account=ACCOUNT, region=REGION, cidr=None, tags=TAGS, network=None):
-        """Make a VPC. Under the ACK writer it gets the network that it then needs."""
+    def vpc(self, account=ACCOUNT, region=REGION, cidr=None, tags=TAGS):
         cidr = cidr or f"10.{len(self.cidrs) + 1}.0.0/16"
         id_ = self.cloud.add_vpc(account, region, [cidr], tags=tags)
         self.cidrs[id_], self.places[id_] = cidr, (account, region)
-        if self.world.settings.get("routeWriter") is None if network is None else network:
-            self.network(id_)
         return id_
 
     def vpcs(self, count, *args, **fields):

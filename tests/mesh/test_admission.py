@@ -3,7 +3,6 @@
 import re
 
 import pytest
-import yaml
 
 from function import api
 from function.api.errors import InvalidError, parse
@@ -196,21 +195,6 @@ def test_a_selector_that_matches_nothing_is_not_ready(estate):
     assert "make no pair" in mesh.until("Routed", "NoPairs")
     assert not mesh.ready
     assert "the member apps adds no VPC" in mesh.warnings
-
-
-@pytest.mark.parametrize("world", [None], ids=["ACK"], indirect=True)
-def test_under_the_ack_writer_each_member_needs_a_network(world, estate):
-    vpcs = [estate.vpc(), estate.vpc(OTHER, network=False)]
-    mesh = estate.mesh(*vpcs)
-    (trouble,) = until_settled(mesh, 0).values()
-    assert (trouble["reason"], world.writes()) == ("NetworkRequired", [])
-
-    (step,) = mesh.status["nextSteps"]
-    network = yaml.safe_load(step)
-    world.ack.accounts[network["spec"]["ackNamespace"]] = OTHER
-    world.apply(network)
-    mesh.until_ready()
-    estate.assert_peered([vpcs])
 
 
 def test_the_rules_of_a_network_apply(world, estate):

@@ -3,7 +3,6 @@
 import shlex
 from pathlib import Path
 
-import pytest
 import yaml
 
 from tests.cli.shell import Shell

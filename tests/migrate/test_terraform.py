@@ -19,7 +19,7 @@ from function.plan.types import records
 from function.sandbox.endpoint import Endpoint
 from tests.install import tools
 from tests.support.terraform import Terraform, _provider
-from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering, World
+from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering
 
 HERE = Path(__file__).parent
 # A second account would need a second provider configuration, which doubles the test's time.
@@ -79,16 +79,6 @@ def build(world, terraform):
     return [id_ for name in PEERS for id_ in world.cloud.peerings(variables["vpcs"][name]["id"])]
 
 
-def with_the_ack_writer(calls):
-    """Return a world like the first, built by repeating Terraform's calls. Its IDs are the same."""
-    world = World()
-    lay_out(world)
-    for call in calls:
-        if not call.error:
-            world.cloud.call(call.caller, call.action, call.params)
-    return world
-
-
 def apply_manifests(world, documents):
     world.apply(*documents)
     return [Peering(world, document).until_ready() for document in documents]
@@ -118,11 +108,6 @@ def take_ownership(world, handles):
     assert all(handle.ready for handle in handles)
 
 
-def written(calls):
-    return sorted((call.caller.party, call.action, repr(call.params)) for call in calls)
-
-
-@pytest.mark.parametrize("world", ["Controller"], indirect=True)
 def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world, endpoint):
     cloud, folder = world.cloud, terraform.folder
     orders, partner = build(world, terraform)
@@ -168,16 +153,7 @@ def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world,
     assert cloud.tags(orders).keys() == {records.OWNER_TAG}
     assert cloud.tags(partner).keys() == {records.OWNER_TAG, "team"}
     assert cloud.dns_options(orders) == cloud.dns_options(partner) == (True, False)
-
-    # Terraform sees only AWS. So if the other writer makes the same writes, all this holds for it.
-    twin = with_the_ack_writer(cloud.writes()[:built])
-    assert {vpc: twin.all_routes(vpc) for vpc in vpcs} == routes
-    repeated = len(twin.cloud.writes())
-    handles = apply_manifests(twin, documents)
-    assert twin.cloud.writes()[repeated:] == []
-    take_ownership(twin, handles)
-    assert written(twin.cloud.writes()[repeated:]) == written(cloud.writes()[built:])
-    assert (bool(world.sets()), bool(twin.borrowed())) == (True, True)
+    assert world.sets()
 
 
 def test_terraform_forgets_just_what_the_blocks_and_the_script_name(tmp_path):
