@@ -14,7 +14,7 @@ from function.plan.types.objects import ObservedTable
 from function.plan.types.records import OWNER_TAG, Handover, Owner
 from function.plan.types.route_sets import Owned, RouteSet, Slot, grouped, in_order
 from function.topology.model import SeenRoute, Table, Vpc
-from function.topology.ranges import overlap
+from function.topology.ranges import overlap, overlaps
 from function.topology.routing import is_dead
 
 SETTLE = 10  # For how long a write is given to show in reads, before it is made again.
@@ -30,6 +30,7 @@ class Step:
     writes: list[Write] = field(default_factory=list)  # Those that it has been allowed.
     deferred: list[Write] = field(default_factory=list)  # Some that it would make, if allowed.
     troubles: list[Condition] = field(default_factory=list)
+    lacking: list[Slot] = field(default_factory=list)  # To go, and not in this read.
     wake: float = math.inf  # When to look again.
     released: bool = False  # Its finalizer may go.
 
@@ -88,13 +89,17 @@ def decide(
     for step in (step for step in acting if not step.set.deleting):
         take(step, decider.additions(step, owned[step.set.key]), 1)
     for step in steps:
-        own = step.set
+        own, last = step.set, step.set.record.removed_at
         created = {(w.table, w.destination) for w in step.writes if w.create}
         routes, orphaned = owned[own.key] | created, decider.orphaned(own) - created
+        deleted = {(w.table, w.destination) for w in step.writes if not w.create}
+        removing = (decider.removing(own) - created) | deleted
         step.record = own.record.but(
             routes=own.record.routes if routes == own.owned else grouped(routes),
             orphaned=own.record.orphaned if orphaned == own.orphaned else grouped(orphaned),
             added_at=_later(facts.now, own.record.added_at) if created else own.record.added_at,
+            removing=own.record.removing if removing == own.removing else grouped(removing),
+            removed_at=_later(facts.now, last) if deleted else last,
         )
         if own.deleting and own.orphan:
             step.released = decider.may_leave(own)
@@ -116,13 +121,26 @@ class _Decider:
             self._sharing.setdefault(each.connection, []).append(each)
 
     @functools.cached_property
-    def _undone(self) -> Mapping[tuple[str, float], Sequence[Slot]]:
-        """The routes that were deleted or never made, by connection and by their record's stamp."""
-        undone: dict[tuple[str, float], list[Slot]] = {}
+    def _outcomes(self) -> Mapping[tuple[Outcome, float], Sequence[tuple[Slot, str]]]:
+        """The routes that were written, each with its connection, by outcome and by stamp."""
+        found: dict[tuple[Outcome, float], list[tuple[Slot, str]]] = {}
         for (table, cidr, connection), attempt in self._facts.attempts.items():
-            if attempt.outcome in (Outcome.DELETED, Outcome.NOT_MADE):
-                undone.setdefault((connection, attempt.stamp), []).append((table, cidr))
-        return undone
+            found.setdefault((attempt.outcome, attempt.stamp), []).append(((table, cidr), connection))
+        return found
+
+    def _undone(self, own: RouteSet) -> Iterator[Slot]:
+        """Yield the routes in a set's record that were never made, or have been deleted."""
+        never = self._outcomes.get((Outcome.NOT_MADE, own.record.added_at), ())
+        deleted = self._outcomes.get((Outcome.DELETED, own.record.removed_at), ())
+        yield from (slot for slot, to in never if to == own.connection)
+        yield from (slot for slot, to in deleted if to == own.connection and slot in own.removing)
+
+    def removing(self, own: RouteSet) -> frozenset[Slot]:
+        """Return the routes that a set may have deleted so lately that reads still show them."""
+        if not own.removing or self._now >= own.record.removed_at + GRACE:
+            return frozenset()
+        kept = self._outcomes.get((Outcome.NOT_DELETED, own.record.removed_at), ())
+        return own.removing.difference(slot for slot, _ in kept)
 
     def _seen(self, slot: Slot) -> SeenRoute | None:
         table = self._vpc.tables.get(slot[0])
@@ -156,16 +174,30 @@ class _Decider:
     def owned(self, own: RouteSet) -> set[Slot]:
         """Return the routes that are a set's own, before this step's writes."""
         owned = set(own.owned)
-        owned.difference_update(self._undone.get((own.connection, own.record.added_at), ()))
+        owned.difference_update(self._undone(own))
         wanted = self._wanted(own)
         owned |= {slot for slot in own.adopted & wanted if self._is_there(own, slot)}
         if self._has_ended(own.connection) and self._is_tagged(own, own.connection):
-            owned |= {slot for slot in own.wanted if self._is_there(own, slot)}
+            owned |= self._left_by_end(own)
         for other in self._others(own):
             owned |= (other.owned - self._wanted(other)) & wanted
         owned -= self.orphaned(own)
         gone = self._facts.gone
         return {slot for slot in owned if slot[0] not in gone} if gone else owned
+
+    def _left_by_end(self, own: RouteSet) -> set[Slot]:
+        """Return the routes that a set clears if its connection ends, whoever added them."""
+        slots = set(own.wanted)
+        if own.deleting and not own.orphan:
+            # No set may follow it in these tables, to clear what an earlier user left there.
+            tables = filter(None, map(self._vpc.tables.get, {id_ for id_, _ in own.wanted}))
+            routed = ((t.id, seen) for t in tables for seen in t.by_target.get(own.connection, ()))
+            slots |= {
+                (id_, to)
+                for id_, seen in routed
+                if not isinstance(to := seen.route.destination, str)
+            }.difference(*(other.wanted | other.owned for other in self._others(own)))
+        return {slot for slot in slots if self._is_there(own, slot)}
 
     def _is_tagged(self, own: RouteSet, id_: str) -> bool:
         """Tell whether this cluster made a connection."""
@@ -181,7 +213,7 @@ class _Decider:
         if self._now >= until or self._has_ended(own.connection):
             return False
         removed = {route[:2] for route in self._facts.attempts if route[2] == own.connection}
-        found = any(self._is_there(own, slot) for slot in own.wanted - own.owned - removed)
+        found = self._left_by_end(own) - own.owned - removed
         if not (found and self._is_tagged(own, own.connection)):
             return False
         message = (
@@ -200,6 +232,9 @@ class _Decider:
                 step.wait(self._now, _WRITING)
             elif heirs or self._awaits_upgrade(own, slot):
                 owned.remove(slot)
+            elif self._awaits_new_set(own, slot):
+                message = f"its peering still needs {slot[1]}; waiting for that peering's new set"
+                step.wait(self._now + SETTLE, Condition(False, Reason.WAITING_FOR_ROUTES, message))
             elif self._facts.unread:
                 step.troubles.append(self._facts.unread)
             elif not self._is_there(own, slot):
@@ -207,6 +242,20 @@ class _Decider:
             elif not self._awaits_successor(step, slot):
                 due.append(Write(False, *slot, own.connection))
         return (write for write in due if self._may_write(step, write))
+
+    def _awaits_new_set(self, own: RouteSet, slot: Slot) -> bool:
+        """Tell whether a set was deleted without its peering, which still needs the route."""
+        if not own.deleting or self._has_ended(own.connection):
+            return False
+        peering = (own.namespace, own.owner)
+        if any((o.namespace, o.owner) == peering and not o.deleting for o in self._others(own)):
+            return False
+        return any(
+            slot[0] in obj.request.tables and overlaps(slot[1], obj.request.destinations)
+            for obj in self._facts.neighbours.connections
+            if (obj.namespace, str(obj.owner)) == peering and obj.known_id == own.connection
+            if obj.request.selector and not obj.deleting
+        )
 
     def _awaits_upgrade(self, own: RouteSet, slot: Slot) -> bool:
         """Tell whether a peering from version 0.1, which has no set yet, wants the route."""
@@ -224,7 +273,6 @@ class _Decider:
     def _is_surely_absent(self, step: Step, slot: Slot) -> bool:
         """Tell whether a read that lacks one of a set's routes is to be believed."""
         own, (table, cidr) = step.set, slot
-        attempt = self._facts.attempts.get((table, cidr, own.connection))
         if table not in self._vpc.tables:
             message = (
                 f"cannot remove {cidr} yet: AWS does not show {table}, but has not confirmed that"
@@ -232,11 +280,12 @@ class _Decider:
             )
             step.wait(self._now + SETTLE, Condition(False, Reason.STALE_READ, message))
             return False
-        if attempt and attempt.outcome is Outcome.DELETED:
-            until = attempt.at + IMMINENT
-        else:
-            # Another's route in its place is newer than the read that let ours be added.
-            until = own.record.added_at + (SETTLE if self._seen(slot) else GRACE)
+        step.lacking.append(slot)
+        lacking = self._facts.lacking
+        since = -math.inf if lacking is None else lacking.get(slot, self._now)
+        # A deletion explains the gap. So does another's route, which is newer than ours.
+        explained = self._seen(slot) or slot in own.removing
+        until = max(since, own.record.added_at) + (SETTLE if explained else GRACE)
         if self._now < until:
             message = f"waiting to be sure that {cidr} is not in {table}, since reads can lag"
             step.wait(until, Condition(False, Reason.WAITING_FOR_ROUTES, message))
@@ -321,6 +370,15 @@ class _Decider:
         objects = (obj for obj in self._facts.neighbours.tables or () if not obj.deleting)
         return {obj.known_id: obj for obj in sorted(objects, key=lambda obj: not obj.read_only)}
 
+    def _settles(self, own: RouteSet, write: Write) -> float:
+        """Return until when a read may show a route that is deleted, with another's in its place."""
+        attempt, slot = self._facts.attempts.get(write.route), (write.table, write.destination)
+        # Any set may have cleared a blackhole.
+        sets = self._sharing[own.connection] if write.connection == own.connection else self._facts.sets
+        times = [s.record.removed_at for s in sets if slot in s.removing and slot in self.removing(s)]
+        times += [attempt.at] if attempt and attempt.outcome is Outcome.DELETED else []
+        return max(times, default=-math.inf) + GRACE
+
     def _may_write(self, step: Step, write: Write) -> bool:
         where, old = f"{write.destination} in {write.table}", self._ledgers.get(write.table)
         # ACK writes a whole table, and may still be doing so just after the upgrade.
@@ -334,15 +392,14 @@ class _Decider:
             step.wait(self._now + SETTLE / 2, Condition(False, reason, message))
             return False
         attempt = self._facts.attempts.get(write.route)
-        if attempt is None:
-            return True
-        if (
-            attempt.outcome is Outcome.DELETED
-            and not write.create
-            and self._now < attempt.at + SETTLE
-        ):
+        settles = 0 if write.create else self._settles(step.set, write)
+        if attempt and attempt.error:
+            attempt = attempt._replace(retry_at=max(attempt.retry_at, settles))
+        elif self._now < settles:
             step.wait(self._now + SETTLE / 5, _WRITING)
             return False
+        if attempt is None:
+            return True
         if attempt.error:
             verb = "add" if write.create else "remove"
             why = Condition(False, Reason.WRITE_FAILED, f"cannot {verb} {where}: {attempt.error}")

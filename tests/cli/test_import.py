@@ -137,8 +137,8 @@ def test_ownership_needs_the_rule_and_then_deletion_deletes(shell, world, outgoi
     assert cloud.tags(id_, accepter=not outgoing).keys() == {"team", records.OWNER_TAG}
 
     peering.delete()
-    world.run_until(lambda: cloud.routes(world.main) == {"0.0.0.0/0": nat})
-    assert cloud.peerings()[id_] == "deleted"
+    world.run(60)
+    assert (cloud.peerings()[id_], cloud.routes(world.main)) == ("deleted", {"0.0.0.0/0": nat})
 
 
 def test_the_owner_of_a_split_connection_takes_all_its_routes_with_it(shell, world):
@@ -271,12 +271,10 @@ def test_the_networks_objects_stay_out_of_the_tenants_namespace(shell, world):
     own = f"peering-network-{ACCOUNT}"
 
     documents, notes = imported(shell, "-n", "team-a")
-    apply(world, documents)
-    # The network makes a table's object only when it has a route to write.
-    world.cloud.delete_route(world.main, PEER)
-    world.run_until(lambda: PEER in world.cloud.routes(world.main))
+    network, _ = apply(world, documents)
+    network.edit(gatewayEndpoints=[{"service": "s3", "routeTableSelector": {}}]).until_ready()
 
-    assert {table["metadata"]["namespace"] for table in world.list("RouteTable")} == {own}
+    assert {obj["metadata"]["namespace"] for obj in world.list("VPCEndpoint")} == {own}
     assert f"kubectl create namespace {own}\n" in notes
     assert "kubectl create namespace team-a\n" in notes
     assert f"namespace {own} team-a services.k8s.aws/owner-account-id={ACCOUNT}\n" in notes
