@@ -404,19 +404,17 @@ def test_a_namespace_that_is_not_served_gets_nothing():
     assert world.peering(namespace="shop-1", region=REGION, **world.peer()).pending()
 
 
-def test_a_deletion_that_hangs_is_reported_with_its_cure_and_blocks_no_successor(world):
-    network = world.network()
+def test_a_deletion_that_hangs_blocks_no_successor(world):
+    world.network()
     peering = world.live()
     world.cloud.delete_peering(peering.id)
     peering.delete()
     world.run(30)
-    (hung,) = world.list("VPCPeeringConnection")
+    assert len(world.list("VPCPeeringConnection")) == 1
 
-    assert network.status["warnings"][0].endswith(
-        f" {hung['metadata']['name']} services.k8s.aws/deletion-policy=retain"
-    )
     world.apply(peering.document)
     peering.accepted().until_ready()
+    assert len(world.list("VPCPeeringConnection")) == 2
     assert world.cloud.routes(world.main) == {"10.16.0.0/16": peering.id}
 
 

@@ -261,9 +261,10 @@ def _applied(spec):
     return {LAST_APPLIED: json.dumps({"spec": spec})}
 
 
-def test_a_null_that_kubectl_took_out_of_a_live_selector_widens_nothing(world):
+@pytest.mark.parametrize("kind", ["VpcPeering", "VpcPeeringClaim"])
+def test_a_null_that_kubectl_took_out_of_a_live_selector_widens_nothing(world, kind):
     public = world.cloud.add_table(world.vpc)
-    peering = world.live(routeTableSelector={"ids": [world.main]})
+    peering = world.live(kind=kind, routeTableSelector={"ids": [world.main]})
 
     peering.edit(_applied({"routeTableSelector": {"ids": None}}), routeTableSelector={})
 
@@ -272,6 +273,17 @@ def test_a_null_that_kubectl_took_out_of_a_live_selector_widens_nothing(world):
     assert world.cloud.routes(public) == {}
     # A tool that mends the spec may leave kubectl's annotation as it was.
     peering.edit(routeTableSelector={"ids": [world.main]}).until_ready()
+
+
+def test_a_claim_that_is_mended_before_its_xr_widens_nothing(world):
+    public = world.cloud.add_table(world.vpc)
+    claim = world.live(kind="VpcPeeringClaim", routeTableSelector={"ids": [world.main]})
+    claim.edit(_applied({"routeTableSelector": {"ids": None}}), routeTableSelector={})
+    claim.until("Admitted", "InvalidSpec", timeout=30)
+
+    claim.pause().edit(routeTableSelector={"ids": [world.main]})
+    world.run(120)
+    assert world.cloud.routes(public) == {}
 
 
 def test_a_null_that_kubectl_took_out_of_a_rule_lets_nobody_in(world):

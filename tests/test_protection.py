@@ -31,9 +31,23 @@ def deleted(peering):
     return True
 
 
+def hold_up(world, xr, by):
+    """Keep edits from reaching an XR's objects, and return what ends that."""
+    if by == "a pause":
+        xr.pause()
+        return lambda: xr.edit({})
+    if by == "AWS":
+        return world.cloud.fail("Describe*", "UnauthorizedOperation", party="function").clear
+    functions = dict(world.crossplane.functions)
+    if by == "an outage":
+        world.crossplane.functions.clear()
+    return lambda: world.crossplane.functions.update(functions)
+
+
 @pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
 def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
-    network = governed and world.network().until_ready()
+    if governed:
+        world.network().until_ready()
     peerings = [both_sides(world, deletionProtection=True)[0]]
     if governed:
         imported = {"existingPeeringId": world.connection(SECOND), "deletionProtection": True}
@@ -42,17 +56,7 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
     count, connection = len(world.writes()), peerings[0].id
 
     delete_namespace(world, NAMESPACE)
-    world.run(400)
-    assert not [obj for obj in world.composed() if obj["metadata"]["namespace"] == NAMESPACE]
-    assert world.get("Namespace", NAMESPACE)
-    for each in peerings:
-        assert each.condition("Ready")["status"] == "False"
-        assert "set deletionProtection: false, and then create" in each.status["message"]
-    assert not (network and "is gone" in network.warnings)
-
-    for each in peerings:
-        each.edit(deletionProtection=False)
-    world.run_until(lambda: not world.get("Namespace", NAMESPACE))
+    world.run_until(lambda: not (world.get("Namespace", NAMESPACE) or world.list(api.CLAIMED)), 90)
     world.run(30)
     world.apply(*(each.document for each in peerings))
     assert peerings[0].until_ready().id == connection
@@ -132,25 +136,41 @@ def test_lifting_it_and_deleting_at_once_leaves_nothing_behind(world, kind):
     assert not world.list(api.CLAIMED)
 
 
-def test_a_paused_peering_can_be_deleted_once_it_is_lifted_and_stays_in_aws(world):
-    peering = world.live(deletionProtection=True).pause()
-    connection = peering.edit(deletionProtection=False).id
-    world.run(5)
-    peering.delete()
-    peering.edit({})
+@pytest.mark.parametrize("held_by", ["a pause", "AWS", "an outage"])
+def test_a_lifting_that_cannot_reach_the_objects_leaks_nothing(world, held_by):
+    peering = world.live(deletionProtection=True)
+    resume = hold_up(world, peering, held_by)
+    peering.edit(deletionProtection=False)
+    world.run(20)
+    with pytest.raises(Forbidden, match="so they would stay in AWS"):
+        peering.delete()
+
+    resume()
+    world.run_until(lambda: deleted(peering), timeout=120)
     world.run(60)
-    assert (peering.object, world.cloud.peerings()) == (None, {connection: "active"})
+    assert set(world.cloud.peerings().values()) == {"deleted"}
+    assert world.all_routes() == {world.main: {}}
 
 
-def test_a_claim_that_is_deleted_before_its_xr_knows_goes_once_that_is_lifted_too(world):
+def test_orphan_is_a_way_out_of_a_lifting_that_is_held(world):
+    peering = world.live(deletionProtection=True)
+    hold_up(world, peering, "AWS")
+    connection = peering.edit(deletionProtection=False, deletionPolicy="Orphan").id
+    world.run_until(lambda: deleted(peering), timeout=60)
+    world.run(30)
+    assert (world.composed(), world.cloud.peerings()) == ([], {connection: "active"})
+
+
+def test_a_claim_that_is_deleted_before_its_xr_knows_of_its_lifting_goes(world):
     claim = world.live(kind=api.CLAIM, deletionProtection=True)
-    connection, (xr,) = claim.id, world.list(api.CLAIMED)
+    connection = claim.id
     delete_namespace(world, NAMESPACE)
-    world.run(60)
     claim.edit(deletionProtection=False).delete()
-    world.run(100)
-    assert claim.object
-
-    world.kube.patch(Ref.of(xr), {"spec": {"deletionProtection": False}}, "someone")
-    world.run_until(lambda: not claim.object)
+    world.run_until(lambda: not (claim.object or world.list(api.CLAIMED)), timeout=90)
     assert world.cloud.peerings() == {connection: "active"}
+
+
+def test_the_xr_of_a_protected_claim_cannot_be_deleted(world):
+    world.live(kind=api.CLAIM, deletionProtection=True)
+    with pytest.raises(Forbidden, match="it has deletionProtection: true"):
+        world.kube.delete(Ref.of(*world.list(api.CLAIMED)))

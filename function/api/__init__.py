@@ -13,6 +13,10 @@ ROUTE_SET = "PeeringRouteSet"
 
 CRD, CRD_VERSION = "CustomResourceDefinition", "apiextensions.k8s.io/v1"
 ROUTE_SET_CRD = f"peeringroutesets.{GROUP}"
+# An EnvironmentConfig that comes with the role that lets Crossplane read namespaces.
+PERMIT, PERMIT_KIND = "function-vpc-peering", "EnvironmentConfig"
+PERMIT_VERSION = "apiextensions.crossplane.io/v1beta1"
+KUBE_SYSTEM = "kube-system"  # The namespace whose UID is the cluster's ID.
 
 RETRY_ANNOTATION = f"{GROUP}/retry"
 

@@ -4,11 +4,15 @@ A selector's empty field would otherwise reach the function as no field, and cho
 """
 
 import json
+from collections.abc import Container
 from typing import Any
 
+from function.api.common import Selector
 from function.api.objects import Object, dig
+from function.api.peering import PeeringSpec
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_NARROWING = {*PeeringSpec.NARROWING, *Selector.NARROWING}
 
 
 def as_written(obj: Object, *path: str) -> Any:
@@ -18,13 +22,22 @@ def as_written(obj: Object, *path: str) -> Any:
         applied = json.loads(text) if isinstance(text, str) and "null" in text else None
     except (ValueError, RecursionError):
         applied = None
-    return _with_nulls(dig(obj, *path), dig(applied, *path))
+    return _filled(dig(obj, *path), dig(applied, *path), ())
 
 
-def _with_nulls(live: Any, applied: Any) -> Any:
-    if isinstance(live, list) and isinstance(applied, list) and len(live) == len(applied):
-        return list(map(_with_nulls, live, applied))
-    if not (isinstance(live, dict) and isinstance(applied, dict)):
+def narrowed(spec: Any, claimed: Any) -> Any:
+    """Return an XR's spec with the nulls of its claim's, as that was written.
+
+    A narrowing field is taken with a value too: the claim may be mended before its XR is.
+    """
+    return _filled(spec, claimed, _NARROWING)
+
+
+def _filled(live: Any, given: Any, names: Container[str]) -> Any:
+    """Add each absent field that was given as a null, or has one of the names."""
+    if isinstance(live, list) and isinstance(given, list) and len(live) == len(given):
+        return [_filled(one, other, names) for one, other in zip(live, given, strict=True)]
+    if not (isinstance(live, dict) and isinstance(given, dict)):
         return live
-    nulls = {key: None for key, value in applied.items() if value is None}
-    return nulls | {key: _with_nulls(value, applied.get(key)) for key, value in live.items()}
+    added = {key: value for key, value in given.items() if value is None or key in names}
+    return added | {key: _filled(value, given.get(key), names) for key, value in live.items()}

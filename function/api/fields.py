@@ -219,6 +219,14 @@ Region = Annotated[
     BeforeValidator(_pattern(REGION_PATTERN, "a region, such as us-west-2")),
     _schema(REGION_PATTERN, 40),
 ]
+_UID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+ClusterId = Annotated[
+    str,
+    BeforeValidator(
+        _pattern(_UID, "a cluster's ID, which is the UID of its namespace kube-system")
+    ),
+    _schema(_UID, 60),
+]
 Label = Annotated[
     str,
     BeforeValidator(

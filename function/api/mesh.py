@@ -1,7 +1,7 @@
 """The spec and the status of a PeeringMesh."""
 
 import enum
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -23,7 +23,7 @@ from function.api.fields import (
     VpcId,
 )
 from function.api.peering import MAX_CIDRS
-from function.api.status import Phase
+from function.api.status import Phase, Retained
 
 MAX_VPCS = 200
 
@@ -122,8 +122,9 @@ class MeshSpec(Model):
     )
     deletion_protection: bool = Field(
         False,
-        description="If true, the API server refuses to delete the mesh. An edit can still remove"
-        " pairs. Default: false.",
+        description="If true, the API server refuses to delete the mesh. If a member's namespace is"
+        " deleted, its connections and routes stay in AWS. An edit can still remove pairs."
+        " Default: false.",
     )
 
     @model_validator(mode="after")
@@ -203,8 +204,7 @@ class MeshStatus(Record):
     warnings: tuple[str, ...] = Field(
         (), description="Things that do not hold up Ready, but that someone should look at."
     )
+    retained: Retained = None
     observed_generation: int = Field(
         0, description="The metadata.generation that this status describes."
     )
-
-    retained: ClassVar[None] = None  # Its deletionProtection is not passed on to its peerings.

@@ -1,4 +1,4 @@
-"""Deletion protection: which deletions the API server refuses, and what it says.
+"""Which deletions the API server refuses, and what it says.
 
 `objection` and `policy` state one rule, for the sandbox and for a real API server.
 """
@@ -7,7 +7,11 @@ import json
 from typing import Any
 
 from function import api
+from function.api import admission
+from function.api.admission import Check
+from function.api.common import DeletionPolicy
 from function.api.objects import Object, dig
+from function.api.status import Reason
 
 FIELD = "deletionProtection"
 KINDS = (api.PEERING, api.CLAIM, api.CLAIMED, api.NETWORK, api.MESH)
@@ -18,10 +22,17 @@ _PROTECTED = (
     f"cannot delete %s %s: it has {FIELD}: true; set that to false in its manifest and apply it,"
     " then delete it. Without a manifest, run: kubectl patch %s %s%s --type merge -p '%s'"
 )
-# Deleted before its objects know, it would leave them all in AWS.
+_IF_IT_LASTS = (
+    "If this lasts, resume it if it is paused, and mend what its conditions Synced and Admitted say"
+)
+_SETTING = (
+    "cannot delete %s %s yet: its spec asks to leave AWS as it is, and that has not reached all its"
+    f" objects; try again in a moment, once status.retained is true. {_IF_IT_LASTS}"
+)
 _LIFTING = (
-    f"cannot delete %s %s yet: the lifting of {FIELD} has not reached its objects; try again in a"
-    " moment, once status.retained is gone"
+    f"cannot delete %s %s yet: the lifting of Orphan, {FIELD} or movedTo has not reached all its"
+    " objects, so they would stay in AWS; try again in a moment, once status.retained is gone."
+    f" {_IF_IT_LASTS}, or set deletionPolicy: Orphan to leave AWS as it is"
 )
 
 
@@ -40,18 +51,48 @@ def refusal(kind: str, namespace: str, name: str) -> str:
     return _PROTECTED % (kind, f"{namespace}/{name}".lstrip("/"), kind, name, flag, _LIFT)
 
 
+def _is_current(obj: Object) -> bool:
+    """Tell whether an object's status describes its spec."""
+    generation = obj["metadata"].get("generation")
+    if obj["kind"] != api.CLAIM:
+        return bool(dig(obj, "status", "observedGeneration") == generation)
+    # A claim shows its XR's status. Once the XR has its spec, the XR's own deletion is judged too.
+    return _has_condition(obj, type="Synced", status="True", observedGeneration=generation)
+
+
+def _has_condition(obj: Object, **fields: object) -> bool:
+    return any(fields.items() <= each.items() for each in dig(obj, "status", "conditions") or ())
+
+
+def policy_in_force(obj: Object) -> DeletionPolicy | None:
+    """Return what deleting a composed peering would do now, or None while that is changing."""
+    retained = dig(obj, "status", "retained")
+    if dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN:
+        return DeletionPolicy.ORPHAN if retained and _is_current(obj) else None
+    # One that is held may never lift it all, and must not hold up its owner's other peerings.
+    return DeletionPolicy.DELETE if retained is None or _is_current(obj) else None
+
+
 def objection(obj: Object, *, namespace_ends: bool) -> str | None:
     """Return why the API server refuses to delete an object now, if it does."""
-    kind, metadata = obj["kind"], obj["metadata"]
+    kind, metadata, spec = obj["kind"], obj["metadata"], obj.get("spec") or {}
     namespace, name = metadata.get("namespace", ""), metadata["name"]
-    if is_protected(obj):
+    # An ending namespace loses the composed objects anyway, so a refusal would only hang it.
+    if not _is_ours(obj) or namespace_ends or "deletionTimestamp" in metadata:
+        return None
+    protected, retained = is_protected(obj), dig(obj, "status", "retained")
+    if protected and not _has_condition(obj, reason=Reason.CLAIM_DELETED):
         return refusal(kind, namespace, name)
-    conditions = dig(obj, "status", "conditions") or ()
-    # The status of an object that Crossplane cannot sync would never change.
-    synced = any((each["type"], each["status"]) == ("Synced", "True") for each in conditions)
-    if _is_ours(obj) and dig(obj, "status", "retained") and synced and not namespace_ends:
-        return _LIFTING % (kind, f"{namespace}/{name}".lstrip("/"))
-    return None
+    refs = spec.get("resourceRefs") or dig(spec, "crossplane", "resourceRefs")
+    if not (refs or "resourceRef" in spec):
+        return None
+    who = kind, f"{namespace}/{name}".lstrip("/")
+    if protected or spec.get("deletionPolicy") == DeletionPolicy.ORPHAN or "movedTo" in spec:
+        return None if retained and _is_current(obj) else _SETTING % who
+    # Its claim, its mesh or its peering has waited for the lifting already.
+    owners = (each["apiVersion"] for each in metadata.get("ownerReferences", ()))
+    composed = "claimRef" in spec or api.API_VERSION in owners
+    return None if retained is None or composed else _LIFTING % who
 
 
 def policy() -> list[dict[str, Any]]:
@@ -62,38 +103,42 @@ def policy() -> list[dict[str, Any]]:
         "space": "oldObject.metadata.?namespace.orValue('')",
         "address": "(variables.space == '' ? '' : variables.space + '/') + variables.name",
         "flag": "variables.space == '' ? '' : ' -n ' + variables.space",
-        "synced": "oldObject.?status.?conditions.orValue([])"
-        ".exists(c, c.type == 'Synced' && c.status == 'True')",
-        "namespaceEnds": "variables.space != '' && has(namespaceObject.metadata.deletionTimestamp)",
+        "ending": "has(oldObject.metadata.deletionTimestamp)"
+        " || variables.space != '' && has(namespaceObject.metadata.deletionTimestamp)",
+        "conditions": "oldObject.?status.?conditions.orValue([])",
+        "protected": f"oldObject.?spec.?{FIELD}.orValue(false)",
+        "unclaimed": f"variables.conditions.exists(c, c.reason == '{Reason.CLAIM_DELETED}')",
+        "empty": "size(oldObject.?spec.?resourceRefs.orValue([])) == 0"
+        " && size(oldObject.?spec.?crossplane.?resourceRefs.orValue([])) == 0"
+        " && !oldObject.?spec.?resourceRef.hasValue()",
+        "keeps": "variables.protected || oldObject.?spec.?movedTo.hasValue()"
+        f" || oldObject.?spec.?deletionPolicy.orValue('') == '{DeletionPolicy.ORPHAN}'",
+        "current": f"oldObject.kind == '{api.CLAIM}'"
+        " ? variables.conditions.exists(c, c.type == 'Synced' && c.status == 'True'"
+        " && c.?observedGeneration.orValue(0) == oldObject.metadata.generation)"
+        " : oldObject.?status.?observedGeneration.orValue(0) == oldObject.metadata.generation",
+        "composed": "oldObject.?spec.?claimRef.hasValue() || oldObject.metadata.?ownerReferences"
+        f".orValue([]).exists(o, o.apiVersion == '{api.API_VERSION}')",
     }
     who = "oldObject.kind, variables.address"
-    command = f"oldObject.kind, variables.name, variables.flag, {json.dumps(_LIFT)}"
-    checks = {
-        f"!oldObject.?spec.?{FIELD}.orValue(false)": (_PROTECTED, f"{who}, {command}"),
-        "!oldObject.?status.?retained.orValue(false) || !variables.synced"
-        " || variables.namespaceEnds": (_LIFTING, who),
-    }
-    rule = {
-        "apiGroups": [api.GROUP],
-        "apiVersions": ["*"],
-        "operations": ["DELETE"],
-        "resources": list(map(api.plural, KINDS)),
-    }
-    specs = {
-        "ValidatingAdmissionPolicy": {
-            "failurePolicy": "Fail",
-            "matchConstraints": {"resourceRules": [rule]},
-            "variables": [{"name": name, "expression": e} for name, e in variables.items()],
-            "validations": [
-                {
-                    "expression": expression,
-                    "reason": "Forbidden",
-                    "messageExpression": f"{json.dumps(text)}.format([{values}])",
-                }
-                for expression, (text, values) in checks.items()
-            ],
-        },
-        "ValidatingAdmissionPolicyBinding": {"policyName": POLICY, "validationActions": ["Deny"]},
-    }
-    head = {"apiVersion": "admissionregistration.k8s.io/v1"}
-    return [head | {"kind": k, "metadata": {"name": POLICY}, "spec": s} for k, s in specs.items()]
+    checks = [
+        Check(
+            "variables.ending || !variables.protected || variables.unclaimed",
+            _PROTECTED,
+            f"{who}, oldObject.kind, variables.name, variables.flag, {json.dumps(_LIFT)}",
+        ),
+        Check(
+            "variables.ending || variables.empty || !variables.keeps"
+            " || oldObject.?status.?retained.orValue(false) && variables.current",
+            _SETTING,
+            who,
+        ),
+        Check(
+            "variables.ending || variables.empty || variables.keeps || variables.composed"
+            " || !oldObject.?status.?retained.hasValue()",
+            _LIFTING,
+            who,
+        ),
+    ]
+    rule = admission.rule(api.GROUP, map(api.plural, KINDS), "DELETE")
+    return admission.policy(POLICY, [rule], variables, checks)

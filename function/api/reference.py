@@ -159,8 +159,7 @@ template's empty loop could do that by accident. So these are refused:
 To select every table, leave the selector out, or write `{{}}`.
 
 A client-side `kubectl apply` removes a field with no value before the API server sees it. The function
-then finds the field in kubectl's last-applied annotation. That does not work for a claim, because its XR
-does not get the annotation. Apply claims with `--server-side`, or check them with `plan`.
+then finds the field in kubectl's last-applied annotation, and refuses it all the same.
 """
 
 

@@ -1,4 +1,4 @@
-"""The XRDs, Compositions, CRDs and the admission policy, derived from the models.
+"""The XRDs, Compositions, CRDs and the admission policies, derived from the models.
 
 `python -m function.api.schema package` writes them.
 """
@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core.core_schema import ModelSchema
 
 from function import api
-from function.api import mesh, network, peering, protection, route_set, screen
+from function.api import mesh, network, peering, protection, route_set, screen, writers
 from function.api.dumper import dump
 from function.api.fields import Model
 from function.api.settings import Settings
@@ -264,7 +264,7 @@ def files() -> dict[str, str]:
         documents[f"configuration/{kind.lower()}/definition.yaml"] = definition
         documents[f"configuration/{kind.lower()}/composition.yaml"] = composition(kind)
     contents = {path: [document] for path, document in documents.items()}
-    contents["install/protection.yaml"] = protection.policy()
+    contents["install/protection.yaml"] = [*protection.policy(), *writers.policy()]
     return {path: _HEADER + dump(each, width=100) for path, each in contents.items()}
 
 

@@ -11,6 +11,7 @@ from function.api.common import Quotas
 from function.api.errors import InvalidError, parse
 from function.api.fields import (
     AccountId,
+    ClusterId,
     Duration,
     Label,
     Model,
@@ -73,6 +74,12 @@ class Settings(Model):
         " creates in AWS. Give each cluster its own name, and never change it. Default:"
         " function-vpc-peering.",
     )
+    previous_cluster_ids: tuple[ClusterId, ...] = Field(
+        (),
+        max_length=20,
+        description="The IDs of the clusters that this one replaces. It takes over all that they"
+        " made in AWS. A peering's status.warnings gives the ID to add.",
+    )
     aws_mode: AwsMode = Field(
         AwsMode.AUTO,
         description="Live reads AWS. Offline does not, and relies on ACK's status. Auto is Live if"
@@ -124,6 +131,7 @@ VARIABLES = {
     "POLLER_WAIT_SECONDS": "pollInterval",
     "WATCH_NAMESPACE": "namespaces",
     "OPERATOR_NAME": "operatorName",
+    "PREVIOUS_CLUSTER_IDS": "previousClusterIds",
     "AWS_MODE": "awsMode",
     "REQUIRE_NETWORK": "requireNetwork",
     "READER_ROLE_NAME": "readerRoleName",
@@ -143,7 +151,7 @@ def from_environment(environ: Mapping[str, str]) -> dict[str, Any]:
         if variable not in given:
             continue
         value: Any = given[variable]
-        if field == "namespaces":
+        if field in ("namespaces", "previousClusterIds"):
             value = value.replace(",", " ").split()
         if field == "awsMode":
             value = value.capitalize()

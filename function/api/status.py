@@ -1,11 +1,21 @@
 """What the function reports: phases, conditions and the status of a peering and of a network."""
 
 import enum
+from typing import Annotated
 
 from pydantic import Field
 
 from function.api.fields import Record
 from function.topology.hops import Verdict
+
+Retained = Annotated[
+    bool | None,
+    Field(
+        description="True once the spec's Orphan, deletionProtection or movedTo has reached all its"
+        " objects, so that deleting them would change nothing in AWS. False while setting or"
+        " lifting one is under way. Otherwise absent."
+    ),
+]
 
 
 class Phase(enum.StrEnum):
@@ -55,6 +65,7 @@ class Reason(enum.StrEnum):
     NAMESPACE_NOT_SERVED = "NamespaceNotServed"
     IMMUTABLE_FIELD = "ImmutableField"
     WAITING_FOR_DELETION = "WaitingForDeletion"
+    CLAIM_DELETED = "ClaimDeleted"
     WAITING_FOR_MOVE = "WaitingForMove"
     MOVED = "Moved"
     VPC_NOT_FOUND = "VpcNotFound"
@@ -208,7 +219,7 @@ class PeeringStatus(Record):
     skipped_cidrs: tuple[str, ...] = Field(
         (),
         description="The peer VPC's ranges that are not routed, because the PeeringNetwork does"
-        " not allow them.",
+        " not allow them, or because they are new and could take traffic from another route.",
     )
     route_tables: tuple[TableStatus, ...] = Field(
         (), description="The route tables that this peering creates or selects."
@@ -224,11 +235,7 @@ class PeeringStatus(Record):
     warnings: tuple[str, ...] = Field(
         (), description="Things that do not hold up Ready, but that someone should look at."
     )
-    retained: bool | None = Field(
-        None,
-        description="True while deletionProtection is in force on the objects made for this"
-        " peering, so that deleting them would change nothing in AWS.",
-    )
+    retained: Retained = None
     observed_generation: int = Field(
         0, description="The metadata.generation that this status describes."
     )
@@ -307,11 +314,7 @@ class NetworkStatus(Record):
     warnings: tuple[str, ...] = Field(
         (), description="Things that do not hold up Ready, but that someone should look at."
     )
-    retained: bool | None = Field(
-        None,
-        description="True while deletionProtection is in force on the objects made for this"
-        " network, so that deleting them would change nothing in AWS.",
-    )
+    retained: Retained = None
     observed_generation: int = Field(
         0, description="The metadata.generation that this status describes."
     )

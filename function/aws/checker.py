@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from function.api.settings import AwsMode, Settings
+from function.aws.associations import Associations
 from function.aws.cache import Cache, Freshness
 from function.aws.clients import STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
 from function.aws.far_side import FarSide
 from function.aws.reader import Reader
-from function.topology.model import Connection, End, Listing, Question, Search, Snapshot
+from function.topology.model import Connection, End, Listing, Question, Search, Snapshot, Vpc
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ class Checker:
         self._reader = Reader(clients, clock)
         self._details = DetailsReader(clients, self._reader.lists)
         self._cache = Cache(clock)
+        self._associations = Associations(clock)
         # Each peer has its attributes, and so many small reads would push out the large ones.
         self._attributes = Cache(clock, max_entries=_MAX_ATTRIBUTES, counted=False)
         self._deadline = deadline
@@ -89,7 +91,11 @@ class Checker:
                 if vpc and query.subnets:
                     read = functools.partial(self._reader.subnets, place, [vpc.id])
                     subnets = await self._cache.get(place, ("subnets", vpc.id), read, new)
-                    vpc = vpc.with_subnets(subnets[vpc.id])
+                    vpc = await self._placed(place, vpc.with_subnets(subnets[vpc.id]), new)
+                if vpc and (unrouted := query.prefix_lists - vpc.prefix_lists.keys()):
+                    lists = functools.partial(self._reader.lists.get, place, set(unrouted))
+                    more = await self._cache.get(place, ("lists", *sorted(unrouted)), lists, new)
+                    vpc = replace(vpc, prefix_lists={**vpc.prefix_lists, **more})
         except ReadError as error:
             return Snapshot(error=str(error), stale=error.code == STALE)
         except TimeoutError:
@@ -124,6 +130,14 @@ class Checker:
                 peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
         return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions)
+
+    async def _placed(self, place: Place, vpc: Vpc, new: Freshness) -> Vpc:
+        """Return the VPC, once a second read has been asked which subnets use the main table."""
+        key, again = (place, vpc.id), list[tuple[str, str]]()
+        if self._associations.unchecked(key, vpc):
+            read = functools.partial(self._reader.associations, place, vpc.id)
+            again = await self._cache.get(place, ("associations", vpc.id), read, new)
+        return self._associations.judge(key, vpc, again)
 
     async def _search(
         self, search: Search, settings: Settings, after: int, deadline: float

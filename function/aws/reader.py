@@ -52,6 +52,15 @@ class Reader:
         # tables in a VPC bounds the reply.
         return find(self._clients, place, "DescribeRouteTables", "vpc-id", vpcs, page=None)
 
+    def associations(self, place: Place, vpc: str) -> list[tuple[str, str]]:
+        """Return each subnet that has a table of its own, and that table."""
+        return [
+            (each["SubnetId"], item["RouteTableId"])
+            for item in self._tables(place, [vpc])
+            for each in item.get("Associations", ())
+            if "SubnetId" in each
+        ]
+
     def vpc_cidrs(self, place: Place, vpc: str) -> tuple[Cidr, ...]:
         """Return a VPC's ranges, or none if there is no such VPC."""
         items = find(self._clients, place, "DescribeVpcs", "vpc-id", [vpc])

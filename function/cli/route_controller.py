@@ -15,7 +15,7 @@ from function.api.fields import Duration
 from function.aws import clients
 from function.cli import listening
 from function.cli.flags import Field
-from function.controller import pace, reconciler
+from function.controller import hung, pace, reconciler
 from function.controller.ec2 import Boto3WritingClients, Ec2
 from function.controller.kube import NAME, Kube
 from function.controller.lease import Lease
@@ -127,4 +127,5 @@ def command(
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: process.stop())
     logging.get_logger().info("started", namespace=client.namespace)
+    process.every(hung.POLLS * poll_interval, lambda: hung.sweep(kube, ec2, time.time()))
     process.run()

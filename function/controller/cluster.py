@@ -44,6 +44,9 @@ class Cluster(Protocol):
     def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
         """Return the objects of a kind, or none if the cluster has no such kind."""
 
+    def cluster_id(self) -> str | None:
+        """Return the UID of kube-system, or None if the controller may not read it."""
+
     def is_uninstalling(self) -> bool:
         """Tell whether the CRD is being deleted, which deletes every set."""
 

@@ -11,7 +11,7 @@ from function.controller.additions import Additions
 from function.controller.facts import Facts, Outcome, Write
 from function.plan.types.call import GRACE, IMMINENT, Condition
 from function.plan.types.objects import ObservedTable
-from function.plan.types.records import OWNER_TAG, Handover, Owner
+from function.plan.types.records import CLUSTER_TAG, OWNER_TAG, Handover, Owner
 from function.plan.types.route_sets import Owned, RouteSet, Slot, grouped, in_order
 from function.topology.model import SeenRoute, Table, Vpc
 from function.topology.ranges import overlap, overlaps
@@ -84,7 +84,7 @@ def decide(
                     return
 
     acting = [s for s in steps if not (s.set.spec.suspend or (s.set.deleting and s.set.orphan))]
-    for step in acting:
+    for step in (step for step in acting if not facts.is_foreign(step.set.cluster)):
         take(step, decider.removals(step, owned[step.set.key]), look_ahead)
     for step in (step for step in acting if not step.set.deleting):
         take(step, decider.additions(step, owned[step.set.key]), 1)
@@ -101,7 +101,9 @@ def decide(
             removing=own.record.removing if removing == own.removing else grouped(removing),
             removed_at=_later(facts.now, last) if deleted else last,
         )
-        if own.deleting and own.orphan:
+        if own.deleting and facts.is_foreign(own.cluster):
+            step.released = True
+        elif own.deleting and own.orphan:
             step.released = decider.may_leave(own)
         elif own.deleting:
             step.released = not (routes or decider.awaits_end(step))
@@ -125,7 +127,9 @@ class _Decider:
         """The routes that were written, each with its connection, by outcome and by stamp."""
         found: dict[tuple[Outcome, float], list[tuple[Slot, str]]] = {}
         for (table, cidr, connection), attempt in self._facts.attempts.items():
-            found.setdefault((attempt.outcome, attempt.stamp), []).append(((table, cidr), connection))
+            found.setdefault((attempt.outcome, attempt.stamp), []).append(
+                ((table, cidr), connection)
+            )
         return found
 
     def _undone(self, own: RouteSet) -> Iterator[Slot]:
@@ -159,16 +163,22 @@ class _Decider:
     def _others(self, own: RouteSet) -> list[RouteSet]:
         return [each for each in self._sharing[own.connection] if each is not own]
 
+    def _strangers(self, own: RouteSet) -> list[RouteSet]:
+        """Return the other peerings' sets for the same connection."""
+        return [each for each in self._others(own) if not each.has_peering_of(own)]
+
     def orphaned(self, own: RouteSet) -> frozenset[Slot]:
         """Return the routes that stay for good, since an Orphan set that wanted them is deleted."""
         # A suspended set is only passing its routes to the peering that it moves to.
-        leaving = (o for o in self._others(own) if o.deleting and o.orphan and not o.spec.suspend)
+        leaving = (
+            o for o in self._strangers(own) if o.deleting and o.orphan and not o.spec.suspend
+        )
         left = own.orphaned.union(*(o.wanted for o in leaving))
         return (left & own.wanted) | (left & own.owned)
 
     def may_leave(self, orphan: RouteSet) -> bool:
         """Tell whether no other set would still delete what an Orphan set wants."""
-        deleters = (o for o in self._others(orphan) if not (o.deleting and o.orphan))
+        deleters = (o for o in self._strangers(orphan) if not (o.deleting and o.orphan))
         return orphan.spec.suspend or all(o.owned.isdisjoint(orphan.wanted) for o in deleters)
 
     def owned(self, own: RouteSet) -> set[Slot]:
@@ -202,9 +212,11 @@ class _Decider:
     def _is_tagged(self, own: RouteSet, id_: str) -> bool:
         """Tell whether this cluster made a connection."""
         connection, operator = self._vpc.connections.get(id_), own.spec.operator_name
-        return bool(
-            connection and operator and Owner.from_tag(connection.tags.get(OWNER_TAG), operator)
-        )
+        if not (connection and operator) or self._facts.is_foreign(
+            connection.tags.get(CLUSTER_TAG)
+        ):
+            return False
+        return Owner.from_tag(connection.tags.get(OWNER_TAG), operator) is not None
 
     def awaits_end(self, step: Step) -> bool:
         """Tell whether a deleted set's connection may be about to end, and leave blackholes."""
@@ -234,7 +246,9 @@ class _Decider:
                 owned.remove(slot)
             elif self._awaits_new_set(own, slot):
                 message = f"its peering still needs {slot[1]}; waiting for that peering's new set"
-                step.wait(self._now + SETTLE, Condition(False, Reason.WAITING_FOR_ROUTES, message))
+                # Its peering's other objects may be deleted in a moment.
+                soon = self._now + SETTLE / 5 if self._now < own.deleted + SETTLE else math.inf
+                step.wait(soon, Condition(False, Reason.WAITING_FOR_ROUTES, message))
             elif self._facts.unread:
                 step.troubles.append(self._facts.unread)
             elif not self._is_there(own, slot):
@@ -248,7 +262,7 @@ class _Decider:
         if not own.deleting or self._has_ended(own.connection):
             return False
         peering = (own.namespace, own.owner)
-        if any((o.namespace, o.owner) == peering and not o.deleting for o in self._others(own)):
+        if any(o.has_peering_of(own) and not o.deleting for o in self._others(own)):
             return False
         return any(
             slot[0] in obj.request.tables and overlaps(slot[1], obj.request.destinations)
@@ -284,7 +298,8 @@ class _Decider:
         lacking = self._facts.lacking
         since = -math.inf if lacking is None else lacking.get(slot, self._now)
         # A deletion explains the gap. So does another's route, which is newer than ours.
-        explained = self._seen(slot) or slot in own.removing
+        deleted = self._settles(own, Write(False, *slot, own.connection)) > self._now
+        explained = deleted or self._seen(slot)
         until = max(since, own.record.added_at) + (SETTLE if explained else GRACE)
         if self._now < until:
             message = f"waiting to be sure that {cidr} is not in {table}, since reads can lag"
@@ -309,6 +324,7 @@ class _Decider:
         if self._facts.unread:
             step.troubles.append(self._facts.unread)
             return
+        may_remove = not self._facts.is_foreign(own.cluster)
         for slot in self._additions.missing(own):
             seen, write = self._seen(slot), Write(True, *slot, own.connection)
             if obstacle := self._additions.obstacle(own, slot):
@@ -318,7 +334,7 @@ class _Decider:
                     f"{slot[1]} in {slot[0]} is {seen.state}; check that the peer still has it"
                 )
                 step.troubles.append(Condition(False, Reason.ROUTE_INACTIVE, message))
-            elif seen and self._has_ended(seen.route.target):
+            elif seen and self._has_ended(seen.route.target) and may_remove:
                 yield from self._if_allowed(step, Write(False, *slot, seen.route.target))
             elif seen:
                 message = (
@@ -332,7 +348,8 @@ class _Decider:
                 yield from self._if_allowed(step, write)
         # A blackhole that cannot be cleared is no trouble of this set's.
         aside = Step(own, own.record)
-        yield from (write for write in self._blackholes(own) if self._may_write(aside, write))
+        blackholes = self._blackholes(own) if may_remove else ()
+        yield from (write for write in blackholes if self._may_write(aside, write))
 
     def _if_allowed(self, step: Step, write: Write) -> list[Write]:
         return [write] if self._may_write(step, write) else []
@@ -371,11 +388,17 @@ class _Decider:
         return {obj.known_id: obj for obj in sorted(objects, key=lambda obj: not obj.read_only)}
 
     def _settles(self, own: RouteSet, write: Write) -> float:
-        """Return until when a read may show a route that is deleted, with another's in its place."""
+        """Return until when a read may show a deleted route, though another has its place."""
         attempt, slot = self._facts.attempts.get(write.route), (write.table, write.destination)
         # Any set may have cleared a blackhole.
-        sets = self._sharing[own.connection] if write.connection == own.connection else self._facts.sets
-        times = [s.record.removed_at for s in sets if slot in s.removing and slot in self.removing(s)]
+        sets = (
+            self._sharing[own.connection]
+            if write.connection == own.connection
+            else self._facts.sets
+        )
+        times = [
+            s.record.removed_at for s in sets if slot in s.removing and slot in self.removing(s)
+        ]
         times += [attempt.at] if attempt and attempt.outcome is Outcome.DELETED else []
         return max(times, default=-math.inf) + GRACE
 

@@ -10,11 +10,11 @@ from function.aws import clients
 from function.aws.clients import Boto3Clients, Clients, Place, ReadError
 from function.aws.reader import Reader
 from function.controller.facts import Write
-from function.topology.model import Route, Vpc
+from function.topology.model import Route, State, Vpc
 
 # A deletion that botocore repeated could hit a route that another tool has made since.
 _ONCE = clients.CONFIG.merge(Config(retries={"total_max_attempts": 1}))
-_BY_ID = {"rtb": "RouteTable", "pcx": "VpcPeeringConnection"}
+_BY_ID = {"rtb": "RouteTable", "pcx": "VpcPeeringConnection", "vpce": "VpcEndpoint"}
 
 
 class WritingClients(Clients, Protocol):
@@ -54,16 +54,29 @@ class Ec2:
     def with_subnets(self, place: Place, vpc: Vpc) -> Vpc:
         return replace(vpc, subnets=self._reader.subnets(place, [vpc.id])[vpc.id])
 
-    def is_gone(self, place: Place, id_: str) -> bool:
-        """Ask for a table or a connection by its ID. Unlike a short reply, that error is sure."""
+    def _by_id(self, place: Place, id_: str) -> list[dict[str, Any]] | None:
+        """Return what AWS shows of a resource, or None if it says that there is no such ID."""
         kind = _BY_ID[id_.partition("-")[0]]
         try:
-            self._clients.describe(place, f"Describe{kind}s", f"{kind}s", **{f"{kind}Ids": [id_]})
+            ids = {f"{kind}Ids": [id_]}
+            return self._clients.describe(place, f"Describe{kind}s", f"{kind}s", **ids)
         except ReadError as error:
-            if error.code != f"Invalid{kind}ID.NotFound":
+            if error.code not in (f"Invalid{kind}ID.NotFound", f"Invalid{kind}Id.NotFound"):
                 raise
-            return True
-        return False
+            return None
+
+    def is_gone(self, place: Place, id_: str) -> bool:
+        """Ask for a resource by its ID. Unlike a short reply, that error is sure."""
+        return self._by_id(place, id_) is None
+
+    def has_ended(self, place: Place, id_: str) -> bool:
+        """Tell whether AWS still shows a connection or an endpoint, and as past deleting."""
+        return any(
+            State(item["Status"]["Code"]).ended
+            if "Status" in item
+            else item.get("State", "").lower() == "deleted"
+            for item in self._by_id(place, id_) or ()
+        )
 
     def write(self, place: Place, write: Write) -> None:
         route = Route.to(write.destination, write.connection)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from function.plan.types.call import Condition, Neighbours
-from function.plan.types.route_sets import RouteSet
+from function.plan.types.route_sets import RouteSet, Slot
 from function.topology.model import Vpc
 from function.topology.ranges import Cidr
 
@@ -15,7 +15,8 @@ class Outcome(enum.Enum):
     CREATED = enum.auto()
     DELETED = enum.auto()
     NOT_MADE = enum.auto()  # It was recorded for this write alone, which surely made nothing.
-    FAILED = enum.auto()
+    NOT_DELETED = enum.auto()  # It was not sent, or EC2 refused it.
+    UNSURE = enum.auto()  # Only reads can tell what became of it.
 
 
 class Attempt(NamedTuple):
@@ -27,7 +28,7 @@ class Attempt(NamedTuple):
     error: str = ""
     failures: int = 0  # In a row.
     restores: int = 0  # How often it has been put back lately.
-    stamp: float = -1  # Its set's added_at. If that has changed, another replica may have acted.
+    stamp: float = -1  # Its record's time. If that has changed, another replica may have acted.
 
 
 class Write(NamedTuple):
@@ -52,3 +53,9 @@ class Facts:
     gone: frozenset[str] = frozenset()  # IDs that AWS has said do not exist.
     neighbours: Neighbours = field(default_factory=Neighbours)
     attempts: Mapping[tuple[str, Cidr, str], Attempt] = field(default_factory=dict)
+    # Since when every read has lacked each route that is to go. None: reads are never wrong.
+    lacking: Mapping[Slot, float] | None = None
+    cluster: str | None = None  # Its ID, if the controller may read that.
+
+    def is_foreign(self, cluster: str | None) -> bool:
+        return self.cluster is not None and cluster not in (None, self.cluster)

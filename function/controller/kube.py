@@ -15,6 +15,7 @@ from lightkube.types import PatchType
 from function import api
 from function.api.objects import Object
 from function.controller.cluster import ClusterError, ConflictError
+from function.plan.types import records
 from function.plan.types.result import Event
 from function.writers import ack
 
@@ -30,10 +31,14 @@ def _kind(group: str, version: str, kind: str, *, namespaced: bool = True) -> An
 
 _SET, _EVENT = _kind(api.GROUP, api.VERSION, api.ROUTE_SET), _kind("", "v1", "Event")
 LEASE = _kind("coordination.k8s.io", "v1", "Lease")
+_NAMESPACE = _kind("", "v1", "Namespace", namespaced=False)
 _CRD = _kind("apiextensions.k8s.io", "v1", api.CRD, namespaced=False)
 _OTHERS = {
     api.NETWORK: _kind(api.GROUP, api.VERSION, api.NETWORK, namespaced=False),
-    **{kind: _kind(ack.GROUP, "v1alpha1", kind) for kind in (ack.CONNECTION, ack.TABLE)},
+    **{
+        kind: _kind(ack.GROUP, "v1alpha1", kind)
+        for kind in (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
+    },
 }
 
 
@@ -53,7 +58,7 @@ def _plain(obj: Object) -> Object:
 
 
 class Kube:
-    """A `Cluster`."""
+    """A `Cluster`, and the `Objects` of a sweep."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -69,6 +74,30 @@ class Kube:
         with contextlib.suppress(ConflictError), calling(f"list the {kind}s"):
             yield from self._client.list(
                 _OTHERS[kind], namespace=namespace, labels=labels, chunk_size=_PAGE
+            )
+
+    def cluster_id(self) -> str | None:
+        with (
+            contextlib.suppress(ConflictError),
+            calling(f"read {api.KUBE_SYSTEM}", expected=(403,)),
+        ):
+            return str(self._client.get(_NAMESPACE, api.KUBE_SYSTEM)["metadata"]["uid"])
+        return None
+
+    def deleting(self, kind: str) -> list[Object]:
+        ours = self.objects(kind, {records.SOURCE_LABEL: None})
+        return [obj for obj in ours if obj["metadata"].get("deletionTimestamp")]
+
+    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
+        metadata = obj["metadata"]
+        patch = {"finalizers": finalizers, "resourceVersion": metadata["resourceVersion"]}
+        with calling(f"update {metadata['namespace']}/{metadata['name']}"):
+            self._client.patch(
+                _OTHERS[obj["kind"]],
+                metadata["name"],
+                {"metadata": patch},
+                namespace=metadata["namespace"],
+                patch_type=PatchType.MERGE,
             )
 
     def is_uninstalling(self) -> bool:

@@ -55,6 +55,10 @@ class Process:
         if self._lease:
             self._lease.release()
 
+    def every(self, seconds: float, work: Callable[[], object]) -> None:
+        """Do some work now and then, while this replica leads."""
+        self._repeat(lambda: self._leads() and work(), lambda: self._stopping.wait(seconds))
+
     def _leads(self) -> bool:
         return self._lease is None or self._lease.is_held()
 

@@ -40,6 +40,7 @@ class Reconciler:
     ) -> None:
         self._kube, self._ec2, self._clock = kube, ec2, clock
         self._poll, self._rate, self._acting = poll, rate, acting
+        self._id: str | None = None
         self._paces: dict[Place, Pace] = {}
         self.schedule = Schedule(lambda: ec2.account)
 
@@ -68,6 +69,8 @@ class Reconciler:
         # Removing the CRD does not end the peerings, so it must not cut their routes.
         orphans = deleting and self._kube.is_uninstalling()
         facts = self._with_sets(facts, memory, self._parse(objects, memory, orphans=orphans))
+        self._id = self._id or self._kube.cluster_id()
+        facts = replace(facts, cluster=self._id)
         judge = Additions(facts)
         steps = [] if memory.busy else _decide(facts, memory, {}, judge)
         if memory.busy or any(map(_has_work, steps)):
@@ -86,6 +89,8 @@ class Reconciler:
             steps = _decide(replace(facts, sets=sets, now=self._clock()), memory, {}, judge)
             stored = [step for step in steps if self._store(objects, step, memory)]
         reported = self._report(objects, stored, memory) and len(stored) == len(steps)
+        lacking = (slot for step in steps for slot in step.lacking)
+        memory.lacking = {slot: memory.lacking.get(slot, facts.now) for slot in lacking}
         memory.busy = any(step.deferred for step in steps)
         memory.parsed = memory.parsed if memory.busy else {}  # A large VPC's take megabytes.
         delay = _SOON if not reported else _AFTER_ERROR if facts.unread else self._poll
@@ -95,7 +100,7 @@ class Reconciler:
         now, known = self._clock(), memory.attempts.items()
         memory.attempts = {route: last for route, last in known if writing.is_remembered(last, now)}
         memory.unstored = {key: each for key, each in memory.unstored.items() if now < each[0]}
-        facts = Facts((), now, attempts=memory.attempts)
+        facts = Facts((), now, attempts=memory.attempts, lacking=memory.lacking)
         try:
             memory.place = place = self._ec2.place(vpc.account, vpc.region)
             memory.pace = self._paces.setdefault(place, Pace(self._rate, self._clock))

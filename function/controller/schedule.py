@@ -12,7 +12,7 @@ from function.aws.clients import Place
 from function.controller import metrics
 from function.controller.facts import Attempt
 from function.controller.pace import Pace
-from function.plan.types.route_sets import RouteSet
+from function.plan.types.route_sets import RouteSet, Slot
 from function.topology.model import End
 from function.topology.ranges import Cidr
 
@@ -30,6 +30,7 @@ class Memory:
     busy: bool = False  # The last pass left writes to make.
     gone: set[str] = field(default_factory=set)
     attempts: dict[tuple[str, Cidr, str], Attempt] = field(default_factory=dict)
+    lacking: dict[Slot, float] = field(default_factory=dict)
     unstored: dict[Key, tuple[float, str]] = field(default_factory=dict)  # Until when, and why.
     not_ready: set[tuple[str, ...]] = field(default_factory=set)  # Its metric's labels.
 

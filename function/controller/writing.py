@@ -6,17 +6,18 @@ from function.api.status import Reason
 from function.api.words import count, listed
 from function.aws.clients import ReadError
 from function.controller import metrics
-from function.controller.decide import SETTLE, Step
+from function.controller.decide import Step
 from function.controller.ec2 import Ec2
 from function.controller.facts import Attempt, Outcome, Write
 from function.controller.pace import TURN
 from function.controller.schedule import Memory
+from function.plan.types.call import GRACE
 from function.plan.types.result import Event
 
 _THROTTLED = "RequestLimitExceeded"
 _LONGEST_WAIT = 3600  # For a route that another tool keeps deleting.
 _LONGEST_RETRY = 300
-# After any other error, such as a timeout, the route may have been made.
+# After any other error, such as a timeout, the write may have been made.
 _REFUSALS = ("Route", "Invalid", "Unauthorized", "AccessDenied", _THROTTLED)
 _VERBS = {
     Reason.ROUTES_ADDED: "added",
@@ -32,12 +33,14 @@ def write(
     assert memory.place is not None
     assert memory.pace is not None
     sent: dict[Write, Attempt] = {}
-    throttled, stamp = False, step.record.added_at
+    throttled = False
     for each in step.writes:
         owned, error = (each.table, each.destination) in step.set.owned, None
+        stamp = step.record.added_at if each.create else step.record.removed_at
         if throttled or not may_go_on():
-            if each.create and not owned:
-                memory.attempts[each.route] = Attempt(Outcome.NOT_MADE, clock(), stamp=stamp)
+            if not (each.create and owned):
+                outcome = Outcome.NOT_MADE if each.create else Outcome.NOT_DELETED
+                memory.attempts[each.route] = Attempt(outcome, clock(), stamp=stamp)
             continue
         try:
             ec2.write(memory.place, each)
@@ -57,8 +60,10 @@ def _after(
 ) -> Attempt:
     """Return a write's outcome. `owned` tells whether its route was in the record before."""
     restores = last.restores if last else 0
-    if not write.create and (error is None or error.code == "InvalidRoute.NotFound"):
+    if not write.create and error is None:
         return Attempt(Outcome.DELETED, now)
+    if error and error.code == "InvalidRoute.NotFound":
+        return Attempt(Outcome.UNSURE, now)  # EC2 also says so of a route that is new.
     if error is None:
         restores += owned and not (last and last.error)
         wait = min(30 * 2 ** min(restores - 1, 16), _LONGEST_WAIT) if restores else 0
@@ -67,13 +72,14 @@ def _after(
         return Attempt(Outcome.CREATED, now)  # The read had lagged. The next tells whose it is.
     failures = (last.failures if last else 0) + 1
     wait = 5 if error.code == _THROTTLED else min(5 * 2 ** min(failures - 1, 16), _LONGEST_RETRY)
-    refused = write.create and not owned and error.code.startswith(_REFUSALS)
-    outcome = Outcome.NOT_MADE if refused else Outcome.FAILED
+    outcome = Outcome.UNSURE
+    if error.code.startswith(_REFUSALS) and not (write.create and owned):
+        outcome = Outcome.NOT_MADE if write.create else Outcome.NOT_DELETED
     return Attempt(outcome, now, now + wait, str(error), failures, restores)
 
 
 def is_remembered(attempt: Attempt, now: float) -> bool:
-    keep = _LONGEST_WAIT if attempt.restores else _LONGEST_RETRY if attempt.error else 6 * SETTLE
+    keep = _LONGEST_WAIT if attempt.restores else _LONGEST_RETRY if attempt.error else GRACE
     return now < max(attempt.at, attempt.retry_at) + keep
 
 
@@ -81,7 +87,7 @@ def events(sent: Mapping[Write, Attempt]) -> Iterator[Event]:
     done: dict[Reason, list[str]] = {}
     for each, attempt in sent.items():
         added = Reason.ROUTE_RESTORED if attempt.restores else Reason.ROUTES_ADDED
-        if not attempt.error:
+        if attempt.outcome in (Outcome.CREATED, Outcome.DELETED):
             route = f"{each.destination} in {each.table}"
             done.setdefault(added if each.create else Reason.ROUTES_REMOVED, []).append(route)
     for reason, routes in done.items():

@@ -101,10 +101,7 @@ def enable(region: str, vpc: str, attribute: str) -> str:
 
 def retry(kind: str, namespace: str, name: str, token: str) -> str:
     value = str(int(token) + 1) if re.fullmatch("[0-9]{1,9}", token) else "1"
-    return annotate(kind, namespace, name, f"{api.RETRY_ANNOTATION}={value}")
-
-
-def annotate(kind: str, namespace: str, name: str, note: str) -> str:
+    note = f"{api.RETRY_ANNOTATION}={value}"
     where = ("-n", namespace) if namespace else ()
     return shlex.join(("kubectl", "annotate", "--overwrite", *where, kind, name, note))
 

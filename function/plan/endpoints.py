@@ -6,7 +6,7 @@ from typing import NamedTuple
 from function.api import common
 from function.api.status import Reason
 from function.api.words import listed
-from function.plan import lifecycle
+from function.plan import clusters, lifecycle
 from function.plan.intents import EndpointIntent
 from function.plan.types import records
 from function.plan.types.call import Condition, VpcView
@@ -67,7 +67,8 @@ def _intent(
         return None
     owner, short = view.call.owner, wanted.spec.short_name
     name = f"{owner.namespace}/{owner.name}-{short}".lstrip("/")
-    own = lifecycle.own_tags(view, name, {k: v for k, v in tags.items() if k != "Name"})
+    cluster = clusters.of(view, found.seen.id if found.seen else None, found.observed)
+    own = lifecycle.own_tags(view, name, {k: v for k, v in tags.items() if k != "Name"}, cluster)
     return EndpointIntent(short, found.service, found.tagged, own, tables, wanted.spec.policy)
 
 
@@ -83,9 +84,9 @@ def _staying(view: VpcView, wanted: Wanted, found: _Found) -> set[str]:
 
 def _leave(view: VpcView, key: str, observed: ObservedEndpoint) -> Changes:
     if observed.id is None or observed.id in view.vpc.live_endpoints:
-        return lifecycle.let_go(key, observed, retain=view.call.declared_orphan)
+        return lifecycle.let_go(view.call, key, observed, retain=view.call.declared_orphan)
     if lifecycle.has_vanished(view, observed):
-        return lifecycle.let_go(key, observed, retain=True)
+        return lifecycle.let_go(view.call, key, observed, retain=True)
     return Changes(wake=view.call.settings.poll_interval)
 
 

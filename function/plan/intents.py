@@ -19,6 +19,7 @@ class ConnectionIntent(NamedTuple):
     record: ConnectionRecord
     request: RouteRequest
     tags: Mapping[str, str]
+    cluster: str | None
     outgoing: bool  # The source is the requester.
     retain: bool  # Deleting the object must leave the connection.
     writable: bool
@@ -54,7 +55,8 @@ class SetIntent(NamedTuple):
     request: RouteRequest
     selected: frozenset[str]
     allowed: frozenset[Cidr]  # What policy allows and AWS confirms. Of the rest, nothing is added.
-    takes_over: bool
+    takes_over: bool  # It owns all that it wants, whoever added that.
+    cluster: str | None  # Its connection's.
     account: str | None  # The one in which ACK has shown that the namespace may act.
     ended: bool
     inherited: frozenset[Slot]  # Routes from before the set, to be adopted.

@@ -49,7 +49,7 @@ _NETWORK = Kind(
 )
 _MESH = Kind(
     MeshSpec,
-    Traits(MeshStatus, mesh.CONDITIONS, retains=False),
+    Traits(MeshStatus, mesh.CONDITIONS),
     mesh_call.of,
     mesh_call.needs_of,
     mesh.plan,

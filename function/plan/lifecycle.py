@@ -1,11 +1,12 @@
 """How far an object is in its life: new, stuck, failing, or left without its resource."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from function.api.status import ConditionType, Reason
+from function.api.common import DeletionPolicy
+from function.api.status import Reason
 from function.plan.types import records
 from function.plan.types.call import GRACE, Call, Condition, VpcView
-from function.plan.types.objects import Observed, ObservedConnection
+from function.plan.types.objects import Composed, Observed, ObservedConnection
 from function.plan.types.result import Changes, Plan
 
 
@@ -53,26 +54,79 @@ def is_kept_for_others(call: Call, obj: ObservedConnection | None) -> bool:
     return held and not call.orphan
 
 
-def let_go(key: str, observed: Observed, *, retain: bool) -> Changes:
+def let_go(call: Call, key: str, observed: Observed, *, retain: bool) -> Changes:
     """Drop an object, once it has the deletion policy that it should leave with."""
+    retain = retain or call.is_foreign(observed.cluster)
     ready = observed.retain == retain or observed.id is None
     return Changes(dropped={key}) if ready else Changes(retain={key: retain})
 
 
-def keeping(call: Call) -> str:
-    """Return the field that has an orphan's objects retained, for a message."""
-    return "deletionProtection" if call.protected else "deletionPolicy: Orphan"
+def _is_kept(obj: Observed) -> bool:
+    """Tell whether a resource outlives its object. A user that inherited it would delete it."""
+    offered = not obj.read_only and records.HERITABLE_TAG in dict(obj.tags)
+    return obj.retain and not (offered or obj.reliance.heritable)
 
 
-def is_retained(call: Call, plan: Plan) -> bool:
-    """Tell whether deletionProtection would still keep something in AWS."""
-    routed, before = plan.conditions.get(ConditionType.ROUTED), call.past.status
-    lifting = before and before.retained and routed and routed.reason == Reason.WAITING_FOR_POLICY
-    return call.protected or bool(lifting)
+def _leaves_aws(composed: Composed) -> dict[str, bool]:
+    """Tell, by key, whether deleting each of ACK's objects and each set would change nothing."""
+    return {
+        **{key: _is_kept(obj) or obj.deleting for key, obj in composed.by_key.items()},
+        **{key: each.orphan or each.deleting for key, each in composed.route_sets.items()},
+    }
 
 
-def own_tags(view: VpcView, name: str, given: Mapping[str, str]) -> dict[str, str]:
-    return {"Name": name, **given, records.OWNER_TAG: view.tag}
+def is_retained(call: Call, observed: Iterable[str]) -> bool:
+    """Tell whether deleting all the observed objects would change nothing in AWS."""
+    leaves = _leaves_aws(call.composed) | {
+        key: side.deleting or side.policy is DeletionPolicy.ORPHAN
+        for key, side in call.composed.peerings.items()
+    }
+    # An object that could not be read may do anything.
+    return all(leaves.get(key) for key in observed)
+
+
+def _is_lifting(composed: Composed, changes: Changes) -> bool:
+    """Tell whether an object will still keep what it kept for an orphan, after these changes."""
+    keeping = {
+        *(key for key, obj in composed.connections.items() if obj.orphan and not obj.deleting),
+        *(key for key, each in composed.route_sets.items() if each.orphan and not each.deleting),
+        *(
+            records.endpoint_key(service)
+            for service, obj in composed.endpoints.items()
+            if obj.retain and not obj.deleting
+        ),
+    }
+    sides = (side for side in composed.peerings.values() if not side.deleting)
+    held = keeping - changes.objects.keys() - changes.dropped
+    return bool(held) or any(side.policy is not DeletionPolicy.DELETE for side in sides)
+
+
+def retained(call: Call, plan: Plan, observed: Iterable[str]) -> bool | None:
+    """Return status.retained, by which the API server judges a deletion."""
+    if call.orphan:
+        return is_retained(call, observed)
+    was_set = call.past.status is not None and call.past.status.retained is not None
+    return False if was_set and _is_lifting(call.composed, plan.changes) else None
+
+
+def awaited_policy(call: Call) -> list[Condition]:
+    """Hold up Ready for an orphan's own objects. No admission policy guards another kind's XR."""
+    if not call.orphan or all(_leaves_aws(call.composed).values()):
+        return []
+    field = "deletionProtection" if call.protected else "deletionPolicy: Orphan"
+    return [
+        Condition(False, Reason.WAITING_FOR_POLICY, f"waiting for {field} to reach its objects")
+    ]
+
+
+def own_tags(
+    view: VpcView, name: str, given: Mapping[str, str], cluster: str | None
+) -> dict[str, str]:
+    return {"Name": name, **given, records.OWNER_TAG: view.tag, **cluster_tag(cluster)}
+
+
+def cluster_tag(cluster: str | None) -> dict[str, str]:
+    return {records.CLUSTER_TAG: cluster} if cluster else {}
 
 
 def settable(tags: Mapping[str, str]) -> dict[str, str]:

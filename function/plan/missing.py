@@ -12,7 +12,7 @@ from function.api.words import listed
 from function.plan.routes import selection
 from function.plan.types.call import GRACE, Call, Moment
 from function.plan.types.objects import Observed, ObservedConnection, ObservedEndpoint
-from function.plan.types.records import Reliance
+from function.plan.types.records import HERITABLE_TAG, Reliance
 from function.topology.model import Snapshot, Vpc
 
 
@@ -40,7 +40,9 @@ def review(call: Call, selectors: Iterable[Selector], snapshot: Snapshot, time: 
     tables = {id_: vpc.table_of(id_) for s in selectors for id_ in selection.subnets_of(vpc, s)}
     reliance = {
         key: Reliance(
-            subnets=obj.reliance.subnets if doubted else _subnets(obj, tables), missing=missing[key]
+            subnets=obj.reliance.subnets if doubted else _subnets(obj, tables),
+            missing=missing[key],
+            heritable=_is_heritable(call, obj, vpc),
         )
         for key, obj in objects.items()
     }
@@ -51,6 +53,15 @@ def review(call: Call, selectors: Iterable[Selector], snapshot: Snapshot, time: 
         f" changed for up to {GRACE}s. After that, what is missing counts as deleted"
     )
     return Review(Snapshot(error=message, stale=True), reliance, list(doubted.values()))
+
+
+def _is_heritable(call: Call, obj: Observed, vpc: Vpc) -> bool:
+    if not (isinstance(obj, ObservedConnection) and obj.record.owns) or obj.record.ended:
+        return False
+    seen = vpc.connections.get(obj.known_id or "")
+    if seen is None:
+        return obj.reliance.heritable
+    return HERITABLE_TAG in seen.tags and not (seen.state.ended or call.is_foreign(obj.cluster))
 
 
 def _paused(reliance: Reliance, time: Moment) -> Reliance:

@@ -18,6 +18,7 @@ _SETTLED = (Phase.READY, Phase.MOVED, Phase.ENDED, Phase.ACCEPT_TIMED_OUT, Phase
 QUIET = {
     Reason.ACCEPTING,
     Reason.ADOPTING,
+    Reason.CLAIM_DELETED,
     Reason.DNS_ATTRIBUTE_OFF,  # It has a warning of its own.
     Reason.NO_DIRECTION,
     Reason.NO_RETURN_ROUTE,

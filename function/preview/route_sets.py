@@ -54,6 +54,9 @@ class RouteSets:
     def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
         return [self._cluster.bodies[ref] for ref in self._cluster.select(kind, labels)]
 
+    def cluster_id(self) -> str | None:
+        return None
+
     def is_uninstalling(self) -> bool:
         return False
 

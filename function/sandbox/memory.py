@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from function import api
 from function.sandbox.clock import Clock, timestamp
 from function.sandbox.fields import Fields, Path, clone, flatten, merge, unflatten
 from function.sandbox.kube import Conflict, Forbidden, Invalid, NotFound, Object, Ref
@@ -18,6 +17,8 @@ CLUSTER_SCOPED = (
     *("Namespace", "ClusterRole", "ClusterRoleBinding"),
     *("Composition", "CompositeResourceDefinition", "Function", "DeploymentRuntimeConfig"),
 )
+_CRD = "CustomResourceDefinition"
+_INSTALLED = (("Namespace", "kube-system"), ("EnvironmentConfig", "function-vpc-peering"))
 SERVER_FIELDS = ("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp")
 UNOWNED: frozenset[Path] = frozenset(
     [("apiVersion",), ("kind",), ("status",)]
@@ -43,6 +44,7 @@ class MemoryKube:
         watchers: Called after each change, with the address and the object (None once it is gone).
         cluster_scoped: The kinds that have no namespace.
         undefined: The kinds whose CRD is not installed. Every other has one, with only its name.
+        cluster_id: The UID of kube-system. None: the roles that may read it are not installed.
     """
 
     def __init__(self, clock: Clock, seed: int = 0) -> None:
@@ -51,6 +53,7 @@ class MemoryKube:
         self.watchers: list[Callable[[Ref, Object | None], None]] = []
         self.cluster_scoped = set(CLUSTER_SCOPED)
         self.undefined: set[str] = set()
+        self.cluster_id: str | None = None
         self._clock = clock
         self._random = random.Random(f"kube-{seed}")
         self._version = 0
@@ -64,10 +67,8 @@ class MemoryKube:
 
     def get(self, ref: Ref, at: float | None = None) -> Object | None:
         """Return an object, as it was at a time if one is given."""
-        if ref.kind == api.CRD:
-            absent = any(ref.name.startswith(f"{api.plural(kind)}.") for kind in self.undefined)
-            metadata = {"name": ref.name, "resourceVersion": "1"}
-            return None if absent else ref.stub() | {"metadata": metadata}
+        if ref.kind == _CRD or (ref.kind, ref.name) in _INSTALLED:
+            return self._installed(ref)
         if at is None:
             entry = self._entry(ref)
             return entry.obj if entry else None
@@ -191,6 +192,16 @@ class MemoryKube:
         if entry is None:
             raise NotFound(f"{ref} not found")
         return entry
+
+    def _installed(self, ref: Ref) -> Object | None:
+        """Return an object that comes with the cluster or the install, and is never listed."""
+        if ref.kind == _CRD:
+            there = not any(ref.name.startswith(f"{kind.lower()}s.") for kind in self.undefined)
+        elif not (there := self.cluster_id is not None) and ref.kind == "Namespace":
+            raise Forbidden(f"cannot get {ref}: no role allows that")
+        id_ = self.cluster_id or ""
+        metadata = {"name": ref.name, "uid": id_, "resourceVersion": id_}
+        return ref.stub() | {"metadata": metadata} if there else None
 
     def _check_defined(self, kind: str) -> None:
         if kind in self.undefined:

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from function import api
 from function.api.objects import Object
+from function.controller import hung
 from function.controller.cluster import ConflictError
 from function.controller.ec2 import Ec2
-from function.controller.reconciler import Reconciler
+from function.controller.reconciler import DEFAULT_POLL, Reconciler
+from function.plan.types import records
 from function.plan.types.result import Event
 from function.sandbox.clients import DirectClients
 from function.sandbox.kube import KubeError, Ref
@@ -28,6 +30,7 @@ class RouteController:
     def __init__(self, sandbox: Sandbox, **options: float) -> None:
         self._sandbox, self._kube, self._options = sandbox, sandbox.kube, options
         self.events: list[tuple[str, Event]] = []
+        self._sweep_at = math.inf  # Unlike the process, it skips the sweeps that find nothing.
         self.restart()
         sandbox.others.append(self)
         sandbox.kube.watchers.append(self._notice)
@@ -37,16 +40,28 @@ class RouteController:
         sandbox = self._sandbox
         ec2 = Ec2(DirectClients(sandbox.cloud, sandbox.account, PARTY), ROLE, sandbox.clock.now)
         self._reconciler = Reconciler(self, ec2, sandbox.clock.now, **self._options)  # type: ignore[arg-type]  # Numbers only.
-        self.stopped = False
+        self._ec2, self.stopped = ec2, False
         for obj in sandbox.list(api.ROUTE_SET):
             self._reconciler.schedule.notice(obj)
 
     def _notice(self, ref: Ref, obj: Object | None) -> None:
         if obj and ref.kind == api.ROUTE_SET:
             self._reconciler.schedule.notice(obj)
+        elif obj and ref.kind in hung.KINDS and "deletionTimestamp" in obj["metadata"]:
+            self._plan_sweep()
+
+    def _plan_sweep(self) -> None:
+        interval = hung.POLLS * self._options.get("poll", DEFAULT_POLL)
+        self._sweep_at = min(self._sweep_at, self._sandbox.clock.now() + interval)
+
+    def _sweep(self, now: float) -> None:
+        self._sweep_at = math.inf
+        hung.sweep(self, self._ec2, now)
+        if any(map(self.deleting, hung.KINDS)):
+            self._plan_sweep()
 
     def next_due(self) -> float:
-        due = () if self.stopped else self._reconciler.schedule.due().values()
+        due = () if self.stopped else (*self._reconciler.schedule.due().values(), self._sweep_at)
         return min(due, default=math.inf)
 
     def step(self) -> bool:
@@ -54,13 +69,29 @@ class RouteController:
         due = [vpc for vpc, at in self._reconciler.schedule.due().items() if at <= now]
         for vpc in () if self.stopped else due:
             self._reconciler.reconcile(vpc)
-        return bool(due) and not self.stopped
+        if sweeps := self._sweep_at <= now and not self.stopped:
+            self._sweep(now)
+        return sweeps or (bool(due) and not self.stopped)
+
+    def deleting(self, kind: str) -> list[Object]:
+        return [
+            obj
+            for obj in self._sandbox.list(kind)
+            if "deletionTimestamp" in obj["metadata"]
+            and records.SOURCE_LABEL in obj["metadata"].get("labels", {})
+        ]
+
+    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
+        self.patch(obj, {"metadata": {"finalizers": finalizers or None}})
 
     def sets(self, vpc: str) -> Iterable[Object]:
         return [obj for obj in self._sandbox.list(api.ROUTE_SET) if obj["spec"]["vpcId"] == vpc]
 
     def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
         return self._kube.list("", kind, labels=labels)
+
+    def cluster_id(self) -> str | None:
+        return self._kube.cluster_id
 
     def is_uninstalling(self) -> bool:
         return False  # The sandbox deletes no CRD that has objects.

@@ -32,16 +32,23 @@ class Sandbox:
     """
 
     def __init__(
-        self, function: Function | None = None, account: str = "444455556666", seed: int = 0
+        self,
+        function: Function | None = None,
+        account: str = "444455556666",
+        seed: int = 0,
+        beside: "Sandbox | None" = None,
     ) -> None:
+        """With `beside`, it is a second cluster in that one's AWS, and runs whenever that does."""
         self.account = account
-        self.clock = Clock()
-        self.cloud = Cloud(self.clock, seed)
+        self.clock: Clock = beside.clock if beside else Clock()
+        self.cloud: Cloud = beside.cloud if beside else Cloud(self.clock, seed)
         self.kube = MemoryKube(self.clock, seed)
         self.ack = Ack(self.kube, self.cloud, account)
         self.crossplane = Crossplane(self.kube, self.clock, seed)
         self.others: list[Actor] = []
         self.kube.watchers += [self.crossplane.notice, self.ack.notice]
+        if beside:
+            beside.others.append(self)
         if function is not None:
             self.crossplane.functions[FUNCTION] = function
 

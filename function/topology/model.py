@@ -233,6 +233,7 @@ class Vpc:
     shared: bool = False  # It is another account's than the reader's, so nothing in it was read.
     region: str = ""
     subnets: Mapping[str, Subnet] | None = None  # None: they were not read.
+    unplaced: frozenset[str] = frozenset()  # Subnets whose table may be missing from this read.
     read_at: float = field(default=0, compare=False)  # When the reply with its tables came.
     dhcp_options: str | None = None
     endpoints_read: bool = True  # A snapshot may lack them, and is of use even so.
@@ -247,6 +248,12 @@ class Vpc:
         copy = object.__new__(Vpc)
         vars(copy).update(vars(self), subnets=subnets)
         return copy
+
+    def tags_of(self, id_: str | None) -> Mapping[str, str]:
+        """Return the tags of a table, a connection or an endpoint, if it is shown."""
+        key = id_ or ""
+        found = self.tables.get(key) or self.connections.get(key) or self.endpoints.get(key)
+        return found.tags if found else {}
 
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
@@ -354,6 +361,7 @@ class Query:
     flows: bool = False  # what a flow to the far side meets;
     names: tuple[str, ...] = ()  # and what resolves these.
     far: Side | None = None  # Read those of this VPC, as if its connection were active already.
+    prefix_lists: frozenset[str] = frozenset()  # To be read, even if no table routes them.
 
 
 @dataclass(frozen=True)

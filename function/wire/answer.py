@@ -1,6 +1,8 @@
 """What comes of a call. One that cannot be planned holds everything, and says why."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -31,7 +33,11 @@ def failed(
 ) -> Answer:
     call = xr.call(settings)
     plan = report.failed(call, reason, message)
-    rsp = encode.encode(req, xr, call, plan, decode.own_objects(req))
+    observed = decode.own_objects(req)
+    # Only status.retained needs them, and they may be what has failed.
+    with contextlib.suppress(Exception):
+        call = replace(call, composed=decode.composed_of(observed)[0])
+    rsp = encode.encode(req, xr, call, plan, observed)
     # The failure may come from an answer, and would come and go if that were dropped.
     requirements.add(rsp, req, requirements.answered(req), call.namespace)
     if rsp.ByteSize() > encode.MAX_RESPONSE:

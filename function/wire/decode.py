@@ -16,6 +16,7 @@ from function.plan.types.objects import Composed
 from function.plan.types.route_sets import RouteSet
 from function.plan.types.sides import Side
 from function.wire import neighbours, structs, vouching
+from function.wire.cluster_id import ClusterIds
 from function.wire.structs import once
 from function.wire.xr import Xr
 from function.writers.ack import read
@@ -96,7 +97,7 @@ _KINDS: tuple[tuple[str, str, Callable[[Struct], tuple[Any, Object]]], ...] = (
 _BY_KEY = ("connections", "route_sets", "sides")
 
 
-def _composed(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Object]]:
+def composed_of(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Object]]:
     """Read the function's own objects. One under a later release's key is left to be held."""
     fields: dict[str, Any] = {field: {} for _, field, _ in _KINDS}
     objects = {}
@@ -115,14 +116,22 @@ def _with_spec(xr: Xr, settings: Settings) -> Call:
     return call
 
 
-def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
+def decode(
+    req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, ids: ClusterIds | None = None
+) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
     if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
         raise NoPeeringError(spec[1])
-    call, answers = _with_spec(xr, settings), _answers(req)
+    answers = _answers(req)
+    claims = (item for key in xr.claim_keys for item in answers.get(key, ()))
+    claim = next((structs.to_object(item, ("status",)) for item in claims), None)
+    call = _with_spec(xr.as_claimed(claim) if claim else xr, settings)
+    if claim and "deletionTimestamp" in claim["metadata"]:
+        call = replace(call, claim_deleted=True)
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
-    composed, objects = _composed(observed)
+    composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
-    call = replace(call, composed=composed, neighbours=near)
-    keys = vouching.keys(call, xr, answers)
+    cluster, keys = ids.read(answers) if ids else (None, set())
+    call = replace(call, composed=composed, neighbours=near, cluster=cluster)
+    keys |= vouching.keys(call, xr, answers) | xr.claim_keys
     return Decoded(vouching.vouched(call, xr, answers), observed, objects, keys)

@@ -89,6 +89,8 @@ def encode(
         if key not in wanted:
             retain = changes.retain.get(key)
             hold.hold(key, desired, observed[key], retain=retain, orphan=call.orphan)
+            if (obj := call.composed.by_key.get(key)) and call.is_foreign(obj.cluster):
+                hold.disown(desired)
             if changes.offer:
                 hold.offer(key, desired, changes.offer)
         else:
@@ -106,7 +108,7 @@ def encode(
         status = composite.resource
         for part in path:
             status = status.get_or_create_struct(part)
-        reported = plan.status.but(retained=lifecycle.is_retained(call, plan) or None)
+        reported = plan.status.but(retained=lifecycle.retained(call, plan, observed))
         status.MergeFrom(structs.of(reported.model_dump(mode="json", exclude_none=True)))
     for type_, (truth, reason, message) in plan.conditions.items():
         rsp.conditions.add(

@@ -33,7 +33,7 @@ def guard(key: str, desired: Struct, observed: Struct) -> None:
 def record(desired: Struct, reliance: records.Reliance) -> None:
     """Set what an object relies on, whether it is held or planned."""
     notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
-    if reliance.subnets or reliance.missing:
+    if reliance.subnets or reliance.missing or reliance.heritable:
         notes[records.RELIANCE] = reliance.model_dump_json(exclude_defaults=True)
     else:
         notes.fields.pop(records.RELIANCE, None)
@@ -64,13 +64,28 @@ def hold(
         elif orphan:
             spec["deletionPolicy"] = DeletionPolicy.ORPHAN.value
     elif key.startswith(_LEDGER):
-        notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
+        disown(desired)
     elif orphan and (retain is not False or key.startswith(records.CONNECTION_KEY)):
         # A table or an endpoint that an edit removes from a protected XR is not retained.
         notes.update({ack.DELETION_POLICY: "retain", records.ORPHAN: "true"})
+        _drop_tag(desired, records.HERITABLE_TAG)
     elif retain is not None:
         notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
     guard(key, desired, observed)
+
+
+def disown(desired: Struct) -> None:
+    """Have ACK neither change nor delete a held object's resource."""
+    notes = desired.get_or_create_struct("metadata").get_or_create_struct("annotations")
+    notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
+
+
+def _drop_tag(desired: Struct, key: str) -> None:
+    spec = structs.child(desired, "spec").fields
+    tags = spec["tags"].list_value.values if "tags" in spec else None
+    for tag in list(tags or ()):
+        if tags and structs.text(tag.struct_value, "key") == key:
+            tags.remove(tag)
 
 
 def offer(key: str, desired: Struct, heir: records.Owner) -> None:

@@ -74,10 +74,8 @@ def _route_set(struct: Struct) -> RouteSet | None:
 def _refused(struct: Struct) -> Member | None:
     obj = structs.to_object(struct, ("crossplane", "routeTables", "nextSteps"))
     with contextlib.suppress(*UNREADABLE):
-        # Crossplane voids the conditions of a protected peering whose namespace is being deleted.
-        verdicts = ("False", "Unknown") if obj["status"].get("retained") else ("False",)
         for condition in obj["status"].get("conditions", ()):
-            if condition["type"] == ConditionType.ADMITTED and condition["status"] in verdicts:
+            if condition["type"] == ConditionType.ADMITTED and condition["status"] == "False":
                 owner = xr.identify(obj, own_group=True)
                 return Member(
                     namespace=owner.namespace,

@@ -67,6 +67,15 @@ def add(
         elif key == needs.ROUTE_SET_KIND:
             selector.api_version, selector.kind = api.CRD_VERSION, api.CRD
             selector.match_name = api.ROUTE_SET_CRD
+        elif key == needs.PERMIT:
+            selector.api_version, selector.kind = api.PERMIT_VERSION, api.PERMIT_KIND
+            selector.match_name = api.PERMIT
+        elif key == needs.KUBE_SYSTEM:
+            selector.api_version, selector.kind = "v1", "Namespace"
+            selector.match_name = api.KUBE_SYSTEM
+        elif key.startswith(needs.CLAIM):
+            selector.match_name, _, selector.api_version = name.partition("/")
+            selector.kind, selector.namespace = kind, namespace
         elif key.startswith(needs.MESH):
             selector.api_version, selector.kind = api.API_VERSION, api.MESH
             selector.match_name = kind

@@ -8,11 +8,12 @@ from google.protobuf.struct_pb2 import Struct
 
 from function import api
 from function.api import protection
-from function.api.applied import as_written
+from function.api.applied import as_written, narrowed
 from function.api.common import DeletionPolicy
 from function.api.objects import dig, timestamp, without_machinery
 from function.api.settings import Settings
 from function.plan import kinds
+from function.plan.types import needs
 from function.plan.types.call import Call, Condition, Past
 from function.plan.types.records import Owner
 from function.wire import structs
@@ -41,6 +42,20 @@ class Xr:
         return (without_machinery(value) if path == "spec" else value), path
 
     @property
+    def claim_keys(self) -> set[str]:
+        """What to require of its claim. Crossplane passes on no deletion, and not all of a spec."""
+        claim = dig(self.body, "spec", "claimRef")
+        parts = [dig(claim, part) for part in ("kind", "name", "apiVersion")]
+        bound = all(parts) and not self.body["metadata"].get("namespace")
+        return {needs.CLAIM + "/".join(map(str, parts))} if bound else set()
+
+    def as_claimed(self, claim: dict[str, Any]) -> "Xr":
+        """Return the XR with what its claim was given to narrow a choice."""
+        spec = narrowed(self.body["spec"], as_written(claim, "spec"))
+        same = spec == self.body["spec"]
+        return self if same else Xr(self.body | {"spec": spec}, self.kind, self.owner)
+
+    @property
     def uid(self) -> object:
         return self.body["metadata"].get("uid")
 
@@ -54,7 +69,7 @@ class Xr:
         generation = self.body["metadata"].get("generation")
         spec, traits = self.spec(settings)[0], kinds.of(self.owner.kind).traits
         # In another XR the field may hold anything, and doubt protects.
-        protected = traits.retains and str(dig(spec, protection.FIELD) or False).lower() != "false"
+        protected = str(dig(spec, protection.FIELD) or False).lower() != "false"
         orphan = dig(spec, "deletionPolicy") == DeletionPolicy.ORPHAN
         return Call(
             traits=traits,

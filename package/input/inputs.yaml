@@ -62,6 +62,15 @@ spec:
               in AWS. Give each cluster its own name, and never change it. Default: function-vpc-peering.'
             pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$
             type: string
+          previousClusterIds:
+            description: The IDs of the clusters that this one replaces. It takes over all that they made
+              in AWS. A peering's status.warnings gives the ID to add.
+            items:
+              maxLength: 60
+              pattern: ^\s*(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})\s*$
+              type: string
+            maxItems: 20
+            type: array
           awsMode:
             enum:
             - Auto

@@ -18,3 +18,13 @@ rules:
   - transitgateways
   - vpcs
   verbs: [get, list, watch]
+# The UID of kube-system is the cluster's ID. Crossplane reads through a cache, which lists.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+---
+# The function asks for kube-system only if this exists. Apply it with the role above.
+apiVersion: apiextensions.crossplane.io/v1beta1
+kind: EnvironmentConfig
+metadata:
+  name: function-vpc-peering

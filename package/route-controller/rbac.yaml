@@ -32,13 +32,20 @@ rules:
 - apiGroups: [peering.fn.crossplane.io]
   resources: [peeringroutesets/status]
   verbs: [patch]
-# Before it writes, it checks the network's rules, and that ACK is not writing the same table.
+# Before it writes, it checks the network's rules.
 - apiGroups: [peering.fn.crossplane.io]
   resources: [peeringnetworks]
   verbs: [list]
+# It removes no route for a set that carries another cluster's ID.
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: [kube-system]
+  verbs: [get]
+# It checks that ACK is not writing the same table, and lets go of a deleted object whose resource
+# is gone.
 - apiGroups: [ec2.services.k8s.aws]
-  resources: [routetables, vpcpeeringconnections]
-  verbs: [list]
+  resources: [routetables, vpcendpoints, vpcpeeringconnections]
+  verbs: [list, patch]
 # While its CRD is being deleted, it removes no route.
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

@@ -22,8 +22,6 @@ from pathlib import Path
 
 import pytest
 
-from function.sandbox.clock import WallClock
-from function.sandbox.cloud import Cloud
 from function.sandbox.endpoint import Endpoint
 from tests.cluster import ack as ack_controller
 from tests.cluster import aws, examples, function_server, platform_xr, programs, together
@@ -56,12 +54,7 @@ def plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlPlane]:
 
 @pytest.fixture(scope="package")
 def aws_endpoint(plane: ControlPlane) -> Iterator[Endpoint]:
-    cloud = Cloud(WallClock())
-    for account in aws.ACCOUNTS:
-        cloud.add_role(account, aws.ACK_ROLE)
-        cloud.add_role(account, aws.READER_ROLE)
-        cloud.add_role(account, aws.WRITER_ROLE)
-    with Endpoint(cloud) as endpoint:
+    with Endpoint(aws.new_cloud()) as endpoint:
         yield endpoint
 
 

@@ -17,10 +17,14 @@ PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager")
 
 # All but the admin start with no rights, so the tests prove the roles that are shipped.
 WRITER = "system:serviceaccount:crossplane-system:vpc-peering-route-controller"
+COLLECTOR = "system:serviceaccount:kube-system:generic-garbage-collector"
 GROUPS = {
     "admin": "system:masters",
     "crossplane": "controllers",
     "tenant": "tenants",
+    "wildcard": "tenants",
+    "restorer": "vpc-peering-admins",
+    COLLECTOR: "controllers",
     WRITER: "controllers",
 }
 
@@ -110,6 +114,10 @@ class ControlPlane:
     def kill(self) -> None:
         for process in (self.garbage_collector, self.api_server, self.etcd):
             process.kill()
+
+    @property
+    def id(self) -> str:
+        return self.admin.get(Ref("v1", "Namespace", "", "kube-system"))["metadata"]["uid"]
 
     def client(self, user: str) -> RestKube:
         return RestKube(self._url, self._tokens[user], self._certs / "ca.crt")

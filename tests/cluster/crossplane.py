@@ -7,6 +7,7 @@ from pathlib import Path
 import grpc
 from crossplane.function.proto.v1.run_function_pb2_grpc import FunctionRunnerServiceStub
 
+from function import api
 from function.sandbox.clock import WallClock
 from function.sandbox.crossplane import Crossplane
 from function.sandbox.kube import Object, Ref
@@ -18,7 +19,7 @@ from tests.cluster.kube import condition
 from tests.cluster.process import LOOPBACK, Process, free_port, listens
 from tests.cluster.stand_in import StandIn
 from tests.cluster.waiting import until
-from tests.cluster.xrds import crds
+from tests.cluster.xrds import crds, lenient_crd
 
 PACKAGE = Path(__file__).parents[2] / "package"
 NAMESPACE = "crossplane-system"
@@ -44,9 +45,13 @@ def start(
         if role["kind"] == "ClusterRole" and AGGREGATED in role["metadata"].get("labels", {}):
             plane.grant("crossplane", role)
 
+    permit = [obj for obj in manifests(PACKAGE / "rbac") if obj["kind"] == api.PERMIT_KIND]
+    definitions = [*permit, *definitions]
+
     if not (binary := programs.real("crossplane")):
         plane.install_crds(manifests(programs.schemas("crossplane")))
         plane.install_crds(crd for xrd in xrds for crd in crds(xrd))
+        plane.install_crds([lenient_crd(api.PERMIT_VERSION, api.PERMIT_KIND, "Cluster")])
         for obj in definitions:
             plane.admin.apply(obj)
         stand_in = _stand_in(plane, functions)

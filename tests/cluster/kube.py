@@ -77,8 +77,9 @@ class RestKube:
     def patch_status(self, ref: Ref, patch: Object, manager: str = "test") -> Object:
         return self._merge(f"{self._path(ref)}/status", patch, manager)
 
-    def delete(self, ref: Ref, propagation: str = "Background") -> None:
-        self._call("DELETE", self._path(ref), params={"propagationPolicy": propagation})
+    def delete(self, ref: Ref, propagation: str = "Background", *, dry_run: bool = False) -> None:
+        params = {"propagationPolicy": propagation, "dryRun": "All" if dry_run else None}
+        self._call("DELETE", self._path(ref), params=params)
 
     def send(self, method: str, path: str, **options: object) -> requests.Response:
         """Make any request as this user."""

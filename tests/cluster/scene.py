@@ -144,7 +144,7 @@ class Scene:
             fault.clear()
         for ref in self._applied:
             if ref.api_version != ack.API_VERSION:
-                until(lambda ref=ref: self.try_to_delete(ref), f"{ref} to lose its protection")
+                until(lambda ref=ref: self._discard(ref), f"{ref} to lose its protection")
                 until(lambda ref=ref: self.kube.get(ref) is None, f"{ref} to go")
         until(self._drop_objects, "ACK's objects to go")
         # A sync that is under way would show up among the next test's calls.
@@ -156,14 +156,20 @@ class Scene:
                         self.cloud.reject(peering)
 
     def try_to_delete(self, ref: Ref) -> bool:
-        """Delete an object. If it is protected, lift that and return False."""
-        with contextlib.suppress(NotFound):
-            try:
+        """Delete an object, and tell whether the API server allowed that."""
+        try:
+            with contextlib.suppress(NotFound):
                 self.kube.delete(ref)
-            except Forbidden:
-                self.kube.patch(ref, {"spec": {"deletionProtection": False}})
-                return False
+        except Forbidden:
+            return False
         return True
+
+    def _discard(self, ref: Ref) -> bool:
+        if self.try_to_delete(ref):
+            return True
+        # Unlike a lifting, Orphan reaches the objects of a peering that is refused.
+        self.kube.patch(ref, {"spec": {"deletionProtection": False, "deletionPolicy": "Orphan"}})
+        return False
 
     def _drop_objects(self) -> bool:
         objects = [*self.ack_objects(), *self.sets()]

@@ -1,6 +1,5 @@
 """Deletion protection, and moving a peering. The source VPC has a network, and the far one none."""
 
-import contextlib
 import shlex
 import subprocess
 
@@ -9,9 +8,8 @@ import pytest
 from function import api
 from function.api import protection
 from function.plan.types.records import OWNER_TAG
-from function.sandbox.kube import Forbidden, NotFound, Ref
-from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
-from tests.cluster.waiting import stays
+from function.sandbox.kube import Forbidden, Ref
+from tests.cluster.stage import PEER, SECOND, eventually
 
 THIRD, NARROW = "10.18.0.0/16", "10.16.5.0/24"
 EVERYTHING = {
@@ -54,7 +52,7 @@ def test_the_api_server_refuses_every_way_to_delete_and_its_command_lifts_that(s
     )
 
 
-def test_deleted_namespaces_take_nothing(stage):
+def test_deleted_namespaces_take_nothing_and_end_by_themselves(stage):
     network = stage.network(deletionProtection=True, gatewayEndpoints=[{"service": "dynamodb"}])
     far = stage.add_vpc(PEER)
     peerings = [
@@ -73,24 +71,14 @@ def test_deleted_namespaces_take_nothing(stage):
 
     names = stage.namespace, network.document["spec"]["ackNamespace"]
     own, shared = (Ref("v1", "Namespace", "", name) for name in names)
-    stage.kube.delete(own)
-    for each in peerings:
-        eventually(lambda e=each: "objects were deleted" in e.status["message"], "it to notice")
-        assert not each.ready
-    stays(lambda: not changes(stage), "their routes stay", seconds=SLOW_POLL)
-    stage.kube.delete(shared)
-    eventually(lambda: not (stage.ack_objects() or stage.sets()), "the objects to go")
-    assert "deletionProtection: true" in str(stage.kube.get(own)["status"]["conditions"])
-
-    # The claim can be deleted before its edit has reached its XR, which then needs one too.
     bound = Ref(api.API_VERSION, api.CLAIMED, "", peerings[1].object["spec"]["resourceRef"]["name"])
-    for each in peerings:
-        stage.kube.patch(each.ref, {"spec": {"deletionProtection": False}})
-    with contextlib.suppress(NotFound):
-        stage.kube.patch(bound, {"spec": {"deletionProtection": False}})
-    eventually(lambda: not (stage.kube.get(own) or stage.kube.get(shared)), "the namespaces to go")
+    stage.kube.delete(own)
+    stage.kube.delete(shared)
+    eventually(lambda: not any(map(stage.kube.get, (own, shared, bound))), "all of them to go")
     assert (stage.routes(), stage.routes(far), stage.cloud.peerings(stage.vpc)) == before
     assert (changes(stage), bool(network.object)) == ([], True)
+    # Until it can make its objects again, no edit reaches the network's status.
+    stage.add_namespace(name=shared.name)
 
 
 def test_peerings_move_with_no_write(stage):

@@ -5,21 +5,17 @@ It has a control plane of its own, which starts with that version's XRDs and no 
 
 import contextlib
 import io
-import shutil
 import subprocess
 import tarfile
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
-from function.sandbox.clock import WallClock
-from function.sandbox.cloud import Cloud
+from function.plan.types.records import CLUSTER_TAG
 from function.sandbox.endpoint import Endpoint
 from function.sandbox.kube import Ref
-from tests.cluster import ack, aws, crossplane, function_server, programs, route_controller
-from tests.cluster.control_plane import PROGRAMS, ControlPlane, manifests
-from tests.cluster.process import free_port
+from tests.cluster import aws
+from tests.cluster.install import Install, need_real_controllers
 from tests.cluster.stage import PEER, SECOND, SLOW_POLL, Stage, eventually
 from tests.cluster.waiting import stays
 from tests.formats.upgrade import has_ledger, is_writable
@@ -29,56 +25,9 @@ ROOT = Path(__file__).parents[2]
 FOUND = "10.19.0.0/16"
 
 
-class Install:
-    """The release's install, with the steps that replace it."""
-
-    def __init__(self, stack, folder, release):
-        self._stack, self.cloud, port = stack, Cloud(WallClock()), free_port()
-        for account in aws.ACCOUNTS:
-            for role in (aws.ACK_ROLE, aws.READER_ROLE, aws.WRITER_ROLE):
-                self.cloud.add_role(account, role)
-        self._endpoint = stack.enter_context(Endpoint(self.cloud))
-        stack.callback(shutil.rmtree, folder / "etcd", ignore_errors=True)
-        self.plane = self._start(ControlPlane(folder))
-        self._start(ack.install(self.plane, self._endpoint))
-        self._function = function_server.process(self.plane, self._endpoint, port)
-        self._function.configure(PYTHONPATH=str(release))
-        self._start(self._function)
-        with mock.patch.object(crossplane, "PACKAGE", release / "package"):
-            ports = {function_server.NAME: port}
-            stack.callback(crossplane.start(self.plane, crossplane.configuration(), ports).kill)
-        self.plane.garbage_collector.start()
-
-    def replace_function(self):
-        self._function.configure(PYTHONPATH=None)
-        for obj in manifests(crossplane.PACKAGE / "install/protection.yaml"):
-            self.plane.admin.apply(obj)
-        for role in manifests(crossplane.PACKAGE / "rbac"):
-            if crossplane.AGGREGATED in role["metadata"].get("labels", {}):
-                self.plane.grant("crossplane", role)
-        for obj in crossplane.configuration():
-            self.plane.admin.apply(obj)
-        self._function.start()
-
-    def add_controller(self):
-        route_controller.install(self.plane)
-        # By itself it would take up to 30 s to learn of the new kind.
-        self.plane.garbage_collector.kill()
-        self.plane.garbage_collector.start()
-        self._start(route_controller.Replica(self.plane, self._endpoint, "route-controller"))
-
-    def _start(self, program):
-        self._stack.callback(program.kill)
-        program.start()
-        return program
-
-
 @pytest.fixture
 def install(tmp_path):
-    missing = [name for name in PROGRAMS if not shutil.which(name)]
-    missing += [binary for name, binary in programs.BINARIES.items() if not programs.real(name)]
-    if missing := missing + ["git"] * (not shutil.which("git")):
-        pytest.skip(f"the upgrade on the real controllers needs {', '.join(missing)} on PATH")
+    need_real_controllers("git")
     command = ["git", "archive", RELEASE, "function", "package"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
@@ -86,8 +35,8 @@ def install(tmp_path):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(tmp_path / "release", filter="data")
     (tmp_path / "cluster").mkdir()
-    with contextlib.ExitStack() as stack:
-        yield Install(stack, tmp_path / "cluster", tmp_path / "release")
+    with Endpoint(aws.new_cloud()) as endpoint, contextlib.ExitStack() as stack:
+        yield Install(stack, tmp_path / "cluster", endpoint, tmp_path / "release")
 
 
 def test_a_cluster_of_the_ack_writer_is_upgraded_with_no_route_or_connection_changed(install):
@@ -127,19 +76,25 @@ def test_a_cluster_of_the_ack_writer_is_upgraded_with_no_route_or_connection_cha
     at_rest, before, writes = in_aws(), objects(), len(cloud.writes())
     lasting = {ref: uid for ref, uid in before.items() if ref not in map(Ref.of, ledgers())}
 
+    def changes():
+        tags = [{"Key": CLUSTER_TAG, "Value": install.plane.id}]
+        return [call for call in cloud.writes()[writes:] if call.params.get("Tags") != tags]
+
     install.replace_function()
     for peering in borrowers:
         assert "no route controller" in peering.until("Routed", "ControllerMissing")
         assert any("installs the route controller" in step for step in peering.status["nextSteps"])
     stays(lambda: objects() == before and owner.holds("Ready"), "all is kept", seconds=SLOW_POLL)
-    assert (in_aws(), cloud.writes()[writes:]) == (at_rest, [])
+    assert (in_aws(), changes()) == (at_rest, [])
 
     install.add_controller()
     eventually(lambda: not ledgers(), "the tables' old objects to go")
     for xr in (network, *peerings):
         xr.until_ready()
     stays(lambda: objects() == lasting, "no other object is replaced", seconds=SLOW_POLL)
-    assert (in_aws(), cloud.writes()[writes:]) == (at_rest, [])
+    assert (in_aws(), changes()) == (at_rest, [])
+
+    assert cloud.tags(owner.id)[CLUSTER_TAG] == install.plane.id
 
     for peering in peerings:
         peering.delete()

@@ -26,13 +26,13 @@ def crds(xrd: Object) -> list[Object]:
     return made
 
 
-def lenient_crd(api_version: str, kind: str) -> Object:
-    """Return the CRD of a namespaced kind that may hold anything."""
+def lenient_crd(api_version: str, kind: str, scope: str = "Namespaced") -> Object:
+    """Return the CRD of a kind that may hold anything."""
     group, name = api_version.split("/")
     schema = {"type": "object", "properties": {"spec": ANY_OBJECT, "status": ANY_OBJECT}}
     version = {"name": name, "served": True, "referenceable": True}
     spec = {"group": group, "versions": [version | {"schema": {"openAPIV3Schema": schema}}]}
-    return _crd(spec, {"kind": kind, "plural": f"{kind.lower()}s"}, "Namespaced", {})
+    return _crd(spec, {"kind": kind, "plural": f"{kind.lower()}s"}, scope, {})
 
 
 def _crd(spec: Object, names: Object, scope: str, machinery: Object) -> Object:

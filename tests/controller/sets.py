@@ -61,3 +61,18 @@ def kill_at(world, action, *, after):
     with dying(world, action, after=after), pytest.raises(KilledError):
         world.run(600)
     world.controller.restart()
+
+
+@contextlib.contextmanager
+def losing_replies(world, action):
+    """Have a write of the controller's work, and answer with a server's error all the same."""
+    call = world.cloud.call
+
+    def lost(caller, name, params=None):
+        reply = call(caller, name, params)
+        if (caller.party, name) == ("writer", action):
+            raise AwsError("InternalError", "An internal error has occurred.", 500)
+        return reply
+
+    with mock.patch.object(world.cloud, "call", lost):
+        yield

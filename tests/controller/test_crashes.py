@@ -3,7 +3,15 @@
 import pytest
 
 from function.sandbox.route_controller import RouteController
-from tests.controller.sets import PEER, by_hand, kill_at, no_route_written, owned, until_no_sets
+from tests.controller.sets import (
+    PEER,
+    by_hand,
+    kill_at,
+    losing_replies,
+    no_route_written,
+    owned,
+    until_no_sets,
+)
 
 
 @pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
@@ -30,6 +38,30 @@ def test_a_deletion_that_is_cut_short_spares_the_route_that_came_since(world, af
     world.cloud.add_route(world.main, PEER, nat)
 
     until_no_sets(world)
+    assert world.cloud.routes(world.main) == {PEER: nat}
+
+
+@pytest.mark.parametrize("cut", ["killed", "an error", "nothing"])
+@pytest.mark.parametrize("ends", [False, True], ids=["a live connection", "a blackhole"])
+def test_a_deletion_is_not_repeated_on_a_read_that_lags(world, cut, ends):
+    nat = world.target("nat")
+    peering = world.peering(existingPeeringId=world.connection()) if not ends else world.live()
+    peering.until_ready()
+    world.run(200)
+    world.controller.stopped = True
+    peering.delete()
+    world.run(100)
+    world.cloud.lag("writer", 60)
+    world.controller.restart()
+    if cut == "killed":
+        kill_at(world, "DeleteRoute", after=True)
+    else:
+        with losing_replies(world, "DeleteRoute" if cut == "an error" else ""):
+            world.run_until(lambda: not world.cloud.routes(world.main))
+
+    world.cloud.add_route(world.main, PEER, nat)
+    until_no_sets(world)
+
     assert world.cloud.routes(world.main) == {PEER: nat}
 
 

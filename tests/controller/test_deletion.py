@@ -4,6 +4,7 @@ import pytest
 
 from function import api
 from function.plan.types.route_sets import RouteSet
+from function.sandbox.kube import Ref
 from tests.controller.sets import PEER, by_hand, no_route_written, owned, until_no_sets
 
 
@@ -106,11 +107,44 @@ def test_a_namespace_is_emptied_in_any_order_while_the_controller_is_down(either
     assert not world.cloud.routes(world.main)
 
 
-def test_a_set_that_is_deleted_by_hand_is_made_again(world):
-    peering = world.live()
-    world.delete(api.ROUTE_SET, world.sets()[0]["metadata"]["name"], "team-a")
-    world.run(100)
-    assert (peering.ready, owned(world)) == (True, {(world.main, PEER)})
+@pytest.mark.parametrize("meanwhile", ["nothing", "paused", "Crossplane is down", "Orphan"])
+def test_a_set_that_is_deleted_by_hand_is_made_again_and_no_route_leaves(world, meanwhile):
+    policy = "Orphan" if meanwhile == "Orphan" else None
+    peering = world.peering(existingPeeringId=world.connection(), deletionPolicy=policy)
+    peering.until_ready()
+    if meanwhile == "paused":
+        peering.pause()
+    world.crossplane.stopped = meanwhile == "Crossplane is down"
+
+    with no_route_written(world):
+        world.delete(api.ROUTE_SET, world.sets()[0]["metadata"]["name"], "team-a")
+        world.run(300)
+        world.crossplane.restart()
+        peering.edit({}, deletionPolicy=None)
+        world.run(100)
+
+    assert (peering.ready, len(world.sets()), owned(world)) == (True, 1, {(world.main, PEER)})
+    peering.delete()
+    until_no_sets(world)
+    assert not world.cloud.routes(world.main)
+
+
+@pytest.mark.parametrize("bad", ["an error", "a read"])
+def test_one_word_that_the_route_is_gone_is_not_believed(world, bad):
+    peering = world.peering(existingPeeringId=world.connection()).until_ready()
+    world.run(300)
+    world.controller.stopped = True
+    peering.delete()
+    world.run(5)
+    if bad == "an error":
+        fault = world.cloud.fail("DeleteRoute", "InvalidRoute.NotFound", times=1)
+    else:
+        fault = world.cloud.distort("DescribeRouteT*", lambda t: t | {"Routes": []}, "writer", 1)
+
+    world.controller.restart()
+    until_no_sets(world)
+
+    assert (fault.hits, world.cloud.routes(world.main)) == (1, {})
 
 
 def _two_users(world, **second):
@@ -199,11 +233,49 @@ def test_a_peering_that_lost_its_set_leaves_no_blackhole(either, lost_by, ended_
         world.controller.restart()
     peering.until_ready()
     world.run(100)
-    assert not owned(world)
+    assert owned(world) == {(world.main, PEER)}
 
     peering.delete() if ended_by == "its deletion" else world.cloud.delete_peering(peering.id)
     world.assert_quiet()
     assert not world.cloud.routes(world.main)
+
+
+@pytest.mark.parametrize("lost_by", ["a restore", "Orphan"])
+@pytest.mark.parametrize("role", ["Requester", "Accepter"])
+def test_a_peering_that_lost_its_set_still_narrows_its_range(world, lost_by, role):
+    peer = world.peer()
+    peering = world.peering(**peer, role=role, deletionPolicy="Orphan")
+    if role == "Requester":
+        peering.accepted()
+    else:
+        world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    peering.until_ready()
+    world.run(30)
+    if lost_by == "Orphan":
+        peering.delete()
+        world.run_until(lambda: not world.composed())
+    else:
+        world.restore(keep_composed=False)
+    peering.edit(deletionPolicy=None).until_ready()
+
+    peering.edit(peerCIDR="10.16.1.0/24").until_ready()
+
+    assert world.cloud.routes(world.main) == {"10.16.1.0/24": peering.id}
+
+
+def test_a_user_of_a_connection_that_lost_its_set_still_tells_its_routes_from_others(world):
+    connection, second = world.connection(), world.cloud.add_table(world.vpc)
+    world.cloud.add_route(world.main, PEER, connection)
+    peering = world.peering(existingPeeringId=connection).until_ready()
+    lost = Ref.of(world.sets()[0])
+    world.kube.patch(lost, {"metadata": {"finalizers": None}}, "kubectl")
+    world.kube.delete(lost)
+    world.run(100)
+
+    peering.delete()
+    until_no_sets(world)
+
+    assert world.all_routes() == {world.main: {PEER: connection}, second: {}}
 
 
 def test_deleting_a_stray_set_passes_its_routes_to_the_peerings_own(world):

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import pytest
 
 from function import api
+from function.plan.types.records import CLUSTER_TAG, OWNER_TAG
 from function.sandbox.kube import Ref
 from tests.cli.shell import Shell
 from tests.controller.sets import owned
 from tests.formats import frozen
 from tests.formats.upgrade import Upgrade, is_ready, is_writable
 from tests.support import aws_cli
-from tests.support.world import ACCOUNT
+from tests.support.world import ACCOUNT, CLUSTER
 
 SOURCE = "10.0.0.0/16"
 PEER, NARROW = "10.16.0.0/16", "10.16.5.0/24"
@@ -89,7 +90,7 @@ def assert_finished(upgrade):
 @pytest.mark.parametrize("name", AT_REST)
 def test_a_cluster_at_rest_stays_ready_with_no_write_and_knows_whose_each_route_is(name):
     upgrade = Upgrade(name)
-    upgrade.steady, objects = upgrade.peerings(), upgrade.lasting_objects()
+    upgrade.steady, objects = [*upgrade.peerings(), *upgrade.meshes()], upgrade.lasting_objects()
     upgrade.settle()
 
     assert (upgrade.writes(), upgrade.lasting_objects()) == ([], objects)
@@ -121,7 +122,8 @@ def test_a_change_that_was_under_way_is_finished_whoever_acts_last(name, late):
 def test_an_edited_range_is_routed_before_the_old_one_goes(name):
     upgrade = Upgrade(name, may_go=[PEER])
     upgrade.run(100)
-    assert [call.action for call in upgrade.world.writes()] == ["CreateRoute", "DeleteRoute"]
+    actions = [call.action for call in upgrade.world.writes() if call.action != "CreateTags"]
+    assert actions == ["CreateRoute", "DeleteRoute"]
 
 
 @pytest.mark.parametrize("name", ["2/windows/adding-lone-after", "2/windows/adding-network-after"])
@@ -316,3 +318,13 @@ def test_a_peering_with_only_owned_tables_needs_no_controller():
     upgrade.settle()
     assert upgrade.writes() == []
     upgrade.assert_deletion_leaves()
+
+
+def test_what_has_the_owner_tag_gets_the_clusters_id_and_nothing_else_does():
+    upgrade = Upgrade("2/rest/ack-network")
+    cloud, vpc = upgrade.cloud, upgrade.world.vpc
+    upgrade.run(100)
+
+    ids = (*cloud.tables(vpc), *cloud.peerings(), *cloud.endpoints(vpc))
+    found = {(OWNER_TAG in tags, tags.get(CLUSTER_TAG)) for tags in map(cloud.tags, ids)}
+    assert found == {(True, CLUSTER), (False, None)}

@@ -6,7 +6,7 @@ from function import api
 from function.sandbox.controller import condition
 from function.sandbox.kube import Ref
 from tests.formats import frozen
-from tests.support.world import NAMESPACE, Peering, manifest
+from tests.support.world import CLUSTER, NAMESPACE, Peering, manifest
 
 # As the releases spelled them, whatever today's code calls them.
 LEDGER = "peering.fn.crossplane.io/ledger"
@@ -15,6 +15,7 @@ TABLE_ID = "peering.fn.crossplane.io/id"
 
 PEERINGS = (api.PEERING, api.CLAIM, "XVpcPeering")
 _SET_BY_CROSSPLANE = ("crossplane", "resourceRef", "resourceRefs", "claimRef")
+_CLUSTER_TAG = [{"Key": "peering.fn.crossplane.io/cluster", "Value": CLUSTER}]
 
 
 def has_ledger(obj):
@@ -65,6 +66,9 @@ class Upgrade:
     def peerings(self):
         return [self._handle(obj) for kind in PEERINGS for obj in self.world.list(kind)]
 
+    def meshes(self):
+        return list(map(self._handle, self.world.list(api.MESH)))
+
     def ledgers(self):
         """Return the objects through which ACK wrote borrowed tables."""
         return list(filter(has_ledger, self.world.list("RouteTable")))
@@ -83,8 +87,9 @@ class Upgrade:
         }
 
     def writes(self):
-        """Return each write that was tried, with its destination if it has one."""
+        """Return each write that was tried, with its destination. The cluster's tag is none."""
         calls = (call for call in self.cloud.writes() if call.caller.party != "other")
+        calls = (call for call in calls if call.params.get("Tags") != _CLUSTER_TAG)
         return sorted((c.action, c.params.get("DestinationCidrBlock", "")) for c in calls)
 
     def commands(self):

@@ -298,14 +298,4 @@ class History(RuleBasedStateMachine):
         assert self._everything() == before
 
     def _everything(self):
-        objects = list(self.world.kube.objects())
-        # The stated limit: a connection that ends within a poll of its peering's deletion.
-        hung = [
-            obj
-            for obj in objects
-            if "deletionTimestamp" in obj["metadata"]
-            and obj["kind"] == "VPCPeeringConnection"
-            and self.world.cloud.peerings()[obj["status"]["vpcPeeringConnectionID"]] == "deleted"
-        ]
-        self.watch.counts["hung_deletions"] = len(hung)
-        return [obj for obj in objects if obj not in hung], len(self.world.writes())
+        return list(self.world.kube.objects()), len(self.world.writes())

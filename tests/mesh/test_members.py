@@ -6,6 +6,7 @@ from function import api
 from function.sandbox.kube import Forbidden, Ref
 from tests.mesh.estate import NAMESPACES, TAGS, every_pair, tagged, until_pairs, until_settled
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER
+from tests.test_protection import delete_namespace, deleted
 
 
 def test_a_mesh_gains_a_member_loses_another_and_leaves_no_trace(world, estate):
@@ -272,18 +273,42 @@ def test_a_mesh_adopts_what_an_orphan_of_its_name_has_left(world, estate):
     assert not world.writes("DeleteRoute")
 
 
-def test_protection_guards_the_mesh_and_is_not_passed_on(world, estate):
+def test_protection_guards_the_mesh_and_stops_no_edit(world, estate):
     vpcs = estate.vpcs(3)
     mesh = estate.mesh(*vpcs, deletionProtection=True).until_ready()
     with pytest.raises(Forbidden, match="cannot delete PeeringMesh prod"):
         mesh.delete()
-    mesh.edit(hubs=["unknown"]).refused("InvalidSpec")
-    assert {side["spec"]["deletionPolicy"] for side in world.list(api.PEERING)} == {"Delete"}
 
-    until_pairs(mesh.edit(hubs=None, members=list(map(estate.member, vpcs[1:]))), 1)
+    until_pairs(mesh.edit(members=list(map(estate.member, vpcs[1:]))), 1, timeout=120)
     world.run(60)
     estate.assert_peered([vpcs[1:]])
-    mesh.edit(deletionProtection=False).delete()
+    mesh.edit(deletionProtection=False)
+    world.run_until(lambda: deleted(mesh), timeout=60)
+    world.run(60)
+    estate.assert_peered([])
+
+
+def test_a_protected_meshs_pairs_outlive_a_members_namespace(world, estate):
+    vpcs = [*estate.vpcs(2), estate.vpc(OTHER)]
+    mesh = estate.mesh(*vpcs, deletionProtection=True).until_ready()
+    count = len(world.writes())
+    delete_namespace(world, NAMESPACES[ACCOUNT])
+    world.run_until(lambda: not world.get("Namespace", NAMESPACES[ACCOUNT]), timeout=60)
+    world.run(120)
+    assert (mesh.ready, len(world.list(api.PEERING)), world.writes()[count:]) == (True, 6, [])
+    estate.assert_peered(every_pair(vpcs))
+
+
+@pytest.mark.parametrize(("name", "prune"), [("renamed", False), ("renamed", True), ("apps", True)])
+def test_a_selector_that_is_edited_to_match_nothing_removes_nothing(world, estate, name, prune):
+    hub, spoke = estate.vpc(tags={}), estate.vpc()
+    mesh = estate.mesh(hub, tagged(), prune=prune).until_ready()
+    mesh.edit(members=[estate.member(hub), tagged(name, vpcSelector={"tags": {"mesh": "typo"}})])
+    world.run(400)
+    estate.assert_peered([(hub, spoke)])
+    assert f"{spoke} no longer matches the member {name}, whose vpcSelector" in mesh.warnings
+
+    mesh.edit(members=[estate.member(hub)])
     world.run(60)
     estate.assert_peered([])
 

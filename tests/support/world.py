@@ -22,6 +22,8 @@ REGION = "us-west-2"
 FAR_REGION = "us-east-1"
 READER = "vpc-peering-reader"
 NAMESPACE = "team-a"
+CLUSTER = "00000000-0000-4000-8000-000000000001"
+SECOND_CLUSTER = "00000000-0000-4000-8000-000000000002"
 
 _loop = asyncio.new_event_loop()
 _checked = set()
@@ -143,10 +145,13 @@ class Peering:
 class World(Sandbox):
     """A source VPC, 10.0.0.0/16, in a cluster that runs the function."""
 
-    def __init__(self, seed=0, *, validate=True, replicas=1, source=("10.0.0.0/16",), **settings):
-        super().__init__(self._call, ACCOUNT, seed)
+    def __init__(
+        self, seed=0, *, validate=True, replicas=1, source=("10.0.0.0/16",), beside=None, **settings
+    ):
+        super().__init__(self._call, ACCOUNT, seed, beside)
         self.settings = {"region": REGION, "awsMode": "Live", "readerRoleName": READER} | settings
         self.kube.deletion_policies.append(protection.objection)
+        self.kube.cluster_id = SECOND_CLUSTER if beside else CLUSTER
         self.validate = validate
         self.expect_errors = False
         self.runner_options = {}
@@ -154,7 +159,7 @@ class World(Sandbox):
         self.replicas = [self.new_runner() for _ in range(replicas)]
         self.controller = RouteController(self)
         self._turn = itertools.count()
-        self.vpc = self.cloud.add_vpc(ACCOUNT, REGION, list(source))
+        self.vpc = beside.vpc if beside else self.cloud.add_vpc(ACCOUNT, REGION, list(source))
         self.main = self.cloud.main_table(self.vpc)
 
     def new_runner(self):

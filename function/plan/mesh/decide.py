@@ -98,6 +98,8 @@ def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment
             part.changes.wake_in(each.since + LINGER - time.read())
 
     names = {id_: n.member.name if n else roster.strays[id_].name for id_, n in nodes.items()}
+    routed = call.past.conditions.get(ConditionType.ROUTED)
+    was_routed = bool(routed and routed.status)
     for ids, pair in made.items():
         one, other = ((id_, names[id_]) for id_ in ids)
         labels = one[1], other[1]
@@ -106,13 +108,15 @@ def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment
         # Whether a VPC with no member is a hub cannot be told.
         unwanted = a and b and not pairs.is_wanted(call.spec, one, other)
         if unwanted or not gone.isdisjoint(ids) or pairs.is_excepted(call.spec, one, other):
-            part.changes.add(leaving := sides.leave(call, pair, time))
+            part.changes.add(leaving := sides.leave(call, pair))
             part.pairs += [] if leaving.dropped else [Pair(ids, labels, progress.LEAVING)]
             continue
         part.changes.add(sides.hold(call, pair))
         if a and b:
             part.changes.add(sides.plan(call, a, b, pair))
-        state = progress.of(ids, labels, pair, part.changes.objects, call.spec.deletion_policy)
+        state = progress.of(
+            ids, labels, pair, part.changes.objects, sides.policy(call), was_routed=was_routed
+        )
         for source, peer in ((a, b), (b, a)):
             if source and peer and sides.lacks_share(source, peer, pair):
                 refusal = admission.outside(peer, peer.member.cidrs)
@@ -182,9 +186,14 @@ def _warnings(call: MeshCall, roster: Roster, made: Mapping[Ids, Made]) -> Itera
     for vpc, (why, name, _, other) in roster.strays.items():
         fate = f"it moves to the member {other.member.name}" if other else "they are deleted"
         when = "after five minutes" if call.spec.prune else "only if you set prune: true"
+        stray = f"{vpc} no longer matches the member {name}"
         if why is Absence.UNMATCHED:
-            stray = f"{vpc} no longer matches the member {name}"
             yield f"{stray}; it keeps its peerings, and {fate} {when}"
+        elif why is Absence.MISTYPED:
+            yield (
+                f"{stray}, whose vpcSelector matches no VPC at all; it keeps its peerings as they"
+                " are. Correct or remove that member, or list the VPC's pairs in exceptPairs"
+            )
     used = {node.member.name for node in nodes.values()}
     for member in call.spec.members:
         read = members.seen(call, member)

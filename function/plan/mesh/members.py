@@ -39,6 +39,7 @@ class Absence(enum.Enum):
 
     REMOVED = enum.auto()  # The spec no longer has it.
     UNMATCHED = enum.auto()  # AWS shows that it no longer has its member's tags, or is gone.
+    MISTYPED = enum.auto()  # A selector that may be meant for it matches nothing.
     UNREAD = enum.auto()  # It may well be a member.
 
 
@@ -47,7 +48,7 @@ class Stray(NamedTuple):
 
     why: Absence
     name: str  # Of its member.
-    node: Node | None = None  # None: that member is gone.
+    node: Node | None = None  # None: no member is sure to be its own.
     other: Node | None = None  # Under another member, which it matches.
 
 
@@ -86,9 +87,7 @@ def roster(call: MeshCall) -> Roster:
         if best and (stays or best.member.vpc_id):
             nodes[id_] = best
         else:
-            node = _node(call, home, past[id_].end) if home else None
-            name = home.name if home else past[id_].record.member
-            strays[id_] = Stray(_absence(call, past[id_], home), name, node, best)
+            strays[id_] = _stray(call, past[id_], home)._replace(other=best)
     return Roster(nodes, strays)
 
 
@@ -139,12 +138,22 @@ def _home(call: MeshCall, record: Membership) -> MeshMember | None:
     return next(named, None) or min(renamed, key=lambda member: member.name, default=None)
 
 
-def _absence(call: MeshCall, past: _Past, home: MeshMember | None) -> Absence:
+def _stray(call: MeshCall, past: _Past, home: MeshMember | None) -> Stray:
     end = past.end
     # With its own member gone, any selector of its region might match it.
     near = (m for m in call.spec.members if m.vpc_selector and m.region == end.region)
     asked = [home] if home else [m for m in near if m.account_id in (None, end.account)]
-    reads = [seen(call, member) for member in asked]
+    why = _absence(past, home, [seen(call, member) for member in asked])
+    others = (member for member in asked if _digest(member) != past.record.selector)
+    empty = [member.name for member in others if not _vpcs(member, seen(call, member).vpcs)]
+    if empty and why is not Absence.UNREAD:
+        # With no node its sides are held, and go on naming the selector that did match.
+        return Stray(Absence.MISTYPED, min(empty))
+    return Stray(why, home.name if home else past.record.member, home and _node(call, home, end))
+
+
+def _absence(past: _Past, home: MeshMember | None, reads: list[Listing]) -> Absence:
+    end = past.end
     if any(read.error or read.offline for read in reads):
         return Absence.UNREAD
     # A reply can leave a VPC out, so each of its pairs must bear witness that it is gone.

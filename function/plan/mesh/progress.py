@@ -67,6 +67,8 @@ def of(
     made: Made,
     planned: Mapping[str, Any],
     policy: DeletionPolicy,
+    *,
+    was_routed: bool,
 ) -> Pair:
     """Return a pair that has objects, given those that are planned, by key."""
 
@@ -75,7 +77,10 @@ def of(
             return Phase.ROUTING
         wanted = planned.get(records.side_key(side.source.vpc, side.peer.vpc))
         settled = (
-            side.has_policy(policy)
+            # Crossplane raises a side's generation whenever it gains or loses an object. An edit
+            # ends the mesh's Routed before that, since the specs differ.
+            (side.current or was_routed)
+            and side.spec.get("deletionPolicy", DeletionPolicy.DELETE) == policy
             and not trouble(side)
             and (wanted is None or wanted["spec"] == side.spec)
         )

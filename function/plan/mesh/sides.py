@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from function import api
 from function.api.common import DeletionPolicy
 from function.api.peering import Role
-from function.api.status import ConditionType, Phase
+from function.api.status import Phase
 from function.plan import commands
 from function.plan.mesh.call import MeshCall
 from function.plan.mesh.members import Node
 from function.plan.mesh.pairs import Made
 from function.plan.types import records
-from function.plan.types.call import GRACE, Moment
 from function.plan.types.records import Owner
 from function.plan.types.result import Changes
 from function.plan.types.sides import Side
-from function.topology.model import State
 from function.topology.ranges import Cidr, inside
 
 _NO_REQUEST = (Phase.REFUSED, Phase.ENDED, Phase.WAITING_FOR_INPUTS)
@@ -54,26 +52,22 @@ def lacks_share(source: Node, peer: Node, made: Made) -> bool:
     return bool(peer.vpc and peer.member.cidrs and not ranges(peer, before))
 
 
+def policy(call: MeshCall) -> DeletionPolicy:
+    """Return the policy of the sides that stay. A protected mesh's outlive their namespace."""
+    return DeletionPolicy.ORPHAN if call.orphan else DeletionPolicy.DELETE
+
+
 def hold(call: MeshCall, made: Made) -> Changes:
     """Keep a pair's sides as they are, but for their deletion policy."""
-    return Changes(
-        retain=dict.fromkeys(made.keys, call.spec.deletion_policy is DeletionPolicy.ORPHAN)
-    )
+    return Changes(retain=dict.fromkeys(made.keys, call.orphan))
 
 
-def leave(call: MeshCall, made: Made, time: Moment) -> Changes:
+def leave(call: MeshCall, made: Made) -> Changes:
     """Drop a pair's sides, once they have the deletion policy that they should leave with."""
-    policy = call.spec.deletion_policy
-    orphan = policy is DeletionPolicy.ORPHAN
     # To hold one that is being deleted could bring it back.
-    living = [side for side in made.sides if not side.deleting]
-    if not all(side.has_policy(policy) for side in living):
-        return hold(call, made)
-    # Only Ready tells that a side's writer knows to keep its routes. Any other is given time.
-    unsure = orphan and any(s.state == State.ACTIVE and s.phase != Phase.READY for s in living)
-    if unsure and not time.reached(call.past.since.get(ConditionType.ROUTED, 0) + GRACE):
-        return Changes()
-    return Changes(dropped=made.keys)
+    if all(side.deleting or side.policy is call.spec.deletion_policy for side in made.sides):
+        return Changes(dropped=made.keys)
+    return Changes(retain=dict.fromkeys(made.keys, call.declared_orphan))
 
 
 def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role: Role) -> Changes:
@@ -92,7 +86,7 @@ def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role:
         "peerCIDRs": list(map(str, cidrs)) or None,
         "routeTableSelector": selector and selector.model_dump(mode="json", exclude_defaults=True),
         "allowDNSResolution": mesh.allow_dns_resolution,
-        "deletionPolicy": mesh.deletion_policy.value,
+        "deletionPolicy": policy(call).value,
         "tags": mesh.tags or None,
     }
     notes = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from function.api.status import NEEDED, ConditionType, NetworkStatus, Phase, Reason, TableStatus
-from function.plan import commands, endpoints, ledgers, lifecycle, report
+from function.plan import clusters, endpoints, ledgers, report
 from function.plan.intents import Intents, Writer
 from function.plan.network import tenants, usage
 from function.plan.routes import capacity, selection, sharing
@@ -81,16 +81,13 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
     quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
     ownerless = sharing.ownerless(view)
-    # A protected peering outlives the objects of its deleted namespace.
-    living = {(member.namespace, member.name) for member in members}
-    left = [each for each in ownerless if tuple(each.made_by.split("/")[:2]) not in living]
     warnings = (
         *old.warnings,
-        *_hanging(view),
+        *clusters.warnings(view),
         *usage.shortages(view, requests, quotas, namespaces),
         *_tenants_endpoints(view, usable),
         *sharing.across_namespaces(view, requests),
-        *sharing.abandoned(view, left),
+        *sharing.abandoned(view, ownerless),
     )
     status = NetworkStatus(
         phase=Phase.ROUTING if awaited else Phase.READY,
@@ -126,18 +123,6 @@ def _tables(
             aws_managed_prefix_lists=table.aws_lists,
             skipped=selection.why_skipped(table),
         )
-
-
-def _hanging(view: VpcView) -> Iterator[str]:
-    """Describe connections that ended so shortly before their deletion that no call saw it."""
-    for obj in view.call.neighbours.connections:
-        if obj.deleting and not obj.retain and lifecycle.has_ended(view, obj):
-            kind = "vpcpeeringconnection.ec2.services.k8s.aws"
-            note = "services.k8s.aws/deletion-policy=retain"
-            yield (
-                f"ACK cannot delete {obj.known_id}, which has already ended; to let its object go: "
-                + commands.annotate(kind, obj.namespace, obj.name, note)
-            )
 
 
 def _tenants_endpoints(view: VpcView, shared: frozenset[str]) -> Iterator[str]:

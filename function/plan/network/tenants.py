@@ -8,7 +8,6 @@ from function.plan import lifecycle
 from function.plan.routes import capacity, policy, selection, sharing
 from function.plan.types.call import Condition, NetworkCall, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import Mode
 from function.plan.types.result import RefusalError
 from function.topology.model import End, State
 from function.topology.ranges import Cidr, inside
@@ -38,7 +37,7 @@ def _judge(view: VpcView, call: NetworkCall, obj: ObservedConnection) -> Judged:
             grant.require(cidr)
         if not lifecycle.has_ended(view, obj):
             refused = capacity.too_many(view, grant, obj.namespace, obj.owner)
-        if obj.record.mode is Mode.EXISTING:
+        if obj.record.joined:
             refused = refused or sharing.objection(view, grant, obj.namespace, obj.known_id)
     except RefusalError as refusal:
         refused = refusal.condition

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from function.api.peering import PeeringSpec
-from function.api.status import PeeringStatus, Phase, Reason
+from function.api.status import Reason
 from function.plan.peering import (
     checks,
     duplicates,
@@ -39,6 +39,10 @@ class Admitted(NamedTuple):
 
 
 def usable_spec(call: PeeringCall) -> PeeringSpec:
+    if call.claim_deleted:
+        # An ending namespace takes no new object, and Crossplane would then write no status.
+        message = "its claim is being deleted, so nothing more is made or changed"
+        raise RefusalError(Reason.CLAIM_DELETED, message, waiting=True)
     if not call.settings.serves(call.namespace):
         raise RefusalError(
             Reason.NAMESPACE_NOT_SERVED,
@@ -59,30 +63,10 @@ def manages_routes(view: VpcView, spec: PeeringSpec) -> bool:
     return spec.manage_routes and view.call.settings.manage_routes
 
 
-def _report_loss(call: PeeringCall) -> None:
-    """Refuse once if a protected peering's connection has lost its object.
-
-    A namespace that is being deleted takes no new object, and Crossplane then writes no status. So
-    this is the last word, where Ready would have been.
-    """
-    status = call.past.status
-    had_one = isinstance(status, PeeringStatus) and status.peering_id
-    told = status and status.phase is Phase.WAITING_FOR_INPUTS
-    if call.protected and had_one and not told and call.composed.connection is None:
-        raise RefusalError(
-            Reason.WAITING_FOR_DELETION,
-            "this protected peering's objects were deleted; nothing changed in AWS, and they will"
-            " be created again. If its namespace is being deleted, set deletionProtection: false,"
-            " and then create the namespace and this peering again",
-            waiting=True,
-        )
-
-
 def admit(
     view: VpcView, call: PeeringCall, spec: PeeringSpec, ends: identity.Ends, snapshot: Snapshot
 ) -> Admitted:
     """Run every check, or raise RefusalError."""
-    _report_loss(call)
     conn = locate.locate(view, call, spec, ends)
     # Policy comes first: the other refusals tell things that a stranger should not learn.
     grant = checks.by_network(view, call.neighbours.networks.get(view.vpc.id), conn)
@@ -93,7 +77,7 @@ def admit(
     others = duplicates.same_pair(view, conn)
     duplicates.refuse_second(view, conn, others)
     checks.takeover(spec, grant, others)
-    checks.tenancy(view, spec, conn, grant)
+    checks.tenancy(view, conn, grant)
     checks.request(view, conn, snapshot.peer_cidrs)
     checks.quotas(view, spec, conn)
     checks.table_names(view, spec)
@@ -103,15 +87,19 @@ def admit(
     manages = manages_routes(view, spec)
     limit = grant if manages else None
     peer = route_request.shown(view, conn) if conn.active else snapshot.peer_cidrs or ()
-    if spec.cidrs:
-        ranges = route_request.Ranges(route_request.given(view, spec, peer, limit))
-    else:
-        ranges = route_request.discovered(view, conn, limit)
     offered = selection.select(view, spec.selector) & selection.offered(view)
     tables = frozenset(t for t in offered if not view.owns(view.vpc.tables[t].tags))
+    if spec.cidrs:
+        # To take the ranges out of the spec asks for all that the peer has then.
+        given = route_request.given(view, spec, peer, limit)
+        ranges = route_request.Ranges(given, known=peer if conn.active else None)
+    else:
+        own = (t for t in view.vpc.tables.values() if t.id in tables or view.owns(t.tags))
+        ranges = route_request.discovered(view, conn, limit, list(own) if manages else [])
     wanted = route_request.build(
         view, conn, ranges.routed if manages else (), spec.selector if manages else None, tables
     )
+    wanted = wanted.but(known=ranges.known)
     if old:
         moving.check_copy(view, spec, old.request, wanted)
     wanted, inherited = handover.plan(view, conn, wanted)

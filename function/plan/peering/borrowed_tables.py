@@ -42,11 +42,20 @@ def plan(view: VpcView, admitted: Admitted) -> SetIntent | None:
         request=request,
         selected=selection.select(view, request.selector),
         allowed=frozenset(cidr for cidr in request.destinations if inside(cidr, peer)),
-        takes_over=admitted.spec.take_ownership,
+        takes_over=_owns_all(view, admitted),
+        cluster=conn.cluster(view),
         account=_proven_account(view, admitted),
         ended=conn.ended,
         inherited=admitted.inherited,
     )
+
+
+def _owns_all(view: VpcView, admitted: Admitted) -> bool:
+    """Tell whether the connection is the peering's own, and with it each route that it wants."""
+    conn, record = admitted.conn, admitted.conn.record
+    made_here = conn.seen and view.owner_of(conn.seen.tags)
+    own = admitted.spec.take_ownership or record.owns or (record.accepts and made_here)
+    return bool(own) and not view.call.is_foreign(conn.cluster(view))
 
 
 def _proven_account(view: VpcView, admitted: Admitted) -> str | None:
@@ -60,11 +69,12 @@ def _proven_account(view: VpcView, admitted: Admitted) -> str | None:
 
 
 def retired(view: VpcView, admitted: Admitted) -> set[str]:
-    """Return the sets of earlier connections that have no route left."""
+    """Return the sets that are being deleted, and those of earlier connections that are empty."""
     return {
         key
         for key, each in view.call.composed.route_sets.items()
-        if each.connection != admitted.conn.id and not each.owned and each.is_seen
+        if each.deleting
+        or (each.connection != admitted.conn.id and not each.owned and each.is_seen)
     }
 
 
@@ -170,11 +180,6 @@ def _blocked(
 
 def _unheeded(view: VpcView, admitted: Admitted) -> Iterator[Condition]:
     conn, own = admitted.conn, view.call.composed.route_sets.get(admitted.request.route_set)
-    if own and view.call.orphan and not own.orphan:
-        message = (
-            f"waiting for {lifecycle.keeping(view.call)} to reach the PeeringRouteSet {own.name};"
-            " do not delete this peering until it is Ready"
-        )
-        yield Condition(False, Reason.WAITING_FOR_ROUTES, message)
+    yield from lifecycle.awaited_policy(view.call)
     if own is None and conn.active and admitted.tables:
         yield from filter(None, [lifecycle.wrong_account(view, conn.observed, "write its routes")])

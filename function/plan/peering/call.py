@@ -13,7 +13,7 @@ from function.plan.peering import by_tags, identity
 from function.plan.types import needs
 from function.plan.types.call import OWN_NAMESPACE, Call, Condition, Moment, Network, PeeringCall
 from function.plan.types.needs import Needs
-from function.plan.types.objects import ObservedConnection
+from function.plan.types.objects import ObservedConnection, ObservedTable
 from function.plan.types.records import UNKNOWN_PEER, Handover
 from function.plan.types.result import RefusalError
 from function.plan.types.route_sets import RouteSet
@@ -73,6 +73,9 @@ def needs_of(call: PeeringCall, time: Moment) -> Needs:
     if spec:
         names = tuple(sorted({flow.to for flow in spec.flows if is_name(flow.to)}))
         query = replace(query, dns=spec.allow_dns_resolution, flows=bool(spec.flows), names=names)
+    written = (r.destination for table in call.composed.tables.values() for r in table.routes)
+    if lists := frozenset(each for each in written if isinstance(each, str)):
+        query = replace(query, prefix_lists=lists)
     return Needs(keys, query, selectors)
 
 
@@ -130,6 +133,11 @@ def _is_overtaken(obj: ObservedConnection) -> bool:
     return obj.overtaken or (active and obj.record.state is None)
 
 
+def _has_lost_route(table: ObservedTable) -> bool:
+    shown = {seen.route.destination for seen in table.status_routes}
+    return any(isinstance(to, str) and to not in shown for to, _ in table.routes)
+
+
 def _set_in_the_past(call: Call) -> RouteSet | None:
     """Return the set that the last call waited for. Its conditions can lag behind its phase."""
     status = call.past.status if call.past.generation == call.generation else None
@@ -141,7 +149,9 @@ def _max_age(call: PeeringCall, time: Moment) -> float:
     past, current, tables = call.past, call.composed.connection, call.composed.tables.values()
     # A new target that ACK failed on has left its destination with no route.
     stranded = any(t.error and not all(r.error for r in t.retargets) for t in tables)
-    if not past.conditions or stranded or (current and _is_overtaken(current)):
+    # ACK can lose a route in any sync, and its status is the first to show that.
+    lost = needs.is_settled(call) and any(map(_has_lost_route, tables))
+    if not past.conditions or stranded or lost or (current and _is_overtaken(current)):
         return 0
     if current and (own := _set_in_the_past(call)) and (own.is_ready or own.is_writing):
         # The read must be newer than the set's news, and than what the set was made from.

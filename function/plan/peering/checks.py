@@ -132,8 +132,7 @@ def _within(view: VpcView, count: int, limit: int, what: str, field: str) -> Non
 
 
 def quotas(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> None:
-    adds = conn.record.mode is not Mode.EXISTING or conn.record.accepts
-    if conn.previous is None and adds and not conn.active:
+    if conn.previous is None and not (conn.record.borrows or conn.active):
         active = used(view.vpc)["peeringsPerVpc"]
         _within(view, active + 1, view.quotas.peerings_per_vpc, "active peerings", "peeringsPerVpc")
     tables = view.vpc.tables.values()
@@ -262,13 +261,13 @@ def routes(
                 _refuse(obstacle)
 
 
-def tenancy(view: VpcView, spec: PeeringSpec, conn: OwnConnection, grant: Grant | None) -> None:
+def tenancy(view: VpcView, conn: OwnConnection, grant: Grant | None) -> None:
     """Check that the namespace may have one more peering, and this connection."""
     if grant is None or conn.ended:
         return
     namespace = view.call.namespace
     _refuse(capacity.too_many(view, grant, namespace, view.call.owner))
-    if spec.existing_peering_id:
+    if conn.record.joined:
         _refuse(sharing.objection(view, grant, namespace, conn.id))
 
 

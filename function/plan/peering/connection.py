@@ -6,6 +6,7 @@ from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.plan import lifecycle
 from function.plan.intents import ConnectionIntent
+from function.plan.peering import duplicates, joining
 from function.plan.peering.duplicates import SamePair
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import policy
@@ -28,6 +29,8 @@ def objection(view: VpcView, conn: OwnConnection) -> str | None:
     """Return why the peer VPC's network does not let this namespace act for that VPC."""
     peer = conn.record.peer
     network = peer and view.call.neighbours.networks.get(peer.vpc)
+    if peer and not network and view.call.settings.require_network:
+        return f"{peer.vpc} has no PeeringNetwork, so only its owner may accept"
     if not network:
         return None
     if network.spec is None:
@@ -43,7 +46,7 @@ def objection(view: VpcView, conn: OwnConnection) -> str | None:
 
 
 def accepts_itself(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
-    requested = conn.record.mode is Mode.REQUESTED and not spec.peer_side
+    requested = conn.record.requests and not spec.peer_side
     return requested and is_near(conn) and objection(view, conn) is None
 
 
@@ -53,11 +56,14 @@ def must_stay(conn: OwnConnection, others: SamePair) -> bool:
     return not safe or bool(others.users or others.holders)
 
 
-def unprotected(conn: OwnConnection, others: SamePair) -> list[Condition]:
+def unprotected(view: VpcView, conn: OwnConnection, others: SamePair) -> list[Condition]:
     """Return a wait if deleting another peering would still cut the connection that this uses."""
-    holders = (obj for obj in others.holders if obj.known_id == conn.id)
-    borrows = conn.record.mode is Mode.EXISTING and not conn.record.accepts
-    if not borrows or all(obj.retain for obj in holders):
+    holders = (
+        obj
+        for obj in others.holders
+        if obj.known_id == conn.id and not (obj.owner and obj.owner.composes(view.call.owner))
+    )
+    if not conn.record.borrows or all(obj.retain for obj in holders):
         return []
     message = (
         f"waiting for the peering that owns {conn.id} to notice that this one uses it too; if this"
@@ -76,7 +82,8 @@ def plan(
     ):
         return None
     conn = replace(conn, record=_record(view, spec, conn, others))
-    record, tags = conn.record, _tags(view, spec, conn)
+    record, tags = conn.record, _tags(view, spec, conn, others)
+    second = duplicates.is_second_accepter(view, conn, others)
     both = accepts_itself(view, spec, conn)
     alone = not others.holders and (others.listed or not view.live)
     accepting = (
@@ -84,12 +91,15 @@ def plan(
     )
     near, far = _dns(view, spec, conn, far_too=both and not others.accepters)
     retags = record.accepts and conn.seen is not None and not tags.items() <= conn.seen.tags.items()
+    if second:
+        accepting, retags, near = False, False, None
     return ConnectionIntent(
         id=conn.id,
         observed=observed,
         record=record,
         request=request,
         tags=tags,
+        cluster=conn.cluster(view),
         outgoing=conn.outgoing,
         retain=spec.orphan or view.call.orphan or must_stay(conn, others),
         writable=not conn.ended and (record.owns or accepting or retags or near is not None),
@@ -112,12 +122,22 @@ def standing_by(intent: ConnectionIntent, conn: OwnConnection) -> ConnectionInte
 def _record(
     view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: SamePair
 ) -> ConnectionRecord:
-    """Return the record, with whether the connection is taken over, and held alone."""
+    """Return the record, with whether the connection is taken over, inherited, and held alone."""
     record = conn.record
     record = record.but(
         taken_over=spec.take_ownership and view.live and (conn.tracked or record.taken_over)
     )
-    sole = record.sole or (conn.tracked and others.listed and not others.holders)
+    alone = conn.tracked and others.listed and not others.holders
+    if record.guest and conn.tracked and others.holders and not unprotected(view, conn, others):
+        record = record.but(secured=True)
+    if (
+        alone
+        and conn.seen
+        and conn.observed
+        and joining.is_next(view, record, conn.seen, conn.observed, others.users)
+    ):
+        record = record.but(guest=False, inherited=True)
+    sole = record.sole or alone
     return record.but(sole=sole and record.owns)
 
 
@@ -138,20 +158,24 @@ def _dns(
     return near, far if far_too else None
 
 
-def _tags(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> dict[str, str]:
-    owner, record = view.call.owner, conn.record
-    if record.mode is Mode.REQUESTED:
-        return lifecycle.own_tags(view, f"{owner.namespace}/{owner.name}", spec.tags)
+def _tags(
+    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: SamePair
+) -> dict[str, str]:
+    owner, record, cluster = view.call.owner, conn.record, conn.cluster(view)
+    name, for_users = f"{owner.namespace}/{owner.name}", joining.tags(view, others.users)
+    if record.requests or record.inherited:
+        return lifecycle.own_tags(view, name, spec.tags, cluster) | for_users
     if not (conn.seen and view.live):
         return dict(conn.observed.tags) if conn.observed else {}
-    theirs = lifecycle.settable(conn.seen.tags)
+    theirs, ours = lifecycle.settable(conn.seen.tags), spec.tags | lifecycle.cluster_tag(cluster)
     if record.taken_over:
-        return theirs | spec.tags | {records.OWNER_TAG: view.tag}
+        theirs.pop(records.HERITABLE_TAG, None)
+        return theirs | ours | {records.OWNER_TAG: view.tag} | for_users
     # Within one account and region both sides see one set of tags, which is the requester's.
     if record.accepts and not is_near(conn) and not conn.ended:
         if view.former and theirs.get("Name") == f"{view.former.namespace}/{view.former.name}":
             del theirs["Name"]
-        return {"Name": f"{owner.namespace}/{owner.name}"} | theirs | spec.tags
+        return {"Name": name} | theirs | ours
     return theirs
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from function.api.peering import is_table_id
 from function.api.status import ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.api.words import count, listed
-from function.plan import commands, endpoints, ledgers, lifecycle, report, steps
+from function.plan import clusters, commands, endpoints, ledgers, lifecycle, report, steps
 from function.plan.intents import Intents, TableIntent, Writer
 from function.plan.peering import (
     borrowed_tables,
@@ -127,7 +127,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     left = unasked.judge(view, admitted)
     changes.add(left.changes)
     accepted = connection.accepted(view, spec, conn)
-    troubles = [*own.troubles, *lent.troubles, *connection.unprotected(conn, admitted.others)]
+    troubles = [*own.troubles, *lent.troubles, *connection.unprotected(view, conn, admitted.others)]
     if view.former:
         message = (
             f"taking over from {view.former}; waiting for {unmoved or 'the move to be recorded'}"
@@ -173,8 +173,10 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         *left.steps,
     )
     warnings = (
+        *admitted.ranges.warnings,
         *left.warnings,
         *old.warnings,
+        *clusters.warnings(view),
         *lent.warnings,
         *leaving.warnings,
         *back.warnings,

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from function.api.status import Reason
 from function.plan import lifecycle
+from function.plan.peering import joining
 from function.plan.peering.locate import OwnConnection, predecessors
 from function.plan.types import records
 from function.plan.types.call import VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import Mode
 from function.plan.types.result import Changes, RefusalError
 from function.topology.model import State
 
@@ -48,9 +48,12 @@ def same_pair(view: VpcView, conn: OwnConnection) -> SamePair:
     return SamePair(
         listed=any((obj.namespace, obj.name) == (call.namespace, name) for obj in everyone),
         holders=tuple(obj for obj in others if obj.record.owns),
-        # The far side's accepter is no user: it ends with the connection.
+        # Neither the far side's accepter nor its own peerSide is a user: they end with it.
         users=tuple(
-            obj for obj in sharing if not obj.record.accepts or obj.record.source.vpc == view.vpc.id
+            obj
+            for obj in sharing
+            if not obj.record.accepts or obj.record.source.vpc == view.vpc.id
+            if not (obj.owner and call.owner.composes(obj.owner))
         ),
         accepters=tuple(obj for obj in sharing if obj.record.accepts),
     )
@@ -90,9 +93,19 @@ def _refusal(
     )
 
 
+def is_second_accepter(view: VpcView, conn: OwnConnection, others: SamePair) -> bool:
+    """Tell whether another peering of this VPC accepts the connection, and sets its options."""
+    observed = conn.observed
+    return not conn.ended and any(
+        observed is None or _rank(view, obj) < _rank(view, observed)
+        for obj in others.accepters
+        if conn.record.accepts and obj.record.source.vpc == view.vpc.id
+    )
+
+
 def refuse_second(view: VpcView, conn: OwnConnection, others: SamePair) -> None:
     """Raise RefusalError if another has the better claim to the connection."""
-    observed, mode = conn.observed, conn.record.mode
+    observed = conn.observed
     if conn.previous is None and not all(
         lifecycle.has_ended(view, obj) for obj in predecessors(view)
     ):
@@ -101,15 +114,15 @@ def refuse_second(view: VpcView, conn: OwnConnection, others: SamePair) -> None:
             "waiting for ACK to finish deleting the connection of an earlier peering of this name",
             waiting=True,
         )
-    borrows = mode is Mode.EXISTING and not conn.record.accepts
-    if borrows or (conn.ended and (conn.record.sole or not others.holders)):
+    if conn.record.borrows or (conn.ended and (conn.record.sole or not others.holders)):
         return
     if conn.record.accepts:
-        same_side = [obj for obj in others.accepters if obj.record.source.vpc == view.vpc.id]
-        if not conn.ended and any(
-            observed is None or _rank(view, obj) < _rank(view, observed) for obj in same_side
+        if is_second_accepter(view, conn, others) and not joining.is_allowed(
+            view, conn.record.peer
         ):
-            raise _refusal(view, conn, conn.id, Changes(dropped={conn.key}))
+            # One that was allowed before keeps what it has.
+            dropped = set() if conn.record.shares else {conn.key}
+            raise _refusal(view, conn, conn.id, Changes(dropped=dropped))
         return
     if observed is None:
         _refuse_new(view, conn, others)
@@ -124,7 +137,7 @@ def refuse_second(view: VpcView, conn: OwnConnection, others: SamePair) -> None:
         changes = Changes()
         if observed.known_id or observed.error:
             stays = foreign or conn.ended or bool(others.users) or conn.seen is None
-            changes = lifecycle.let_go(conn.key, observed, retain=stays)
+            changes = lifecycle.let_go(view.call, conn.key, observed, retain=stays)
         raise _refusal(view, conn, better[0].known_id if better else conn.id, changes)
 
 

@@ -1,7 +1,7 @@
 """How a route set comes by the routes that its peering had before there was a set.
 
-That is so after a move, and after an upgrade from the release in which ACK wrote borrowed tables.
-The set adopts those routes, so nothing is written to AWS.
+That is so after a move, after the loss of a set, and after an upgrade from the release in which ACK
+wrote borrowed tables. The set adopts those routes, so nothing is written to AWS.
 """
 
 import zlib
@@ -21,15 +21,23 @@ class Inheritance(NamedTuple):
 
 
 def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritance:
-    sets = view.call.composed.route_sets.items()
-    key, own = next(((k, s) for k, s in sets if s.connection == conn.id), ("", None))
+    sets = [
+        (key, each)
+        for key, each in view.call.composed.route_sets.items()
+        if each.connection == conn.id
+    ]
+    key, own = next(((key, each) for key, each in sets if not each.deleting), ("", None))
     request = request.but(route_set=key or _key(view, conn), handover=Handover.DONE)
     if own:
         request = request.but(found=_found(request, own))
     # A connection that is older than its peering may have routes in a ledger.
     due = conn.previous.handover is not Handover.DONE if conn.previous else conn.active and not own
-    if conn.ended or not due:
+    if conn.ended or (own and not due):
         return Inheritance(request)
+    if not due:
+        ours = {slot for slot in _asked(request) if not request.may_predate(*slot)}
+        ours = ours.union(*(deleted.owned for _, deleted in sets))
+        return Inheritance(request, frozenset(s for s in ours if _is_there(view, conn, s)))
     begun = request.but(handover=Handover.BEGUN)
     if view.call.neighbours.tables is None or not view.live:
         return Inheritance(begun)
@@ -54,7 +62,8 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
 def _key(view: VpcView, conn: OwnConnection) -> str:
     """Return the key for a set that is yet to be made, or none if the cluster cannot hold one."""
     previous = conn.previous or RouteRequest()
-    if previous.route_set and previous.handover is not Handover.DUE:
+    deleted = previous.route_set in view.call.composed.route_sets
+    if previous.route_set and previous.handover is not Handover.DUE and not deleted:
         return previous.route_set
     if not (conn.observed and view.has_route_sets):
         return ""
@@ -70,6 +79,11 @@ def _found(request: RouteRequest, own: RouteSet) -> dict[str, tuple[Cidr, ...]]:
     for table, cidr in in_order(own.orphaned):
         found[table] = tuple(sorted({*found.get(table, ()), cidr}, key=order))
     return {table: cidrs for table, cidrs in found.items() if cidrs}
+
+
+def _asked(request: RouteRequest) -> set[Slot]:
+    tables = request.tables if request.selector else ()
+    return {(table, cidr) for table in tables for cidr in request.destinations}
 
 
 def _is_there(view: VpcView, conn: OwnConnection, slot: Slot) -> bool:
@@ -93,9 +107,7 @@ def _claimed(
 ) -> set[Slot]:
     """Return the routes that are the peering's own, if they are in their tables."""
     call = view.call
-    tables = request.tables if request.selector else ()
-    asked = {(table, cidr) for table in tables for cidr in request.destinations}
-    ours = {slot for slot in asked if slot in ledgers or not request.may_predate(*slot)}
+    ours = {slot for slot in _asked(request) if slot in ledgers or not request.may_predate(*slot)}
     me = {str(call.owner), str(records.Owner(call.namespace, call.owner.name, call.owner.kind))}
     me |= {str(view.former)} if view.former else set()
     if not has_set:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
-from function.plan import lifecycle
-from function.plan.peering import identity
+from function.plan import clusters, lifecycle
+from function.plan.peering import identity, joining
 from function.plan.peering.identity import Ends
 from function.plan.types import records
 from function.plan.types.call import OWN_NAMESPACE, PeeringCall, VpcView
@@ -57,6 +57,9 @@ class OwnConnection:
         if self.seen:
             return self.seen.requester.end.vpc == self.record.source.vpc
         return self.record.mode is not Mode.ACCEPTED
+
+    def cluster(self, view: VpcView) -> str | None:
+        return clusters.of_connection(view, self.record, self.seen, self.observed)
 
     @property
     def key(self) -> str:
@@ -111,7 +114,9 @@ def locate(view: VpcView, call: PeeringCall, spec: PeeringSpec, ends: Ends) -> O
         successor = _new(view, call, spec, ends, epoch=epoch, after=conn.id) if again else None
         if current.record.mode is Mode.ACCEPTED:
             return successor if successor and successor.id else conn
-        return successor if successor and call.retry != current.record.retry else conn
+        # A guest that joined just as the owner left has not had its connection yet.
+        missed = current.record.guest and not current.record.secured
+        return successor if successor and (missed or call.retry != current.record.retry) else conn
 
     update: dict[str, object] = {"retry": call.retry}
     if conn.seen:
@@ -162,13 +167,24 @@ def _new(
         )
     else:
         mine = (c for c in live if c.tags.get(records.OWNER_TAG) == view.tag)
-        seen = next((c for c in mine if c.accepter.end == peer), None)
+        seen = next((c for c in mine if c.far(source.vpc).end == peer), None)
+    # A move that lost its old peering is not finished by using what that one left.
+    shared = (
+        None
+        if seen or spec.existing_peering_id
+        else joining.find(view, peer, ownerless=not spec.moved_from)
+    )
+    shared = None if shared and shared.id == after else shared
+    seen = seen or shared
     record = ConnectionRecord(
         mode=mode,
         source=source,
         peer=peer,
         epoch=epoch,
         retry=call.retry,
+        guest=shared is not None,
+        secured=bool(shared and not any(o.record.owns for o in joining.objects_of(view, shared))),
+        shares=seen is not None and joining.is_allowed(view, peer),
         accepts_existing=_accepts_existing(spec, seen, source),
     )
     return OwnConnection(record, seen.id if seen else spec.existing_peering_id, seen)

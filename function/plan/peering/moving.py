@@ -68,7 +68,7 @@ def _drop(view: VpcView) -> Changes:
     composed, changes = view.call.composed, Changes()
     others = composed.by_key.keys() - composed.connections.keys()
     for key in others if others or composed.route_sets else composed.connections:
-        changes.add(lifecycle.let_go(key, composed.by_key[key], retain=True))
+        changes.add(lifecycle.let_go(view.call, key, composed.by_key[key], retain=True))
     for key, each in composed.route_sets.items():
         if each.spec.suspend and each.orphan and each.is_seen:
             changes.dropped.add(key)

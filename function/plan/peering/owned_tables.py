@@ -7,7 +7,7 @@ from function import api
 from function.api.peering import OwnedTable, PeeringSpec
 from function.api.status import Reason, TableStatus
 from function.api.words import listed
-from function.plan import lifecycle
+from function.plan import clusters, lifecycle
 from function.plan.intents import TableIntent, TableRoutes, Written
 from function.plan.peering import identity
 from function.plan.peering.admission import Admitted
@@ -33,7 +33,8 @@ def plan(
         if observed and lifecycle.has_vanished(view, observed):
             id_ = None
         given = shared | wanted.tags | {records.TABLE_TAG: name}
-        tags = lifecycle.own_tags(view, f"{owner.namespace}/{owner.table_name(name)}", given)
+        title = f"{owner.namespace}/{owner.table_name(name)}"
+        tags = lifecycle.own_tags(view, title, given, clusters.of(view, id_, observed))
         own = {route.destination: identity.target(view, route) for route in wanted.routes}
         to_peer = _to_peer(view.vpc.tables.get(id_ or ""), observed, conn, destinations)
         peers = [route for route in to_peer if route.destination not in own]
@@ -135,7 +136,7 @@ def leave(view: VpcView, spec: PeeringSpec) -> tuple[Changes, Progress, frozense
         if table is None:
             gone = observed.known_id is None or lifecycle.has_vanished(view, observed)
             wait = Changes(wake=view.call.settings.poll_interval)
-            changes.add(lifecycle.let_go(key, observed, retain=True) if gone else wait)
+            changes.add(lifecycle.let_go(view.call, key, observed, retain=True) if gone else wait)
             continue
         endpoints = view.vpc.endpoints.values()
         users = (*table.subnets, *filter(None, [table.gateway]))
@@ -143,7 +144,7 @@ def leave(view: VpcView, spec: PeeringSpec) -> tuple[Changes, Progress, frozense
             e.id for e in endpoints if table.id in e.tables and e.state != "deleted"
         ]
         if not holders:
-            changes.add(lifecycle.let_go(key, observed, retain=spec.orphan))
+            changes.add(lifecycle.let_go(view.call, key, observed, retain=spec.orphan))
             continue
         message = (
             f"the table {name} was removed from the spec, but stays while it is used by"

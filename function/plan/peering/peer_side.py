@@ -8,7 +8,7 @@ from function.api.common import DeletionPolicy
 from function.api.peering import PeeringSpec, Role
 from function.api.status import ConditionType, Reason
 from function.api.words import listed
-from function.plan import commands, lifecycle, steps
+from function.plan import commands, steps
 from function.plan.peering import connection
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes import return_path
@@ -26,7 +26,8 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
     """Plan the VpcPeering that does the far side."""
     source, peer, key = conn.record.source, conn.record.peer, records.PEER_SIDE_KEY
     if spec.peer_side is None:
-        return Changes(retain={key: False}) if _is_leaving(view, spec) else Changes(dropped={key})
+        waits = _is_leaving(view, spec)
+        return Changes(retain={key: spec.orphan}) if waits else Changes(dropped={key})
     if peer is None or not (conn.id or view.call.composed.peer_side):
         return Changes()
     selector = spec.peer_side.route_table_selector
@@ -57,11 +58,10 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
 
 
 def _is_leaving(view: VpcView, spec: PeeringSpec) -> bool:
-    """Tell whether a far side that was removed must first stop keeping its routes."""
+    """Tell whether a far side that was removed must first get the policy that it leaves with."""
     side = view.call.composed.peer_side
-    if side is None or spec.orphan:
-        return False
-    return side.orphan or (view.call.protected and side.unsettled)
+    policy = DeletionPolicy.ORPHAN if spec.orphan else DeletionPolicy.DELETE
+    return side is not None and not side.deleting and side.policy is not policy
 
 
 def _is_ready(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
@@ -71,32 +71,19 @@ def _is_ready(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
     if side is None or (planned and {**default, **planned["spec"]} != {**default, **side.spec}):
         return False
     # Crossplane raises its generation whenever it gains or loses an object, as at an upgrade. An
-    # edit would have ended Routed above. An orphan's way back is not staked on that.
+    # edit would have ended Routed above.
     routed = call.past.conditions.get(ConditionType.ROUTED)
-    return side.ready or bool(side.was_ready and routed and routed.status and not call.orphan)
+    return side.ready or bool(side.was_ready and routed and routed.status)
 
 
 def awaited(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Condition | None:
     side = view.call.composed.peer_side
     if spec.peer_side is None:
-        message = "peerSide was removed; waiting until its peering can delete its routes"
+        message = "peerSide was removed; waiting for the deletion policy to reach its peering"
         leaving = Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
         return leaving if _is_leaving(view, spec) else None
-    lifting = view.call.past.status and view.call.past.status.retained and not view.call.orphan
-    if side and lifting and (side.orphan or side.unsettled):
-        message = (
-            "waiting for deletionPolicy: Delete to reach the peerSide peering; deleting this"
-            " peering now would leave the routes back"
-        )
-        return Condition(False, Reason.WAITING_FOR_POLICY, message)
-    if side and _is_ready(view, spec, conn):
-        # Deleted before the far side knows, an orphan would lose its way back.
-        message = (
-            f"waiting for {lifecycle.keeping(view.call)} to reach the peerSide peering; do not"
-            " delete this peering until it is Ready"
-        )
-        unaware = view.call.orphan and not side.orphan
-        return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message) if unaware else None
+    if _is_ready(view, spec, conn):
+        return None
     message = f"waiting for the peerSide peering: {side.message if side else 'it is being created'}"
     return Condition(False, Reason.WAITING_FOR_PEER_SIDE, message)
 

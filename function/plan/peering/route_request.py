@@ -7,17 +7,21 @@ from function.api.common import Selector
 from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.api.words import listed
+from function.plan.peering import new_ranges
 from function.plan.peering.locate import OwnConnection
 from function.plan.routes.policy import Grant
 from function.plan.types.call import GRACE, VpcView
-from function.plan.types.records import TABLE_TAG, RouteRequest
+from function.plan.types.records import CLUSTER_TAG, TABLE_TAG, RouteRequest
 from function.plan.types.result import RefusalError
+from function.topology.model import Table
 from function.topology.ranges import Cidr, inside, order, overlap
 
 
 class Ranges(NamedTuple):
     routed: tuple[Cidr, ...]
     skipped: tuple[Cidr, ...] = ()  # Discovered, but not allowed.
+    known: tuple[Cidr, ...] | None = None  # Those that the peer had when it was first routed.
+    warnings: tuple[str, ...] = ()
 
 
 def shown(view: VpcView, conn: OwnConnection) -> tuple[Cidr, ...]:
@@ -60,13 +64,29 @@ def usable(view: VpcView, peer: Sequence[Cidr], grant: Grant | None) -> Ranges:
     return Ranges(tuple(cidr for cidr in fitting if cidr not in skipped), skipped)
 
 
-def discovered(view: VpcView, conn: OwnConnection, grant: Grant | None) -> Ranges:
+def _known(view: VpcView, conn: OwnConnection, peer: tuple[Cidr, ...]) -> tuple[Cidr, ...]:
+    """Return the peer's ranges that were there when the peering was first routed, and still are."""
+    previous = conn.previous or RouteRequest()
+    before = previous.destinations or None if previous.known is None else previous.known
+    if before is None and not conn.record.joined:
+        # A peering that is made again knows only the routes that it left.
+        tables = view.vpc.tables.values()
+        before = tuple(c for c in peer if any(t.has(c, conn.id) for t in tables)) or None
+    if before is None:
+        return peer
+    # A range that left may come back to addresses that are routed by then.
+    return tuple(c for c in before if c in peer or c in previous.destinations or not peer)
+
+
+def discovered(
+    view: VpcView, conn: OwnConnection, grant: Grant | None, tables: Sequence[Table]
+) -> Ranges:
     """Return the peer's ranges once AWS shows them, or raise RefusalError."""
     previous = conn.previous or RouteRequest()
     if not conn.active:
-        return Ranges(previous.destinations)
+        return Ranges(previous.destinations, known=previous.known)
     peer = shown(view, conn)
-    routed, skipped = usable(view, peer, grant)
+    routed, skipped, *_ = usable(view, peer, grant)
     kept = []
     for cidr in previous.destinations:
         if grant and inside(cidr, skipped):
@@ -77,7 +97,15 @@ def discovered(view: VpcView, conn: OwnConnection, grant: Grant | None) -> Range
             view.live and peer and view.time.reached(previous.changed + GRACE)
         ):
             kept.append(cidr)
-    return Ranges(tuple(sorted((*routed, *kept), key=order)), skipped)
+    known = _known(view, conn, peer)
+    new = (c for c in routed if view.live and c not in (*known, *previous.destinations))
+    held = {c: why for c in new if (why := new_ranges.objection(view, c, conn.id, tables, grant))}
+    return Ranges(
+        tuple(sorted({*routed, *kept} - held.keys(), key=order)),
+        tuple(sorted((*skipped, *held), key=order)),
+        known if peer else previous.known,
+        tuple(held.values()),
+    )
 
 
 def build(
@@ -103,6 +131,10 @@ def build(
                 or (not (known and cidr in previous.destinations) and table.has(cidr, conn.id))
             )
         judged = set(tables)
+    # An accepter that is made again finds the tag that it left on its side of the connection.
+    carried = conn.seen.tags.get(CLUSTER_TAG) if conn.seen and conn.record.accepts else None
+    if conn.previous is None and carried and carried == view.call.cluster:
+        found = {}
     same = (destinations, selector) == (previous.destinations, previous.selector)
     return RouteRequest(
         destinations=destinations,

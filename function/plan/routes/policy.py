@@ -13,7 +13,7 @@ from function.topology.model import End
 from function.topology.ranges import Cidr, inside, overlap
 
 # All of IPv6 is allowed here, because a route must also lie inside a range of the peer.
-_DEFAULT_CIDRS = tuple(
+DEFAULT_CIDRS = tuple(
     ipaddress.ip_network(text)
     for text in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "::/0")
 )
@@ -50,7 +50,7 @@ class Grant:
                     f"cannot route {cidr}: the network {self.name} reserves {reserved}; route"
                     " another range, or ask the platform team"
                 )
-        if any(inside(cidr, rule.cidrs or _DEFAULT_CIDRS) for rule in self.rules.values()):
+        if any(inside(cidr, rule.cidrs or DEFAULT_CIDRS) for rule in self.rules.values()):
             return None
         index, rule = max(
             self.rules.items(),

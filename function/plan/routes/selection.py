@@ -38,7 +38,8 @@ def select(view: VpcView, selector: Selector | None) -> frozenset[str]:
         ids = frozenset(id_ for id_ in ids if matches(selector.tags, tables[id_].tags))
     if not selector.uses_subnets:
         return ids
-    return ids.intersection(map(view.vpc.table_of, subnets_of(view.vpc, selector)))
+    subnets = set(subnets_of(view.vpc, selector)) - view.vpc.unplaced
+    return ids.intersection(map(view.vpc.table_of, subnets))
 
 
 def offered(view: VpcView) -> frozenset[str]:

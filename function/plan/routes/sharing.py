@@ -9,7 +9,7 @@ from function.plan.routes import capacity
 from function.plan.routes.policy import Grant
 from function.plan.types.call import Condition, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import TABLE_TAG, Mode
+from function.plan.types.records import TABLE_TAG
 from function.topology.ranges import Destination
 
 _LISTING_LAG = 30
@@ -48,7 +48,7 @@ def _guests(
     guests: dict[str, Sequence[Destination]] = {
         _who(obj): obj.request.destinations
         for obj in objects
-        if obj.namespace != namespace and obj.record.mode is Mode.EXISTING
+        if obj.namespace != namespace and obj.record.joined
     }
     for table in view.vpc.tables.values():
         owner = view.owner_of(table.tags) if TABLE_TAG in table.tags else None

@@ -11,7 +11,7 @@ from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import ConditionType, Member, NetworkStatus, PeeringStatus, Reason
 from function.plan.types.objects import Composed, Observed, ObservedConnection, ObservedTable
-from function.plan.types.records import OWNER_TAG, Owner
+from function.plan.types.records import CLUSTER_TAG, OWNER_TAG, Owner
 from function.plan.types.route_sets import RouteSet
 from function.topology.details import NO_DETAILS, Details, Unread
 from function.topology.model import Listing, Search, Vpc
@@ -148,7 +148,6 @@ class Traits(NamedTuple):
     status: type[Status]
     conditions: tuple[ConditionType, ...]
     governs: bool = False  # It reports on a VPC's other XRs, and must keep up with them.
-    retains: bool = True  # Its deletionProtection also has its objects leave AWS as it is.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,7 +165,18 @@ class Call:
     orphan: bool = False  # Deleting the objects must leave AWS as it is.
     declared_orphan: bool = False  # So must an edit that removes one: deletionPolicy says so.
     protected: bool = False
+    claim_deleted: bool = False
     retry: str = ""
+    cluster: str | None = None  # Its ID. With none, nothing is judged by it.
+
+    def is_foreign(self, cluster: str | None) -> bool:
+        """Tell whether an ID that something carries is another cluster's."""
+        ours = (None, self.cluster, *self.settings.previous_cluster_ids)
+        return self.cluster is not None and cluster not in ours
+
+    def cluster_of(self, carried: str | None) -> str | None:
+        """Return the ID that something is to carry from now on."""
+        return carried if self.cluster is None or self.is_foreign(carried) else self.cluster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,7 +228,9 @@ class VpcView:
         return tag is not None and tag in (self.tag, self.former and self.former.tag(operator))
 
     def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
-        """Return whose a resource is, if this operator tagged it."""
+        """Return whose a resource is, if this cluster tagged it."""
+        if self.call.is_foreign(tags.get(CLUSTER_TAG)):
+            return None
         return Owner.from_tag(tags.get(OWNER_TAG), self.call.settings.operator_name)
 
     @property

@@ -14,8 +14,11 @@ CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC, or of a VPC and a scope.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
 ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.
 ROUTE_SET_KIND = f"{KEY_PREFIX}route-set-kind"
+PERMIT = f"{KEY_PREFIX}permit"  # It says that Crossplane may read the next.
+KUBE_SYSTEM = f"{KEY_PREFIX}kube-system"
 PEERINGS = f"{KEY_PREFIX}peerings/"  # Of a kind and a VPC.
 MESH = f"{KEY_PREFIX}mesh/"  # Of a name.
+CLAIM = f"{KEY_PREFIX}claim/"  # Of a kind, a name and an API version.
 NAMED_TABLE = f"{KEY_PREFIX}name/"
 REFERENCE = f"{KEY_PREFIX}reference/"  # Of a kind and a name.
 

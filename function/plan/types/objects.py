@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from function.api.common import DeletionPolicy
 from function.api.objects import Object
 from function.plan.types import records
 from function.plan.types.records import (
@@ -40,6 +41,7 @@ class Observed:
     retain: bool = False
     read_only: bool = False
     account: str | None = None
+    cluster: str | None = None  # The one that its resource belongs to.
     error: str | None = None
     tags: Tags = ()
     reliance: Reliance = field(default_factory=Reliance)
@@ -91,8 +93,8 @@ class ObservedEndpoint(Observed):
 class ObservedPeerSide:
     ready: bool
     message: str
-    orphan: bool = False
-    unsettled: bool = False  # Its deletionPolicy may not have reached its routes yet.
+    policy: DeletionPolicy | None = DeletionPolicy.DELETE  # In force. None: it is changing.
+    deleting: bool = False
     moved: bool = False
     was_ready: bool = False  # Its status says so, though perhaps of an earlier generation.
     spec: Object = field(default_factory=dict)
@@ -113,6 +115,11 @@ class Composed:
     @property
     def connection(self) -> ObservedConnection | None:
         return max(self.connections.values(), key=lambda c: c.record.epoch, default=None)
+
+    @property
+    def peerings(self) -> Mapping[str, Side | ObservedPeerSide]:
+        """The VpcPeerings, by key."""
+        return {records.PEER_SIDE_KEY: self.peer_side} if self.peer_side else self.sides
 
     @functools.cached_property
     def by_key(self) -> Mapping[str, Observed]:

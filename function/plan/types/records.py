@@ -26,12 +26,15 @@ SIDE_KEY = f"{KEY_PREFIX}side-"
 
 OWNER_TAG = f"{PREFIX}owner"
 TABLE_TAG = f"{PREFIX}table"
+CLUSTER_TAG = f"{PREFIX}cluster"
+HERITABLE_TAG = f"{PREFIX}heritable"
 
 SOURCE_LABEL = f"{PREFIX}source-vpc"
 BORROWED_LABEL = f"{PREFIX}borrowed"
 UNKNOWN_PEER = "unknown-peer"  # Stands for the VPC in a label, until AWS has shown which it is.
 
 OWNER = f"{PREFIX}owner"
+CLUSTER = f"{PREFIX}cluster"
 ID = f"{PREFIX}id"
 ID_SINCE = f"{PREFIX}id-since"
 ORPHAN = f"{PREFIX}orphan"
@@ -104,6 +107,10 @@ class Owner:
         """Return the address of its peerSide's peering. The namespace serves if it has none."""
         return {"name": self.object_name(PEER_SIDE_KEY), "namespace": self.namespace or namespace}
 
+    def composes(self, other: "Owner") -> bool:
+        """Tell whether another is the peering of this one's peerSide."""
+        return other == Owner(**self.far_side(other.namespace))
+
     @property
     def is_network(self) -> bool:
         return self.kind == NETWORK
@@ -143,6 +150,10 @@ class ConnectionRecord(Record):
     taken_over: bool = False
     accepts_existing: bool = False  # An Accepter was given the ID of a request that was pending.
     moved_from: str = ""  # The owner that it is taking over from, until that is done.
+    guest: bool = False  # It was given no ID, and found that another peering had the connection.
+    shares: bool = False  # It came to the connection under networks that allow sharing.
+    secured: bool = False  # A guest's connection has no owner that does not know of it.
+    inherited: bool = False
 
     @property
     def former(self) -> Owner | None:
@@ -150,11 +161,28 @@ class ConnectionRecord(Record):
 
     @property
     def accepts(self) -> bool:
-        return self.mode is Mode.ACCEPTED or self.accepts_existing
+        return (self.mode is Mode.ACCEPTED and not self.guest) or self.accepts_existing
 
     @property
     def owns(self) -> bool:
-        return self.mode is Mode.REQUESTED or self.taken_over
+        return self.requests or self.taken_over or self.inherited
+
+    @property
+    def requests(self) -> bool:
+        return self.mode is Mode.REQUESTED and not self.guest
+
+    @property
+    def joined(self) -> bool:
+        """Whether it came to a connection that was there, and has not inherited it."""
+        return (self.guest or self.mode is Mode.EXISTING) and not self.inherited
+
+    @property
+    def borrows(self) -> bool:
+        return self.joined and not self.accepts
+
+    @property
+    def is_heir(self) -> bool:
+        return self.shares and self.borrows and self.mode is not Mode.ACCEPTED
 
     @property
     def ended(self) -> bool:
@@ -167,6 +195,7 @@ class Reliance(Record):
     subnets: tuple[str, ...] = ()
     missing: dict[str, int] = Field(default_factory=dict)  # Since when no read has shown each ID.
     unread_since: int = 0  # What is not read is not missing, so the count stands still meanwhile.
+    heritable: bool = False  # AWS shows the tag that lets its connection's users inherit it.
 
 
 class Handover(enum.StrEnum):
@@ -190,6 +219,8 @@ class RouteRequest(Record):
     changed: int = 0
     tables: tuple[str, ...] = ()  # The tables in which it has looked for routes already there.
     found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
+    # The peer's ranges when it was first routed. Any other may take no traffic from a route.
+    known: tuple[CidrField, ...] | None = None
     handover: Handover = Field(Handover.DUE, alias="writer")
     route_set: str = ""  # The key of its set. It gets one only in a cluster that has that kind.
 

@@ -45,6 +45,9 @@ class Owned(Record):
     routes: tuple[RouteGroup, ...] = ()
     orphaned: tuple[RouteGroup, ...] = ()  # An Orphan set wanted these, so they are not adopted.
     added_at: float = 0  # A read that lags may not show what was added then. It only ever rises.
+    # Deletions that may have been sent, the last at that time. A lagging read must not repeat one.
+    removing: tuple[RouteGroup, ...] = ()
+    removed_at: float = 0
 
 
 class Selection(Record):
@@ -67,6 +70,8 @@ class RouteSet:
     status: RouteSetStatus
     record: Owned
     selection: Selection
+    owner: str = ""  # Its peering.
+    cluster: str | None = None
 
     @classmethod
     def read(cls, obj: Object) -> "RouteSet":
@@ -83,11 +88,16 @@ class RouteSet:
             RouteSetStatus.model_validate(obj.get("status") or {}),
             Owned.model_validate_json(notes.get(records.OWNED_ROUTES, "{}")),
             Selection.model_validate_json(notes.get(records.SELECTION, "{}")),
+            notes.get(records.OWNER, ""),
+            notes.get(records.CLUSTER),
         )
 
     @property
     def key(self) -> tuple[str, str]:
         return self.namespace, self.name
+
+    def has_peering_of(self, other: "RouteSet") -> bool:
+        return bool(self.owner) and (self.namespace, self.owner) == (other.namespace, other.owner)
 
     @property
     def deleting(self) -> bool:
@@ -148,3 +158,7 @@ class RouteSet:
     @functools.cached_property
     def owned(self) -> frozenset[Slot]:
         return slots(self.record.routes)
+
+    @functools.cached_property
+    def removing(self) -> frozenset[Slot]:
+        return slots(self.record.removing)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from function.api import protection
 from function.api.common import DeletionPolicy
 from function.api.fields import Record
 from function.api.objects import Object, timestamp, without_machinery
 from function.api.peering import Role
-from function.api.status import Phase, Reason
+from function.api.status import Phase
 from function.plan.types import records
 from function.topology.model import End, State
 
@@ -30,6 +31,7 @@ class Side:
     status: Object
     current: bool  # Its status is that of its spec.
     deleting: bool
+    policy: DeletionPolicy | None  # In force. None: it is changing.
 
     @classmethod
     def read(cls, obj: Object) -> "Side":
@@ -45,6 +47,7 @@ class Side:
             status,
             status.get("observedGeneration") == metadata.get("generation"),
             "deletionTimestamp" in metadata,
+            protection.policy_in_force(obj),
         )
 
     @property
@@ -58,12 +61,6 @@ class Side:
     @property
     def accepts(self) -> bool:
         return bool(self.spec.get("role") == Role.ACCEPTER)
-
-    def has_policy(self, policy: DeletionPolicy) -> bool:
-        """Tell whether deleting it now would do what a policy says, to its routes too."""
-        reasons = (each.get("reason") for each in self.status.get("conditions", ()))
-        own = self.spec.get("deletionPolicy", DeletionPolicy.DELETE)
-        return own == policy and self.current and Reason.WAITING_FOR_POLICY not in reasons
 
     @property
     def phase(self) -> str:

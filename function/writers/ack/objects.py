@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from function.api.objects import Object, dig
-from function.plan import lifecycle
-from function.plan.types import records
+from function.plan import clusters, lifecycle
+from function.plan.types import needs, records
 from function.plan.types.call import VpcView
 from function.plan.types.objects import Observed
 from function.plan.types.result import Changes
@@ -22,6 +22,7 @@ def manifest(
     kind: str,
     name: str,
     observed: Observed | None,
+    cluster: str | None,
     *,
     retain: bool,
     read_only: bool = False,
@@ -40,6 +41,10 @@ def manifest(
         retain = read_only = True
     else:
         read_only = False
+    if cluster:
+        notes[records.CLUSTER] = cluster
+    if view.call.is_foreign(cluster):
+        retain = read_only = True
     # Both are always set, because ACK's defaults and a namespace's annotations could differ.
     notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
     notes[ack.READ_ONLY] = "true" if read_only else "false"
@@ -60,8 +65,9 @@ def owned(
     view: VpcView, kind: str, key: str, name: str, observed: Observed | None, tagged: str | None
 ) -> Manifest | Changes:
     """Return the object of an owned table or endpoint, or what replaces one that is of no use."""
+    cluster = clusters.of(view, observed.known_id if observed else tagged, observed)
     if observed is None:
-        return manifest(view, kind, name, None, retain=view.call.orphan, adopt=tagged)
+        return manifest(view, kind, name, None, cluster, retain=view.call.orphan, adopt=tagged)
     if observed.deleting:
         return Changes()
     # ACK stopped between making the resource and recording its ID.
@@ -70,10 +76,12 @@ def owned(
     )
     stuck = lifecycle.is_stuck(view, observed)
     if view.live and (forgotten or stuck or lifecycle.has_vanished(view, observed)):
-        return lifecycle.let_go(key, observed, retain=True)
+        return lifecycle.let_go(view.call, key, observed, retain=True)
     if stuck:
         return Changes()
-    return manifest(view, kind, name, observed, retain=view.call.orphan, adopt=observed.adopting)
+    return manifest(
+        view, kind, name, observed, cluster, retain=view.call.orphan, adopt=observed.adopting
+    )
 
 
 def lacks(tags: Mapping[str, str], wanted: Iterable[tuple[str, str]]) -> bool:
@@ -93,8 +101,16 @@ def waking_tags(
     """
     forward = tuple(sorted(tags.items()))
     flip = observed is not None and observed.tags == forward[::-1]
-    if drifted and view.live and observed and observed.id and not observed.error:
-        flip = view.now // (2 * view.call.settings.poll_interval) % 2 == 1
+    if (
+        drifted
+        and view.live
+        and observed
+        and observed.id
+        and not (observed.error or observed.read_only)
+    ):
+        turn = view.now // (2 * view.call.settings.poll_interval) % 2 == 1
+        # Drift that has only just shown does not wait for its turn.
+        flip = not flip if needs.is_settled(view.call) else turn
     return tag_list(forward[::-1] if flip else forward)
 
 

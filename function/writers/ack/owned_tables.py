@@ -24,7 +24,7 @@ def write(view: VpcView, intent: TableIntent) -> Written:
         given = TableRoutes(routes.mirror(table) if table else observed.routes if observed else ())
     elif observed and observed.id:
         given = written.tables[intent.name] = _routes(intent, table, observed)
-        drifted = table is not None and _has_drifted(observed, table)
+        drifted = table is not None and _has_drifted(view, observed, table)
     tags = objects.waking_tags(view, intent.tags, observed, drifted=drifted)
     obj["spec"] = routes.table_spec(view.vpc.id, given.routes, tags, objects.is_adopting(obj))
     if given.retargets:
@@ -32,11 +32,11 @@ def write(view: VpcView, intent: TableIntent) -> Written:
     return written
 
 
-def _has_drifted(observed: ObservedTable, table: Table) -> bool:
-    lost = set(observed.routes) - set(routes.mirror(table))
+def _has_drifted(view: VpcView, observed: ObservedTable, table: Table) -> bool:
     # ACK ignores a route to an AWS-owned prefix list, so waking it for one would never end.
-    once_there = {seen.route for seen in observed.status_routes}
-    wakes = any(route in once_there or not isinstance(route.destination, str) for route in lost)
+    ignored = {id_ for id_, each in view.vpc.prefix_lists.items() if each.aws_owned}
+    lost = set(observed.routes) - set(routes.mirror(table))
+    wakes = any(route.destination not in ignored for route in lost)
     return wakes or objects.lacks(table.tags, observed.tags)
 
 

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from function.api.common import DeletionPolicy
+from function.api import protection
 from function.api.objects import Object, dig, timestamp, without_machinery
-from function.api.status import Phase, Reason
+from function.api.status import Phase
 from function.api.words import steady_error
 from function.plan.types import records
 from function.plan.types.objects import (
@@ -76,6 +76,7 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
         "adopted": adopted,
         "retain": notes.get(ack.DELETION_POLICY) == "retain",
         "read_only": notes.get(ack.READ_ONLY) == "true",
+        "cluster": notes.get(records.CLUSTER),
         "account": resource.get("ownerAccountID"),
         "error": _error(obj),
         "tags": tuple((t["key"], t.get("value", "")) for t in dig(obj, "spec", "tags") or ()),
@@ -170,15 +171,14 @@ def endpoint(obj: Object) -> ObservedEndpoint:
 def peer_side(obj: Object) -> ObservedPeerSide:
     current = dig(obj, "status", "observedGeneration") == dig(obj, "metadata", "generation")
     phase = dig(obj, "status", "phase") if current else None
-    reasons = [each.get("reason") for each in dig(obj, "status", "conditions") or ()]
     # A deletion raises the generation too. To hold the object then could bring it back.
     deleting = dig(obj, "metadata", "deletionTimestamp")
     return ObservedPeerSide(
         ready=phase == Phase.READY,
         moved=phase == Phase.MOVED,
-        unsettled=not deleting and (not current or Reason.WAITING_FOR_POLICY in reasons),
         message=dig(obj, "status", "message") or "it has no status yet",
-        orphan=dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN,
+        policy=protection.policy_in_force(obj),
+        deleting=bool(deleting),
         was_ready=not deleting and dig(obj, "status", "phase") == Phase.READY,
         spec=without_machinery(obj.get("spec") or {}),
     )

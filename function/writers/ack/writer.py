@@ -38,6 +38,7 @@ def _connection(view: VpcView, intent: ConnectionIntent) -> Changes:
         ack.CONNECTION,
         name,
         observed,
+        intent.cluster,
         retain=intent.retain,
         read_only=read_only,
         adopt=intent.id,

@@ -17,7 +17,7 @@ _PASSING = (Reason.WAITING_FOR_ROUTES, Reason.ROUTED, Reason.SUSPENDED)
 
 def write(view: VpcView, intent: SetIntent) -> Written:
     own = view.call.composed.route_sets.get(intent.request.route_set)
-    if own and (own.deleting or not view.live):
+    if own and not view.live:
         return Written()
     if own is None and not intent.account:
         return Written()
@@ -37,8 +37,8 @@ def write(view: VpcView, intent: SetIntent) -> Written:
     for since in unmatched.values():
         written.changes.wake_in(since + LINGER - view.now)
 
-    untaken = wanted - owned - own.orphaned if own and intent.takes_over else ()
-    written.busy = {table for table, _ in (*(owned - wanted), *untaken)}
+    if not (own and view.call.is_foreign(own.cluster)):
+        written.busy = {table for table, _ in owned - wanted}
     for found in own.status.conditions if own and own.is_seen else ():
         if found.reason not in _PASSING:
             written.trouble = Condition(False, found.reason, found.message)
@@ -147,6 +147,9 @@ def _object(
         records.OWNER: str(call.owner),
         records.SELECTION: memory.model_dump_json(exclude_defaults=True),
     }
+    carried = intent.cluster if call.is_foreign(intent.cluster) else own.cluster if own else None
+    if cluster := call.cluster_of(carried):
+        notes[records.CLUSTER] = cluster
     metadata = {"name": call.owner.object_name(key), "namespace": call.namespace}
     obj = {
         "apiVersion": api.API_VERSION,

@@ -244,8 +244,9 @@ spec:
                 description: 'What removing a pair, or deleting the mesh, does to the connections and
                   routes. Delete removes them from AWS, and Orphan leaves them. Default: Delete.'
               deletionProtection:
-                description: 'If true, the API server refuses to delete the mesh. An edit can still remove
-                  pairs. Default: false.'
+                description: 'If true, the API server refuses to delete the mesh. If a member''s namespace
+                  is deleted, its connections and routes stay in AWS. An edit can still remove pairs.
+                  Default: false.'
                 type: boolean
             required:
             - topology
@@ -359,6 +360,11 @@ spec:
                 items:
                   type: string
                 type: array
+              retained:
+                type: boolean
+                description: True once the spec's Orphan, deletionProtection or movedTo has reached all
+                  its objects, so that deleting them would change nothing in AWS. False while setting
+                  or lifting one is under way. Otherwise absent.
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 type: integer

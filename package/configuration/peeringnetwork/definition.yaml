@@ -530,8 +530,9 @@ spec:
                 type: array
               retained:
                 type: boolean
-                description: True while deletionProtection is in force on the objects made for this network,
-                  so that deleting them would change nothing in AWS.
+                description: True once the spec's Orphan, deletionProtection or movedTo has reached all
+                  its objects, so that deleting them would change nothing in AWS. False while setting
+                  or lifting one is under way. Otherwise absent.
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 type: integer

@@ -710,7 +710,7 @@ spec:
                 type: array
               skippedCIDRs:
                 description: The peer VPC's ranges that are not routed, because the PeeringNetwork does
-                  not allow them.
+                  not allow them, or because they are new and could take traffic from another route.
                 items:
                   type: string
                 type: array
@@ -780,8 +780,9 @@ spec:
                 type: array
               retained:
                 type: boolean
-                description: True while deletionProtection is in force on the objects made for this peering,
-                  so that deleting them would change nothing in AWS.
+                description: True once the spec's Orphan, deletionProtection or movedTo has reached all
+                  its objects, so that deleting them would change nothing in AWS. False while setting
+                  or lifting one is under way. Otherwise absent.
               observedGeneration:
                 description: The metadata.generation that this status describes.
                 type: integer

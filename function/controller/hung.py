@@ -1,0 +1,62 @@
+"""Let go of the function's ACK objects whose resource has ended or is gone.
+
+ACK takes no error of EC2's to mean "gone", so it would try to delete such a resource for ever. The
+function cannot tell it to stop, since Crossplane runs none for an XR that is deleted.
+"""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from crossplane.function import logging
+
+from function.api.objects import Object
+from function.aws.clients import ReadError
+from function.controller import cluster
+from function.controller.cluster import ClusterError
+from function.controller.ec2 import Ec2
+from function.plan.types.call import GRACE, SLOW
+from function.plan.types.objects import Observed
+from function.writers import ack
+from function.writers.ack import read
+
+KINDS = (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
+POLLS = SLOW  # How many of the controller's poll intervals pass between two sweeps.
+
+
+class Objects(Protocol):
+    """Calls to an API server, which raise ClusterError."""
+
+    def deleting(self, kind: str) -> Iterable[Object]:
+        """Return the function's objects of one of ACK's kinds that are being deleted."""
+
+    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
+        """Set an ACK object's finalizers, unless it has changed since it was read."""
+
+
+def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
+    """Remove ACK's finalizer wherever it has nothing left to delete. This only reads AWS."""
+    for kind in KINDS:
+        # An annotation would not wake ACK, which waits up to 1,000 s between its tries.
+        finalizer = f"finalizers.{ack.GROUP}/{kind}"
+        for obj in objects.deleting(kind):
+            metadata = obj["metadata"]
+            finalizers, name = metadata.get("finalizers") or [], metadata["name"]
+            log = logging.get_logger().bind(object=f"{kind} {metadata['namespace']}/{name}")
+            try:
+                if finalizer in finalizers and _is_over(read.observed(obj, kind), ec2, now):
+                    objects.set_finalizers(obj, [each for each in finalizers if each != finalizer])
+                    log.info("let the object go, since its resource has ended or is gone")
+            except ClusterError as error:
+                cluster.complain(error)
+            except (ReadError, *read.UNREADABLE) as error:
+                log.warning(f"cannot tell whether its resource has ended: {error}")
+
+
+def _is_over(obj: Observed, ec2: Ec2, now: float) -> bool:
+    # In any account but the one that ACK recorded, a live resource is "not found" too.
+    if obj.retain or not (obj.id and obj.account and obj.region):
+        return False
+    place = ec2.place(obj.account, obj.region)
+    # So is a new one, for a moment.
+    settled = now >= (obj.id_since or obj.created) + GRACE
+    return ec2.has_ended(place, obj.id) or (settled and ec2.is_gone(place, obj.id))

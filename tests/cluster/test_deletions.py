@@ -1,0 +1,127 @@
+"""No deletion outruns Orphan, and one that was accepted ends by itself."""
+
+import itertools
+
+import pytest
+
+from function import api
+from function.api import protection
+from function.sandbox.kube import Forbidden, Ref
+from tests.cluster import aws
+from tests.cluster.stage import PEER, eventually
+from tests.cluster.test_safe_changes import EVERYTHING, changes
+
+
+def make(stage, kind):
+    if kind == api.NETWORK:
+        return stage.network(gatewayEndpoints=[{"service": "s3"}])
+    far = stage.add_vpc(PEER)
+    if kind != api.MESH:
+        return stage.peering(kind=kind, peerVpcId=far, **EVERYTHING).until_ready()
+    place = {"region": aws.REGION, "namespace": stage.namespace}
+    members = [{"name": vpc, "vpcId": vpc} | place for vpc in (stage.vpc, far)]
+    spec = {"topology": "FullMesh", "members": members}
+    return stage.create(kind, stage.namespace, spec).until_ready()
+
+
+def assert_goes_and_leaves_aws(stage, xr):
+    eventually(lambda: stage.try_to_delete(xr.ref), "the deletion to be allowed")
+    eventually(lambda: not (xr.object or stage.ack_objects() or stage.sets()), "all of it to go")
+    assert [w for w in changes(stage) if w.startswith("Delete")] == []
+
+
+@pytest.mark.parametrize("kind", [api.PEERING, api.CLAIM, api.NETWORK, api.MESH])
+def test_orphan_cannot_be_outrun_at_once_or_while_paused(stage, kind):
+    xr = make(stage, kind)
+    xr.pause(True)
+    xr.until("Synced", "ReconcilePaused")
+    xr.edit(deletionPolicy="Orphan")
+    with pytest.raises(Forbidden, match="has not reached all its objects"):
+        stage.kube.delete(xr.ref)
+    xr.pause(False)
+    assert_goes_and_leaves_aws(stage, xr)
+
+
+def test_an_earlier_orphans_status_allows_nothing_while_the_function_is_down(cluster, function):
+    peering = make(cluster, api.PEERING).edit(deletionPolicy="Orphan")
+    eventually(lambda: peering.status.get("retained"), "Orphan to reach its objects")
+    function.kill()
+    peering.edit(deletionPolicy="Delete").until("Synced", "ReconcileError")
+    with pytest.raises(Forbidden, match="so they would stay in AWS"):
+        cluster.kube.delete(peering.ref)
+    with pytest.raises(Forbidden, match="asks to leave AWS as it is"):
+        cluster.kube.delete(peering.edit(deletionPolicy="Orphan").ref)
+    function.start()
+    assert_goes_and_leaves_aws(cluster, peering)
+
+
+def test_a_deletion_ends_though_the_connection_ended_just_before_it(cluster, function):
+    peering = cluster.peering(**cluster.peer()).pending()
+    eventually(lambda: "delete" in _policies(cluster), "the peering to own its connection")
+    # Otherwise the function might see the rejection first, and tell ACK.
+    function.kill()
+    cluster.cloud.reject(peering.id)
+    peering.delete()
+    cluster.until_no_objects()
+    assert cluster.writes("writer") == []
+
+
+def _policies(stage):
+    notes = (obj["metadata"]["annotations"] for obj in stage.ack_objects())
+    return [each["services.k8s.aws/deletion-policy"] for each in notes]
+
+
+ASKS = [
+    {},
+    {"deletionPolicy": "Orphan"},
+    {"deletionProtection": True},
+    {"movedTo": {"name": "new"}},
+]
+OTHER = {"apiVersion": "example.org/v1", "kind": "Other", "name": "other"}
+SHAPES = [
+    (api.PEERING, {}),
+    (api.PEERING, {"crossplane": {"resourceRefs": [OTHER]}}),
+    (api.CLAIM, {}),
+    (api.CLAIM, {"resourceRef": OTHER}),
+    (api.CLAIMED, {"resourceRefs": [OTHER]}),
+    (api.CLAIMED, {"resourceRefs": [OTHER], "claimRef": OTHER | {"namespace": "other"}}),
+]
+
+
+def _statuses():
+    for retained, seen, reason in itertools.product(
+        (None, False, True), (0, 1), ("Admitted", "ClaimDeleted")
+    ):
+        common = {"status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"}
+        conditions = [
+            common | {"type": "Synced", "reason": "ReconcileSuccess", "observedGeneration": seen},
+            common | {"type": "Admitted", "reason": reason},
+        ]
+        yield {"retained": retained, "observedGeneration": seen, "conditions": conditions}
+
+
+def test_the_policy_and_the_sandboxs_objection_agree(cluster, crossplane):
+    crossplane.kill()
+    kube, answers = cluster.kube, set()
+    owner = cluster.peering("owner", **cluster.peer()).object
+    owned = [{"uid": owner["metadata"]["uid"], "name": "owner"}]
+    owned[0] |= {"apiVersion": api.API_VERSION, "kind": api.PEERING}
+    shapes = [*((*shape, []) for shape in SHAPES), (*SHAPES[1], owned)]
+    for (kind, refs, owners), asks in itertools.product(shapes, ASKS):
+        ref = Ref(api.API_VERSION, kind, "" if kind == api.CLAIMED else cluster.namespace, "x")
+        obj = ref.stub() | {"spec": {"peerVpcId": cluster.vpc} | refs | asks}
+        obj["metadata"] |= {"ownerReferences": owners}
+        kube.create(obj)
+        for status in _statuses():
+            stored = kube.patch_status(ref, {"status": status})
+            expected = protection.objection(stored, namespace_ends=False)
+            try:
+                kube.delete(ref, dry_run=True)
+                refusal = None
+            except Forbidden as error:
+                refusal = str(error).partition("denied request: ")[2]
+            assert refusal == expected, stored
+            answers.add(refusal and refusal.partition(": ")[2][:12])
+        kube.patch(ref, {"spec": dict.fromkeys((*refs, *asks))})
+        kube.delete(ref)
+    assert len(answers) == 4

@@ -1,0 +1,91 @@
+"""A tenant whose role has wildcards, and a claim that kubectl applies client-side."""
+
+import json
+import subprocess
+
+import pytest
+
+from function import api
+from function.plan.types import records
+from function.sandbox.kube import Forbidden, Ref
+from tests.cluster.control_plane import COLLECTOR
+from tests.cluster.stage import SECOND, eventually
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+def with_wildcards(stage, user):
+    """Return the client of a user who may do anything in the stage's namespace."""
+    head = {"apiVersion": f"{RBAC}/v1", "metadata": {"name": user, "namespace": stage.namespace}}
+    rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
+    stage.kube.apply(head | {"kind": "Role", "rules": rules})
+    binding = {
+        "roleRef": {"apiGroup": RBAC, "kind": "Role", "name": user},
+        "subjects": [{"apiGroup": RBAC, "kind": "User", "name": user}],
+    }
+    stage.kube.apply(head | {"kind": "RoleBinding"} | binding)
+    client, path = stage.plane.client(user), f"/api/v1/namespaces/{stage.namespace}/configmaps"
+    eventually(lambda: client.send("GET", path).ok, "the grant")
+    return client
+
+
+def copy_of(obj):
+    metadata = {key: obj["metadata"][key] for key in ("namespace", "labels", "annotations")}
+    return obj | {"metadata": metadata | {"name": "copy"}, "status": None}
+
+
+def noting(key, value):
+    return {"metadata": {"annotations": {key: value}}}
+
+
+def test_a_tenant_with_wildcards_writes_nothing_that_is_believed(stage):
+    peering, tenant = stage.live(), with_wildcards(stage, "wildcard")
+    (own,), (connection,) = stage.sets(), stage.ack_objects()
+    routes, held = Ref.of(own), Ref.of(connection)
+    wide = [{"destinations": [SECOND], "routeTableIds": [stage.main]}]
+    attempts = [
+        (tenant.create, copy_of(own)),
+        (tenant.patch, routes, {"spec": {"routes": wide}}),
+        (tenant.patch, routes, noting(records.OWNED_ROUTES, "{}")),
+        (tenant.patch, routes, {"metadata": {"finalizers": None}}),
+        (tenant.patch_status, routes, {"status": {"observedGeneration": 9}}),
+        (tenant.patch_status, peering.ref, {"status": {"retained": True}}),
+        (tenant.create, copy_of(connection)),
+        (tenant.patch, held, noting(records.ROUTE_REQUEST, "{}")),
+        (tenant.patch, held, noting("services.k8s.aws/deletion-policy", None)),
+        (tenant.patch, held, {"metadata": {"labels": {records.SOURCE_LABEL: None}}}),
+    ]
+    for write, *args in attempts:
+        with pytest.raises(Forbidden, match="only Crossplane, the route controller and the group"):
+            write(*args)
+
+    tenant.patch(held, noting("example.org/note", "mine"))
+    tenant.patch(peering.ref, {"spec": {"tags": {"team": "a"}}})
+    stage.delete_by("namespace", peering)
+    eventually(lambda: not stage.kube.get(Ref("v1", "Namespace", "", stage.namespace)), "its end")
+    assert stage.routes() == {stage.main: {}}
+
+
+def test_the_group_of_admins_restores_a_set_and_the_garbage_collector_edits_one(stage):
+    stage.live()
+    restored = Ref.of(with_wildcards(stage, "restorer").create(copy_of(*stage.sets())))
+    # With the role that Kubernetes gives it, as when it takes its finalizer off.
+    stage.plane.client(COLLECTOR).patch(restored, noting("example.org/note", "collected"))
+    assert stage.kube.get(restored)["metadata"]["annotations"]["example.org/note"] == "collected"
+
+
+def test_a_claim_with_an_empty_selector_that_is_applied_client_side_is_refused(stage):
+    config = stage.plane.kubeconfig("wildcard")
+    with_wildcards(stage, "wildcard")
+    public = stage.cloud.add_table(stage.vpc)
+    claim = stage.live(kind=api.CLAIM, routeTableSelector={"ids": [stage.main]})
+    edited = claim.document | {
+        "spec": claim.document["spec"] | {"routeTableSelector": {"ids": None}}
+    }
+    command = ["kubectl", f"--kubeconfig={config}", f"--cache-dir={config.parent / 'cache'}"]
+    for document in (claim.document, edited):
+        text = json.dumps(document).encode()
+        subprocess.run([*command, "apply", "-f", "-"], input=text, check=True, capture_output=True)
+
+    assert "spec.routeTableSelector.ids: is empty" in claim.refused("InvalidSpec")
+    assert stage.cloud.routes(public) == {}
