@@ -172,14 +172,14 @@ def test_a_flow_cannot_probe_a_vpc_that_is_not_the_peer(world):
     assert set(shop.verdicts().values()) == {"Unknown"}
     *_, real, unreal = shop.peering.status["flows"]
     assert real["message"] == unreal["message"], "a tenant could tell which groups exist"
-    assert shop.peering.until_ready()
+    assert not shop.peering.ready
 
 
 def test_a_peer_that_cannot_be_read_is_unknown_and_holds_up_nothing(world):
     shop = Shop(world, DB, readable=False)
 
     assert "reader role" in shop.peering.until("Reachable", "Unknown")
-    assert shop.peering.until_ready()
+    assert "the peer's half is not checked" in shop.peering.until_ready(30).status["message"]
     assert gauge(shop.peering, "Unknown") == 1
 
 
@@ -191,13 +191,13 @@ def test_what_blocks_on_this_side_is_found_even_if_the_peer_cannot_be_read(world
     assert acl in shop.peering.until("Reachable", "Blocked")
 
 
-def test_an_install_with_the_older_policy_becomes_ready_with_dns_and_says_unknown(world):
+def test_an_install_with_the_older_policy_says_which_read_it_lacks_and_sets_dns(world):
     for action in NEW_READS:
         world.cloud.fail(action, "UnauthorizedOperation", party="function")
     shop = Shop(world, DB, DB | {"name": "named", "to": "db.orders.internal"})
 
     assert "UnauthorizedOperation" in shop.peering.until("Reachable", "Unknown")
-    assert shop.peering.until_ready()
+    assert (shop.peering.ready, shop.peering.phase) == (False, "Blocked")
     assert shop.verdicts() == {"db": "Unknown", "named": "Unknown"}
     world.run(60)
     assert world.cloud.dns_options(shop.peering.id) == (True, False)
@@ -228,18 +228,19 @@ def test_a_brief_bad_read_does_not_change_ready(world, action, blocked, fault):
     after = shop.history(4 * POLL)
 
     assert bad.hits
-    assert {ready for ready, _ in during | after} == {not blocked}
-    assert shop.peering.reason("Reachable") == ("Blocked" if blocked else "Reachable")
+    assert during | after == {(not blocked, "Blocked" if blocked else "Reachable")}
 
 
-def test_a_return_route_that_is_really_gone_blocks_after_the_grace(world):
+@pytest.mark.parametrize("default_route", [None, "nat"])
+def test_a_return_route_that_is_gone_blocks_at_the_next_poll(world, default_route):
     shop = reachable(world)
-    world.cloud.delete_route(world.cloud.main_table(shop.vpc), "10.0.0.0/16")
+    table = world.cloud.main_table(shop.vpc)
+    if default_route:
+        world.cloud.add_route(table, "0.0.0.0/0", world.cloud.add_target(shop.vpc, default_route))
+    world.cloud.delete_route(table, "10.0.0.0/16")
 
-    shop.peering.until("Reachable", "StaleRead", timeout=POLL + 15)
-    assert shop.verdicts() == {"db": "Unknown"}
-    assert shop.history(GRACE - 20) == {(True, "StaleRead")}
-    shop.peering.until("Reachable", "Blocked", timeout=40)
+    assert table in shop.peering.until("Reachable", "Blocked", timeout=POLL + 15)
+    assert not shop.peering.ready
     shop.cure("create-route")
     shop.peering.until_ready(timeout=30)
 
@@ -251,6 +252,7 @@ def test_a_blocked_flow_that_can_no_longer_be_read_becomes_unknown(world):
     world.cloud.fail("DescribeSecurityGroups", "UnauthorizedOperation", party="function")
 
     shop.peering.until("Reachable", "Unknown", timeout=GRACE + POLL)
+    assert not shop.peering.ready
 
 
 def test_the_condition_comes_with_the_first_flow_and_blocks_nothing_after_the_last(world):

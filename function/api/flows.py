@@ -138,6 +138,11 @@ class Flow(Model):
         description="Where the traffic starts, in the source VPC. Default: the subnets whose route"
         " tables this peering routes.",
     )
+    allow_unknown: bool = Field(
+        False,
+        description="If true, the peering can be Ready while this flow's verdict is Unknown. A flow"
+        " that is Blocked or Partial still holds up Ready.",
+    )
 
     @model_validator(mode="after")
     def _has_port(self) -> Self:

@@ -149,6 +149,7 @@ class Reason(enum.StrEnum):
     BLOCKED = "Blocked"
     PARTIAL = "Partial"
     UNKNOWN = "Unknown"
+    WAITING_FOR_VERDICT = "WaitingForVerdict"
     NO_FLOWS = "NoFlows"
 
     # A PeeringRouteSet's Ready, which also has reasons from above.

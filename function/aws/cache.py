@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 MAX_ENTRIES = 512
 _IDLE_SECONDS = 900
+_LATE_SECONDS = 120
 _READS_PER_LANE = 4
 
 
@@ -95,22 +96,25 @@ class Cache:
         patience: float,
         deadline: float = math.inf,
     ) -> T | None:
-        """Return a read's answer; or, once it has taken too long, the last one, if there is any.
+        """Return a read's answer; or, once it has taken too long, the last one, if that is recent.
 
-        The read goes on, so only the callers of its first seconds wait for a slow one.
+        The read goes on, so only the callers of its first seconds wait for a slow one. One that
+        fails raises its ReadError.
         """
         slot = self._slots.get((lane, key))
         if slot and (answer := self._hit(slot, new)):
+            if answer.error:
+                raise ReadError(str(answer.error), answer.error.code)
             return cast("T | None", answer.value)
         began = slot.took_off if slot and slot.flight else asyncio.get_running_loop().time()
         try:
             async with asyncio.timeout_at(min(began + patience, deadline)):
                 return await self.get(lane, key, read, new)
-        except ReadError:
-            return None
         except TimeoutError:
             last = slot.last if slot else None
-            value: T | None = last.value if last else None
+            # Reads that keep hanging must not keep an old answer alive.
+            recent = last and self._clock() - last.began < new.max_age + _LATE_SECONDS
+            value: T | None = last.value if last and recent else None
             return value
 
     def _hit(self, slot: _Slot, new: Freshness) -> _Read | None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from function.api.settings import AwsMode, Settings
 from function.aws.associations import Associations
 from function.aws.cache import Cache, Freshness
-from function.aws.clients import STALE, Clients, Place, ReadError, partition
+from function.aws.clients import NOT_SAVED, STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
 from function.aws.far_side import FarSide
 from function.aws.reader import Reader
@@ -24,7 +24,8 @@ PEER_DEADLINE = 3.0  # What is read of a peer only adds to the picture, so it is
 
 _ERROR_SECONDS = 2.0
 _PEER_ERROR_SECONDS = 20.0  # Well within the time for which a flow's verdict outlasts a bad read.
-_PEER_DENIAL_SECONDS = 120.0  # Most peers are strangers, whose role can never be assumed.
+# Most peers are strangers, whose role can never be assumed. One denial must not fill the grace.
+_PEER_DENIAL_SECONDS = 115.0
 _MAX_ATTRIBUTES = 8192
 
 
@@ -104,6 +105,8 @@ class Checker:
         if vpc is None:
             return Snapshot()
 
+        denied: set[End] = set()
+
         async def optional(
             end: End, key: Hashable, read: Callable[[Place], T], age: float = 0, ec2: bool = True
         ) -> T | None:
@@ -113,12 +116,17 @@ class Checker:
             try:
                 there = self._place(end, settings)
             except ReadError:
+                denied.add(end)
                 return None
             work = functools.partial(read, there)
             cache = self._attributes if key == (Part.DNS_OFF, end.vpc) else self._cache
             # A cluster may have a way to EC2 and none to Route 53 or RDS, whose reads then hang.
             lane = there if ec2 else (there, "names")
-            return await cache.get_soon(lane, key, work, new, self._peer_deadline, deadline)
+            try:
+                return await cache.get_soon(lane, key, work, new, self._peer_deadline, deadline)
+            except ReadError as error:
+                denied.update([end] if error.is_denial or error.code == NOT_SAVED else [])
+                return None
 
         peer_cidrs = None
         if query.peer and len(set(partitions.values())) == 1:
@@ -129,7 +137,8 @@ class Checker:
                 ranges = functools.partial(self._reader.vpc_cidrs, vpc=end.vpc)
                 peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
-        return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions)
+        refused = any(end.vpc not in ("", vpc.id) for end in denied)
+        return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions, peer_denied=refused)
 
     async def _placed(self, place: Place, vpc: Vpc, new: Freshness) -> Vpc:
         """Return the VPC, once a second read has been asked which subnets use the main table."""

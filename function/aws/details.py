@@ -40,14 +40,14 @@ class DetailsReader:
         try:
             of: Callable[[Vpc], object] = getattr(self, f"_{part}")(place, vpcs)
         except ReadError as error:
-            return {vpc.id: Unread(str(error)) for vpc in vpcs}
+            return {vpc.id: Unread(str(error), error.code) for vpc in vpcs}
         found: dict[str, Any] = {}
         failure = None
         for vpc in vpcs:
             try:
                 found[vpc.id] = failure or of(vpc)
             except ReadError as error:
-                found[vpc.id] = Unread(str(error))
+                found[vpc.id] = Unread(str(error), error.code)
                 # What IAM denies for one VPC, it will deny for the next thousand.
                 failure = found[vpc.id] if error.is_denial else None
         return found
@@ -72,7 +72,7 @@ class DetailsReader:
     def _groups(self, place: Place, vpcs: Sequence[Vpc]) -> Callable[[Vpc], object]:
         found = self._by_vpc(place, "DescribeSecurityGroups", vpcs)
         named = {id_ for items in found.values() for each in items for id_ in parse.lists_of(each)}
-        lists = self._lists.get(place, named)
+        lists = self._lists.current(place, named)
         return lambda vpc: dict(
             parse.group(item, lists) for item in _some(found[vpc.id], "security group", vpc)
         )

@@ -11,7 +11,17 @@ from function.aws.details import FILTERS, NOT_EC2, TO_ANSWER, TO_ASK, DetailsRea
 from function.aws.reader import Reader
 from function.topology import names
 from function.topology.details import Details, Records, Unread, Zone
-from function.topology.model import End, Query, Side, Snapshot, State, Subnet, Topology, Vpc
+from function.topology.model import (
+    End,
+    PrefixList,
+    Query,
+    Side,
+    Snapshot,
+    State,
+    Subnet,
+    Topology,
+    Vpc,
+)
 
 T = TypeVar("T")
 
@@ -43,27 +53,34 @@ class FarSide:
         if far is None:
             return Snapshot(vpc)
         peer = None
-        if active or query.flows:
+        if active or query.flows or query.dns:
             vpc, peer = await self._with_peer(vpc, far)
-        # A peer whose tables cannot be read is a stranger's, as a rule, and is asked nothing more.
-        there = peer or (None if active or query.flows else Vpc(far.end.vpc))
         end = far.end
         details = {
             vpc.id: await self._parts(
                 query.source, vpc, self._wanted(FILTERS, (*TO_ANSWER, *TO_ASK))
             ),
+            # A peer whose tables cannot be read is a stranger's, as a rule, and is asked no more.
             end.vpc: await self._parts(
-                end, there, self._wanted((*FILTERS, Part.INTERFACES), TO_ANSWER)
+                end, peer, self._wanted((*FILTERS, Part.INTERFACES), TO_ANSWER)
             )
-            if there
+            if peer
             else Details.unread(
                 f"cannot read {end.vpc} of account {end.account} in {end.region}; the function"
                 " needs its reader role there"
             ),
         }
-        return Snapshot(
-            vpc, peer=peer, details=details, records=await self._records(vpc, peer, details)
-        )
+        ends = ((query.source, vpc), (end, peer)) if query.flows else ()
+        lists = {one.id: await self._lists(at, one) for at, one in ends if one}
+        records = await self._records(vpc, peer, details)
+        return Snapshot(vpc, peer=peer, details=details, records=records, lists=lists)
+
+    async def _lists(self, end: End, vpc: Vpc) -> dict[str, PrefixList]:
+        ids = frozenset(id_ for id_, each in vpc.prefix_lists.items() if not each.aws_owned)
+        if not ids:
+            return {}
+        lists = await self._optional(end, ids, lambda p: self._reader.lists.current(p, set(ids)))
+        return lists or dict.fromkeys(ids, PrefixList(4, 1, (), error=_LATE.why))
 
     def _wanted(self, for_flows: Sequence[Part], for_names: Sequence[Part]) -> Sequence[Part]:
         query = self._query

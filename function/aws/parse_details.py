@@ -73,6 +73,7 @@ def _permission(item: Item, lists: Mapping[str, PrefixList]) -> Permission:
         any(each.aws_owned for each in named),
         next((Unread(each.error) for each in named if each.error), None),
         None if bounds[0] is None or bounds[1] is None else (bounds[0], bounds[1]),
+        tuple((each.edition, len(each.cidrs)) for each in named if each.edition),
     )
 
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-from cachetools import TLRUCache
+from cachetools import TLRUCache, TTLCache
 
 from function.aws.clients import Clients, Place, ReadError, find
 from function.topology.model import PrefixList
@@ -15,6 +15,7 @@ Item = Mapping[str, Any]
 
 _CUSTOMER_SECONDS = 300
 _DOUBTFUL_SECONDS = 30
+_SAME_SECONDS = 90  # Within the grace, so that entries that were left out are read again in time.
 _MAX_LISTS = 4096
 # How many routes each of AWS's own lists counts as, by the last part of its name. Only AWS's manual
 # tells. The others count as one.
@@ -39,6 +40,7 @@ class PrefixLists:
     def __init__(self, clients: Clients, clock: Callable[[], float]) -> None:
         self._clients = clients
         self._known = TLRUCache[tuple[Place, str], PrefixList](_MAX_LISTS, _expiry, clock)
+        self._editions = TTLCache[tuple[Place, str], PrefixList](_MAX_LISTS, _SAME_SECONDS, clock)
         self._lock = threading.Lock()
 
     def used_by(
@@ -61,6 +63,13 @@ class PrefixLists:
             self._known.update(((place, id_), contents) for id_, contents in read.items())
         return lists | read
 
+    def current(self, place: Place, ids: set[str]) -> dict[str, PrefixList]:
+        """Return lists as they are now. While their versions stay, that takes one call for all."""
+        with self._lock:
+            known = {id_: self._known.get((place, id_)) for id_ in ids}
+        fixed = {id_: each for id_, each in known.items() if each and each.aws_owned}
+        return fixed | self._read(place, ids - fixed.keys())
+
     def _read(self, place: Place, ids: set[str]) -> dict[str, PrefixList]:
         try:
             action = "DescribeManagedPrefixLists"
@@ -76,6 +85,10 @@ class PrefixLists:
         if item.get("OwnerId", "AWS").upper() == "AWS":
             weight = _WEIGHTS.get(item.get("PrefixListName", "").rpartition(".")[2], 1)
             return PrefixList(version, weight, (), aws_owned=True)
+        edition = f"{item['PrefixListId']}/{item.get('Version')}"
+        with self._lock:
+            if known := self._editions.get((place, edition)):
+                return known
         try:
             entries = self._clients.describe(
                 place, "GetManagedPrefixListEntries", "Entries", PrefixListId=item["PrefixListId"]
@@ -83,4 +96,8 @@ class PrefixLists:
         except ReadError as error:
             return PrefixList(version, item.get("MaxEntries", 1), (), error=str(error))
         cidrs = tuple(ipaddress.ip_network(entry["Cidr"]) for entry in entries)
-        return PrefixList(version, item.get("MaxEntries", len(entries)), cidrs)
+        contents = PrefixList(version, item.get("MaxEntries", len(entries)), cidrs, edition=edition)
+        if cidrs:
+            with self._lock:
+                self._editions[place, edition] = contents
+        return contents

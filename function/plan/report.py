@@ -112,7 +112,8 @@ def finish(
         before = past.conditions.get(type_)
         if before and before.reason == now.reason:
             continue
-        if now.status is False and now.reason not in QUIET:
+        stuck = type_ is flows and status.phase is Phase.BLOCKED
+        if stuck or (now.status is False and now.reason not in QUIET):
             events.append(Event(now.reason, now.message))
         elif now.reason == Reason.OFFLINE or (now.status and type_ is ConditionType.ROUTED):
             events.append(Event(now.reason, now.message, warning=False))
@@ -184,5 +185,6 @@ def blind(call: Call, cause: Condition, time: Moment) -> Plan:
     conditions[aws] = before if before and before.status is False else cause
     was_ready = all(conditions[t].status for t in NEEDED if t in conditions)
     blocked = conditions.get(ConditionType.REACHABLE, _NOT_CHECKED).status is False
+    blocked |= any(each.findings.holding for each in call.composed.connections.values())
     phase = Phase.READY if was_ready and not blocked else Phase.WAITING_FOR_INPUTS
     return finish(call, Changes(), conditions, past.status or _status(call, phase, message))

@@ -14,9 +14,11 @@ class Unread:
     """Stands for what was not read, which is never the same as empty."""
 
     why: str = "it was not read"
+    code: str = ""  # Of the error, if there was one.
 
 
 UNREAD = Unread()
+NOT_MADE_UP = "NotMadeUp"  # The code of a read that a made-up world has no answer to.
 
 
 class Reference(NamedTuple):
@@ -38,6 +40,7 @@ class Permission(NamedTuple):
     aws_lists: bool = False  # It names a list of AWS's own, whose ranges are in no VPC.
     unread: Unread | None = None  # It names a list whose ranges could not be read.
     bounds: tuple[int, int] | None = None  # FromPort and ToPort as EC2 has them, to revoke it by.
+    lists: tuple[tuple[str, int], ...] = ()  # Each one's `edition`, and its number of ranges.
 
 
 class Group(NamedTuple):

@@ -61,11 +61,14 @@ class Cause(enum.StrEnum):
     ONLY_BY_REFERENCE = "OnlyByReference"
     NOTHING_TO_JUDGE = "NothingToJudge"
     OUTSIDE = "Outside"  # Of the VPC that the flow must stay in.
+    OFF_LIMITS = "OffLimits"  # Not among the addresses that the flow may reach, or nowhere at all.
+    SOME_ADDRESSES = "SomeAddresses"  # It blocks a part of those that the destination may have.
     AWS_SERVICE = "AwsService"  # An address at which AWS itself answers.
     CUSTOM_DNS = "CustomDns"  # The name, from here on.
     RESOLVER_RULE = "ResolverRule"
     ALIAS = "Alias"
     PUBLIC_DNS = "PublicDns"
+    NO_ZONE = "NoZone"  # For a name that only a private zone can have.
 
     NO_RULE = "NoRule"
     OTHER_REGION = "OtherRegion"  # The group that a rule names in vain.
@@ -90,7 +93,7 @@ class Cause(enum.StrEnum):
 
     @property
     def is_absence(self) -> bool:
-        """Tell whether a reply that only left something out would look the same."""
+        """Tell whether a reply that failed, or only left something out, would look the same."""
         return self in _ABSENCES
 
 
@@ -106,19 +109,24 @@ _OUTCOMES = {
         Cause.ONLY_BY_REFERENCE,
         Cause.NOTHING_TO_JUDGE,
         Cause.OUTSIDE,
+        Cause.OFF_LIMITS,
+        Cause.SOME_ADDRESSES,
         Cause.AWS_SERVICE,
         Cause.CUSTOM_DNS,
         Cause.RESOLVER_RULE,
         Cause.ALIAS,
         Cause.PUBLIC_DNS,
+        Cause.NO_ZONE,
     ),
     Outcome.UNKNOWN,
 )
-# A subnet whose table is left out seems to use the main one, whatever that routes.
 _ABSENCES = {
-    Cause.NO_ROUTE,
-    Cause.MISROUTED,
-    Cause.BLACKHOLE,
+    Cause.UNREAD,
+    Cause.NOTHING_TO_JUDGE,
+    Cause.OUTSIDE,
+    Cause.OFF_LIMITS,
+    Cause.PUBLIC_DNS,
+    Cause.NO_ZONE,
     Cause.NO_SUBNET,
     Cause.NO_INTERFACE,
     Cause.NO_RECORD,

@@ -211,6 +211,7 @@ class PrefixList:
     cidrs: tuple[Cidr, ...]
     aws_owned: bool = False
     error: str | None = None  # Why its ranges could not be read.
+    edition: str = ""  # Its ID and AWS's version number. One edition always has the same ranges.
 
 
 @dataclass(frozen=True)
@@ -401,3 +402,6 @@ class Snapshot:
     details: Mapping[str, Details] = field(default_factory=dict)  # As in a Topology.
     records: Mapping[str, Records | Unread] = field(default_factory=dict)
     found: Mapping[Search, Listing] = field(default_factory=dict)
+    peer_denied: bool = False  # The function has no role or no right to read the far side.
+    # By VPC: its tables' prefix lists as they are now, for flows. A Vpc's own are kept for minutes.
+    lists: Mapping[str, Mapping[str, PrefixList]] = field(default_factory=dict)

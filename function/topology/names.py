@@ -45,7 +45,7 @@ def resolve(topology: Topology, vpc: Vpc, name: str, peer: Vpc | None = None) ->
     try:
         resolver.start(name)
     except _UnreadError as error:
-        resolver.hop(Cause.UNREAD, error.unread.why)
+        resolver.hop(Cause.UNREAD, error.unread.why, vpc=error.vpc)
     return resolver.result
 
 
@@ -58,13 +58,14 @@ def unread_zones(
 
 
 class _UnreadError(Exception):
-    def __init__(self, unread: Unread) -> None:
-        self.unread = unread
+    def __init__(self, unread: Unread, vpc: str | None) -> None:
+        self.unread, self.vpc = unread, vpc
 
 
-def _read(part: T | Unread) -> T:
+def _read(part: T | Unread, vpc: str | None = None) -> T:
+    """Return a part of a VPC. With none named, that is the one which asks."""
     if isinstance(part, Unread):
-        raise _UnreadError(part)
+        raise _UnreadError(part, vpc)
     return part
 
 
@@ -93,7 +94,8 @@ def _lookup(records: Records, zone: Zone, name: str) -> RecordSet:
 def _hosts_of(vpc: Vpc, database: Database) -> Iterator[Host]:
     for host in hosts.in_subnets(vpc, database.subnets, database.groups):
         if vpc.subnets is not None and host.subnet not in vpc.subnets:
-            raise _UnreadError(Unread(f"AWS does not show {host.subnet}, which the database lists"))
+            why = f"AWS does not show {host.subnet}, which the database lists"
+            raise _UnreadError(Unread(why), vpc.id)
         yield host if database.ipv6 else replace(host, addresses=host.addresses & FAMILIES[4])
 
 
@@ -121,7 +123,7 @@ class _Resolver:
             self.hop(Cause.NO_RECORD, name, self.result.zones[0].id)  # Its CNAMEs form a loop.
 
     def _needs(self, vpc: str, *attributes: str) -> None:
-        for off in _read(self._topology.details_of(vpc).dns_off):
+        for off in _read(self._topology.details_of(vpc).dns_off, vpc):
             if off in attributes:
                 self.hop(Cause.DNS_OFF, off, vpc, vpc=vpc)
 
@@ -130,13 +132,15 @@ class _Resolver:
         self.result.target = Target((*target.hosts, *found), target.addresses | addresses, True)
 
     def _zone(self, vpc: str, name: str) -> Zone | None:
-        zones = _read(self._topology.details_of(vpc).zones)
+        zones = _read(self._topology.details_of(vpc).zones, vpc)
         matching = (zone for zone in zones if _is_under(name, zone.name))
         return max(matching, key=lambda zone: len(zone.name), default=None)
 
     def _records(self, zone: Zone, name: str) -> RecordSet:
         self.result.zones.append(zone)
-        return _lookup(_read(self._topology.records.get(zone.id, UNREAD)), zone, name)
+        owners = (vpc.id for vpc in (self._vpc, *self._peers) if vpc.account == zone.account)
+        records = _read(self._topology.records.get(zone.id, UNREAD), next(owners, None))
+        return _lookup(records, zone, name)
 
     def _follow(self, name: str) -> None:
         if name in self._asked:
@@ -203,9 +207,9 @@ class _Resolver:
                     self._as_private(name, vpc)
                     self._found(found=hosts.place(self._topology, vpc, private, exact=True))
                     return True
-        for interfaces in parts.values():
+        for vpc, interfaces in parts.items():
             if interfaces is not UNREAD:
-                _read(interfaces)
+                _read(interfaces, vpc)
         return False
 
     def _ec2_private(self, name: str, address: Spans, region: str) -> bool:
@@ -236,8 +240,8 @@ class _Resolver:
                 self.hop(Cause.ALLOWED, name)
             self._found(found=_hosts_of(self._topology.vpcs[vpc], database))
         if not found and _RDS.fullmatch(name):
-            for databases in parts.values():
-                _read(databases)
+            for vpc, databases in parts.items():
+                _read(databases, vpc)
         return bool(found)
 
     def _in_peer(self, name: str, below: str = "") -> bool:
@@ -255,6 +259,9 @@ class _Resolver:
                 self._needs(self._vpc.id, HOSTNAMES)
                 self._answer(zone, name, record)
                 return True
-        if doubt:
+        if doubt and not below and _is_under(name, "internal"):
+            # Whatever the peer has, it does not answer here, and neither does public DNS.
+            self.hop(Cause.NO_ZONE, name)
+        elif doubt:
             raise doubt
-        return False
+        return doubt is not None

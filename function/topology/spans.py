@@ -81,6 +81,10 @@ class Spans:
         return Spans(tuple(edges))
 
     @property
+    def size(self) -> int:
+        return sum(self.edges[1::2]) - sum(self.edges[::2])
+
+    @property
     def versions(self) -> frozenset[int]:
         """Of a set of addresses."""
         return frozenset(6 if edge >= _V6 else 4 for edge in self.edges[:1] + self.edges[-1:])

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from function.topology import gates, hosts, names, routing
-from function.topology.details import Unread
+from function.topology.details import UNREAD, Unread
 from function.topology.gates import Packets
 from function.topology.hops import Cause, Hop, Outcome, Pairs, Step, Trace, Verdict, merged
 from function.topology.hosts import Host, Target
@@ -23,6 +23,8 @@ _PRIVATE = Spans.of(
     *map(ipaddress.ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")),
     *map(ipaddress.ip_network, ("100.64.0.0/10", "198.18.0.0/15", "fc00::/7")),
 )
+_ELSEWHERE = (Cause.OUTSIDE, Cause.OFF_LIMITS, Cause.AWS_SERVICE)
+_OF_THE_ASKER = (Cause.CUSTOM_DNS, Cause.RESOLVER_RULE)
 _LINK_LOCAL = Spans.of(*map(ipaddress.ip_network, ("169.254.0.0/16", "fd00:ec2::/32")))
 
 
@@ -33,6 +35,7 @@ class Flow(NamedTuple):
     port: int | None = None
     source_port: int | None = None
     peer: Vpc | None = None  # The only VPC that the destination may be in.
+    within: Spans | None = None  # Of the peer's addresses, the only ones to tell anything about.
 
 
 class _Leg(NamedTuple):
@@ -58,8 +61,9 @@ def trace(topology: Topology, flow: Flow) -> Trace:
     first, target = _aim(topology, vpc, flow)
     outcomes = {hop.outcome for hop in first}
     if Outcome.UNKNOWN in outcomes or not (target.hosts or target.addresses):
-        verdict = Verdict.BLOCKED if Outcome.BLOCKS in outcomes else Verdict.UNKNOWN
-        return Trace(verdict, merged(first))
+        if Outcome.BLOCKS in outcomes:
+            return Trace(Verdict.BLOCKED, merged(first))
+        return _own_half(topology, vpc, flow, first)
 
     tracer = _Tracer(topology, vpc, flow, target)
     legs = [leg for source in flow.sources for leg in tracer.legs(source)]
@@ -73,6 +77,40 @@ def trace(topology: Topology, flow: Flow) -> Trace:
     counted = (leg for leg in legs if not any(h.cause is Cause.VACANT for h in leg.hops))
     verdict = Verdict.PARTIAL if any(all(_open(leg)) for leg in counted) else Verdict.BLOCKED
     return Trace(verdict, hops, _blocked(stopped))
+
+
+def _own_half(topology: Topology, vpc: Vpc, flow: Flow, first: Sequence[Hop]) -> Trace:
+    """Judge a flow whose destination was not found, as one to any address that is routed there."""
+    peer = flow.peer
+    via = peer and vpc.connection_with(peer.id)
+    if not (peer and via) or any(hop.cause in _ELSEWHERE for hop in first):
+        return Trace(Verdict.UNKNOWN, merged(first))
+    tables = vpc.tables.values()
+    routed = (cidr for table in tables for cidr in routing.sent_to(vpc, table, via.id, peer.cidrs))
+    limit = Spans.of(*peer.cidrs) if flow.within is None else flow.within
+    anywhere = Host((Spans.of(*routed) & limit) or limit, peer.id, groups=UNREAD)
+    tracer = _Tracer(topology, vpc, flow, Target((anywhere,)))
+    stopped: list[_Leg] = []
+    hops, closed = list(first), 0
+    for source in flow.sources:
+        legs = [
+            leg._replace(hops=[hop for hop in leg.hops if hop.vpc == vpc.id])
+            for leg in tracer.legs(source)
+        ]
+        is_closed = bool(legs) and not any(all(_open(leg)) for leg in legs)
+        closed += is_closed
+        stopped += legs if is_closed else ()
+        hops += (
+            replace(hop, cause=Cause.SOME_ADDRESSES)
+            if hop.outcome is Outcome.BLOCKS and not is_closed
+            else hop
+            for leg in legs
+            for hop in leg.hops
+        )
+    if not closed:
+        return Trace(Verdict.UNKNOWN, merged(hops))
+    verdict = Verdict.BLOCKED if closed == len(flow.sources) else Verdict.PARTIAL
+    return Trace(verdict, merged(hops), _blocked(stopped))
 
 
 def _open(leg: _Leg) -> Pairs:
@@ -101,7 +139,39 @@ def _blocked(legs: Sequence[_Leg]) -> tuple[Pairs, ...]:
 
 
 def _aim(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
-    """Return the destination, and the hops that finding it took."""
+    """Return the destination, and the hops that finding it took, as far as they may be told."""
+    hops, target = _find(topology, vpc, flow)
+    peer, within = flow.peer, flow.within
+    if peer is None or within is None:
+        return hops, target
+    doubts = [hop for hop in hops if hop.outcome is Outcome.UNKNOWN]
+    whole = not Spans.of(*peer.cidrs) - within
+    if doubts or not (target.hosts or target.addresses):
+        # That a thing is not there must look the same as that it is out of bounds.
+        borrowed = any(hop.cause is Cause.ZONE_NOT_ASSOCIATED for hop in hops)
+        own = all(hop.cause in _OF_THE_ASKER and hop.detail == flow.to for hop in hops)
+        if own or (whole and not borrowed):
+            return hops, target
+        if unread := next((hop for hop in doubts if hop.cause is Cause.UNREAD), None):
+            # The error may name a zone or a subnet.
+            why = f"a read of {unread.vpc} is denied or fails; ask the platform team"
+            return [replace(unread, detail=why)], Target()
+    elif allowed := _confined(target, within):
+        return hops, allowed
+    return [Hop(Step.DESTINATION, Cause.OFF_LIMITS, peer.id)], Target()
+
+
+def _confined(target: Target, within: Spans) -> Target | None:
+    """Return a target in the IP versions that are allowed, or None if it is not all in bounds."""
+    families = Spans.union(FAMILIES[version] for version in within.versions)
+    for addresses in filter(None, (target.addresses, *(host.addresses for host in target.hosts))):
+        if not addresses & families or (addresses & families) - within:
+            return None
+    hosts_ = tuple(_only(host, within) for host in target.hosts)
+    return Target(hosts_, target.addresses & within, target.exact)
+
+
+def _find(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
     to, peer, hops = flow.to, flow.peer, []
 
     def fails(cause: Cause, detail: str = "") -> tuple[list[Hop], Target]:
@@ -235,6 +305,8 @@ class _Tracer:
                 *gates.groups(topology, Step.SOURCE_GROUPS, source, there, packets),
                 *gates.acl(topology, Step.SOURCE_ACL, source, there, packets),
                 *route,
+                # Whichever way the reply comes, it meets this.
+                *gates.acl(topology, Step.REPLY_ACL_IN, source, there, packets),
             ]
             arrival = self._arrival(there, occupied)
             if route[0].outcome is Outcome.UNKNOWN:
@@ -250,8 +322,6 @@ class _Tracer:
                 if not there.lack:
                     hops += gates.groups(topology, Step.DESTINATION_GROUPS, there, sender, packets)
                 hops += (*gates.acl(topology, Step.REPLY_ACL_OUT, there, sender, packets), *back)
-                if back[0].outcome is not Outcome.UNKNOWN:
-                    hops += gates.acl(topology, Step.REPLY_ACL_IN, sender, there, packets)
                 yield _Leg(sender, there, hops)
 
     def _is_read(self, host: Host) -> bool:
@@ -282,6 +352,8 @@ class _Tracer:
             target = seen.route.target if seen else ""
             via = joining if other.vpc else vpc.connections.get(target)
             cause = _judge(seen, part, via, local=other.vpc == vpc.id)
+            if cause is Cause.NOT_MODELLED and step is Step.REPLY_ROUTE and _is_nat(target):
+                cause = Cause.MISROUTED
             if seen is None and not other.vpc and table.aws_routes and _is_public(part):
                 cause, target = Cause.NOT_MODELLED, table.aws_routes[0].route.target
             hops = [replace(base, cause=cause, addresses=part, detail=target)]
@@ -300,6 +372,11 @@ class _Tracer:
 
 def _is_public(addresses: Spans) -> bool:
     return bool(addresses - _PRIVATE)
+
+
+def _is_nat(target: str) -> bool:
+    """Tell whether a target is a NAT gateway, which drops a reply to what it has not seen."""
+    return target.startswith("nat-")
 
 
 def _is_internet(seen: SeenRoute) -> bool:

@@ -2,15 +2,14 @@
 
 import zlib
 from collections.abc import Mapping
-from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
-from function.api.status import ConditionType, Phase
+from function.api.status import Phase
 from function.plan import lifecycle
 from function.plan.types import records
-from function.plan.types.call import Call, Condition
+from function.plan.types.call import Call
 from function.plan.types.result import Plan
 from function.wire import decode, hold, structs
 from function.wire.xr import Xr
@@ -32,23 +31,19 @@ def changes_anything(plan: Plan, decoded: decode.Decoded) -> bool:
     """Tell whether the plan would change, create or delete an object, turn Ready, or warn."""
     objects, changes, before = decoded.objects, plan.changes, decoded.call.past.status
     composed = decoded.call.composed
+    connections = composed.connections
     lifts_retain = not all(changes.retain.values())
     return (
         any(
             key not in objects or differs(obj, objects[key]) for key, obj in changes.objects.items()
         )
         or (before is not None and plan.ready != (before.phase in (Phase.READY, Phase.MOVED)))
-        or _blocks(plan.conditions) != _blocks(decoded.call.past.conditions)
+        or any(c.findings != changes.findings.get(k, c.findings) for k, c in connections.items())
         or not changes.dropped.isdisjoint(objects)
         or any(obj.reliance != changes.reliance[key] for key, obj in composed.by_key.items())
         or (before is not None and bool(set(plan.status.warnings) - set(before.warnings)))
         or (lifts_retain and any(c.retain for c in composed.connections.values()))
     )
-
-
-def _blocks(conditions: Mapping[Any, Condition]) -> bool:
-    flows = conditions.get(ConditionType.REACHABLE)
-    return flows is not None and flows.status is False
 
 
 def passed_on(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
@@ -99,6 +94,8 @@ def encode(
                 hold.guard(key, desired, observed[key])
         if key in changes.reliance:
             hold.record(desired, changes.reliance[key])
+        if key in changes.findings:
+            hold.remember(desired, changes.findings[key])
 
     composite = rsp.desired.composite
     # With other steps' resources, True would overrule their readiness.

@@ -39,6 +39,14 @@ def record(desired: Struct, reliance: records.Reliance) -> None:
         notes.fields.pop(records.RELIANCE, None)
 
 
+def remember(desired: Struct, findings: records.Findings) -> None:
+    notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
+    if (text := findings.model_dump_json(exclude_defaults=True)) != "{}":
+        notes[records.FINDINGS] = text
+    else:
+        notes.fields.pop(records.FINDINGS, None)
+
+
 def hold(
     key: str, desired: Struct, observed: Struct, *, retain: bool | None = None, orphan: bool = False
 ) -> None:

@@ -148,7 +148,7 @@ class Estate:
                 (found[id_],) = pair - {vpc}
         return found
 
-    def target(self, end, address):
+    def target(self, end, address, reply=False):
         """Return where a subnet sends an address: local, a connection, dropped or unknown."""
         own = [network(cidr) for cidr in self.vpcs[end.vpc] if address in network(cidr)]
         matches = []
@@ -175,6 +175,9 @@ class Estate:
         if gateway == "local":
             return "local"
         if gateway.startswith(("igw-", "eigw-")) and holds(PRIVATE, address):
+            return "dropped"
+        # The request did not pass the NAT gateway, which so has no translation for its reply.
+        if reply and "NatGatewayId" in route:
             return "dropped"
         return route.get("VpcPeeringConnectionId", "unknown")
 
@@ -303,6 +306,7 @@ class Walk:
         self.groups("SourceGroups", source, end, "IpPermissionsEgress")
         if apart:
             self.acl("SourceAcl", source, end, egress=True)
+            self.acl("ReplyAclIn", source, end, egress=False)
         if vpc is None or target == "unknown":
             return end
         if not end.subnet or (self.one_address and not end.interface):
@@ -314,23 +318,20 @@ class Walk:
         self.groups("DestinationGroups", end, source, "IpPermissions")
         if apart:
             self.acl("ReplyAclOut", end, source, egress=True)
-        back = self.look_up(end, source.address)
+        back = self.look_up(end, source.address, reply=True)
         if back == "unknown":
             self.pair.unknown = True
-            return end
-        if back != connection:
+        elif back != connection:
             self.pair.blocks.add(("ReplyRoute", self.estate.table(end)["RouteTableId"]))
-        if apart:
-            self.acl("ReplyAclIn", source, end, egress=False)
         return end
 
     def need(self, *ids):
         self.pair.needs |= {frozenset({(id_,)}) for id_ in ids if id_}
 
-    def look_up(self, at, address):
+    def look_up(self, at, address, reply=False):
         routes = self.estate.table(at)["Routes"]
         self.need(*(route.get("DestinationPrefixListId") for route in routes))
-        return self.target(at, address)
+        return self.target(at, address, reply)
 
     def route(self, source, end, target):
         """Return the VPC that an address is taken to be in, and the way that leads there."""

@@ -31,6 +31,10 @@ _SENTENCES = {
     " other end's groups are not known",
     Cause.NOTHING_TO_JUDGE: "{subject} has no subnet or interface to check",
     Cause.OUTSIDE: "the destination is not in {vpc}",
+    Cause.OFF_LIMITS: "the destination is outside what this peering may reach; check it, or ask"
+    " the platform team for a rule that allows it",
+    Cause.SOME_ADDRESSES: "{it} stops the traffic with {to}, and the destination may be among"
+    " them; give an address instead",
     Cause.AWS_SERVICE: "the destination is AWS's own DNS resolver or another of its link-local"
     " services, which are not modelled",
     Cause.CUSTOM_DNS: "{vpc} uses a custom DNS server (DHCP options {it}), so {detail} cannot be"
@@ -41,6 +45,8 @@ _SENTENCES = {
     " address instead",
     Cause.PUBLIC_DNS: "no private zone, instance or database of {vpc} or of its peer has {detail},"
     " and public DNS is not asked; check the name, or give an address",
+    Cause.NO_ZONE: "no private zone of {vpc} has {detail}, and public DNS has no such names; check"
+    " the name, or have its zone associated with {vpc}",
     Cause.NO_RULE: "{it} has no rule that allows {traffic}",
     Cause.OTHER_REGION: "{it} allows {traffic} only by naming {detail}, which never works across"
     " regions; use the range",

@@ -18,6 +18,7 @@ from function.plan.peering import (
     offline,
     owned_tables,
     peer_side,
+    peer_view,
     refused,
     unasked,
 )
@@ -111,6 +112,10 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     unmoved = moving.unfinished(view, spec, conn, admitted.request)
     settled = conn if unmoved else replace(conn, record=conn.record.but(moved_from=""))
     own_connection = connection.plan(view, spec, settled, admitted.others, admitted.request)
+    peer = peer_view.of(view, conn, admitted.tenant.grant, snapshot)
+    waiting = dns.wait(view, spec, conn, snapshot.peer, peer)
+    if own_connection and waiting.what:
+        own_connection = own_connection._replace(dns=(None, None))
     written = writer(
         view, Intents(own_connection, tables, gateways, borrowed_tables.plan(view, admitted))
     )
@@ -138,23 +143,28 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     holds = conn.id if conn.record.owns and not conn.ended else None
     guests = sharing.users(view, holds, admitted.others.users) if holds else ()
     network = call.neighbours.networks.get(view.vpc.id)
-    back = peer_side.return_routed(view, spec, conn, snapshot.peer)
-    names = dns.judge(view, spec, conn)
+    back = peer_side.return_routed(view, spec, conn, peer.vpc)
+    names = dns.judge(view, spec, conn, waiting)
     statuses = (*own.statuses, *leaving.statuses, *lent.statuses)
     active = conn.id if conn.active else None
     ids, planned = (table.id for table in statuses), (*lent.routes, *back.routes)
-    traffic = flows.judge(view, spec.flows, snapshot, active, ids, routed, planned)
+    traffic = flows.judge(view, spec.flows, snapshot, peer, active, ids, routed, planned)
+    changes.findings[conn.key] = peer.findings.but(
+        peer_unread_since=waiting.unread_since,
+        flows=peer.findings.flows if traffic.findings is None else traffic.findings,
+        holding=traffic.phase is not Phase.READY and bool(traffic.findings),
+    )
     awaited = [c for c in (accepted, routed, endpoints_ready) if not c.status]
     if conn.ended:
         phase = Phase.ENDED
     elif not accepted.status:
         phase = _PHASES.get(accepted.reason, Phase.REQUESTING)
-    elif not awaited and traffic.condition and traffic.condition.status is False:
-        phase, awaited = Phase.BLOCKED, [traffic.condition]
+    elif not awaited and traffic.condition and traffic.phase is not Phase.READY:
+        phase, awaited = traffic.phase, [traffic.condition]
     else:
         phase = Phase.ROUTING if awaited else Phase.READY
-    if traffic.wake is not None:
-        changes.wake_in(traffic.wake)
+    if traffic.doubted:
+        changes.wake_in(call.settings.poll_interval)
     if conn.ended and conn.record.mode is Mode.ACCEPTED:
         changes.wake_in(call.settings.poll_interval)
 
@@ -195,11 +205,14 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         peer_cidrs=tuple(map(str, admitted.ranges.routed)),
         skipped_cidrs=tuple(map(str, admitted.ranges.skipped)),
         route_tables=statuses,
-        flows=tuple(traffic.statuses) or None,
+        flows=traffic.statuses or None,
         next_steps=steps.write(next_steps),
         warnings=warnings[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
+    last = call.past.status
+    if traffic.doubted and isinstance(last, PeeringStatus) and last.phase is phase:
+        status = status.but(next_steps=last.next_steps)  # The cures stay with their verdicts.
     admitted_by = (
         f"the network {network.name} allows it" if network else "the spec passed every check"
     )
@@ -218,7 +231,8 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     patient = (own_set := awaited_set(call, conditions)) is not None and own_set.is_writing
     if not patient and call.past.is_imminent(conditions, view.time):
         changes.wake_in(call.settings.poll_interval / 5)
-    return report.planned(call, changes, conditions, status, patient=patient)
+    planned_now = report.planned(call, changes, conditions, status, patient=patient)
+    return replace(planned_now, flows=traffic.flows)
 
 
 def _retry(call: Call, conn: OwnConnection) -> list[Step]:

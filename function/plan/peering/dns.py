@@ -8,10 +8,13 @@ from function.api.words import listed
 from function.plan import commands, lifecycle, steps
 from function.plan.peering import connection
 from function.plan.peering.locate import OwnConnection
+from function.plan.peering.peer_view import PeerView
 from function.plan.steps import Step
-from function.plan.types.call import Condition, VpcView
+from function.plan.types.call import GRACE, Condition, VpcView
+from function.topology import way_back
 from function.topology.details import HOSTNAMES, SUPPORT
-from function.topology.model import Connection, End, Side
+from function.topology.model import Connection, End, Side, Vpc
+from function.topology.way_back import Verdict
 
 
 class Judged(NamedTuple):
@@ -20,7 +23,44 @@ class Judged(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
+class Wait(NamedTuple):
+    """What the options that are off wait for."""
+
+    what: str = ""  # Empty: nothing.
+    unread_since: int = 0
+
+
+def wait(
+    view: VpcView, spec: PeeringSpec, conn: OwnConnection, peer: Vpc | None, known: PeerView
+) -> Wait:
+    """Keep names public until their private addresses are routed, both ways.
+
+    No route waits for an option, so two sides that both wait do not wait for each other.
+    """
+    seen = conn.seen
+    if not (seen and conn.active and view.live and spec.allow_dns_resolution):
+        return Wait()
+    if seen.requester.dns and seen.accepter.dns:
+        return Wait()
+    far, back = seen.far(view.vpc.id).end.vpc, Verdict.UNKNOWN
+    if not _routes(view.vpc, seen.id) and not known.denied:
+        return Wait(f"{view.vpc.id} to route to {far}")
+    if peer:
+        back = way_back.judge(view.vpc, peer, seen.id).verdict
+    if back is not Verdict.UNKNOWN or known.denied:
+        return Wait(f"{far} to route back" if back is Verdict.NONE else "")
+    # One failed read does not make it a peer that cannot be read.
+    since = known.findings.peer_unread_since or view.now
+    return Wait("" if view.time.reached(since + GRACE) else f"a read of the routes of {far}", since)
+
+
+def _routes(vpc: Vpc, id_: str) -> bool:
+    return any(
+        seen.active for table in vpc.tables.values() for seen in table.by_target.get(id_, ())
+    )
+
+
+def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) -> Judged:
     seen = conn.seen
     if seen is None or not conn.active:
         return Judged(connection.NOT_ACTIVE)
@@ -67,6 +107,8 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Judged:
         message += f"; the DNS attributes of {listed(end.vpc for end in unread)} are not checked"
     if both:
         return Judged(Condition(True, Reason.BOTH_DIRECTIONS, message))
+    if waiting.what:
+        message += f"; waiting for {waiting.what}, or traffic to the public addresses would stop"
     reason = Reason.ONE_DIRECTION if near.dns or far.dns else Reason.NO_DIRECTION
     return Judged(Condition(False, reason, message), cures)
 
@@ -82,7 +124,8 @@ def _allow(seen: Connection, side: Side) -> Step:
     end = side.end
     why = (
         f"{seen.far(end.vpc).end.vpc} resolves the names of {end.vpc} to private addresses only"
-        f" once the connection's DNS option is set for {end.vpc}"
+        f" once the connection's DNS option is set for {end.vpc}. Set it only when both VPCs have"
+        " their routes"
     )
     command = commands.allow_dns(end.region, seen.id, requester=side is seen.requester)
     return Step(steps.owner(end.vpc, end.account), why, (command,))

@@ -1,37 +1,67 @@
 """Judge a peering's flows: the Reachable condition, and what the status says of each."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from function.api.flows import Flow
-from function.api.status import ConditionType, FlowStatus, PeeringStatus, Reason
+from function.api.settings import AwsMode
+from function.api.status import ConditionType, FlowStatus, PeeringStatus, Phase, Reason
 from function.api.words import count, listed
 from function.plan import steps
-from function.plan.flows import words
+from function.plan.flows import evidence, words
 from function.plan.flows.cures import Cure, Cures, new_routes
+from function.plan.peering.peer_view import PeerView
 from function.plan.routes import selection
 from function.plan.steps import NewRoute
 from function.plan.steps import Step as NextStep
-from function.plan.types.call import GRACE, Condition, VpcView
+from function.plan.types.call import Condition, VpcView
+from function.plan.types.records import Doubt, Finding
+from function.plan.types.result import Judgement
 from function.topology import hosts, trace
+from function.topology.details import NOT_MADE_UP, Unread
 from function.topology.hops import Cause, Hop, Outcome, Step, Trace, Verdict
 from function.topology.model import Side, Snapshot, Topology, Vpc
+from function.topology.spans import Spans
 
-_JUDGED = (Reason.REACHABLE, Reason.UNKNOWN, Reason.STALE_READ)
 _WORST_FIRST = (Verdict.BLOCKED, Verdict.PARTIAL, Verdict.UNKNOWN, Verdict.REACHABLE)
+_NOT_CHECKED = "the peer's half is not checked"
 
 
 class Judged(NamedTuple):
     condition: Condition | None = None  # None: there are no flows, and never were.
-    statuses: Sequence[FlowStatus] = ()
+    flows: Sequence[Judgement] = ()
+    findings: dict[str, Finding] | None = None  # None: they stay as they are.
     steps: Sequence[NextStep] = ()
     warnings: Sequence[str] = ()
-    wake: float | None = None
+
+    @property
+    def statuses(self) -> tuple[FlowStatus, ...]:
+        return tuple(
+            FlowStatus(name=flow.name, verdict=flow.verdict, message=flow.message)
+            for flow in self.flows
+        )
+
+    @property
+    def phase(self) -> Phase:
+        """The phase of a peering that waits for nothing else."""
+        holding = [flow for flow in self.flows if flow.holds]
+        if not holding:
+            return Phase.READY
+        return Phase.ROUTING if all(flow.waiting for flow in holding) else Phase.BLOCKED
+
+    @property
+    def doubted(self) -> bool:
+        """Whether this read is not believed of some flow."""
+        return any(finding.lacking for finding in (self.findings or {}).values())
 
 
 def topology_of(snapshot: Snapshot) -> Topology:
     """Return a peering's two VPCs. A flow can so see no other."""
     vpcs = {vpc.id: vpc for vpc in (snapshot.vpc, snapshot.peer) if vpc}
+    for id_, lists in snapshot.lists.items():
+        if lists and id_ in vpcs:
+            vpcs[id_] = replace(vpcs[id_], prefix_lists={**vpcs[id_].prefix_lists, **lists})
     return Topology(vpcs, details=snapshot.details, records=snapshot.records)
 
 
@@ -47,22 +77,28 @@ def senders(vpc: Vpc, flow: Flow, tables: Iterable[str | None], connection: str)
     return sorted({*using, *(id_ for table in routed for id_ in table.subnets)})
 
 
-def follow(topology: Topology, vpc: Vpc, far: Side, flow: Flow, subnets: Sequence[str]) -> Trace:
+def follow(
+    topology: Topology,
+    vpc: Vpc,
+    far: Side,
+    flow: Flow,
+    subnets: Sequence[str],
+    within: Spans | None = None,
+) -> Trace:
     if vpc.subnets is None:
         return trace.unknown(Step.SOURCE, Cause.UNREAD, f"the subnets of {vpc.id} were not read")
     sources = hosts.in_subnets(vpc, subnets, flow.source.security_group_ids)
     peer = topology.vpc_of(far)
-    return trace.trace(topology, trace.Flow(sources, flow.to, flow.protocol, flow.port, peer=peer))
-
-
-def status(flow: Flow, traced: Trace) -> FlowStatus:
-    return FlowStatus(name=flow.name, verdict=traced.verdict, message=words.summary(traced))
+    return trace.trace(
+        topology, trace.Flow(sources, flow.to, flow.protocol, flow.port, peer=peer, within=within)
+    )
 
 
 def judge(
     view: VpcView,
     flows: Sequence[Flow],
     snapshot: Snapshot,
+    peer: PeerView,
     connection: str | None,
     tables: Iterable[str | None],
     routed: Condition,
@@ -76,9 +112,10 @@ def judge(
     if not flows:
         had = ConditionType.REACHABLE in view.call.past.conditions
         # Crossplane never removes a condition.
-        return Judged(Condition(None, Reason.NO_FLOWS, "the spec has no flows") if had else None)
+        none = Condition(None, Reason.NO_FLOWS, "the spec has no flows")
+        return Judged(none if had else None, findings={})
     if not view.live:
-        return _waiting(flows, Reason.NOT_CHECKED, "flows cannot be checked without reading AWS")
+        return _offline(view, flows, peer)
     if not (connection and connection in view.vpc.connections and snapshot.details):
         return _waiting(flows, Reason.WAITING_FOR_CONNECTION, "flows wait for an active connection")
     if routed.reason.startswith("WaitingFor"):
@@ -86,23 +123,102 @@ def judge(
 
     vpc, topology, tables = view.vpc, topology_of(snapshot), list(tables)
     far = vpc.connections[connection].far(vpc.id)
-    traces = [follow(topology, vpc, far, f, senders(vpc, f, tables, connection)) for f in flows]
-    statuses = list(map(status, flows, traces))
-    blocking = [hop for t in traces for hop in t.having(Outcome.BLOCKS)]
-    cures = Cures(topology, (*planned, *new_routes(topology, blocking)))
-    mending = (
-        _step(topology, flow, hop, cure)
-        for flow, traced in zip(flows, traces, strict=True)
-        for hop in traced.having(Outcome.BLOCKS)
-        for cure in cures.of(hop)
-    )
+    findings, judgements, believed = {}, [], []
+    for flow in flows:
+        subnets = senders(vpc, flow, tables, connection)
+        traced = follow(topology, vpc, far, flow, subnets, peer.within)
+        doubt, expected = _doubt(topology.details_of(vpc.id).acls, traced, peer, far)
+        now = evidence.measure(topology, vpc, subnets, flow.to, traced, doubt, expected)
+        key = _key(flow, connection)
+        before = peer.findings.flows.get(key) if peer.findings.flows else _inherited(view, flow)
+        findings[key] = finding = evidence.review(before, now, view.time)
+        judgements.append(_judgement(view, flow, finding, traced))
+        believed += [(flow, traced)] if finding.verdict and not finding.lacking else []
+
+    blocking = [(flow, hop) for flow, traced in believed for hop in traced.having(Outcome.BLOCKS)]
+    cures = Cures(topology, (*planned, *new_routes(topology, (hop for _, hop in blocking))))
+    mending = (_step(topology, flow, hop, cure) for flow, hop in blocking for cure in cures.of(hop))
     warnings = [
         f"the flow {flow.name}: {words.describe(hop)}"
-        for flow, traced in zip(flows, traces, strict=True)
+        for flow, traced in believed
         for hop in traced.having(Outcome.WARNS)[:1]
     ]
-    judged = Judged(_condition(statuses), statuses, steps.some(mending, "check"), warnings)
-    return _doubted(view, judged, all(hop.cause.is_absence for hop in blocking))
+    condition = _condition(judgements)
+    return Judged(condition, judgements, findings, steps.some(mending, "check"), warnings)
+
+
+def _key(flow: Flow, connection: str) -> str:
+    """Return what stays the same until an edit changes the traffic that is meant."""
+    source = flow.source
+    start = (source.subnet_ids, sorted(source.subnet_tags.items()), source.security_group_ids)
+    return evidence.checksum(f"{connection} {flow.to} {flow.protocol} {flow.port} {start}")
+
+
+def _doubt(
+    own_acls: object, traced: Trace, peer: PeerView, far: Side
+) -> tuple[Doubt | None, Sequence[Hop]]:
+    """Return why a flow is Unknown, and the hops that no read is meant to show."""
+    unknown = traced.having(Outcome.UNKNOWN)
+    if isinstance(own_acls, Unread) and own_acls.code == NOT_MADE_UP:
+        excuse = Doubt.NO_AWS
+        excused = expected = [
+            h for h in unknown if h.cause in (Cause.UNREAD, Cause.NOTHING_TO_JUDGE)
+        ]
+    else:
+        excuse = Doubt.OUTSIDER
+        theirs = (
+            hop
+            for hop in unknown
+            if (hop.cause, hop.vpc) == (Cause.UNREAD, far.end.vpc)
+            or hop.cause is Cause.ONLY_BY_REFERENCE
+        )
+        excused = list(theirs) if peer.outsider else []
+        expected = excused if peer.denied else []
+    if traced.verdict is not Verdict.UNKNOWN:
+        return None, expected
+    causes = {hop.cause for hop in unknown if hop not in excused}
+    if not causes:
+        return excuse, expected
+    return Doubt.BAD_READ if causes == {Cause.UNREAD} else Doubt.OTHER, expected
+
+
+def _last_status(view: VpcView, flow: Flow) -> FlowStatus | None:
+    status = view.call.past.status
+    statuses = status.flows or () if isinstance(status, PeeringStatus) else ()
+    return next((each for each in statuses if each.name == flow.name), None)
+
+
+def _inherited(view: VpcView, flow: Flow) -> Finding | None:
+    """Return the verdict that version 0.1 gave, which kept it only in the status."""
+    past, last = view.call.past, _last_status(view, flow)
+    condition = past.conditions.get(ConditionType.REACHABLE)
+    if condition is None or condition.reason not in (*Verdict, Reason.STALE_READ):
+        return None
+    if past.status:
+        return Finding(verdict=last.verdict) if last else None
+    return Finding(verdict=Verdict(condition.reason)) if condition.reason in _WORST_FIRST else None
+
+
+def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Judgement:
+    verdict, doubt, message = finding.verdict, finding.doubt, words.summary(traced)
+    if verdict is None:
+        if not finding.lacking:
+            return _unjudged(flow, "waiting for a second read of AWS to confirm the first")
+        cause = message if traced.verdict is Verdict.UNKNOWN else "its replies differ"
+        return _unjudged(flow, f"waiting for a whole read of AWS: {cause}", Doubt.BAD_READ)
+
+    unproven = doubt in (Doubt.BAD_READ, Doubt.OTHER) and not flow.allow_unknown
+    if finding.lacking:
+        last = _last_status(view, flow)
+        same = last and last.verdict is verdict
+        message = (
+            last.message if last and same else "that is what the last whole read of AWS showed"
+        )
+    elif doubt in (Doubt.OUTSIDER, Doubt.NO_AWS):
+        message = f"{_NOT_CHECKED}: {message}"
+    elif unproven and not any(hop.cause is Cause.OFF_LIMITS for hop in traced.hops):
+        message += ". To be Ready without this check, set allowUnknown: true on the flow"
+    return Judgement(flow.name, verdict, message, verdict.blocked or unproven, doubt)
 
 
 def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
@@ -116,53 +232,35 @@ def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
     return NextStep(who, f"the flow {flow.name} is blocked, since {cause}", (cure.command,))
 
 
+def _unjudged(flow: Flow, message: str, doubt: Doubt | None = None) -> Judgement:
+    return Judgement(flow.name, Verdict.UNKNOWN, message, holds=True, doubt=doubt, waiting=True)
+
+
 def _waiting(flows: Sequence[Flow], reason: Reason, message: str) -> Judged:
-    statuses = [FlowStatus(name=f.name, verdict=Verdict.UNKNOWN, message=message) for f in flows]
-    return Judged(Condition(None, reason, message), statuses)
+    return Judged(Condition(None, reason, message), [_unjudged(flow, message) for flow in flows])
 
 
-def _condition(statuses: Sequence[FlowStatus]) -> Condition:
-    ranked = sorted(statuses, key=lambda each: _WORST_FIRST.index(each.verdict))
+def _offline(view: VpcView, flows: Sequence[Flow], peer: PeerView) -> Judged:
+    if peer.findings.flows and view.call.settings.aws_mode is AwsMode.AUTO:
+        message = "the function has lost its credentials, so flows cannot be checked; restore them"
+        judgements = [_unjudged(flow, message, Doubt.BAD_READ) for flow in flows]
+    else:
+        message = f"{_NOT_CHECKED}, nor is ours: flows cannot be checked without reading AWS"
+        judgements = [
+            Judgement(flow.name, Verdict.UNKNOWN, message, holds=False, doubt=Doubt.NO_AWS)
+            for flow in flows
+        ]
+    return Judged(Condition(None, Reason.NOT_CHECKED, message), judgements)
+
+
+def _condition(flows: Sequence[Judgement]) -> Condition:
+    ranked = sorted(flows, key=lambda f: (not f.holds, f.waiting, _WORST_FIRST.index(f.verdict)))
     worst, others = ranked[0], [each for each in ranked[1:] if each.verdict != Verdict.REACHABLE]
     if worst.verdict is Verdict.REACHABLE:
-        verb = "get" if statuses[1:] else "gets"
-        return Condition(True, Reason.REACHABLE, f"{count(len(statuses), 'flow')} {verb} through")
+        verb = "get" if flows[1:] else "gets"
+        return Condition(True, Reason.REACHABLE, f"{count(len(flows), 'flow')} {verb} through")
     message = f"the flow {worst.name} is {worst.verdict}: {worst.message}"
     if others:
         message += f"; status.flows has {count(len(others), 'more flow')} that may not get through"
-    return Condition(False if worst.verdict.blocked else None, Reason(worst.verdict), message)
-
-
-def _doubted(view: VpcView, judged: Judged, only_absences: bool) -> Judged:
-    """Keep a bad read from changing Ready, in either direction, until it has lasted the grace."""
-    past, now = view.call.past, judged.condition
-    before = past.conditions.get(ConditionType.REACHABLE)
-    if before is None or now is None or past.generation != view.call.generation:
-        return judged
-    clears = before.status is False and now.status is None
-    breaks = now.status is False and only_absences and before.status is not False
-    if not (clears or (breaks and before.reason in _JUDGED)):
-        return judged
-
-    # A new message would restart the condition's clock.
-    ongoing = before.reason == Reason.STALE_READ
-    end = (past.since.get(ConditionType.REACHABLE, 0) if ongoing else view.now) + GRACE
-    if view.time.reached(end):
-        return judged
-    if clears:
-        message = (
-            f"{before.message}; it can no longer be checked ({now.message}), so it counts as"
-            f" blocked for another {GRACE}s"
-        )
-        statuses = past.status.flows or () if isinstance(past.status, PeeringStatus) else ()
-    else:
-        doubt = f"; AWS's reply may be incomplete, so this counts only if it lasts {GRACE}s"
-        message = now.message + doubt
-        statuses = tuple(
-            s.but(verdict=Verdict.UNKNOWN, message=s.message + doubt) if s.verdict.blocked else s
-            for s in judged.statuses
-        )
-    condition = (
-        before if ongoing else Condition(False if clears else None, Reason.STALE_READ, message)
-    )
-    return Judged(condition, statuses, wake=end - view.now)
+    reason = Reason.WAITING_FOR_VERDICT if worst.waiting else Reason(worst.verdict)
+    return Condition(False if worst.verdict.blocked else None, reason, message)

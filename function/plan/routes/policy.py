@@ -11,6 +11,7 @@ from function.api.words import listed
 from function.plan.types.result import RefusalError
 from function.topology.model import End
 from function.topology.ranges import Cidr, inside, overlap
+from function.topology.spans import Spans
 
 # All of IPv6 is allowed here, because a route must also lie inside a range of the peer.
 DEFAULT_CIDRS = tuple(
@@ -62,6 +63,12 @@ class Grant:
             f" {listed(rule.cidrs) if rule.cidrs else 'private ranges'}; route another range, or"
             " ask the platform team"
         )
+
+    @property
+    def addresses(self) -> Spans:
+        """All that the peering may reach."""
+        allowed = (cidr for rule in self.rules.values() for cidr in rule.cidrs or _DEFAULT_CIDRS)
+        return Spans.of(*allowed) - Spans.of(*self.network.reserved_cidrs)
 
     def require(self, cidr: Cidr) -> None:
         if objection := self.objection(cidr):

@@ -9,6 +9,7 @@ from function.api.objects import Object
 from function.plan.types import records
 from function.plan.types.records import (
     ConnectionRecord,
+    Findings,
     Ledger,
     Owner,
     Reliance,
@@ -62,6 +63,7 @@ class ObservedConnection(Observed):
     accept: bool = False
     overtaken: bool = False  # ACK has seen an acceptance that the spec does not show yet.
     status: Connection | None = None  # ACK's last read, which may be ten hours old.
+    findings: Findings = field(default_factory=Findings)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from function.api import GROUP, NETWORK, PEERING
 from function.api.common import Selector
 from function.api.fields import CidrField, DestinationField, Record
 from function.api.peering import PeeringRef
+from function.topology.hops import Verdict
 from function.topology.model import End, State
 from function.topology.ranges import Cidr
 
@@ -44,6 +45,7 @@ ROUTE_REQUEST = f"{PREFIX}route-request"
 LEDGER = f"{PREFIX}ledger"
 RETARGETS = f"{PREFIX}retargets"
 RELIANCE = f"{PREFIX}reliance"
+FINDINGS = f"{PREFIX}findings"
 MEMBERSHIP = f"{PREFIX}membership"
 PEER_MEMBERSHIP = f"{PREFIX}peer-membership"
 SELECTION = f"{PREFIX}selection"
@@ -196,6 +198,34 @@ class Reliance(Record):
     missing: dict[str, int] = Field(default_factory=dict)  # Since when no read has shown each ID.
     unread_since: int = 0  # What is not read is not missing, so the count stands still meanwhile.
     heritable: bool = False  # AWS shows the tag that lets its connection's users inherit it.
+
+
+class Doubt(enum.StrEnum):
+    """Why a flow is Unknown."""
+
+    OUTSIDER = "Outsider"  # Only the half of a peer that has never been readable is not checked.
+    NO_AWS = "NoAws"  # There has never been an AWS to read.
+    BAD_READ = "BadRead"  # A read failed, was denied, or contradicts another.
+    OTHER = "Other"
+
+
+class Finding(Record):
+    """A flow's verdict, and how much of its path the read behind it showed."""
+
+    verdict: Verdict | None = None  # None: it has none yet.
+    doubt: Doubt | None = None
+    gaps: tuple[str, ...] = ()  # Where the path lacked something.
+    counts: dict[str, int] = Field(default_factory=dict)
+    lacking: dict[str, int] = Field(default_factory=dict)  # Since when each read has shown less.
+
+
+class Findings(Record):
+    """What a peering has learnt of its peer and its flows. Its connection's object keeps it."""
+
+    peer_read: bool = False
+    peer_unread_since: int = 0  # Counted only while a DNS option waits.
+    flows: dict[str, Finding] = Field(default_factory=dict)  # By a checksum of their traffic.
+    holding: bool = False  # Whether the flows hold up Ready.
 
 
 class Handover(enum.StrEnum):

@@ -12,7 +12,8 @@ from function.api.status import (
 )
 from function.plan.steps import NewRoute, Step
 from function.plan.types.call import Condition, Status
-from function.plan.types.records import Owner, Reliance
+from function.plan.types.records import Doubt, Findings, Owner, Reliance
+from function.topology.hops import Verdict
 
 
 class Event(NamedTuple):
@@ -34,6 +35,7 @@ class Changes:
     retain: dict[str, bool] = field(default_factory=dict)  # A held object's new deletion policy.
     offer: Owner | None = None  # The held objects stand still, for this owner to take over.
     reliance: dict[str, Reliance] = field(default_factory=dict)  # For held objects too.
+    findings: dict[str, Findings] = field(default_factory=dict)  # Likewise. Others keep theirs.
     wake: float | None = None  # Seconds until something falls due.
     wants_tables: bool = False  # It could do more, given a listing of all RouteTable objects.
     wants_sets: bool = False  # Likewise, of the VPC's route sets. Only along with the tables.
@@ -45,6 +47,7 @@ class Changes:
         self.objects |= other.objects
         self.dropped |= other.dropped
         self.retain |= other.retain
+        self.findings |= other.findings
         self.wants_tables |= other.wants_tables
         self.wants_sets |= other.wants_sets
         if other.wake is not None:
@@ -62,6 +65,17 @@ class Progress:
     routes: list[NewRoute] = field(default_factory=list)  # Those that the steps add.
 
 
+class Judgement(NamedTuple):
+    """What a flow means for Ready."""
+
+    name: str
+    verdict: Verdict
+    message: str
+    holds: bool  # Whether it holds up Ready.
+    doubt: Doubt | None = None  # Why it is Unknown, if that is known.
+    waiting: bool = False  # It has no verdict yet, and time alone may bring one.
+
+
 @dataclass(frozen=True)
 class Plan:
     changes: Changes
@@ -69,6 +83,7 @@ class Plan:
     status: Status
     poll: float
     events: Sequence[Event] = ()
+    flows: Sequence[Judgement] = ()  # Empty if the peering is held as it is.
 
     @property
     def ready(self) -> bool:

@@ -92,6 +92,7 @@ def observed(obj: Object, kind: str) -> Observed:
 # Each peering of a VPC reads the same annotations of all its neighbours.
 _record = functools.lru_cache(maxsize=2048)(ConnectionRecord.model_validate_json)
 _request = functools.lru_cache(maxsize=2048)(RouteRequest.model_validate_json)
+_findings = functools.lru_cache(maxsize=2048)(records.Findings.model_validate_json)
 _reliance = functools.lru_cache(maxsize=2048)(Reliance.model_validate_json)
 
 
@@ -133,6 +134,7 @@ def connection(obj: Object) -> ObservedConnection:
         moved_to=Owner.parse(notes[records.MOVED_TO]) if records.MOVED_TO in notes else None,
         accept=bool(dig(obj, "spec", "acceptRequest")),
         status=_status(obj, common["id"], record),
+        findings=_findings(notes.get(records.FINDINGS, "{}")),
     )
 
 

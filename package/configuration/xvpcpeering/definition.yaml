@@ -598,6 +598,10 @@ spec:
                           (!has(self.subnetTags) || (has(self.subnetIds) && size(self.subnetIds) > 0)
                           || (has(self.subnetTags) && size(self.subnetTags) > 0))
                       x-kubernetes-preserve-unknown-fields: true
+                    allowUnknown:
+                      description: If true, the peering can be Ready while this flow's verdict is Unknown.
+                        A flow that is Blocked or Partial still holds up Ready.
+                      type: boolean
                   required:
                   - name
                   - to
