@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
 from function.sandbox.route_controller import RouteController
-from tests.controller.sets import KilledError, dying
+from tests.controller.sets import KilledError, dying, losing_replies
 from tests.histories.machine import LAGS, TABLES, TENANTS, WAITS, History
 
 WRITES = st.sampled_from(["CreateRoute", "DeleteRoute"])
@@ -26,12 +26,23 @@ class ControllerHistory(History):
     @rule(action=WRITES, after=st.booleans(), tenant=TENANTS, table=TABLES, wait=WAITS)
     def controller_is_killed_at_a_write(self, action, after, tenant, table, wait):
         with dying(self.world, action, after=after):
-            if action == "CreateRoute" or not self.peerings:
-                self.watch.delete_peering_route(self.tables[table])
-                self.peers_accept(20)
-            else:
-                self.delete(tenant, 20)
+            self._cause(action, tenant, table)
         self._pass(wait)
+
+    @rule(action=WRITES, tenant=TENANTS, table=TABLES, wait=WAITS)
+    def a_write_works_but_answers_with_an_error(self, action, tenant, table, wait):
+        before = len(self.world.writes(action))
+        with losing_replies(self.world, action):
+            self._cause(action, tenant, table)
+        self.watch.counts["lost_replies"] += len(self.world.writes(action)) - before
+        self._pass(wait)
+
+    def _cause(self, action, tenant, table):
+        if action == "CreateRoute" or not self.peerings:
+            self.watch.delete_peering_route(self.tables[table])
+            self.peers_accept(20)
+        else:
+            self.delete(tenant, 20)
 
     @rule(down=st.booleans(), wait=WAITS)
     def controller_stops_or_starts(self, down, wait):
@@ -93,6 +104,6 @@ class ControllerHistory(History):
         self._dismiss_greedy()
         while self.peerings:
             self.delete(0, 0.2)
-        self._pass(200)
-        assert not world.sets()
+        self._pass(30)
+        world.run_until(lambda: self.watch.check() or not world.sets(), timeout=300)
         self.watch.check_nothing_left()

@@ -39,6 +39,10 @@ def _ranges(tenant):
     return [f"10.{16 + tenant}.0.0/16", f"10.{32 + tenant}.0.0/16"]
 
 
+def ranges_of(peering):
+    return _ranges(int(peering.namespace[-1]))
+
+
 class History(RuleBasedStateMachine):
     """Each rule acts, and then lets a little time pass, so that the next lands mid-flight."""
 
@@ -128,7 +132,7 @@ class History(RuleBasedStateMachine):
     )
     def edit(self, tenant, field, choice, wait):
         peering = self._some(tenant)
-        ranges = _ranges(int(peering.namespace[-1]))
+        ranges = ranges_of(peering)
         value = {
             "routeTableSelector": {"tags": PRIVATE} if choice else {},
             "peerCIDRs": ranges[1:] if choice else None,
@@ -247,6 +251,18 @@ class History(RuleBasedStateMachine):
             self.world.restart_function()
         self._pass(max(wait, seconds / 2))
 
+    @rule(party=st.sampled_from(READERS), table=TABLES, number=st.integers(0, 3), wait=WAITS)
+    def one_reply_lacks_one_route(self, party, table, number, wait):
+        def change(item):
+            routes = item["Routes"]
+            if item["RouteTableId"] != self.tables[table]:
+                return item
+            self.watch.counts["routes_left_out"] += 1
+            return item | {"Routes": [r for r in routes if r is not routes[~number % len(routes)]]}
+
+        self.faults.append(self.world.cloud.distort("DescribeRouteTables", change, party, times=1))
+        self._pass(wait)
+
     @rule(aws=LAGS, kubernetes=LAGS, wait=WAITS)
     def stale_reads(self, aws, kubernetes, wait):
         self.world.cloud.lag("function", aws)
@@ -279,7 +295,7 @@ class History(RuleBasedStateMachine):
         world.ack.restart()
         world.restart_function()  # It would not try a peer that had failed for two more minutes.
         for peering in self.peerings.values():
-            self.watch.intend(peering.edit(typo=None), _ranges(int(peering.namespace[-1])))
+            self.watch.intend(peering.edit(typo=None), ranges_of(peering))
 
         def settled():
             self._accept_all()

@@ -9,13 +9,13 @@ from hypothesis.stateful import run_state_machine_as_test
 from function.controller import decide
 from function.plan import lifecycle, missing
 from function.plan.routes import capacity
-from tests.histories.controller import ControllerHistory
 from tests.histories.machine import TOTALS
+from tests.histories.owners import OwnersHistory
 from tests.support import calls
 
 
 def _run(count, seed_number):
-    machine = seed(seed_number)(type("Run", (ControllerHistory,), {}))
+    machine = seed(seed_number)(type("Run", (OwnersHistory,), {}))
     limits = settings(
         max_examples=count,
         stateful_step_count=25,

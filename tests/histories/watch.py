@@ -3,6 +3,7 @@
 import collections
 
 from function.plan.types import records
+from tests.support.world import SECOND_CLUSTER
 
 GREEDY, GREEDY_CAP = "greedy", 10
 
@@ -21,11 +22,19 @@ class Watch:
         self._leaving = {}  # By namespace: when its XR was last deleted.
         self._events = 0
         self.capped = False
+        self.orphaned = set()  # Connections whose routes were meant to stay.
         self.lag = 0  # The longest that the controller's reads have lagged.
 
     def _require(self, holds, message):
         self.failed = self.failed or not holds
         assert holds, message
+
+    def require_active(self, connection, message):
+        self._require(self.cloud.peerings()[connection] == "active", message)
+
+    def require_unrouted(self, cidr):
+        taken = any(cidr in self.cloud.routes(table) for table in self.tables)
+        self._require(not taken, "a peer's new range took a transit gateway's traffic")
 
     def _note(self, table, kind, key, value):
         self._foreign[table, kind, key] = (value, self.world.clock.now())
@@ -91,6 +100,8 @@ class Watch:
         owned = {table: set() for table in cloud.tables(vpc) if table not in self.tables}
         owned |= {id_: set(endpoint.tables) for id_, endpoint in cloud.endpoints(vpc).items()}
         for id_, tables in owned.items():
+            if cloud.tags(id_).get(records.CLUSTER_TAG) == SECOND_CLUSTER:
+                continue
             namespace = cloud.tags(id_)[records.OWNER_TAG].split("/")[1]
             _, since, served = self._made.get(id_, (namespace, now, set()))
             # A stated limit: a short first read can put the network's endpoint on the main table.
@@ -160,10 +171,11 @@ class Watch:
                 for cidr, target in self.cloud.routes(table).items()
                 if target == peering.id
             }
-            assert routed == self._intents[peering.namespace]
+            assert routed >= self._intents[peering.namespace]
+            assert routed == self._intents[peering.namespace] or peering.id in self.orphaned
 
     def check_nothing_left(self):
         for table in self.tables:
             for cidr, target in self.cloud.routes(table).items():
-                left = target.startswith("pcx-")
+                left = target.startswith("pcx-") and target not in self.orphaned
                 self._require(not left, f"a deleted peering left {cidr} in {table}")
