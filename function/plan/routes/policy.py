@@ -67,7 +67,7 @@ class Grant:
     @property
     def addresses(self) -> Spans:
         """All that the peering may reach."""
-        allowed = (cidr for rule in self.rules.values() for cidr in rule.cidrs or _DEFAULT_CIDRS)
+        allowed = (cidr for rule in self.rules.values() for cidr in rule.cidrs or DEFAULT_CIDRS)
         return Spans.of(*allowed) - Spans.of(*self.network.reserved_cidrs)
 
     def require(self, cidr: Cidr) -> None:
