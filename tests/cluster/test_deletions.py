@@ -1,6 +1,7 @@
 """No deletion outruns Orphan, and one that was accepted ends by itself."""
 
 import itertools
+import time
 
 import pytest
 
@@ -24,6 +25,17 @@ def make(stage, kind):
     return stage.create(kind, stage.namespace, spec).until_ready()
 
 
+def resume(stage, xr):
+    """Crossplane polls no paused XR, and drops most events while its circuit breaker is open."""
+
+    def has_resumed():
+        stage.kube.patch(xr.ref, {"metadata": {"annotations": {"nudge": str(time.time())}}})
+        return "retained" in xr.status
+
+    xr.pause(False)
+    eventually(has_resumed, f"{xr.ref} to resume")
+
+
 def assert_goes_and_leaves_aws(stage, xr):
     eventually(lambda: stage.try_to_delete(xr.ref), "the deletion to be allowed")
     eventually(lambda: not (xr.object or stage.ack_objects() or stage.sets()), "all of it to go")
@@ -34,11 +46,10 @@ def assert_goes_and_leaves_aws(stage, xr):
 def test_orphan_cannot_be_outrun_at_once_or_while_paused(stage, kind):
     xr = make(stage, kind)
     xr.pause(True)
-    xr.until("Synced", "ReconcilePaused")
     xr.edit(deletionPolicy="Orphan")
     with pytest.raises(Forbidden, match="has not reached all its objects"):
         stage.kube.delete(xr.ref)
-    xr.pause(False)
+    resume(stage, xr)
     assert_goes_and_leaves_aws(stage, xr)
 
 
@@ -46,7 +57,7 @@ def test_an_earlier_orphans_status_allows_nothing_while_the_function_is_down(clu
     peering = make(cluster, api.PEERING).edit(deletionPolicy="Orphan")
     eventually(lambda: peering.status.get("retained"), "Orphan to reach its objects")
     function.kill()
-    peering.edit(deletionPolicy="Delete").until("Synced", "ReconcileError")
+    peering.edit(deletionPolicy="Delete")
     with pytest.raises(Forbidden, match="so they would stay in AWS"):
         cluster.kube.delete(peering.ref)
     with pytest.raises(Forbidden, match="asks to leave AWS as it is"):

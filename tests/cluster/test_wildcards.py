@@ -9,6 +9,7 @@ from function import api
 from function.plan.types import records
 from function.sandbox.kube import Forbidden, Ref
 from tests.cluster.control_plane import COLLECTOR
+from tests.cluster.kube import condition
 from tests.cluster.stage import SECOND, eventually
 
 RBAC = "rbac.authorization.k8s.io"
@@ -75,17 +76,15 @@ def test_the_group_of_admins_restores_a_set_and_the_garbage_collector_edits_one(
 
 
 def test_a_claim_with_an_empty_selector_that_is_applied_client_side_is_refused(stage):
-    config = stage.plane.kubeconfig("wildcard")
     with_wildcards(stage, "wildcard")
-    public = stage.cloud.add_table(stage.vpc)
-    claim = stage.live(kind=api.CLAIM, routeTableSelector={"ids": [stage.main]})
-    edited = claim.document | {
-        "spec": claim.document["spec"] | {"routeTableSelector": {"ids": None}}
-    }
+    config = stage.plane.kubeconfig("wildcard")
+    spec = {"sourceVpcId": stage.vpc, "routeTableSelector": {"ids": None}} | stage.peer()
+    claim = Ref(api.API_VERSION, api.CLAIM, stage.namespace, "db").stub() | {"spec": spec}
     command = ["kubectl", f"--kubeconfig={config}", f"--cache-dir={config.parent / 'cache'}"]
-    for document in (claim.document, edited):
-        text = json.dumps(document).encode()
-        subprocess.run([*command, "apply", "-f", "-"], input=text, check=True, capture_output=True)
+    text = json.dumps(claim).encode()
+    subprocess.run([*command, "apply", "-f", "-"], input=text, check=True, capture_output=True)
 
-    assert "spec.routeTableSelector.ids: is empty" in claim.refused("InvalidSpec")
-    assert stage.cloud.routes(public) == {}
+    admitted = eventually(lambda: condition(stage.get(claim), "Admitted"), "a verdict")
+    assert "spec.routeTableSelector.ids: is empty" in admitted["message"]
+    assert (stage.get(claim)["spec"]["routeTableSelector"], stage.ack_objects()) == ({}, [])
+    stage.delete(claim)
