@@ -257,7 +257,9 @@ def test_dns_across_accounts_sets_only_this_sides_option(world):
 
 def test_in_one_account_and_region_a_connection_accepts_itself_and_sets_both_options(world):
     peering = world.peering(peerVpcId=world.peer(account=ACCOUNT)["peerVpcId"], **OWNED)
-    peering.until_ready(timeout=10).until("DNSResolution", "BothDirections")
+    peer = peering.until_ready(timeout=10).status["peerVpcId"]
+    world.cloud.add_route(world.cloud.main_table(peer), "10.0.0.0/16", peering.id)
+    peering.until("DNSResolution", "BothDirections")
     assert world.cloud.dns_options(peering.id) == (True, True)
 
     peering.edit(allowDNSResolution=False).until("DNSResolution", "NotRequested")

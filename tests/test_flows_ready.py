@@ -2,8 +2,11 @@
 
 import pytest
 
+from function.plan.types import records
 from function.plan.types.call import GRACE
+from function.sandbox.clients import DirectClients
 from function.sandbox.cloud.owner_traffic import Entry
+from function.sandbox.kube import Ref
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 from tests.test_flows import DB, POLL, Shop, reachable
 
@@ -262,6 +265,53 @@ def test_one_short_reply_gives_a_new_flow_no_wrong_verdict(world, times):
     world.run(POLL, lambda: seen.add(shop.peering.ready))
 
     assert (seen, shop.verdicts()) == ({False}, {"db": "Partial"})
+
+
+@pytest.mark.parametrize("nth", [1, 2, 3, 4])
+def test_one_reply_that_lacks_a_rule_changes_nothing_even_during_an_edit(world, nth):
+    shop, reads, seen = reachable(world), iter(range(1, 1000)), set()
+
+    def change(group):
+        bad = group["GroupId"] == shop.group and next(reads) == nth
+        return group | {"IpPermissions": []} if bad else group
+
+    world.cloud.distort("DescribeSecurityGroups", change, "function")
+    shop.peering.edit(tags={"team": "a"})
+    world.run(4 * POLL, lambda: seen.add((shop.peering.phase, shop.verdicts()["db"])))
+
+    assert next(reads) > nth
+    assert seen == {("Ready", "Reachable")}
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_verdict_of_the_last_release_outlasts_a_failed_read_at_the_upgrade(world, blocked):
+    shop = reachable(world)
+    if blocked:
+        shop.close()
+        shop.peering.until("Reachable", "Blocked")
+    (obj,) = world.list("VPCPeeringConnection")
+    world.cloud.fail("*", "AccessDenied", party="function", account=OTHER)
+
+    world.kube.patch(Ref.of(obj), {"metadata": {"annotations": {records.FINDINGS: None}}}, "test")
+    world.restart_function()
+
+    assert shop.history(GRACE - 20) == {(not blocked, "Blocked" if blocked else "Reachable")}
+    shop.peering.until("Reachable", "Unknown", timeout=2 * POLL)
+    assert not shop.peering.ready
+
+
+def test_losing_the_credentials_does_not_turn_a_blocked_flow_green(monkeypatch):
+    world = World(awsMode="Auto")
+    shop = Shop(world)
+    shop.close()
+    flow = DB | {"from": {"subnetIds": [shop.web]}}
+    shop.peering.edit(flows=[flow], manageRoutes=False).until("Reachable", "Blocked")
+
+    monkeypatch.setattr(DirectClients, "has_credentials", lambda _: False)
+    world.restart_function()
+
+    assert {ready for ready, _ in shop.history(2 * GRACE)} == {False}
+    assert "credentials" in shop.peering.status["message"]
 
 
 def test_faults_that_take_turns_do_not_keep_a_verdict_for_ever(world):

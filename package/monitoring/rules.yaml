@@ -33,13 +33,15 @@ spec:
     - alert: VpcPeeringFlowBlocked
       expr: >-
         max by (kind, xr_namespace, xr_name, flow)
-        (vpc_peering_flow_not_reachable{verdict=~"Blocked|Partial"})
+        (vpc_peering_flow_not_reachable{verdict=~"Blocked|Partial"}
+        or vpc_peering_flow_not_reachable
+        and on (kind, xr_namespace, xr_name) vpc_peering_not_ready{phase="Blocked"})
       for: 5m
       labels: {severity: warning}
       annotations:
         summary: >-
-          The flow {{ $labels.flow }} of {{ $labels.kind }} {{ $labels.xr_name }} is blocked;
-          its status has the cause and the cure.
+          The flow {{ $labels.flow }} of {{ $labels.kind }} {{ $labels.xr_name }} is blocked,
+          or cannot be shown to work; its status has the cause and the cure.
     - alert: VpcPeeringStuck
       expr: >-
         max by (kind, xr_namespace, xr_name)

@@ -68,6 +68,7 @@ def test_each_flow_has_its_own_verdict_and_the_next_steps_mend_it(shell):
     assert [after for _, after in verdicts(result)] == ["Blocked", "Reachable", "Unknown"]
     (step,) = (step for step in result["nextSteps"] if scene.server.group in step)
     aws_cli.run(scene.cloud, step, OTHER)
+    flows[2]["allowUnknown"] = True
     assert verdicts(plan(scene, *ROLE, **spec))[0] == ("Reachable", "Reachable")
 
 
@@ -117,13 +118,13 @@ def test_the_dns_option_is_not_promised_while_an_attribute_is_off(shell, end, of
     vpc = getattr(scene, end).vpc
     scene.cloud.set_dns(vpc, **{off: False})
 
-    result = plan(scene, flows=[])
+    result = plan(scene, flows=[], peerSide={})
 
     assert OPTION not in str(result["changes"])
     assert f"{vpc} has {name} off" in str(result["warnings"])
     (step,) = (step for step in result["nextSteps"] if "modify-vpc-attribute" in step)
     aws_cli.run(scene.cloud, step, ACCOUNT)
-    mended = plan(scene, flows=[])
+    mended = plan(scene, flows=[], peerSide={})
     assert OPTION in str(mended["changes"])
     assert name not in str(mended)
 
@@ -133,7 +134,7 @@ def test_attributes_that_cannot_be_read_are_listed_if_the_option_is_wanted(shell
     scene = Scene(shell, ACCOUNT, state=None)
     scene.deny("DescribeVpcAttribute")
 
-    result = plan(scene, flows=[], allowDNSResolution=wanted)
+    result = plan(scene, flows=[], peerSide={}, allowDNSResolution=wanted)
 
     gaps = [gap.split()[1] for gap in result["notChecked"] if "DNS hostnames" in gap]
     assert gaps == [scene.client.vpc, scene.server.vpc] * wanted

@@ -203,6 +203,19 @@ def test_no_flow_is_judged_by_what_was_not_made_up(manifest):
     assert "No groups, ACLs, hosts or names are made up" in result.stdout
 
 
+def test_a_flow_to_a_name_that_a_given_world_lacks_fails_the_run():
+    example = EXAMPLES / "app-to-database"
+    documents = list(yaml.safe_load_all((example / "peering.yaml").read_text()))
+    (flow,) = (flow for each in documents for flow in each["spec"].get("flows", ()))
+    flow["to"] = "db.oders.internal"
+    arguments = ["simulate", "-", f"{example}/networks.yaml", "--world", f"{example}/world.yaml"]
+
+    result = CliRunner().invoke(cli, arguments, input=yaml.safe_dump_all(documents))
+
+    assert result.exit_code == 1
+    assert "not Ready: Unknown: the flow db is Unknown: no private zone" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("manifests", "code", "cause"),
     [

@@ -8,14 +8,15 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from function.controller import decide
 from function.plan import lifecycle, missing
+from function.plan.flows import evidence
 from function.plan.routes import capacity
 from tests.histories.machine import TOTALS
-from tests.histories.owners import OwnersHistory
+from tests.histories.verdicts import VerdictsHistory
 from tests.support import calls
 
 
 def _run(count, seed_number):
-    machine = seed(seed_number)(type("Run", (OwnersHistory,), {}))
+    machine = seed(seed_number)(type("Run", (VerdictsHistory,), {}))
     limits = settings(
         max_examples=count,
         stateful_step_count=25,
@@ -63,6 +64,16 @@ def _no_record(monkeypatch):
     monkeypatch.setattr(decide._Decider, "owned", lambda *_: set())
 
 
+def _no_doubt(monkeypatch):
+    """Take a flow's verdict from whatever the last read showed."""
+    monkeypatch.setattr(evidence, "review", lambda _, now, __: now)
+
+
+def _first_verdict_stays(monkeypatch):
+    """Never believe a later read of a flow."""
+    monkeypatch.setattr(evidence, "review", lambda before, now, _: before or now)
+
+
 @pytest.mark.parametrize(
     ("breakage", "finding", "first_seed"),
     [
@@ -70,8 +81,10 @@ def _no_record(monkeypatch):
         (_no_limits, "passed its cap", 1),
         (_no_ownership_check, "the foreign route .* was undone", 1),
         (_no_record, "a deleted peering left", 1),
+        (_no_doubt, "a bad read changed", 1),
+        (_first_verdict_stays, "Ready, though|once all is quiet", 1),
     ],
-    ids=["grace", "room", "ownership", "record"],
+    ids=["grace", "room", "ownership", "record", "doubt", "verdict"],
 )
 def test_the_histories_catch_a_broken_safeguard(monkeypatch, breakage, finding, first_seed):
     """Seeds are tried in turn, from one that meets the fault soon."""

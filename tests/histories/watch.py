@@ -22,12 +22,15 @@ class Watch:
         self._leaving = {}  # By namespace: when its XR was last deleted.
         self._events = 0
         self.capped = False
+        self.also = []  # Further checks, to be made at every step.
         self.orphaned = set()  # Connections whose routes were meant to stay.
         self.lag = 0  # The longest that the controller's reads have lagged.
 
     def _require(self, holds, message):
         self.failed = self.failed or not holds
         assert holds, message
+
+    require = _require
 
     def require_active(self, connection, message):
         self._require(self.cloud.peerings()[connection] == "active", message)
@@ -88,6 +91,8 @@ class Watch:
         self._check_peerings(routes)
         self._check_owned()
         self._check_greedy(routes)
+        for check in self.also:
+            check()
         events = self.world.crossplane.events
         for event in events[self._events :]:
             self._require("stabilize" not in event.message, "the requirements never settled")

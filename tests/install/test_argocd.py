@@ -7,6 +7,7 @@ import pytest
 from function import api
 from tests.controller.sets import by_hand
 from tests.install import tools
+from tests.test_flows import DB, Shop
 
 CHECKS = tools.documents("argocd/health.yaml")[0]["data"]
 
@@ -53,6 +54,13 @@ def test_a_peering_whose_flow_is_blocked_is_degraded(world):
     world.cloud.add_acl(world.vpc, [world.cloud.add_subnet(world.vpc, "10.0.1.0/24")])
     peering = world.peering(**world.peer(), flows=[{"name": "db", "to": "10.16.1.5", "port": 1}])
     peering.accepted().until("Reachable", "Blocked")
+    world.run(60)
+    assert health(peering.object) == f"Degraded: {peering.status['message']}"
+
+
+def test_a_peering_whose_flow_goes_to_no_known_name_is_degraded(world):
+    peering = Shop(world, DB | {"to": "db.oders.internal"}).peering
+    peering.until("Reachable", "Unknown")
     world.run(60)
     assert health(peering.object) == f"Degraded: {peering.status['message']}"
 

@@ -28,6 +28,7 @@ def peer_two_accounts(reader, page):
     """Do the task that a page builds on, and then turn to that page."""
     reader.open("another-account.md")
     reader.run("-f networks.yaml", "-f from-apps.yaml")
+    reader.get("vpcpeering", "orders-db", "team-a").until("DNSResolution", "BothDirections")
     shutil.copytree(".", "old", ignore=lambda _, names: set(names) - set(TWO_ACCOUNTS))
     shutil.copytree("old", "new", dirs_exist_ok=True)
     reader.open(page)

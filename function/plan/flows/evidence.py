@@ -1,8 +1,8 @@
 """Keep a bad read from changing a flow's verdict.
 
 A reply that lacks something cannot be told from one made after its deletion. So each verdict is
-kept with a measure of the path that it was judged on. A read that shows as much is believed at
-once. One that shows less is believed when every read of the grace has lacked the same.
+kept with a measure of the path that it was judged on. A read that shows as much is believed when
+a second one agrees. One that shows less is believed when every read of the grace has lacked it.
 """
 
 import zlib
@@ -78,22 +78,25 @@ def _is_failure(gap: str) -> bool:
 
 
 def review(before: Finding | None, now: Finding, time: Moment) -> Finding:
-    """Return the finding that stands after a read. If it is `lacking`, that is the earlier one."""
+    """Return the finding that stands after a read. If it is doubted, that is the earlier one."""
     counts = dict(sorted(now.counts.items()))
     if now.verdict is Verdict.REACHABLE:
         del counts[_HOSTS]  # They come and go, and with fewer of them it still gets through.
     if before is None:
         # A first read has nothing to be measured against, so it is the measure of the second.
-        return Finding(gaps=tuple(gap for gap in now.gaps if not _is_failure(gap)), counts=counts)
+        gaps = tuple(gap for gap in now.gaps if not _is_failure(gap))
+        return Finding(gaps=gaps, counts=counts, unconfirmed=now.verdict)
 
     lacks = [gap for gap in now.gaps if gap not in before.gaps]
     lacks += (key for key, count in before.counts.items() if now.counts.get(key, count) < count)
     # A read that failed hides hops, but does not make one block.
     shown = now.verdict and now.verdict.blocked and not (before.verdict and before.verdict.blocked)
     if not lacks or (shown and all(map(_is_failure, lacks))):
-        return now.but(counts=counts)
+        if now.verdict in (before.verdict, before.unconfirmed):
+            return now.but(counts=counts)
+        return before.but(lacking={}, unconfirmed=now.verdict)
     lacking = {key: before.lacking.get(key) or time.read() for key in (_ANYTHING, *lacks)}
     # Faults that take turns must not keep a verdict for ever.
     if time.reached(min(max(lacking.values()), lacking[_ANYTHING] + GRACE) + GRACE):
         return now.but(counts=counts)
-    return before.but(lacking=lacking)
+    return before.but(lacking=lacking, unconfirmed=None)

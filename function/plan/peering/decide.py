@@ -163,8 +163,8 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         phase, awaited = traffic.phase, [traffic.condition]
     else:
         phase = Phase.ROUTING if awaited else Phase.READY
-    if traffic.doubted:
-        changes.wake_in(call.settings.poll_interval)
+    for finding in traffic.doubts:
+        changes.wake_in(call.settings.poll_interval if finding.lacking else 1)
     if conn.ended and conn.record.mode is Mode.ACCEPTED:
         changes.wake_in(call.settings.poll_interval)
 
@@ -211,7 +211,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         observed_generation=call.generation,
     )
     last = call.past.status
-    if traffic.doubted and isinstance(last, PeeringStatus) and last.phase is phase:
+    if traffic.doubts and isinstance(last, PeeringStatus) and last.phase is phase:
         status = status.but(next_steps=last.next_steps)  # The cures stay with their verdicts.
     admitted_by = (
         f"the network {network.name} allows it" if network else "the spec passed every check"

@@ -40,15 +40,14 @@ def wait(
     seen = conn.seen
     if not (seen and conn.active and view.live and spec.allow_dns_resolution):
         return Wait()
-    if seen.requester.dns and seen.accepter.dns:
+    if known.denied or (seen.requester.dns and seen.accepter.dns):
         return Wait()
-    far, back = seen.far(view.vpc.id).end.vpc, Verdict.UNKNOWN
-    if not _routes(view.vpc, seen.id) and not known.denied:
+    far = seen.far(view.vpc.id).end.vpc
+    if not _routes(view.vpc, seen.id):
         return Wait(f"{view.vpc.id} to route to {far}")
     if peer:
-        back = way_back.judge(view.vpc, peer, seen.id).verdict
-    if back is not Verdict.UNKNOWN or known.denied:
-        return Wait(f"{far} to route back" if back is Verdict.NONE else "")
+        unused = way_back.judge(view.vpc, peer, seen.id).verdict is Verdict.NONE
+        return Wait(f"{far} to route back" if unused or not _routes(peer, seen.id) else "")
     # One failed read does not make it a peer that cannot be read.
     since = known.findings.peer_unread_since or view.now
     return Wait("" if view.time.reached(since + GRACE) else f"a read of the routes of {far}", since)

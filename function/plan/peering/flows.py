@@ -19,7 +19,7 @@ from function.plan.types.call import Condition, VpcView
 from function.plan.types.records import Doubt, Finding
 from function.plan.types.result import Judgement
 from function.topology import hosts, trace
-from function.topology.details import NOT_MADE_UP, Unread
+from function.topology.details import NOT_MADE_UP, Details, Unread
 from function.topology.hops import Cause, Hop, Outcome, Step, Trace, Verdict
 from function.topology.model import Side, Snapshot, Topology, Vpc
 from function.topology.spans import Spans
@@ -51,9 +51,9 @@ class Judged(NamedTuple):
         return Phase.ROUTING if all(flow.waiting for flow in holding) else Phase.BLOCKED
 
     @property
-    def doubted(self) -> bool:
-        """Whether this read is not believed of some flow."""
-        return any(finding.lacking for finding in (self.findings or {}).values())
+    def doubts(self) -> list[Finding]:
+        """The findings that this read was not believed of."""
+        return [finding for finding in (self.findings or {}).values() if finding.is_doubted]
 
 
 def topology_of(snapshot: Snapshot) -> Topology:
@@ -127,13 +127,13 @@ def judge(
     for flow in flows:
         subnets = senders(vpc, flow, tables, connection)
         traced = follow(topology, vpc, far, flow, subnets, peer.within)
-        doubt, expected = _doubt(topology.details_of(vpc.id).acls, traced, peer, far)
+        doubt, expected = _doubt(topology.details_of(vpc.id), traced, peer, far)
         now = evidence.measure(topology, vpc, subnets, flow.to, traced, doubt, expected)
         key = _key(flow, connection)
         before = peer.findings.flows.get(key) if peer.findings.flows else _inherited(view, flow)
         findings[key] = finding = evidence.review(before, now, view.time)
         judgements.append(_judgement(view, flow, finding, traced))
-        believed += [(flow, traced)] if finding.verdict and not finding.lacking else []
+        believed += [(flow, traced)] if not finding.is_doubted else []
 
     blocking = [(flow, hop) for flow, traced in believed for hop in traced.having(Outcome.BLOCKS)]
     cures = Cures(topology, (*planned, *new_routes(topology, (hop for _, hop in blocking))))
@@ -155,15 +155,12 @@ def _key(flow: Flow, connection: str) -> str:
 
 
 def _doubt(
-    own_acls: object, traced: Trace, peer: PeerView, far: Side
+    own: Details, traced: Trace, peer: PeerView, far: Side
 ) -> tuple[Doubt | None, Sequence[Hop]]:
     """Return why a flow is Unknown, and the hops that no read is meant to show."""
     unknown = traced.having(Outcome.UNKNOWN)
-    if isinstance(own_acls, Unread) and own_acls.code == NOT_MADE_UP:
-        excuse = Doubt.NO_AWS
-        excused = expected = [
-            h for h in unknown if h.cause in (Cause.UNREAD, Cause.NOTHING_TO_JUDGE)
-        ]
+    if isinstance(own.acls, Unread) and own.acls.code == NOT_MADE_UP:
+        excuse, excused, expected = Doubt.NO_AWS, unknown, unknown
     else:
         excuse = Doubt.OUTSIDER
         theirs = (
@@ -208,7 +205,7 @@ def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Ju
         return _unjudged(flow, f"waiting for a whole read of AWS: {cause}", Doubt.BAD_READ)
 
     unproven = doubt in (Doubt.BAD_READ, Doubt.OTHER) and not flow.allow_unknown
-    if finding.lacking:
+    if finding.is_doubted:
         last = _last_status(view, flow)
         same = last and last.verdict is verdict
         message = (
@@ -216,7 +213,7 @@ def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Ju
         )
     elif doubt in (Doubt.OUTSIDER, Doubt.NO_AWS):
         message = f"{_NOT_CHECKED}: {message}"
-    elif unproven and not any(hop.cause is Cause.OFF_LIMITS for hop in traced.hops):
+    elif unproven:
         message += ". To be Ready without this check, set allowUnknown: true on the flow"
     return Judgement(flow.name, verdict, message, verdict.blocked or unproven, doubt)
 

@@ -217,6 +217,12 @@ class Finding(Record):
     gaps: tuple[str, ...] = ()  # Where the path lacked something.
     counts: dict[str, int] = Field(default_factory=dict)
     lacking: dict[str, int] = Field(default_factory=dict)  # Since when each read has shown less.
+    unconfirmed: Verdict | None = None  # Another verdict, which only one read has given so far.
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether the last read was not believed."""
+        return bool(self.lacking or self.unconfirmed)
 
 
 class Findings(Record):

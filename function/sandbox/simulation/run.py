@@ -135,7 +135,8 @@ class Simulation:
                 return (
                     f"{found['reason']}: {progress(self.status(ref))}"  # `troubles` has the rest.
                 )
-            if found.get("status") == "False":
+            unproven = kind == "Reachable" and found.get("reason") == Reason.UNKNOWN
+            if found.get("status") == "False" or unproven:
                 return f"{found.get('reason')}: {found.get('message', '')}"
         return str(self.status(ref).get("message", "Crossplane has reported nothing"))
 
