@@ -10,7 +10,7 @@ from typing import TypeVar
 from function.api.settings import AwsMode, Settings
 from function.aws.associations import Associations
 from function.aws.cache import Cache, Freshness
-from function.aws.clients import NOT_SAVED, STALE, Clients, Place, ReadError, partition
+from function.aws.clients import ACCOUNT_NOT_SAVED, STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
 from function.aws.far_side import FarSide
 from function.aws.reader import Reader
@@ -125,7 +125,7 @@ class Checker:
             try:
                 return await cache.get_soon(lane, key, work, new, self._peer_deadline, deadline)
             except ReadError as error:
-                denied.update([end] if error.is_denial or error.code == NOT_SAVED else [])
+                denied.update([end] if error.is_denial or error.code == ACCOUNT_NOT_SAVED else [])
                 return None
 
         peer_cidrs = None

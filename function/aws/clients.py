@@ -52,6 +52,7 @@ class ReadError(Exception):
 
 STALE = "StaleRead"  # The code of a read that was answered, but cannot be true.
 NOT_SAVED = "NotSaved"  # The code of a read that a snapshot has no file for.
+ACCOUNT_NOT_SAVED = "AccountNotSaved"  # Likewise, if it has nothing of that account.
 
 # The actions that are not EC2's.
 SERVICES = {

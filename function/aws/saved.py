@@ -1,9 +1,10 @@
 """Clients that answer from a snapshot: a folder of replies, as the `aws` command prints them."""
 
+import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,17 +13,18 @@ from typing import Any, NamedTuple
 from function.api.fields import REGION_PATTERN, quoted
 from function.api.words import listed
 from function.aws import parse, parse_details
-from function.aws.clients import NOT_SAVED, Place, ReadError, items_of
+from function.aws.clients import ACCOUNT_NOT_SAVED, NOT_SAVED, Place, ReadError, items_of
 from function.aws.parse import Item
 from function.topology.model import PrefixList
 
-MAX_BYTES = 512 << 20
+MAX_BYTES = 128 << 20  # Of all its files, since they are in memory together.
 CALLER = "Arn"  # The key by which `aws sts get-caller-identity` is known.
 _TOKENS = ("NextToken", "NextRecordName", "Marker")
 # Every region has a direction in its name, which a folder such as prod-copy-2 lacks.
 _REGION = re.compile(f"(?=.*-(north|south|east|west|central)+-[0-9]+$){REGION_PATTERN}")
 _ACCOUNT = re.compile("[0-9]{12}")
 _RULES = ("RouteTables", "SecurityGroups", "NetworkAcls", "NetworkInterfaces")
+_SMALLER = "take a snapshot of fewer accounts or regions"
 _NO_TAGS = dict.fromkeys(("Tags", "TagSet"))
 _ANY_LIST: Mapping[str, PrefixList] = defaultdict(lambda: PrefixList(4, 1, ()))
 
@@ -166,9 +168,7 @@ def _items(key: str, files: Sequence[File], where: object) -> list[dict[str, Any
     for file in files:
         if not file.complete:
             raise ReadError(f"{file.path} is incomplete: it has a token for a next page")
-    if not KINDS[key].id:
-        return files[0].items
-    return list({item[KINDS[key].id]: item for file in files for item in file.items}.values())
+    return files[0].items
 
 
 class Saved:
@@ -178,10 +178,10 @@ class Saved:
         """Take each file's JSON, and the regions that a folder is in if its name tells none."""
         folders: dict[Path, Folder] = {}
         self._children: dict[tuple[str, str], list[File]] = {}
-        self._caller: str | None = None
+        callers: list[File] = []
         for path, reply in replies.items():
             if isinstance(reply, dict) and CALLER in reply:
-                self._caller = str(reply.get("Account", "")) or None
+                callers.append(File(path, CALLER, [{"Account": str(reply.get("Account", ""))}]))
             for file in _files(path, reply):
                 if file.parent:
                     self._children.setdefault((file.key, file.parent), []).append(file)
@@ -189,11 +189,17 @@ class Saved:
                     folder = folders.setdefault(path.parent, Folder(path.parent))
                     folder.files.setdefault(file.key, []).append(file)
         self.folders = [_settled(folder, regions) for folder in folders.values()]
+        self._caller: str = callers[0].items[0]["Account"] if callers else ""
+        for copies in (callers, *self._children.values(), *_copies(self.folders)):
+            _check_alike(copies)
+        _check_shared(self.folders)
 
     @classmethod
     def load(cls, root: Path, regions: Sequence[str] = ()) -> "Saved":
         try:
-            saved = cls({path: _read(path) for path in files_in(root)}, regions)
+            saved = cls(dict(replies_in(root)), regions)
+        except MemoryError:
+            raise SnapshotError(f"{root}: does not fit in memory; {_SMALLER}") from None
         except OSError as error:
             raise SnapshotError(f"{error.filename}: cannot read it: {error.strerror}") from None
         if not saved.folders:
@@ -227,7 +233,9 @@ class Saved:
         wanted = {value for each in given for value in each["Values"]}
         folders = [f for f in folders if not wanted.isdisjoint(f.owners)] or folders
         if not folders:
-            raise ReadError(f"the snapshot has no VPC of {where}", NOT_SAVED)
+            known = any(account in folder.accounts for folder in self.folders)
+            code = NOT_SAVED if known else ACCOUNT_NOT_SAVED
+            raise ReadError(f"the snapshot has no VPC of {where}", code)
         # One folder's files say nothing of another folder's VPCs.
         items = {
             item[KINDS[key].id]: item
@@ -242,35 +250,43 @@ class Saved:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Yield the files that may hold a reply, at any depth. Hidden ones are left out."""
+    """Yield the files at any depth. Hidden ones are left out."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
         if path.is_dir() and not path.is_symlink():
             yield from files_in(path)
-        elif path.is_file() and (path.suffix.lower() == ".json" or _opens_as_reply(path)):
+        elif path.is_file():
             yield path
 
 
-def _opens_as_reply(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(1024)
-    text = start.decode(json.detect_encoding(start), "replace")
-    return text.lstrip().startswith("{") and any(f'"{key}"' in text for key in (*KINDS, CALLER))
+def replies_in(root: Path) -> Iterator[tuple[Path, object]]:
+    """Yield each file's JSON. Only a file that is named .json has to be a reply."""
+    paths = list(files_in(root))
+    if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
+        raise SnapshotError(
+            f"{root}: its files have {size >> 20} MiB, over the limit of {MAX_BYTES >> 20} MiB;"
+            f" move out what is no reply, or {_SMALLER}"
+        )
+    for path in paths:
+        named = path.suffix.lower() == ".json"
+        try:
+            reply = _read(path)
+        except SnapshotError:
+            if named:
+                raise
+        else:
+            yield from [(path, reply)] if named or isinstance(reply, dict) else ()
 
 
 def _read(path: Path) -> object:
-    if path.stat().st_size > MAX_BYTES:
-        raise SnapshotError(f"{path}: is larger than the limit of {MAX_BYTES >> 20} MiB")
-    content = path.read_bytes()
     try:
-        text = content.decode(json.detect_encoding(content))
-        if not text.strip():
-            raise SnapshotError(f"{path}: is empty; run its command again, or delete it")
-        return json.loads(text)
+        return json.loads(path.read_bytes())
     except UnicodeError:
         raise SnapshotError(f"{path}: is not in UTF-8 or UTF-16; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and not error.doc.strip():
+            raise SnapshotError(f"{path}: is empty; run its command again, or delete it") from None
         hint = "save the output of one command in each file, with --output json"
         raise SnapshotError(f"{path}: is not JSON ({error}); {hint}") from None
 
@@ -286,6 +302,8 @@ def _files(path: Path, reply: object) -> Iterator[File]:
                 if "ExpirationTime" in item:
                     item["ExpirationTime"] = datetime.fromisoformat(item["ExpirationTime"])
                 kind.check(item)
+                for tag in item.get("Tags", ()):
+                    _check_types(tag, Key=str, Value=str)
                 _check_types(item, OwnerId=str, VpcId=str, SubnetId=str, Value=bool)
                 if kind.id and not isinstance(item[kind.id], str):
                     raise TypeError(f"its {kind.id} is {quoted(item[kind.id])}")
@@ -305,17 +323,37 @@ def _files(path: Path, reply: object) -> Iterator[File]:
         yield File(path, key, items, parent, not any(map(reply.get, _TOKENS)))
 
 
-def _check_agree(folder: Folder) -> None:
-    """Refuse two versions of what decides a packet's fate, since either may be the old one."""
-    for key in _RULES:
-        first: dict[str, tuple[Path, Item]] = {}
+def _copies(folders: Sequence[Folder]) -> Iterable[list[File]]:
+    """Group the files that answer one question: of one kind, in one account and region."""
+    groups: dict[object, list[File]] = {}
+    for folder in folders:
+        whose = frozenset(folder.accounts) or folder.path
+        for key, files in folder.files.items():
+            groups.setdefault((whose, folder.region, key), []).extend(files)
+    return groups.values()
+
+
+def _check_alike(copies: Sequence[File]) -> None:
+    """Refuse two answers to one question, since either may be the old one."""
+    for first, other in itertools.product(copies[:1], copies[1:]):
+        if first.items != other.items:
+            raise SnapshotError(
+                f"{other.path}: its {other.key} and that of {first.path} differ; keep one, and move"
+                " the other out of the snapshot. Each account and region needs a folder of its own"
+            )
+
+
+def _check_shared(folders: Sequence[Folder]) -> None:
+    """Likewise for what decides a packet's fate in a VPC that several accounts are shown."""
+    first: dict[tuple[str, str], tuple[Path, Item]] = {}
+    for folder, key in itertools.product(folders, _RULES):
         for file in folder.files.get(key, ()):
             for item in file.items:
                 id_ = item[KINDS[key].id]
-                path, other = first.setdefault(id_, (file.path, item))
+                path, other = first.setdefault((folder.region, id_), (file.path, item))
                 # Each account that a VPC is shared with has tags of its own.
                 if path != file.path and {**item, **_NO_TAGS} != {**other, **_NO_TAGS}:
-                    raise SnapshotError(f"{file.path}: its {id_} differs in {path.name}; keep one")
+                    raise SnapshotError(f"{file.path}: its {id_} differs in {path}; keep one")
 
 
 def _settled(folder: Folder, regions: Sequence[str]) -> Folder:
@@ -326,7 +364,6 @@ def _settled(folder: Folder, regions: Sequence[str]) -> Folder:
             f"{file.path}: its folder does not say whose it is; put the output of"
             " `aws ec2 describe-vpcs` beside it"
         )
-    _check_agree(folder)
     owners = {i["VpcId"]: i["OwnerId"] for file in folder.files["Vpcs"] for i in file.items}
     subnets = (item for file in folder.files.get("Subnets", ()) for item in file.items)
     zones = (re.match(REGION_PATTERN, str(item.get("AvailabilityZone"))) for item in subnets)

@@ -1,6 +1,8 @@
 """Take a snapshot: ask AWS for every kind that `saved` can answer from."""
 
+import functools
 import json
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,9 +19,10 @@ def save(
 ) -> list[Unreadable]:
     """Write a folder for each account and region, and return what could not be read."""
     named = surveyor.named(places)
+    shared: dict[str, object] = {}
 
     def one(where: Where) -> list[Unreadable]:
-        errors = _Folder(clients, surveyor.place, where, root).save()
+        errors = _Folder(clients, surveyor.place, where, root, shared).save()
         return [Unreadable(account=where[0], region=where[1], error=error) for error in errors]
 
     unreadable = [
@@ -31,15 +34,29 @@ def save(
     return unreadable
 
 
+def make_folder(path: Path) -> None:
+    """Make a folder, and those above it that are missing, for their owner alone."""
+    for each in (*reversed(path.parents), path):
+        if not each.is_dir():
+            each.mkdir(mode=0o700, exist_ok=True)
+
+
 def _write(path: Path, reply: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(reply, indent=1, default=lambda time: time.isoformat()) + "\n")
+    make_folder(path.parent)
+    with open(path, "x", opener=functools.partial(os.open, mode=0o600)) as file:
+        file.write(json.dumps(reply, indent=1, default=lambda time: time.isoformat()) + "\n")
 
 
 class _Folder:
     def __init__(
-        self, clients: Clients, place: Callable[[Where], Place], where: Where, root: Path
+        self,
+        clients: Clients,
+        place: Callable[[Where], Place],
+        where: Where,
+        root: Path,
+        shared: dict[str, object],
     ) -> None:
+        self._shared = shared
         self._clients, self._place, self._where = clients, place, where
         self._path = root / (where[0] or "") / where[1]
         self._errors: dict[str, None] = {}
@@ -89,5 +106,7 @@ class _Folder:
             if "Attribute" in params and items
             else {key: items}
         )
-        _write(self._path / f"{'-'.join(filter(None, (key, parent)))}.json", reply)
+        name = f"{'-'.join(filter(None, (key, parent)))}.json"
+        # A zone or a list can serve several folders, and two versions of it would be refused.
+        _write(self._path / name, self._shared.setdefault(name, reply) if parent else reply)
         return items

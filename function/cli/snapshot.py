@@ -8,7 +8,7 @@ import click
 
 from function.api.words import count
 from function.aws import saving
-from function.aws.saved import files_in
+from function.aws.saved import MAX_BYTES, files_in
 from function.aws.survey import Surveyor
 from function.cli import display, session
 from function.cli.session import Exit
@@ -29,8 +29,8 @@ def command(
 ) -> None:
     """Save a copy of AWS, to read later without credentials.
 
-    The other commands read DIR with --snapshot. DIR must be new or empty. Peerings are not
-    followed, so name the accounts and regions of the peers too.
+    The other commands read DIR with --snapshot. DIR must be new or empty, and only you can read
+    it. Peerings are not followed, so name the accounts and regions of the peers too.
 
     \b
     Example:
@@ -49,12 +49,15 @@ def command(
 
 
 def prepare(folder: Path) -> None:
-    """Make the folder for a snapshot, or refuse one that has replies in it."""
+    """Make the folder for a snapshot, or refuse one that has files in it."""
     with _writing():
-        folder.mkdir(parents=True, exist_ok=True)
+        saving.make_folder(folder)
         # An old file would stand in for a read that fails now.
         if old := next(files_in(folder), None):
             raise click.UsageError(f"{folder} has {old.name} already; give a new or empty folder")
+        # Another user's folder, such as a mounted volume, stays as it is. What it gets is private.
+        with contextlib.suppress(PermissionError):
+            folder.chmod(0o700)
 
 
 def save(aws: session.Source, folder: Path) -> bool:
@@ -65,7 +68,11 @@ def save(aws: session.Source, folder: Path) -> bool:
     page = display.Page(stderr=True)
     for place in unreadable:
         page.line(f"Not read: {place}", "red")
-    page.line(f"Wrote {count(len(list(files_in(folder))), 'file')} in {folder}.", "bold")
+    sizes = [path.stat().st_size for path in files_in(folder)]
+    page.line(f"Wrote {count(len(sizes), 'file')} in {folder}.", "bold")
+    if sum(sizes) > MAX_BYTES:
+        limit = f"That is over the {MAX_BYTES >> 20} MiB that --snapshot reads"
+        page.line(f"{limit}; move out the accounts and regions that you do not need.", "red")
     return not unreadable
 
 

@@ -25,6 +25,7 @@ from function.sandbox.cloud import AwsError, Caller, Cloud
 from function.sandbox.cloud.service import ACTIONS
 
 HOST = "127.0.0.1"
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 PROTOCOLS = {
     "ec2": "ec2",
     "sts": "query",
@@ -121,9 +122,18 @@ class Endpoint:
             while not fault.cleared.wait(0.02):
                 if self._closing.is_set():
                     raise AwsError("Unavailable", "The sandbox is closing", 503)
-        reply = self.cloud.call(caller, action, params)
+        reply = _for_xml(self.cloud.call(caller, action, params))
         wire = get_serializer_class(service, protocol)(operation).serialize(reply)
         return Response(wire["body"], wire["status_code"], content_type=_content_type(service))
+
+
+def _for_xml(value: Any) -> Any:
+    """Replace the characters that XML cannot carry. A file can put any in a tag."""
+    if isinstance(value, dict):
+        return {key: _for_xml(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_xml(item) for item in value]
+    return NOT_XML.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _action(request: Request, service: str) -> str:

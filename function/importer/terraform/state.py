@@ -13,6 +13,7 @@ from function.manifests.documents import ManifestError
 
 MAX_BYTES = 128 << 20
 
+_SMALLER = "keep the peerings in a smaller state"
 _SHOW = "`terraform show -json`"
 _NAME = r"(?:[A-Za-z_]|[^\x00-\xa0])(?:[A-Za-z0-9_-]|[^\x00-\xa0])*"
 _KEY = r'\[(?:[0-9]{1,9}|"(?:[^"\\\x00-\x1f]|\\[^\x00-\x1f])*")\]'
@@ -81,7 +82,7 @@ class _Shown(BaseModel):
 
 def read(path: str) -> State:
     """Return the state in a file, or on standard input for "-", or raise ManifestError."""
-    file, data = documents.contents(path, MAX_BYTES, "keep the peerings in a smaller state")
+    file, data = documents.contents(path, MAX_BYTES, _SMALLER)
     body = _decoded(file, data)
     if not isinstance(body, dict):
         raise ManifestError(file, f"is not what {_SHOW} prints")
@@ -114,6 +115,8 @@ def _decoded(file: str, data: bytes) -> object:
         raise ManifestError(f"{file}:{error.lineno}", cause) from None
     except UnicodeDecodeError:
         raise ManifestError(file, "is not UTF-8 or UTF-16; save it as UTF-8") from None
+    except MemoryError:
+        raise ManifestError(file, f"does not fit in memory; {_SMALLER}") from None
     except (RecursionError, ValueError):
         raise ManifestError(file, "is nested too deeply, or has too long a number") from None
 
