@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from function.api.mesh import MeshSpec
+from function.api.network import NetworkSpec
 from function.api.settings import Settings
 from function.api.words import count, listed
 from function.audit import connections, tables, traffic
@@ -14,6 +15,8 @@ from function.plan import steps
 from function.plan.flows.cures import Cures
 from function.plan.types import records
 from function.topology.model import End, Side, State
+
+_FLOWS = "whether security groups admit a flow, and whether its name resolves; use `check`"
 
 
 def audit(
@@ -50,6 +53,8 @@ def audit(
     )
     vpcs = _vpcs(survey, found)
     accounts = {vpc.id: vpc.account for vpc in vpcs}
+    unread = list(traffic.unread(survey))
+    flows = any(c.state is State.ACTIVE for c in survey.connections.values())
     return Report(
         connections=listing,
         vpcs=vpcs,
@@ -58,8 +63,23 @@ def audit(
         not_checked=(
             *_gaps(listing, compared=subjects is not None),
             *(gap for mesh in meshes for gap in mesh.gaps()),
-            *traffic.gaps(survey),
+            *unread,
+            *[_FLOWS] * flows,
         ),
+        complete=not (survey.unreadable or unread or _lacks_own_peer(survey, subjects or ()))
+        and all(mesh.is_read for mesh in meshes),
+    )
+
+
+def _lacks_own_peer(survey: Survey, subjects: Sequence[Subject]) -> bool:
+    """Tell whether an active connection has a VPC that was not read, and is no outsider's."""
+    accounts = {survey.own, *(account for account, _ in survey.places)}
+    governed = {s.spec.vpc_id for s in subjects if isinstance(s.spec, NetworkSpec)}
+    active = (c for c in survey.connections.values() if c.state is State.ACTIVE)
+    ends = (side.end for c in active for side in (c.requester, c.accepter))
+    return any(
+        end.vpc not in survey.vpcs and (end.account in accounts or end.vpc in governed)
+        for end in ends
     )
 
 

@@ -58,6 +58,10 @@ class Mesh:
             return "their ranges overlap, and AWS peers no such VPCs", "list them in exceptPairs"
         return "they have no connection", f"apply the mesh; if it is applied, {ask}"
 
+    @property
+    def is_read(self) -> bool:
+        return not any(listing.error for listing in self._call.found.values())
+
     def gaps(self) -> Iterator[str]:
         for member in self._call.spec.members:
             what = f"pairs of the member {member.name} of the mesh {self.name}"

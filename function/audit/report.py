@@ -17,6 +17,7 @@ class Check(enum.StrEnum):
     ONE_SIDED = "OneSided"
     PARTLY_ROUTED = "PartlyRouted"
     NOT_TRANSITIVE = "NotTransitive"
+    OUTSIDE_PEER = "OutsidePeer"
     EXPIRING = "Expiring"
     SHADOWED = "Shadowed"
     NEAR_QUOTA = "NearQuota"
@@ -66,3 +67,4 @@ class Report(Record):
     findings: tuple[Finding, ...]
     unreadable: tuple[Unreadable, ...]
     not_checked: tuple[str, ...]
+    complete: bool  # All that the findings depend on was read, but for outsiders' halves.

@@ -10,7 +10,9 @@ from function.manifests.subjects import Subject
 from function.plan import commands, steps
 from function.topology import quotas, routing
 from function.topology.model import Route, State, Topology, Vpc
-from function.topology.ranges import inside, overlaps
+from function.topology.ranges import Cidr, inside, overlaps
+
+_DELETE = "delete the route; its traffic then follows the next wider one"
 
 
 def check(
@@ -20,7 +22,7 @@ def check(
     limits = next((spec.quotas for spec in specs if spec.vpc_id == vpc.id), None)
     yield from _blackholes(vpc)
     yield from _shadows(vpc)
-    yield from _transit(topology, vpc)
+    yield from _strays(topology, vpc)
     yield from _quotas(vpc, (limits or settings.quotas).model_dump())
 
 
@@ -68,14 +70,14 @@ def _cure(vpc: Vpc, route: Route, tables: Sequence[str]) -> steps.Step:
         cure = f"if {heirs[0]} took its place, point the route there; otherwise delete the route"
         replace = (commands.route(vpc.region, id_, new, replace=True) for id_ in tables)
         return steps.Step(who, cure, tuple(replace))
-    delete = (
-        commands.ec2(
-            "delete-route", vpc.region, "--route-table-id", id_, *commands.destination(route)
-        )
-        for id_ in tables
+    return steps.Step(who, _DELETE, _deletions(vpc, route, tables))
+
+
+def _deletions(vpc: Vpc, route: Route, tables: Sequence[str]) -> tuple[str, ...]:
+    to = commands.destination(route)
+    return tuple(
+        commands.ec2("delete-route", vpc.region, "--route-table-id", id_, *to) for id_ in tables
     )
-    cure = "delete the route; its traffic then follows the next wider one"
-    return steps.Step(who, cure, tuple(delete))
 
 
 def _shadows(vpc: Vpc) -> Iterator[Finding]:
@@ -104,19 +106,36 @@ def _shadows(vpc: Vpc) -> Iterator[Finding]:
         )
 
 
-def _transit(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
-    """Find routes that send another VPC's addresses through a peer of both."""
+def _strays(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
+    """Find routes that send a peer addresses of which it has none."""
     through: dict[tuple[Route, str, str], list[str]] = {}
+    dropped: dict[tuple[Route, Cidr, str], list[str]] = {}
     for table in vpc.tables.values():
         for cidr, seen in routing.expand(vpc, table.routes):
             connection = vpc.connections.get(seen.route.target) if seen.active else None
-            if connection is None or overlaps(cidr, connection.far(vpc.id).cidrs):
+            peer = connection.far(vpc.id) if connection else None
+            if peer is None or not peer.cidrs or overlaps(cidr, peer.cidrs):
                 continue
-            hub = connection.far(vpc.id).end.vpc
-            for onward in topology.connections_of(hub):
-                spoke = onward.far(hub)
-                if onward.id != connection.id and overlaps(cidr, spoke.cidrs):
-                    through.setdefault((seen.route, hub, spoke.end.vpc), []).append(table.id)
+            hub = peer.end.vpc
+            onward = (c.far(hub) for c in topology.connections_of(hub) if c.id != seen.route.target)
+            spokes = [spoke.end.vpc for spoke in onward if overlaps(cidr, spoke.cidrs)]
+            for spoke in spokes:
+                through.setdefault((seen.route, hub, spoke), []).append(table.id)
+            if not spokes:
+                dropped.setdefault((seen.route, cidr, hub), []).append(table.id)
+    for (route, cidr, hub), tables in dropped.items():
+        is_list = isinstance(route.destination, str)
+        yield Finding(
+            check=Check.OUTSIDE_PEER,
+            severity=Severity.ERROR,
+            vpc=vpc.id,
+            connection=route.target,
+            tables=tuple(tables),
+            message=f"traffic for {cidr} is dropped in {listed(tables)}: it goes to {route.target},"
+            f" and {hub} has none of that range",
+            cure=f"take {cidr} out of {route.destination}" if is_list else _DELETE,
+            commands=() if is_list else _deletions(vpc, route, tables),
+        )
     for (route, hub, spoke_vpc), tables in through.items():
         yield Finding(
             check=Check.NOT_TRANSITIVE,

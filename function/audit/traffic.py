@@ -37,14 +37,13 @@ def read(surveyor: Surveyor) -> None:
         surveyor.read_details([part], ids)
 
 
-def gaps(topology: Topology) -> Iterator[str]:
+def unread(topology: Topology) -> Iterator[str]:
     for part, ids in _needs(topology).items():
         values = {id_: getattr(topology.details_of(id_), part) for id_ in ids}
-        if unread := {id_: value for id_, value in values.items() if isinstance(value, Unread)}:
-            why = next(iter(unread.values())).why
-            yield f"the {_SUBJECTS[part]} of {count(len(unread), 'VPC')} ({listed(unread)}): {why}"
-    if any(c.state is State.ACTIVE for c in topology.connections.values()):
-        yield "whether security groups admit a flow, and whether its name resolves; use `check`"
+        if lacking := {id_: value for id_, value in values.items() if isinstance(value, Unread)}:
+            why = next(iter(lacking.values())).why
+            vpcs = f"{count(len(lacking), 'VPC')} ({listed(lacking)})"
+            yield f"the {_SUBJECTS[part]} of {vpcs}: {why}"
 
 
 def acls(topology: Topology, connection: Connection, cures: Cures) -> Iterator[Finding]:

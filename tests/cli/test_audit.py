@@ -82,12 +82,14 @@ def test_an_unrouted_connection_is_a_warning(shell, world):
     assert shell.run("audit", "--fail-on", "warning").exit_code == 1
 
 
-@pytest.mark.parametrize(("cidr", "found"), [(PEER, []), ("10.99.0.0/16", ["NotRouted"])])
+@pytest.mark.parametrize(
+    ("cidr", "found"), [(PEER, []), ("10.99.0.0/16", ["OutsidePeer", "NotRouted"])]
+)
 def test_a_prefix_list_counts_only_if_it_holds_the_peers_addresses(shell, world, cidr, found):
     id_ = connect(world, out=False)
     world.cloud.add_route(world.main, world.cloud.add_prefix_list(ACCOUNT, REGION, [cidr]), id_)
 
-    assert checks(shell.json("audit")) == found
+    assert checks(shell.json("audit", code=int(bool(found)))) == found
 
 
 @pytest.mark.parametrize("wait", [0, 3 * DAY], ids=["deleted", "gone"])
@@ -260,3 +262,42 @@ def test_the_picture_in_the_docs_is_what_audit_draws(shell, world):
 
     page = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
     assert f"```mermaid\n{picture}```" in page, picture
+
+
+@pytest.mark.parametrize("flags", [(), BOTH], ids=["one side read", "both"])
+def test_a_route_to_a_range_that_the_peer_lacks_is_found(shell, world, flags):
+    id_ = connect(world)
+    world.cloud.add_route(world.main, "10.16.0.0/12", id_)  # Some of this is the peer's.
+    world.cloud.add_route(world.main, "10.99.0.0/16", id_)
+
+    (finding,) = shell.json("audit", *flags, code=1)["findings"]
+
+    assert (finding["check"], finding["connection"]) == ("OutsidePeer", id_)
+    assert "traffic for 10.99.0.0/16 is dropped" in finding["message"]
+    cure(world, finding, ACCOUNT)
+    assert shell.json("audit", *flags)["findings"] == []
+
+
+def test_a_prefix_lists_entry_that_the_peer_lacks_is_found(shell, world):
+    list_ = world.cloud.add_prefix_list(ACCOUNT, REGION, [PEER, "10.99.0.0/16"])
+    world.cloud.add_route(world.main, list_, connect(world, out=False))
+
+    (finding,) = shell.json("audit", *BOTH, code=1)["findings"]
+
+    assert "traffic for 10.99.0.0/16 is dropped" in finding["message"]
+    assert (list_ in finding["cure"], finding["commands"]) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("account", "governed", "code"),
+    [(OTHER, False, 0), (OTHER, True, 3), (ACCOUNT, False, 3)],
+    ids=["an outsider", "a peer with a network", "our own account"],
+)
+def test_only_an_outsiders_half_may_go_unread(shell, world, account, governed, code):
+    far = world.peer(account=account, region=FAR_REGION)["peerVpcId"]
+    id_ = world.cloud.request_peering(world.vpc, far)
+    world.cloud.accept(id_)
+    world.cloud.add_route(world.main, PEER, id_)
+    given = [shell.network(vpcId=far if governed else world.vpc)]
+
+    assert shell.json("audit", given=given, code=code)["complete"] is (code == 0)

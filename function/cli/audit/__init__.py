@@ -60,7 +60,7 @@ def command(
       0  No finding is as severe as --fail-on.
       1  A finding is as severe as --fail-on.
       2  A flag or a file cannot be used.
-      3  An account or a region could not be read.
+      3  Something that the findings depend on was not read.
     """
     settings = session.settings(**flags)
     # One tenant's invalid spec must not stop the audit of all.
@@ -76,4 +76,4 @@ def command(
     else:
         text.show(display.Page(), report)
     found = any(finding.severity in _FAILING[fail_on] for finding in report.findings)
-    raise SystemExit(Exit.of(found=found, incomplete=bool(report.unreadable)))
+    raise SystemExit(Exit.of(found=found, incomplete=not report.complete))

@@ -38,6 +38,8 @@ def show(page: Page, report: Report) -> None:
     ]
     if report.unreadable:
         totals.append(f"{len(report.unreadable)} of the accounts and regions not read")
+    elif not report.complete:
+        totals.append("but not all was read")
     page.line(", ".join(totals), "bold")
 
 
