@@ -1,7 +1,7 @@
 """Manifests that ask for exactly what AWS has."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -59,8 +59,15 @@ def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 class Draft:
     """The manifests so far, and what the user should know of them."""
 
-    def __init__(self, survey: Survey, settings: Settings, namespaces: Namespaces) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        settings: Settings,
+        namespaces: Namespaces,
+        existing: Mapping[tuple[str, str], Owner],
+    ) -> None:
         self.survey = survey
+        self.existing = existing  # The cluster's peerings, by their VPC and their connection.
         self.peerings: list[Document] = []
         self.sides: list[tuple[Vpc, Connection]] = []
         # Routes by table and destination: the connection of each that a peering takes, and why
@@ -77,27 +84,34 @@ class Draft:
     def namespace(self, vpc: Vpc) -> str:
         return self.namespaces.peerings.replace(ACCOUNT, vpc.account or "")
 
-    def holder(self, connection: Connection) -> Owner | None:
-        """Return the peering of this cluster that owns a connection, or accepts it for a mesh."""
+    def holder(self, vpc: str, connection: Connection) -> Owner | None:
+        """Return the peering of this cluster that has a VPC's side of a connection."""
         operator, tags = self._settings.operator_name, connection.tags
+        if given := self.existing.get((vpc, connection.id)):
+            return given
         if records.OWNER_TAG in tags:
             return Owner.from_tag(tags[records.OWNER_TAG], operator)
         # In the accepter's own account or region there is no ownership tag, but there is a name.
-        named = Owner.parse(tags.get("Name", ""))
-        accepter = named if meshes.maker(named, connection) else None
+        name = tags.get("Name", "")
+        named = Owner.parse(name) if "/" in name else None
+        accepter = named if named and meshes.maker(named, connection) else None
         if connection.requester.end.vpc not in self.survey.vpcs:
-            return accepter
+            return accepter or (named if records.CLUSTER_TAG in tags else None)
         tag = self.survey.connections[connection.id].tags.get(records.OWNER_TAG)
         requester = Owner.from_tag(tag, operator)
-        return (
-            (accepter or requester) if requester and meshes.maker(requester, connection) else None
-        )
+        if requester and meshes.maker(requester, connection):
+            return accepter or requester
+        return named if requester or records.CLUSTER_TAG in tags else None
 
-    def whose(self, connection: Connection) -> str | None:
-        """Return the holder of a connection, in words."""
-        holder = self.holder(connection)
-        mesh = meshes.maker(holder, connection) if holder else None
-        return f"the mesh {mesh}" if mesh else f"the peering {holder}" if holder else None
+    def whose(self, vpc: str, connection: Connection) -> str | None:
+        """Return who has a VPC's side of a connection, in words."""
+        if holder := self.holder(vpc, connection):
+            mesh = meshes.maker(holder, connection)
+            return f"the mesh {mesh}" if mesh else f"the peering {holder}"
+        accepted = (
+            records.CLUSTER_TAG in connection.tags and records.OWNER_TAG not in connection.tags
+        )
+        return "the peering that accepted it" if accepted else None
 
     def reserve(self, namespace: str, name: str) -> str:
         """Return the name, cut if it is too long, and with a number if it is taken."""
@@ -192,7 +206,7 @@ class Draft:
         for vpc in (self.survey.vpcs[id_] for id_ in list(self._rules)):
             # A network without a rule for them would freeze the peerings that are there.
             for connection in vpc.connections.values():
-                holder = self.holder(connection)
+                holder = self.holder(vpc.id, connection)
                 if holder and holder.namespace and not connection.state.ended:
                     self._allow(vpc, connection, holder.namespace, connection.far(vpc.id).cidrs)
                     self.notes.append(

@@ -125,8 +125,8 @@ def _locate(draft: Draft, vpc: Vpc | None, old: OldPeering) -> Connection | str:
         last = recorded or next(iter(pair), None)
         state = f"{last.id} is {last.state}" if last else f"it has no connection with {peer}"
         return f"{state}, and only an active connection can be imported"
-    if whose := draft.whose(active):
-        return f"{active.id} is tagged as that of {whose}"
+    if whose := draft.whose(source, active):
+        return f"{active.id} is that of {whose}"
     if old.connection not in (None, active.id):
         draft.notes.append(
             f"{old.manifest.name} recorded {old.connection}, but the two VPCs' active connection"

@@ -7,13 +7,13 @@ from function.plan.types import records
 from function.topology.model import Connection, State
 
 
-def why_not(draft: Draft, connection: Connection) -> str | None:
+def why_not(draft: Draft, vpc: str, connection: Connection) -> str | None:
     """Return why a connection cannot be imported, if it cannot."""
     if connection.state is not State.ACTIVE:
         again = "" if connection.state.ended else "; import it once it is active"
         return f"it is {connection.state}{again}"
-    if whose := draft.whose(connection):
-        return f"it is tagged as that of {whose}"
+    if whose := draft.whose(vpc, connection):
+        return f"it is that of {whose}"
     return None
 
 
@@ -23,7 +23,7 @@ def add(draft: Draft, only: Sequence[str], among: Container[str] | None = None) 
         for connection in vpc.connections.values() if not only or vpc.id in only else ():
             if among is not None and connection.id not in among:
                 continue
-            if why := why_not(draft, connection):
+            if why := why_not(draft, vpc.id, connection):
                 draft.notes.append(f"{connection.id} of {vpc.id} is left out: {why}")
                 continue
             if tag := connection.tags.get(records.OWNER_TAG):

@@ -14,7 +14,7 @@ def far_sides(draft: Draft) -> Iterator[str]:
     for vpc, connection in draft.sides:
         far = connection.far(vpc.id).end
         read = draft.survey.vpcs.get(far.vpc)
-        is_managed = read and draft.holder(read.connections.get(connection.id, connection))
+        is_managed = read and draft.whose(far.vpc, read.connections.get(connection.id, connection))
         if (far.vpc, connection.id) not in imported and not is_managed:
             places.setdefault((far.account, far.region), {})[connection.id] = far.vpc
 

@@ -1,5 +1,6 @@
 """import: applying its output changes nothing, and ownership is a separate step."""
 
+import json
 import re
 import shlex
 
@@ -134,7 +135,8 @@ def test_ownership_needs_the_rule_and_then_deletion_deletes(shell, world, outgoi
         f"the tags {records.OWNER_TAG}"
     ]
     assert {call.action for call in cloud.writes("ack")} == {"CreateTags"}
-    assert cloud.tags(id_, accepter=not outgoing).keys() == {"team", records.OWNER_TAG}
+    tags = {"team", records.OWNER_TAG, records.CLUSTER_TAG}
+    assert cloud.tags(id_, accepter=not outgoing).keys() == tags
 
     peering.delete()
     world.run(60)
@@ -344,3 +346,35 @@ def test_a_later_table_gets_no_route_until_the_pinned_selector_goes(shell, world
     assert world.cloud.routes(later) == {}
     peering.edit(routeTableSelector=None)
     world.run_until(lambda: world.cloud.routes(later) == {PEER: id_})
+
+
+BOTH = ("--account", ACCOUNT, "--account", OTHER, "--reader-role", READER, "-n", "p-{account}")
+
+
+def sides(documents):
+    return [d["spec"]["sourceVpcId"] for d in documents if d["kind"] == "VpcPeering"]
+
+
+@pytest.mark.parametrize("name", [{}, {"Name": "vendor"}], ids=["unnamed", "named"])
+def test_a_side_that_a_peering_has_accepted_is_not_imported_again(shell, world, name):
+    world.cloud.add_role(OTHER, READER)
+    peer = world.peer()
+    world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    world.peering(**peer, role="Accepter", tags=name).until_ready()
+
+    documents, _ = imported(shell, *BOTH)
+
+    assert sides(documents) == [peer["peerVpcId"]]
+    assert records.CLUSTER_TAG not in str(documents)
+
+
+def test_a_side_that_leaves_no_tag_is_known_by_its_manifest(shell, world, tmp_path):
+    world.cloud.add_role(OTHER, READER)
+    id_, path = routed(world, PEER), tmp_path / "cluster.json"
+    path.write_text(json.dumps(world.peering(existingPeeringId=id_).until_ready().document))
+
+    documents, notes = imported(shell, *BOTH, "--existing", str(path))
+
+    assert sides(documents) == [world.cloud.peering_vpcs(id_)[1]]
+    assert "the peering team-a/db" in notes
+    assert "is not imported" not in notes

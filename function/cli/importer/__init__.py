@@ -11,9 +11,9 @@ from function.cli import display, session
 from function.cli.flags import Field
 from function.cli.importer import setup, terraform
 from function.cli.session import Exit
-from function.importer import drafts, legacy, live, proof, reach
+from function.importer import drafts, existing, legacy, live, proof, reach
 from function.importer.terraform import handover, state
-from function.manifests import objects
+from function.manifests import objects, subjects
 
 
 @click.command("import")
@@ -43,6 +43,13 @@ from function.manifests import objects
     help="The namespace of the networks' ACK objects. It may hold {account}."
     f" Default: {drafts.ACK_NAMESPACE}.",
 )
+@click.option(
+    "--existing",
+    "existing_files",
+    multiple=True,
+    metavar="FILE",
+    help="The manifests that the cluster has. Their sides are left out. Repeat it for more.",
+)
 @terraform.state
 @terraform.removed_blocks
 @terraform.state_rm
@@ -62,6 +69,7 @@ def command(
     state_file: str | None,
     removed_blocks: Path | None,
     state_rm: Path | None,
+    existing_files: tuple[str, ...] = (),
     **flags: object,
 ) -> None:
     """Write manifests for the connections that exist.
@@ -94,10 +102,15 @@ def command(
     shown = None if state_file is None else state.read(state_file)
     among = handover.connections(shown) if shown else None
     old = legacy.read(objects.load(files)) if files else None
+    given = subjects.among(objects.load(existing_files), "default")
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
         seen = surveyor.survey
 
-    draft = drafts.Draft(seen, settings, namespaces)
+    with display.progress() as doing:
+        regions = tuple({region for _, region in seen.places})
+        home = {"region": settings.region or (regions[0] if len(regions) == 1 else None)}
+        held = existing.sides(given, seen, settings.model_copy(update=home), session.now(), doing)
+    draft = drafts.Draft(seen, settings, namespaces, held)
     for vpc in vpcs:
         if vpc not in seen.vpcs:
             draft.problems.append(f"--vpc: {vpc} is not in the accounts and regions that were read")

@@ -132,7 +132,8 @@ class _Judge:
                 "its connection is not in the accounts and regions that were read; check --region"
                 " and --account"
             )
-        why = live.why_not(self._draft, self._seen[id_][1]) or "--vpc names neither of its VPCs"
+        vpc, seen = self._seen[id_]
+        why = live.why_not(self._draft, vpc.id, seen) or "--vpc names neither of its VPCs"
         return f"{id_} is left out: {why}"
 
     def _route(self, route: Resource, id_: str) -> str | None:
