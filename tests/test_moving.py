@@ -10,6 +10,7 @@ from function.api.peering import PeeringSpec
 from function.plan.peering import renaming
 from function.plan.types.records import OWNER_TAG, Owner
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, REGION
+from tests.test_protection import deleted
 
 PEER, NARROW, SECOND = "10.16.0.0/16", "10.16.5.0/24", "10.17.0.0/16"
 NEW = Owner("team-b", "orders")
@@ -139,7 +140,7 @@ def test_a_copy_that_differs_takes_nothing(world, changed, reason, says):
     assert says in heir.refused(reason)
     assert "waiting for team-b/orders to take" in old.refused("WaitingForMove")
     # Even so, pruning the old one now would be no outage.
-    old.delete()
+    world.run_until(lambda: deleted(old), timeout=10)
     world.run(30)
     assert writes_since(world, count) <= {"CreateRouteTable"}
 
@@ -212,7 +213,7 @@ def test_a_move_goes_on_once_a_peering_that_was_pruned_too_early_is_back(world):
     connection, table, count = old.id, old.table("a"), len(world.writes())
     spec = old.document["spec"] | {"movedFrom": {"name": "db"}}
     old.edit(movedTo={"name": "orders"}).refused("WaitingForMove")
-    old.delete()
+    world.run_until(lambda: deleted(old), timeout=10)
     world.run(5)
     heir = world.peering("orders", **spec)
     heir.refused("DuplicatePair")

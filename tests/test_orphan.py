@@ -29,7 +29,7 @@ MAKERS = {
 
 def settled(world, kind):
     xr = MAKERS[kind](world).until_ready()
-    world.run(20)
+    world.run(90)  # The DNS options follow the routes.
     return xr, len(world.writes())
 
 

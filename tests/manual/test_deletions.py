@@ -95,6 +95,10 @@ class Scene:
         spec |= {"topology": "FullMesh", "members": members}
         return self.world.create(api.MESH, "all", spec).until_ready().delete
 
+    def members_namespace(self, **spec):
+        self.mesh(**spec)
+        return lambda: delete_namespace(self.world, "mesh")
+
     def route_set(self):
         self.requested()
         (name,) = (each["metadata"]["name"] for each in self.world.sets())
@@ -166,7 +170,10 @@ CASES = {
         ("ack_namespace", PROTECTED),
     ],
     "a mesh": [("mesh", {})],
-    "a mesh with `deletionPolicy: Orphan`": [("mesh", ORPHAN)],
+    "a mesh with `deletionPolicy: Orphan`, or a member's namespace of a protected one": [
+        ("mesh", ORPHAN),
+        ("members_namespace", PROTECTED),
+    ],
     "a [route set](glossary.md#route-set), by hand": [("route_set", {})],
 }
 

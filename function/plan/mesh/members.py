@@ -149,7 +149,7 @@ def _stray(call: MeshCall, past: _Past, home: MeshMember | None) -> Stray:
     if empty and why is not Absence.UNREAD:
         # With no node its sides are held, and go on naming the selector that did match.
         return Stray(Absence.MISTYPED, min(empty))
-    return Stray(why, home.name if home else past.record.member, home and _node(call, home, end))
+    return Stray(why, home.name, _node(call, home, end)) if home else Stray(why, past.record.member)
 
 
 def _absence(past: _Past, home: MeshMember | None, reads: list[Listing]) -> Absence:
