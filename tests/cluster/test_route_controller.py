@@ -161,8 +161,7 @@ def test_removing_the_product_or_only_the_crd_keeps_every_route(stages, plane):
     orphan, other = _live(both)
     routes = [stage.routes() for stage in both]
     orphan.edit(deletionPolicy="Orphan")
-    eventually(lambda: kept.sets()[0]["spec"]["deletionPolicy"] == "Orphan", "the set to know")
-    orphan.delete()
+    eventually(lambda: kept.try_to_delete(orphan.ref), "Orphan to reach its objects")
     kept.until_no_sets()
 
     try:
