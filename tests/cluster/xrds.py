@@ -50,7 +50,8 @@ def _crd(spec: Object, names: Object, scope: str, machinery: Object) -> Object:
 
 
 def _version(version: Object, machinery: Object) -> Object:
-    schema = copy.deepcopy(version["schema"]["openAPIV3Schema"]) | {"required": ["spec"]}
+    schema = copy.deepcopy(version["schema"]["openAPIV3Schema"])
+    schema |= {"required": ["spec"]} if machinery else {}
     for part, added in (("spec", machinery), ("status", STATUS)):
         own = schema["properties"].setdefault(part, {"type": "object"})
         own["properties"] = own.get("properties", {}) | added
