@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 from function.api.objects import Object, dig
 from function.plan.types.objects import ObservedConnection, ObservedEndpoint, ObservedTable, Tags
-from function.plan.types.records import OWNER_TAG
+from function.plan.types.records import CLUSTER_TAG, HERITABLE_TAG, OWNER_TAG
+from function.topology import routing
 from function.topology.model import (
     Connection,
     End,
@@ -25,7 +26,7 @@ from function.topology.model import (
     Table,
     Vpc,
 )
-from function.topology.ranges import Cidr
+from function.topology.ranges import Cidr, overlaps
 from function.writers import ack
 from function.writers.ack import read
 from function.writers.ack.routes import as_read_back
@@ -59,6 +60,8 @@ class Aws:
         self._listings: dict[tuple[str, str | None, bool], tuple[frozenset[str], Listing]] = {}
         self.listed: dict[str, Vpc] = {}  # What searches have shown, as it is today.
         self.peers: dict[str, Vpc] = {}  # The far sides that were read, as they are today.
+        self.hiding = False  # Whether to hide the ranges that peers may have gained.
+        self.hid = False  # Whether there were any.
         self.before: dict[str, Vpc] = {}
         self.after: dict[str, Vpc] = {}
 
@@ -91,7 +94,22 @@ class Aws:
             read = self._look(Query(end, _FOREVER, subnets=True)).vpc
             peer = replace(peer, subnets=read.subnets if read else None)
         peer = peer or (real.peer and self.with_live_routes(real.peer))
-        return replace(real, vpc=vpc, peer=peer)
+        return replace(real, vpc=self._as_first_routed(vpc) if self.hiding else vpc, peer=peer)
+
+    def _as_first_routed(self, vpc: Vpc) -> Vpc:
+        """Return a VPC whose routed connections lack the peer's ranges that have no route."""
+        connections = dict(vpc.connections)
+        for id_, c in vpc.connections.items():
+            far = c.far(vpc.id)
+            routes = (seen for t in vpc.tables.values() for seen in t.by_target.get(id_, ()))
+            to = [cidr for cidr, _ in routing.expand(vpc, routes)]
+            routed = replace(far, cidrs=tuple(cidr for cidr in far.cidrs if overlaps(cidr, to)))
+            if routed.cidrs and routed != far:
+                outgoing, self.hid = far is c.accepter, True
+                connections[id_] = (
+                    replace(c, accepter=routed) if outgoing else replace(c, requester=routed)
+                )
+        return replace(vpc, connections=connections)
 
     def search(self, search: Search) -> Listing:
         """Answer a search. The VPCs that have been read are shown with the assumed changes."""
@@ -205,7 +223,8 @@ class Aws:
             self._show_connections(vpc)
 
     def _show_connections(self, id_: str) -> None:
-        vpc, real = self.after[id_], self.before[id_].connections
+        vpc = self.after[id_]
+        real = {key: _not_offered(c) for key, c in self.before[id_].connections.items()}
         shown = dict(real)
         for c in self._connections.values():
             if c.joins(id_):
@@ -308,6 +327,14 @@ class Aws:
                 self._put_table(vpc, replace(table, aws_routes=(*others, route)))
 
 
+def _not_offered(connection: Connection) -> Connection:
+    """Leave it to an owner that was given to offer its connection. Another has not gone."""
+    if HERITABLE_TAG not in connection.tags:
+        return connection
+    tags = {key: value for key, value in connection.tags.items() if key != HERITABLE_TAG}
+    return replace(connection, tags=tags)
+
+
 def _place(end: End) -> str:
     return f"{end.vpc}{f' of account {end.account}' if end.account else ''} in {end.region}"
 
@@ -316,7 +343,7 @@ def _retag(id_: str, before: Mapping[str, str], after: Tags) -> list[Write]:
     wanted = dict(after)
     keys = sorted(
         key
-        for key in {*before, *wanted}
+        for key in {*before, *wanted} - {CLUSTER_TAG, HERITABLE_TAG}
         if before.get(key) != wanted.get(key) and not key.startswith(("aws:", ack.PREFIX))
     )
     return [Write("update", id_, f"the tags {', '.join(keys)}")] if keys and NEW not in id_ else []

@@ -8,7 +8,7 @@ from function.api.settings import Settings
 from function.api.words import listed
 from function.manifests.subjects import Subject
 from function.plan.types import records
-from function.plan.types.records import Handover, Mode, Owner
+from function.plan.types.records import Handover, Owner
 from function.plan.types.sides import Side
 from function.preview.aws import Aws
 from function.preview.cluster import Body, Cluster, ref_of
@@ -46,8 +46,10 @@ class Composed:
             vpc = course.query.source.vpc
             if self.recalling and not read.any_kind(body).known_id:
                 return
-            if (self.recalling or course.mesh in self.informed) and new and kind == ack.CONNECTION:
-                self._recall_routes(course, body)
+            if new and kind == ack.CONNECTION:
+                self._recall_inheritance(course, body)
+                if self.recalling or course.mesh in self.informed:
+                    self._recall_routes(course, body)
             id_, writes = self._aws.sync(vpc, body)
             course.writes += writes
             body["metadata"]["annotations"][ack.ADOPTED] = "true"
@@ -57,7 +59,9 @@ class Composed:
             }
             course.held.add(id_)
         if kind == ack.CONNECTION:
-            course.request = read.connection(body).request
+            obj = read.connection(body)
+            course.request, course.record = obj.request, obj.record
+            course.has_read_peer = obj.findings.peer_read
         if new:
             # The rest of a set's name depends on when the cluster makes its connection's object.
             name = f"{name.rsplit('-', 2)[0]}-*" if kind == api.ROUTE_SET else name
@@ -80,6 +84,16 @@ class Composed:
             parent.places[seen.source.vpc] = Place(seen.source, seen.record.member)
             parent.places.setdefault(seen.peer.vpc, Place(seen.peer, seen.peer.vpc))
 
+    def _recall_inheritance(self, course: Course, body: Body) -> None:
+        """Have a user own the connection that has its tags. Only an heir writes the Name too."""
+        obj, owner, spec = read.connection(body), course.subject.owner, course.subject.spec
+        seen = self._aws.connection(obj.record.source.vpc, obj.known_id)
+        if seen and obj.record.borrows and isinstance(spec, PeeringSpec):
+            name = spec.tags.get("Name", f"{owner.namespace}/{owner.name}")
+            tags = {records.OWNER_TAG: course.tag, "Name": name}
+            if tags.items() <= seen.tags.items() and not spec.take_ownership:
+                store(body, records.CONNECTION, obj.record.but(inherited=True))
+
     def _recall_routes(self, course: Course, body: Body) -> None:
         """Have a connection's object take the routes that it asks for as its own work.
 
@@ -92,7 +106,7 @@ class Composed:
         ours = seen and Owner.from_tag(seen.tags.get(records.OWNER_TAG), operator)
         spec = course.subject.spec
         accepts = isinstance(spec, PeeringSpec) and spec.role is Role.ACCEPTER
-        if ours or accepts or obj.record.mode is not Mode.EXISTING:
+        if ours or accepts or not obj.record.joined:
             # A set adopts what its request did not find.
             store(body, records.ROUTE_REQUEST, obj.request.but(found={}, handover=Handover.BEGUN))
 

@@ -12,7 +12,7 @@ from function.api.status import ConditionType, NetworkStatus, PeeringStatus
 from function.manifests.objects import Spec
 from function.manifests.subjects import Subject
 from function.plan.types.call import Condition
-from function.plan.types.records import Owner, RouteRequest
+from function.plan.types.records import ConnectionRecord, Owner, RouteRequest
 from function.plan.types.result import Plan
 from function.preview.aws import Write
 from function.preview.cluster import Ref
@@ -29,6 +29,7 @@ class Stage(NamedTuple):
     connection: str | None
     tables: tuple[str, ...]
     request: RouteRequest | None
+    record: ConnectionRecord | None
     admitted: Condition
     warnings: tuple[str, ...]
     next_steps: tuple[str, ...]
@@ -79,6 +80,8 @@ class Course:
     settings: Settings = field(default_factory=Settings)
     held: set[str] = field(default_factory=set)
     request: RouteRequest | None = None
+    record: ConnectionRecord | None = None
+    has_read_peer: bool = False
     warnings: list[str] = field(default_factory=list)
     informed: bool = False
     base: Stage | None = None
@@ -141,6 +144,7 @@ class Course:
             connection=self.connection,
             tables=tuple(table.id for table in tables if table.id),
             request=self.request,
+            record=self.record,
             admitted=self.plan.conditions[ConditionType.ADMITTED],
             warnings=status.warnings,
             next_steps=() if isinstance(status, NetworkStatus) else status.next_steps,

@@ -8,6 +8,8 @@ from function.api.peering import PeeringSpec
 from function.api.status import PeeringStatus
 from function.plan.flows import words
 from function.plan.peering import flows
+from function.plan.types.records import Doubt
+from function.plan.types.result import Judgement
 from function.preview.aws import Aws
 from function.preview.course import Course, Stage
 from function.topology.hops import Outcome, Trace, Verdict
@@ -20,6 +22,16 @@ class FlowChange(Record):
     before: Verdict
     after: Verdict
     message: str  # Of after.
+
+
+def is_unread(flow: Judgement) -> bool:
+    """Tell whether a flow holds up Ready for want of a read."""
+    return flow.holds and flow.doubt is Doubt.BAD_READ
+
+
+def fails(flow: Judgement) -> bool:
+    """Tell whether a flow holds up Ready by what was read."""
+    return flow.holds and not (flow.waiting or is_unread(flow))
 
 
 def declared(aws: Aws, course: Course) -> Iterator[FlowChange]:

@@ -17,7 +17,7 @@ from function.preview.aws import NEW
 from function.preview.course import Course
 from function.preview.run import Preview
 from function.topology.details import Unread
-from function.topology.model import Connection, Vpc
+from function.topology.model import Connection, End, State, Vpc
 from function.writers import ack
 from function.writers.ack import read
 
@@ -27,6 +27,7 @@ _GIVE_OBJECTS = "give the cluster's ACK objects and route sets too"
 class Gap(NamedTuple):
     what: str
     may_destroy: bool = False
+    unread: bool = False  # The result depends on it, and it was not read.
 
 
 class Unlisted(Record):
@@ -155,21 +156,54 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
     if not (vpc and course.query and course.snapshot.vpc):
         return
     if connection := vpc.connections.get(course.connection or ""):
-        peer = connection.far(vpc.id).end
-        if NEW in connection.id:
-            if not preview.aws.ranges(course.query.source, peer):
-                yield Gap(f"that {peer.vpc} exists, and that its ranges fit: it cannot be read")
-        elif not connection.state.ended:
+        yield from _peer(preview, course, vpc, connection)
+        if NEW not in connection.id and not connection.state.ended:
             yield from _unasked(preview, course, vpc, connection.id)
             yield from _far_side(preview, course, vpc, connection)
+            yield from _handover(preview, course, connection) if course.deleted else ()
         yield from _older(preview, course, vpc, connection.id)
         yield from _dns(preview, course, vpc, connection)
     if not (course.recalled or course.informed or course.deleted):
         yield from _unheld(preview, course)
-    for id_ in (write.id for write in course.writes if write.action == "delete"):
-        far = vpc.connections[id_].far(vpc.id).end.vpc if id_ in vpc.connections else None
-        if far and far not in (*preview.aws.after, *preview.aws.peers):
-            yield Gap(f"the tables of {far}, which cannot be read; its routes to {id_} break too")
+    for id_, each in vpc.prefix_lists.items():
+        if each.error:
+            yield Gap(f"the traffic of {id_}, which {vpc.id} routes: {each.error}", unread=True)
+
+
+def _is_outsider(preview: Preview, course: Course, vpc: Vpc, peer: End) -> bool:
+    """Tell whether a peer is in another account, has no network, and was never let to be read."""
+    foreign = peer.account != vpc.account and peer.vpc not in preview.networks
+    return foreign and course.snapshot.peer_denied and not course.has_read_peer
+
+
+def _peer(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of a peer that could not be read."""
+    assert course.query is not None
+    peer, aws = connection.far(vpc.id).end, preview.aws
+    own, today = not _is_outsider(preview, course, vpc, peer), aws.before[vpc.id].connections
+    if NEW in connection.id:
+        if not aws.ranges(course.query.source, peer):
+            what = f"that {peer.vpc} exists, and that its ranges fit: it cannot be read"
+            yield Gap(what, unread=own)
+    elif today[connection.id].state is State.ACTIVE and peer.vpc not in (*aws.after, *aws.peers):
+        what = f"the tables of {peer.vpc}, which cannot be read"
+        if any((w.action, w.id) == ("delete", connection.id) for w in course.writes):
+            yield Gap(f"{what}; its routes to {connection.id} break too", unread=own)
+        elif own:
+            yield Gap(f"{what}; let plan read {peer.account} in {peer.region}", unread=True)
+
+
+def _handover(preview: Preview, course: Course, connection: Connection) -> Iterator[Gap]:
+    """Tell of a connection that is shown to stay only since all its users go at the same moment."""
+    users = [c for c in preview.courses.values() if c.connection == connection.id]
+    heirs = any(c.record and c.record.is_heir for c in users)
+    offered = course.record and course.record.owns and records.HERITABLE_TAG in connection.tags
+    if offered and heirs and all(c.deleted for c in users):
+        yield Gap(
+            f"whether {connection.id} goes: it does if a user inherits it before that one is"
+            " deleted too. To be sure that it goes, delete this peering in a later change",
+            may_destroy=True,
+        )
 
 
 def is_guess(preview: Preview, course: Course, note: str) -> bool:
@@ -236,21 +270,25 @@ def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[G
         way = _GIVE_OBJECTS if preview.compared else f"give --base, or {_GIVE_OBJECTS}"
         yield Gap(
             f"who added these routes to {id_}, which no manifest asks for: {_spelled(extra)}."
-            f" They stay if they were there before the peering, and go if not; {way}",
+            f" They go if they are a peering's, and else stay; {way}",
             may_destroy=True,
         )
 
 
 def _older(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of routes that are shown as removed, though they may be older than their peering."""
-    spec, before = course.base and course.base.spec, preview.aws.before[vpc.id]
-    borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
-    bases = (c.base.spec for c in preview.courses.values() if c.base and c.base.connection == id_)
+    bases = (c.base for c in preview.courses.values() if c.base and c.base.connection == id_)
     # A connection that this cluster has requested has no route that is older.
-    requested = any(isinstance(s, PeeringSpec) and not s.existing_peering_id for s in bases)
-    if not (borrows and course.base and course.base.request) or requested or course.informed:
+    requested = any(b.record and (b.record.requests or b.record.accepts) for b in bases)
+    base, before = course.base, preview.aws.before[vpc.id]
+    if (
+        not (base and base.request and base.record)
+        or base.record.owns
+        or requested
+        or course.informed
+    ):
         return
-    asked, left = course.base.request.destinations, set(_routes(vpc, id_))
+    asked, left = base.request.destinations, set(_routes(vpc, id_))
     if gone := [slot for slot in _routes(before, id_) if slot[1] in asked and slot not in left]:
         yield Gap(
             f"who added these routes to {id_}, which are shown as removed: {_spelled(gone)}. They"
@@ -289,4 +327,7 @@ def _dns(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> 
     for each, details in course.snapshot.details.items():
         if after > before and isinstance(details.dns_off, Unread):
             what = f"that {each} has DNS support and DNS hostnames on, which the DNS option needs"
-            yield Gap(what)
+            theirs = each != vpc.id and _is_outsider(
+                preview, course, vpc, connection.far(vpc.id).end
+            )
+            yield Gap(what, unread=not theirs)

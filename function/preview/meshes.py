@@ -56,6 +56,7 @@ def result(
         **{field: merged(field) for field in fields},
         pairs=tuple(every),
         old_notes=frozenset(merged("old_notes")),
+        unread=any(r.unread for r in (own, *parts)),
         may_destroy_more=any(r.may_destroy_more for r in (own, *parts)),
         unchanged=own.unchanged and all(pair.unchanged for pair in every),
     )

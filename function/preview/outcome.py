@@ -33,6 +33,7 @@ class Outcome(Record):
     changed: bool
     aws_read: bool  # False: some or all of it was not.
     not_checked: tuple[str, ...]
+    unread: bool = False  # Some other read or file that the result depends on is missing.
     summary: Summary = Summary()
     compared: bool = False  # There was a base.
     unlisted: tuple[Unlisted, ...] = ()
@@ -41,7 +42,14 @@ class Outcome(Record):
 
     @property
     def failed(self) -> list[Result]:
-        return [r for r in self.results if r.verdict in (Verdict.REFUSED, Verdict.BLOCKED)]
+        failing = (Verdict.REFUSED, Verdict.BLOCKED)
+        return [r for r in self.results if r.verdict in failing and not r.as_before]
+
+    @property
+    def unknown(self) -> list[Result]:
+        """The results that could not be told, less those that wait only for an outsider."""
+        some = (r for r in self.results if r.verdict is Verdict.UNKNOWN and not r.as_before)
+        return [r for r in some if r.reason != Reason.PEER_UNREADABLE or r.flows]
 
 
 def of_mismatches(preview: Preview, found: Sequence[Mismatch]) -> Outcome:
@@ -91,12 +99,14 @@ def of(
         or any(result.reason == Reason.AWS_ERROR for result in shown)
         or any(course.error for course in courses)
     )
+    unread = any(gap.unread for gap in found) or any(result.unread for result in shown)
     summary = _summary(shown, tables)
     return Outcome(
         results=shown,
         tables=tables,
         changed=summary != Summary(),
         aws_read=aws_read,
+        unread=unread,
         not_checked=tuple(gap.what for gap in found),
         summary=summary,
         compared=preview.compared,

@@ -38,6 +38,8 @@ def advice(preview: Preview, new: Course, tables: Sequence[TableChange]) -> list
     # With no base, only the connection's tag tells of the old name.
     owner = Owner.from_tag(live.tags.get(records.OWNER_TAG), new.settings.operator_name)
     refused = new.stage.admitted.reason == Reason.DUPLICATE_PAIR
-    if refused and owner and owner not in preview.courses:
+    # Joining is no safe rename: the owner may be deleted before it has noticed its user.
+    joins = not preview.compared and new.record and new.record.guest and not spec.moved_from
+    if (refused or (joins and not new.informed)) and owner and owner not in preview.courses:
         return renaming.advice(owner, new.subject.owner, spec, live.id, network)
     return []

@@ -11,6 +11,7 @@ from function.api.peering import PeeringSpec
 from function.api.status import NEEDED, ConditionType, Phase, Reason
 from function.api.words import listed
 from function.plan.types.call import Condition
+from function.plan.types.result import Plan
 from function.preview import flows, gaps, renames
 from function.preview.aws import NEW, Write
 from function.preview.course import Course
@@ -73,9 +74,11 @@ class Result(Record):
     advice: tuple[str, ...] = ()  # How to rename it safely, step by step.
     unchanged: bool = False  # It is Ready, and neither its manifest nor AWS would change for it.
     may_destroy_more: bool = False
+    as_before: bool = False  # It is not Ready, and the change makes that no worse.
     pairs: tuple[Pair, ...] = ()  # A mesh's. Its other fields hold all that its peerings come to.
     # The warnings and steps that it has under the base too.
     old_notes: frozenset[str] = Field(frozenset(), exclude=True)
+    unread: bool = Field(False, exclude=True)  # A read failed that it depends on.
 
     @property
     def title(self) -> str:
@@ -97,6 +100,7 @@ def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Resul
     gone = {write.id for write in course.writes if write.action == "delete"}
     writes = (w for w in course.writes if w.action == "delete" or w.id not in gone)
     unchecked = list(gaps.of(preview, course))
+    judged = course.plan.flows if course.plan and not course.deleted else ()
     result = Result(
         kind=owner.kind,
         namespace=owner.namespace or None,
@@ -119,6 +123,7 @@ def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Resul
         broken_flows=tuple(flows.broken(preview.aws, course)),
         advice=tuple(renames.advice(preview, course, tables)),
         old_notes=frozenset((*base.warnings, *base.next_steps) if base else ()),
+        unread=any(gap.unread for gap in unchecked) or any(map(flows.is_unread, judged)),
         may_destroy_more=any(gap.may_destroy for gap in unchecked)
         or (verdict is Verdict.UNKNOWN and course.query is None),
     )
@@ -176,10 +181,12 @@ def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
     if course.is_mesh:
         return _of_mesh(course)
     if plan.status.phase is Phase.BLOCKED:
-        return Verdict.BLOCKED, plan.conditions[ConditionType.REACHABLE]
+        return _of_flows(plan)
     if plan.ready and not snapshot.offline:
         return Verdict.READY, Condition(True, Verdict.READY, plan.status.message)
     needed = [plan.conditions[type_] for type_ in NEEDED if type_ in plan.conditions]
+    if all(condition.status for condition in needed) and any(flow.holds for flow in plan.flows):
+        return _of_flows(plan)
     admitted = needed[0]
     first = next((condition for condition in needed if not condition.status), admitted)
     if first.reason == Reason.WAITING_FOR_REFERENCE:
@@ -203,6 +210,12 @@ def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
             )
             return Verdict.UNKNOWN, Condition(None, Reason.PEER_UNREADABLE, message)
     return Verdict.BLOCKED, first
+
+
+def _of_flows(plan: Plan) -> tuple[Verdict, Condition]:
+    """Return the verdict of a peering that only its flows keep from being Ready."""
+    failing = any(map(flows.fails, plan.flows))
+    return Verdict.BLOCKED if failing else Verdict.UNKNOWN, plan.conditions[ConditionType.REACHABLE]
 
 
 def _of_mesh(course: Course) -> tuple[Verdict, Condition]:

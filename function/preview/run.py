@@ -166,8 +166,12 @@ class Preview:
 
     def replace(self, subjects: Sequence[Subject], doing: Doing) -> None:
         """Take the first subjects for live, and apply others in one sync that prunes the rest."""
-        self._composed.recalling = True
+        # A live peering has met its peer's unrouted ranges as new ones, and may have skipped them.
+        self._composed.recalling = self.aws.hiding = True
         self.run(doing)
+        self.aws.hiding = False
+        if self.aws.hid:
+            self.run(doing)
         self._composed.recalling, self.compared = False, True
         for course in self.courses.values():
             course.base, course.calls = course.stage, 0

@@ -26,7 +26,8 @@ def of_files(base: Sequence[str], paths: Sequence[str], *, recursive: bool) -> I
         changed = [name for name in some if old.get(name) != new.get(name)]
         if some:
             what = f"the change to {listed(changed)}" if changed else listed(some)
-            yield Gap(f"{what}, which plan does not read; {way}", may_destroy=bool(changed))
+            what += f", which plan does not read; {way}"
+            yield Gap(what, may_destroy=bool(changed), unread=bool(changed))
 
 
 def of_object(old: Manifest | None, new: Manifest | None, before: Kinds, after: Kinds) -> list[Gap]:
@@ -38,7 +39,8 @@ def of_object(old: Manifest | None, new: Manifest | None, before: Kinds, after: 
     if manifest.kind not in known and (path := next(_peerings(manifest), None)):
         same = old and new and old.body == new.body
         way = f"give its Composition, or --spec-path {manifest.kind}={path}"
-        return [Gap(f"{what}, which seems to carry a peering; {way}", may_destroy=not same)]
+        what += f", which seems to carry a peering; {way}"
+        return [Gap(what, may_destroy=not same, unread=not same)]
     if new is None and _holds_peerings(manifest, known):
         return [Gap(f"what goes with {what}, which is deleted", may_destroy=True)]
     if old and new and new.group != api.GROUP and before.settings(old):

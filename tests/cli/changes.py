@@ -72,10 +72,12 @@ class Estate:
         """Perhaps add a peering that uses the connection of a live one, and sync."""
         name = self.random.choice(sorted(self._ranges))
         own = self.folder[name]["spec"]
-        if "role" not in own and self.random.random() < 0.3:
+        if "role" not in own and self.random.random() < 0.5:
             id_ = self.world.get(api.PEERING, name, NAMESPACE)["status"]["peeringId"]
             spec = {key: own[key] for key in ("sourceVpcId", "peerOwnerId")}
-            spec |= {"existingPeeringId": id_, "routeTableSelector": {}}
+            joins = "prod" in self.folder and self.random.random() < 0.5
+            spec |= {key: own[key] for key in ("peerVpcId", "peerRegion") if joins and key in own}
+            spec |= {"routeTableSelector": {}} | ({} if joins else {"existingPeeringId": id_})
             self.folder["user"] = manifest(api.PEERING, "user", spec, NAMESPACE)
             self._ranges["user"] = self._ranges[name]
             self._edit("user")

@@ -264,7 +264,7 @@ def test_what_was_not_checked_is_listed_with_the_cause(shell, resolving, action,
     before = audit(resolving)["notChecked"]
     resolving.deny(action, account=OTHER)
 
-    report = audit(resolving)
+    report = shell.json("audit", *BOTH, code=3)
 
     (gap,) = set(report["notChecked"]) - set(before)
     assert gap.startswith(f"the {subject} of 1 VPC ({resolving.server.vpc}): cannot call {action}")
@@ -274,7 +274,7 @@ def test_what_was_not_checked_is_listed_with_the_cause(shell, resolving, action,
 
 
 @pytest.mark.parametrize("actions", [*zip(TRAFFIC_READS), TRAFFIC_READS], ids=[*TRAFFIC_READS, "*"])
-def test_a_denied_read_of_traffic_changes_no_exit_code(shell, resolving, actions):
+def test_a_denied_read_gives_3_only_where_the_result_depends_on_it(shell, resolving, actions):
     flows = [{"name": "db", "to": NAME, "port": PORT}]
     given = [resolving.peering(existingPeeringId=resolving.connection, flows=flows)]
     resolving.deny(*actions)
@@ -285,4 +285,6 @@ def test_a_denied_read_of_traffic_changes_no_exit_code(shell, resolving, actions
         shell.run("plan", *ROLE, given=given),
     ]
 
-    assert [result.exit_code for result in results] == [0, 0, 0]
+    audited = {"DescribeSecurityGroups", "DescribeNetworkAcls", "DescribeVpcAttribute"}
+    needed = [audited & {*actions}, (), {*actions} - {"DescribeDBInstances"}]
+    assert [result.exit_code for result in results] == [3 * bool(each) for each in needed]

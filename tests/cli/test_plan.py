@@ -64,7 +64,8 @@ def test_the_plan_is_what_the_function_then_does(shell, world):
         for obj in world.composed()
     }
     assert outcome["results"][1]["assumptions"] == [f"account {OTHER} accepts pcx-new1"]
-    assert shell.json("plan", "--fail-on-change", given=documents)["changed"] is False
+    again = shell.json("plan", "--reader-role", READER, "--fail-on-change", given=documents)
+    assert again["changed"] is False
 
 
 def test_it_shows_the_traffic_that_changes_its_path(shell, world):
@@ -133,7 +134,7 @@ def test_an_edit_shows_its_removals_once_the_clusters_objects_are_given(shell, w
 def test_manifests_are_judged_against_each_other(shell, world):
     first, rival = world.peer(), world.peer()
     given = [
-        shell.network(allow=[{"namespaces": ["team-*"]}]),
+        shell.network(allow=[{"namespaces": ["team-*"]}], allowConnectionSharing=False),
         shell.peering("first", **first, peerCIDR=PEER),
         shell.peering("again", "team-b", **first),
         shell.peering("rival", "team-c", **rival, peerCIDR=PEER),
@@ -216,7 +217,8 @@ def test_a_reference_is_resolved_from_a_given_ack_object(shell, world):
         "status": {"vpcID": world.vpc},
     }
 
-    assert verdicts(shell.json("plan", given=[peering])) == [("Unknown", "WaitingForReference")]
+    unresolved = shell.json("plan", given=[peering], code=3)
+    assert verdicts(unresolved) == [("Unknown", "WaitingForReference")]
     assert verdicts(shell.json("plan", given=[peering, vpc])) == [("Ready", "Ready")]
 
 

@@ -171,7 +171,7 @@ def test_a_narrowed_import_keeps_the_wide_route_and_says_so(review, world):
     assert (
         route_changes(guessed) == route_changes(informed) == {(world.main, "add", "10.16.1.0/24")}
     )
-    assert f"{PEER} in {world.main}. They stay if" in guessed["results"][0]["notChecked"][0]
+    assert f"{PEER} in {world.main}. They go if" in guessed["results"][0]["notChecked"][0]
     assert informed["results"][0]["notChecked"] == []
     for (result,) in (guessed["results"], informed["results"]):
         assert any(f"no peering asks for {PEER}" in text for text in result["warnings"])

@@ -134,7 +134,7 @@ def test_attributes_that_cannot_be_read_are_listed_if_the_option_is_wanted(shell
     scene = Scene(shell, ACCOUNT, state=None)
     scene.deny("DescribeVpcAttribute")
 
-    result = plan(scene, flows=[], peerSide={}, allowDNSResolution=wanted)
+    result = plan(scene, code=3 * wanted, flows=[], peerSide={}, allowDNSResolution=wanted)
 
     gaps = [gap.split()[1] for gap in result["notChecked"] if "DNS hostnames" in gap]
     assert gaps == [scene.client.vpc, scene.server.vpc] * wanted

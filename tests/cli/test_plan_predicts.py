@@ -33,4 +33,5 @@ def test_the_plan_of_a_change_is_what_its_sync_writes(review, world, seed):
     seen = changes.seen(world, world.writes()[start:], *before)
     assert changes.predicted(outcome, world) == seen
     assert outcome["changed"] is bool(seen)
-    assert not outcome["mayDestroyMore"], result.stdout
+    # The one doubt that no input settles: all users go, and a slower sync would let one inherit.
+    assert outcome["mayDestroyMore"] is ("if a user inherits it" in result.stdout), result.stdout

@@ -69,6 +69,8 @@ def test_a_pinned_peering_needs_no_listing_of_the_peers_account(shell, world):
     world.cloud.add_role(OTHER, READER)
     world.cloud.add_vpc(OTHER, REGION, ["10.2.0.0/16"], tags=DB["tags"])
     live = world.peering(peerVpcSelector=DB, peerOwnerId=OTHER).accepted().until_ready()
+    world.cloud.add_route(world.cloud.main_table(live.status["peerVpcId"]), "10.0.0.0/16", live.id)
+    world.run(120)  # The DNS option follows the routes.
     assert only(shell.json("plan", STRICT, given=[live.document]))["unchanged"]
 
 

@@ -83,6 +83,7 @@ def mesh(world):
 )
 def test_what_is_live_under_another_name_is_noticed(shell, review, world, make):
     live = make(world)
+    world.run(120)  # The DNS option follows the routes.
 
     for flags in (ROLE, (*ROLE, GATE)):
         for outcome in (
@@ -192,7 +193,8 @@ def test_a_listing_shows_that_the_cluster_requires_networks(review, shell, world
 
     assert outcome["otherSettings"] == ["REQUIRE_NETWORK"]
     assert "give --require-network" in outcome["results"][0]["message"]
-    cured = review.json(listing, new, "--require-network", code=1)
+    cured = review.json(listing, new, "--require-network")
+    assert cured["results"][0]["asBefore"]
     assert verdicts(cured) == [("Refused", "NetworkRequired")]
     # With its network, the peering is planned alike under either setting.
     assert review.json(listing, [shell.network(), *new])["otherSettings"] == []

@@ -213,14 +213,14 @@ NEEDED = [
     (OTHER, "VpcPeeringConnections", 3),
     (OTHER, "RouteTables", 3),
     (OTHER, "Subnets", 3),
-    (OTHER, "SecurityGroups", 0),
-    (OTHER, "NetworkAcls", 0),
+    (OTHER, "SecurityGroups", 3),
+    (OTHER, "NetworkAcls", 3),
     (OTHER, "NetworkInterfaces", 0),
     (OTHER, "PrefixLists", 0),
     (OTHER, "Entries", 0),
     (ACCOUNT, "RouteTables", 3),
-    (ACCOUNT, "SecurityGroups", 0),
-    (ACCOUNT, "NetworkAcls", 0),
+    (ACCOUNT, "SecurityGroups", 3),
+    (ACCOUNT, "NetworkAcls", 3),
     (ACCOUNT, "NetworkInterfaces", 0),
     (ACCOUNT, "ResolverRules", 0),
     (ACCOUNT, "ResolverRuleAssociations", 0),
@@ -254,13 +254,13 @@ def test_a_null_token_is_the_last_page(scene, folder):
 
 
 @pytest.mark.parametrize(
-    ("account", "key", "code"),
-    [(OTHER, "SecurityGroups", 0), (OTHER, "RouteTables", 0), (ACCOUNT, "RouteTables", 3)],
+    ("account", "key"),
+    [(OTHER, "SecurityGroups"), (OTHER, "RouteTables"), (ACCOUNT, "RouteTables")],
 )
-def test_plan_promises_no_flow_through_what_has_no_file(scene, folder, account, key, code):
+def test_plan_promises_no_flow_through_what_has_no_file(scene, folder, account, key):
     file(folder, key, account).unlink()
 
-    (result,) = report(folder, "plan", given=using(scene), code=code)["results"]
+    (result,) = report(folder, "plan", given=using(scene), code=3)["results"]
 
     assert [(f["before"], f["after"]) for f in result["flows"]] == [("Unknown", "Unknown")]
 

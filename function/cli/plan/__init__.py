@@ -1,6 +1,7 @@
 """The plan subcommand."""
 
 import asyncio
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from function.cli.plan import markdown, mermaid, text
 from function.cli.session import Exit
 from function.manifests import objects
 from function.manifests.documents import printable
-from function.preview import inputs, mismatches, outcome, surroundings
+from function.manifests.subjects import Subject
+from function.preview import baseline, inputs, mismatches, outcome, surroundings
 from function.preview.gaps import Gap
 from function.preview.picture import Picture
 from function.preview.run import Preview
@@ -107,10 +109,11 @@ def command(
 
     \b
     Exit codes:
-      0  No manifest would be refused or blocked.
+      0  No manifest would be refused or blocked. With --base: none more than it is now.
       1  A manifest would be refused or blocked, or a --fail-on flag applies.
       2  A flag or a file cannot be used.
-      3  AWS could not be read, a setting is not the cluster's, or --fail-on-destroy cannot tell.
+      3  Something that the result depends on was not read, a setting is not the cluster's, or
+         --fail-on-destroy cannot tell.
     """
     settings = session.settings(**flags)
     if "-" in base and "-" in files:
@@ -145,21 +148,29 @@ def command(
     # On a clock that stands still the checker reads everything once, even what fails.
     checker = Checker(clients, clock=lambda: began, peer_deadline=DEADLINE)
     with asyncio.Runner() as loop, display.progress() as doing:
-        preview = Preview(
-            given.subjects if given.base is None else given.base,
-            given.cluster,
-            lambda query: loop.run(checker.look(query, settings)),
-            settings,
-            began,
-        )
-        if given.base is not None:
-            preview.replace(given.subjects, doing)
-        preview.run(doing)
+
+        def rehearse(subjects: Sequence[Subject]) -> Preview:
+            preview = Preview(
+                subjects if given.base is None else given.base,
+                copy.deepcopy(given.cluster),
+                lambda query: loop.run(checker.look(query, settings)),
+                settings,
+                began,
+            )
+            if given.base is not None:
+                preview.replace(subjects, doing)
+            preview.run(doing)
+            return preview
+
+        preview = rehearse(given.subjects)
         if signs := mismatches.find(preview, given.lacking_network):
             result = outcome.of_mismatches(preview, signs)
         else:
             connections, gaps = _other_connections(preview, checker)
             result = outcome.of(preview, connections, [*given.gaps, *gaps])
+            if given.base and (result.failed or (result.unknown and not offline)):
+                empty = rehearse(given.base)
+                result = baseline.excuse(preview, result, empty, outcome.of(empty))
 
     if output == "json":
         display.print_json(result.model_dump(mode="json"))
@@ -173,12 +184,13 @@ def command(
         text.undrawn(display.Page(stderr=True), result, picture.missing)
     else:
         text.show(display.Page(), result, verbose=verbose)
-    unread = not (result.aws_read or offline)
+    unread = not offline and (not result.aws_read or bool(result.unknown))
     if unread and any(course.offline for course in preview.courses.values()):
         hint = "There are no AWS credentials. Give --profile, or --offline to expect none."
         display.Page(stderr=True).line(hint, "yellow")
     unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)
-    unsure = unread or bool(result.other_settings) or (fail_on_destroy and result.may_destroy_more)
+    unsure = unread or result.unread or bool(result.other_settings)
+    unsure |= fail_on_destroy and result.may_destroy_more
     raise SystemExit(Exit.of(found=bool(result.failed or unwanted), incomplete=unsure))
 
 
@@ -192,5 +204,5 @@ def _other_connections(preview: Preview, checker: Checker) -> tuple[list[Connect
             connections += checker.connections(end, preview.settings)
         except ReadError as error:
             what = f"whether {account} has peerings in {region} with no manifest here: {error}"
-            gaps.append(Gap(what, may_destroy=not preview.compared))
+            gaps.append(Gap(what, may_destroy=not preview.compared, unread=True))
     return connections, gaps

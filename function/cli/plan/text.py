@@ -94,6 +94,10 @@ def summary(outcome: Outcome) -> list[str]:
     if not outcome.changed and not (outcome.may_destroy_more or verdicts[Verdict.UNKNOWN]):
         effect = "No change in AWS" + ("" if outcome.compared else " for these manifests")
     lines = [f"{counts or 'No peering'}. {effect}."]
+    if same := sum(result.as_before for result in outcome.results):
+        lines.append(f"Not Ready, but no worse by this change: {same}.")
+    if outcome.unread:
+        lines.append("Some of what this depends on was not read.")
     if outcome.may_destroy_more or verdicts[Verdict.UNKNOWN]:
         lines.append("That counts only what was checked: more may change, or be destroyed.")
     if not outcome.compared:
@@ -120,7 +124,8 @@ def _style(result: Result | Pair) -> str:
 
 
 def _result(page: Page, result: Result, routes: _Routes, *, verbose: bool) -> None:
-    page.line(f"{result.title}, {result.where}: {_verdict(result)}", _style(result))
+    same = ", as before this change" * result.as_before
+    page.line(f"{result.title}, {result.where}: {_verdict(result)}{same}", _style(result))
     page.line(f"  {result.message}")
     for assumption in result.assumptions:
         page.line(f"  Assumed: {assumption}", "yellow")
