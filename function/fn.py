@@ -24,7 +24,6 @@ from function.plan.types.result import Plan
 from function.topology.model import Question, Snapshot
 from function.wire import decode, encode, requirements, structs
 from function.wire.answer import Answer, Look, failed, last_resort, too_large
-from function.wire.cluster_id import ClusterIds
 from function.wire.xr import Xr
 from function.writers import both
 
@@ -67,7 +66,6 @@ async def run(
     large: bool = False,
     fresh: bool = False,
     preview: bool = False,
-    ids: ClusterIds | None = None,
 ) -> Answer:
     """Take one call through every step. The server and the `plan` command both run this.
 
@@ -76,11 +74,10 @@ async def run(
         fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
         preview: Whether nothing will be written. Then no thread is used. Otherwise a large call
             computes in one, so that it holds up no other call.
-        ids: Learns the cluster's ID. Without it, there is none.
     """
     aside: Compute = _here if preview else _in_thread
     compute = aside if large else _here
-    decoded = await compute(lambda: decode.decode(req, xr, settings, ids))
+    decoded = await compute(lambda: decode.decode(req, xr, settings))
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)
@@ -124,9 +121,7 @@ async def run(
     acts = required <= answered and not cached.error and encode.changes_anything(plan, decoded)
     relist = acts and call.found and not fresh
     if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
-        return await run(
-            req, xr, settings, look, now, large=large, fresh=True, preview=preview, ids=ids
-        )
+        return await run(req, xr, settings, look, now, large=large, fresh=True, preview=preview)
     again = await look(needs.query, settings, True) if acts and needs.query else cached
     if again is not cached and (now.matters or again != cached):
         plan, required = await compute(lambda: plan_on(again))
@@ -154,7 +149,6 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         """
         self._checker = checker
         self._clock = clock
-        self._ids = ClusterIds()
         self._answer = answer_cache.around(self._run, replay_bytes, clock)
 
         @functools.lru_cache(maxsize=64)
@@ -192,8 +186,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         except InvalidError as error:
             return failed(req, xr, Settings(), Reason.INVALID_INPUT, str(error))
         try:
-            large = len(sent) > _LARGE_REQUEST
-            return await run(req, xr, settings, look, now, large=large, ids=self._ids)
+            return await run(req, xr, settings, look, now, large=len(sent) > _LARGE_REQUEST)
         except decode.NoPeeringError:
             return Answer("skipped", encode.passed_on(req))
         except InvalidError as error:

@@ -116,7 +116,7 @@ def test_a_restored_cluster_takes_over_with_one_setting(world, keep_composed):
     assert (world.all_routes(), world.cloud.peerings()) == ({world.main: {}}, {id_: "deleted"})
 
 
-def test_with_no_right_to_read_the_id_nothing_breaks_and_no_tag_changes(world):
+def test_with_no_right_to_read_the_id_nothing_breaks_and_the_tag_comes_with_that_right(world):
     world.kube.cluster_id = None
     _, peering = _made(world)
     assert _cluster_tags(world, peering) == {None}
@@ -124,7 +124,3 @@ def test_with_no_right_to_read_the_id_nothing_breaks_and_no_tag_changes(world):
     world.kube.cluster_id = CLUSTER
     world.run(100)
     assert _cluster_tags(world, peering) == {CLUSTER}
-
-    world.kube.cluster_id = None
-    world.assert_quiet(100)
-    assert (_cluster_tags(world, peering), peering.ready) == ({CLUSTER}, True)

@@ -167,7 +167,7 @@ def test_a_large_call_holds_up_no_other(world, monkeypatch):
         return plan(call, *rest)
 
     async def then_small():
-        await asyncio.to_thread(planning.wait)
+        assert await asyncio.to_thread(planning.wait, 10)
         response = await runner.RunFunction(small)
         answered.set()
         return response

@@ -154,3 +154,16 @@ def test_sharing_needs_each_networks_leave(world, forbids):
     world.peering(**peer).until_ready()
 
     assert "twice" in world.peering("db", "team-b", **peer).refused("DuplicatePair")
+
+
+def test_an_owner_leaves_a_connection_that_another_tenants_table_routes_to(world):
+    world.network()
+    first = world.live()
+    id_, routes = first.id, [{"destination": PEER, "target": first.id}]
+    world.live("10.17.0.0/16", namespace="team-b", routeTables=[{"name": "a", "routes": routes}])
+    world.run(70)
+    assert "team-b" not in str(first.status)
+
+    _leave(world, first)
+
+    assert world.cloud.peerings()[id_] == "active"

@@ -218,6 +218,7 @@ def test_tags_stay_text_and_reach_everything(world):
     peering = world.live(tags=tags, routeTables=[table], gatewayEndpoints=[{"service": "s3"}])
 
     owner = {"peering.fn.crossplane.io/owner": "function-vpc-peering/team-a/db"}
+    owner["peering.fn.crossplane.io/cluster"] = world.kube.cluster_id
     common = {"cost-center": "42", "note": tags["note"]} | owner
     assert world.cloud.tags(peering.id) == common | {"Name": "orders"}
     assert world.cloud.tags(_endpoint(world)) == common | {"Name": "team-a/db-s3"}

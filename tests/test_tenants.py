@@ -117,7 +117,8 @@ def test_another_namespace_that_uses_a_connection_is_named(world):
     user.until_ready()
     world.run(120)
 
-    assert f"team-b/rider uses {holder.id} too, for {PEER}" in holder.warnings
+    assert f"{holder.id} is also used by 1 peering of other namespaces" in holder.warnings
+    assert "team-b" not in str(holder.status)
     assert f"team-b/rider uses {holder.id} of team-a/db" in network.warnings
 
 
@@ -238,5 +239,5 @@ def test_an_owned_tables_route_to_anothers_connection_is_a_use_of_it(world, allo
     world.run(120)
 
     assert user.reason("Admitted") == ("Admitted" if allowed else "NotAllowed")
-    for xr in (holder, network):
-        assert (f"team-b/rider uses {holder.id}" in xr.warnings) == allowed
+    assert (f"team-b/rider uses {holder.id}" in network.warnings) == allowed
+    assert (f"{holder.id} is also used by 1 peering" in holder.warnings) == allowed

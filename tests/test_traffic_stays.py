@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from tests.support.world import ACCOUNT, REGION, World
+from tests.support.world import ACCOUNT, OTHER, REGION, World
 
 PEER, NEW = "10.16.0.0/16", "10.101.0.0/16"
 PRIVATE = {"tier": "private"}
@@ -37,6 +37,31 @@ def test_a_new_range_is_routed_only_if_it_takes_no_traffic(world, route, cidr, r
     assert (cidr in world.cloud.routes(world.main), peering.ready) == (routed, True)
     assert peering.status["skippedCIDRs"] == [cidr] * (not routed)
     assert routed or f"new range {cidr} is not routed" in peering.warnings
+
+
+def test_a_range_that_a_readable_peer_gains_before_it_accepts_is_new_too(world):
+    world.join(OTHER)
+    world.cloud.add_route(world.main, "10.100.0.0/14", world.target("tgw"))
+    peering = world.peering(**world.peer()).pending()
+
+    _gains(world, peering, NEW)
+    world.cloud.accept(peering.id)
+
+    assert peering.until_ready().status["skippedCIDRs"] == [NEW]
+
+
+def test_a_reply_that_lacks_one_of_the_peers_ranges_removes_no_route(world):
+    peering = world.live(PEER, NEW)
+    world.run(300)
+
+    def without_it(item):
+        info = item["AccepterVpcInfo"]
+        return item | {"AccepterVpcInfo": info | {"CidrBlockSet": info["CidrBlockSet"][:1]}}
+
+    fault = world.cloud.distort("DescribeVpcPeeringConnections", without_it, "function")
+    world.run(100)
+
+    assert (bool(fault.hits), peering.ready, world.writes("DeleteRoute")) == (True, True, [])
 
 
 def test_an_owned_table_keeps_its_traffic_too(world):

@@ -170,7 +170,8 @@ def test_many_such_routes_take_one_warning_and_need_no_listing_once_they_are_tol
 
     monkeypatch.setattr(runner, "RunFunction", noting)
     world.run(POLL)
-    assert {key for key in asked if not key.startswith(needs.CONNECTIONS)} == {needs.NETWORKS}
+    others = {key for key in asked if not key.startswith(needs.CONNECTIONS)}
+    assert others == {needs.NETWORKS, needs.KUBE_SYSTEM}
 
 
 def test_plan_says_so_beforehand(world, monkeypatch):

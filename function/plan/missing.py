@@ -13,7 +13,8 @@ from function.plan.routes import selection
 from function.plan.types.call import GRACE, Call, Moment
 from function.plan.types.objects import Observed, ObservedConnection, ObservedEndpoint
 from function.plan.types.records import HERITABLE_TAG, Reliance
-from function.topology.model import Snapshot, Vpc
+from function.topology.model import Snapshot, State, Vpc
+from function.topology.ranges import Cidr, inside
 
 
 class Review(NamedTuple):
@@ -97,4 +98,15 @@ def _absent(obj: Observed, vpc: Vpc) -> list[str]:
     absent = [i for i in ids if not vpc.shows(i)]
     if vpc.subnets is not None:
         absent += (subnet for subnet in obj.reliance.subnets if subnet not in vpc.subnets)
+    if isinstance(obj, ObservedConnection):
+        absent += map(str, _lost_ranges(obj, vpc))
     return sorted(absent)
+
+
+def _lost_ranges(obj: ObservedConnection, vpc: Vpc) -> list[Cidr]:
+    """Return the ranges that are routed, and that the connection does not show its peer with."""
+    seen = vpc.connections.get(obj.known_id or "")
+    if seen is None or seen.state is not State.ACTIVE:
+        return []
+    lost = (c for c in obj.request.destinations if not inside(c, seen.far(vpc.id).cidrs))
+    return [c for c in lost if any(table.has(c, seen.id) for table in vpc.tables.values())]

@@ -15,8 +15,7 @@ from function.plan.types.call import Call
 from function.plan.types.objects import Composed
 from function.plan.types.route_sets import RouteSet
 from function.plan.types.sides import Side
-from function.wire import neighbours, structs, vouching
-from function.wire.cluster_id import ClusterIds
+from function.wire import cluster_id, neighbours, structs, vouching
 from function.wire.structs import once
 from function.wire.xr import Xr
 from function.writers.ack import read
@@ -116,9 +115,7 @@ def _with_spec(xr: Xr, settings: Settings) -> Call:
     return call
 
 
-def decode(
-    req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, ids: ClusterIds | None = None
-) -> Decoded:
+def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
     if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
         raise NoPeeringError(spec[1])
@@ -131,7 +128,6 @@ def decode(
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
-    cluster, keys = ids.read(answers) if ids else (None, set())
-    call = replace(call, composed=composed, neighbours=near, cluster=cluster)
-    keys |= vouching.keys(call, xr, answers) | xr.claim_keys
+    call = replace(call, composed=composed, neighbours=near, cluster=cluster_id.read(answers))
+    keys = cluster_id.keys(answers, composed) | vouching.keys(call, xr, answers) | xr.claim_keys
     return Decoded(vouching.vouched(call, xr, answers), observed, objects, keys)

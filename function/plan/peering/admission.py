@@ -95,7 +95,7 @@ def admit(
         ranges = route_request.Ranges(given, known=peer if conn.active else None)
     else:
         own = (t for t in view.vpc.tables.values() if t.id in tables or view.owns(t.tags))
-        ranges = route_request.discovered(view, conn, limit, list(own) if manages else [])
+        ranges = route_request.discovered(view, conn, peer, limit, list(own) if manages else [])
     wanted = route_request.build(
         view, conn, ranges.routed if manages else (), spec.selector if manages else None, tables
     )

@@ -53,7 +53,7 @@ def accepts_itself(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> boo
 def must_stay(conn: OwnConnection, others: SamePair) -> bool:
     """Tell whether deleting the object must leave the connection alone."""
     safe = conn.record.owns and conn.record.sole and not conn.ended
-    return not safe or bool(others.users or others.holders)
+    return not safe or bool(others.users or others.holders or others.routed)
 
 
 def unprotected(view: VpcView, conn: OwnConnection, others: SamePair) -> list[Condition]:

@@ -7,6 +7,7 @@ from function.api.status import Reason
 from function.plan import lifecycle
 from function.plan.peering import joining
 from function.plan.peering.locate import OwnConnection, predecessors
+from function.plan.routes.sharing import tables_using
 from function.plan.types import records
 from function.plan.types.call import VpcView
 from function.plan.types.objects import ObservedConnection
@@ -21,6 +22,7 @@ class SamePair(NamedTuple):
     holders: tuple[ObservedConnection, ...]  # They made, or took over, a connection of the pair.
     users: tuple[ObservedConnection, ...]  # They rely on this very connection.
     accepters: tuple[ObservedConnection, ...]
+    routed: bool = False  # A table that another peering owns has a route to this connection.
 
 
 def listed_with(view: VpcView, conn: OwnConnection) -> Iterable[ObservedConnection]:
@@ -56,6 +58,11 @@ def same_pair(view: VpcView, conn: OwnConnection) -> SamePair:
             if not (obj.owner and call.owner.composes(obj.owner))
         ),
         accepters=tuple(obj for obj in sharing if obj.record.accepts),
+        routed=bool(
+            {*tables_using(view, conn.id)}
+            - {call.owner, view.former}
+            - {obj.owner for obj in sharing}
+        ),
     )
 
 

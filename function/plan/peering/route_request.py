@@ -20,7 +20,7 @@ from function.topology.ranges import Cidr, inside, order, overlap
 class Ranges(NamedTuple):
     routed: tuple[Cidr, ...]
     skipped: tuple[Cidr, ...] = ()  # Discovered, but not allowed.
-    known: tuple[Cidr, ...] | None = None  # Those that the peer had when it was first routed.
+    known: tuple[Cidr, ...] | None = None  # Those that the peer had when the peering first saw any.
     warnings: tuple[str, ...] = ()
 
 
@@ -65,7 +65,7 @@ def usable(view: VpcView, peer: Sequence[Cidr], grant: Grant | None) -> Ranges:
 
 
 def _known(view: VpcView, conn: OwnConnection, peer: tuple[Cidr, ...]) -> tuple[Cidr, ...]:
-    """Return the peer's ranges that were there when the peering was first routed, and still are."""
+    """Return the peer's ranges that were there when the peering first saw any, and still are."""
     previous = conn.previous or RouteRequest()
     before = previous.destinations or None if previous.known is None else previous.known
     if before is None and not conn.record.joined:
@@ -79,13 +79,16 @@ def _known(view: VpcView, conn: OwnConnection, peer: tuple[Cidr, ...]) -> tuple[
 
 
 def discovered(
-    view: VpcView, conn: OwnConnection, grant: Grant | None, tables: Sequence[Table]
+    view: VpcView,
+    conn: OwnConnection,
+    peer: tuple[Cidr, ...],
+    grant: Grant | None,
+    tables: Sequence[Table],
 ) -> Ranges:
     """Return the peer's ranges once AWS shows them, or raise RefusalError."""
     previous = conn.previous or RouteRequest()
     if not conn.active:
-        return Ranges(previous.destinations, known=previous.known)
-    peer = shown(view, conn)
+        return Ranges(previous.destinations, known=previous.known or peer or None)
     routed, skipped, *_ = usable(view, peer, grant)
     kept = []
     for cidr in previous.destinations:

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from function.api.status import NetworkStatus, Ownerless, Reason
-from function.api.words import listed
+from function.api.words import count
 from function.plan import commands
 from function.plan.routes import capacity
 from function.plan.routes.policy import Grant
 from function.plan.types.call import Condition, VpcView
 from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import TABLE_TAG
-from function.topology.ranges import Destination
+from function.plan.types.records import TABLE_TAG, Owner
 
 _LISTING_LAG = 30
 
@@ -41,27 +40,25 @@ def objection(view: VpcView, grant: Grant, namespace: str, id_: str | None) -> C
     )
 
 
+def tables_using(view: VpcView, id_: str | None) -> list[Owner]:
+    """Return the peerings whose owned tables have a route to a connection."""
+    tables = (t for t in view.vpc.tables.values() if TABLE_TAG in t.tags and id_ in t.by_target)
+    return list(filter(None, (view.owner_of(table.tags) for table in tables)))
+
+
 def _guests(
     view: VpcView, id_: str, namespace: str, objects: Iterable[ObservedConnection]
-) -> dict[str, Sequence[Destination]]:
-    """Return the peerings of other namespaces that route to a connection, and their ranges."""
-    guests: dict[str, Sequence[Destination]] = {
-        _who(obj): obj.request.destinations
-        for obj in objects
-        if obj.namespace != namespace and obj.record.joined
-    }
-    for table in view.vpc.tables.values():
-        owner = view.owner_of(table.tags) if TABLE_TAG in table.tags else None
-        if owner and owner.namespace != namespace:
-            ranges = [seen.route.destination for seen in table.routes if seen.route.goes_to(id_)]
-            guests = ({f"{owner.namespace}/{owner.name}": ranges} if ranges else {}) | guests
-    return guests
+) -> list[str]:
+    """Return the peerings of other namespaces that route to a connection."""
+    joined = {_who(obj) for obj in objects if obj.namespace != namespace and obj.record.joined}
+    owners = (owner for owner in tables_using(view, id_) if owner.namespace != namespace)
+    return sorted(joined.union(f"{owner.namespace}/{owner.name}" for owner in owners))
 
 
-def users(view: VpcView, id_: str, objects: Iterable[ObservedConnection]) -> Iterator[str]:
-    """Tell a connection's holder which other namespaces rely on it."""
-    for who, ranges in _guests(view, id_, view.call.namespace, objects).items():
-        yield f"the peering {who} uses {id_} too, for {listed(ranges) or 'no range'}"
+def users(view: VpcView, id_: str, objects: Iterable[ObservedConnection]) -> list[str]:
+    """Tell a connection's holder that others rely on it. Only the network learns who they are."""
+    guests = len(_guests(view, id_, view.call.namespace, objects))
+    return [f"{id_} is also used by {count(guests, 'peering')} of other namespaces"] * bool(guests)
 
 
 def across_namespaces(view: VpcView, tenants: Sequence[ObservedConnection]) -> Iterator[str]:

@@ -255,7 +255,7 @@ class RouteRequest(Record):
     changed: int = 0
     tables: tuple[str, ...] = ()  # The tables in which it has looked for routes already there.
     found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
-    # The peer's ranges when it was first routed. Any other may take no traffic from a route.
+    # The peer's ranges when the peering first saw any. No other may take a route's traffic.
     known: tuple[CidrField, ...] | None = None
     handover: Handover = Field(Handover.DUE, alias="writer")
     route_set: str = ""  # The key of its set. It gets one only in a cluster that has that kind.
