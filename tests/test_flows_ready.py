@@ -334,6 +334,15 @@ def test_a_block_shows_at_once_though_another_read_fails(world):
     shop.peering.until("Reachable", "Blocked", timeout=POLL + 15)
 
 
+def test_a_route_that_takes_the_flow_elsewhere_ends_ready_at_the_next_poll(world):
+    shop = reachable(world)
+    world.cloud.add_route(world.main, "10.16.1.0/24", world.target("nat"))
+
+    shop.peering.until("Reachable", "Unknown", timeout=POLL + 15)
+
+    assert not shop.peering.ready
+
+
 @pytest.mark.parametrize("named_by", ["group", "route"])
 def test_a_range_that_leaves_a_prefix_list_blocks_at_the_next_poll(world, named_by):
     shop, cloud = Shop(world, DB), world.cloud

@@ -141,7 +141,7 @@ class Flow(Model):
     allow_unknown: bool = Field(
         False,
         description="If true, the peering can be Ready while this flow's verdict is Unknown. A flow"
-        " that is Blocked or Partial still holds up Ready.",
+        " that is Blocked or Partial still holds up Ready. Default: false.",
     )
 
     @model_validator(mode="after")

@@ -40,6 +40,20 @@ def test_a_closed_group_holds_up_ready_until_it_is_opened(stage):
     assert column(stage, peering) == "True"
 
 
+def test_a_name_that_nothing_has_holds_up_ready_until_the_flow_allows_that(stage):
+    near, far = stage.add_vpc("172.24.0.0/16"), stage.add_vpc("172.25.0.0/16")
+    stage.cloud.add_subnet(near, "172.24.1.0/24")
+    flow = DB | {"to": "db.oders.internal"}
+    peering = stage.peering(sourceVpcId=near, peerVpcId=far, flows=[flow])
+
+    eventually(lambda: peering.status.get("phase") == "Blocked", "the flow to hold up Ready")
+    assert not peering.holds("Ready")
+
+    peering.edit(flows=[flow | {"allowUnknown": True}])
+    peering.until_ready()
+    assert column(stage, peering) == "Unknown"
+
+
 @pytest.mark.parametrize(
     ("flows", "error"),
     [

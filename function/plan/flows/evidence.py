@@ -38,18 +38,18 @@ def measure(
         expected: The hops that no read is meant to show.
     """
     arrivals = [hop for hop in traced.hops if hop.step is Step.DESTINATION]
-    subnets = {(vpc.id, id_) for id_ in senders}
-    subnets |= {(hop.vpc, id_) for hop in arrivals for id_ in hop.resources}
     tables = (table for each in topology.vpcs.values() for table in each.tables.values())
+    # A subnet whose table is left out seems to use the main one.
     associated = {subnet for table in tables for subnet in table.subnets}
     details = topology.details_of(vpc.id)
-    counts = {
-        "subnets": len(subnets),
-        # A subnet whose table is left out seems to use the main one.
-        "tables": sum(id_ in associated for _, id_ in subnets),
-        _HOSTS: Spans.union(hop.addresses for hop in arrivals if hop.cause is Cause.ALLOWED).size,
-        **{checksum(edition): size for edition, size in _lists(topology, traced)},
-    }
+    counts = {checksum(edition): size for edition, size in _lists(topology, traced)}
+    counts |= {"sources": len(senders), "sourceTables": len(associated.intersection(senders))}
+    # A route that leads the trace astray hides the far end, and no reply is at fault.
+    if not any((hop.step, hop.cause) == (Step.ROUTE, Cause.NOT_MODELLED) for hop in traced.hops):
+        subnets = {id_ for hop in arrivals for id_ in hop.resources}
+        answering = Spans.union(hop.addresses for hop in arrivals if hop.cause is Cause.ALLOWED)
+        counts |= {"subnets": len(subnets), "tables": len(associated & subnets)}
+        counts[_HOSTS] = answering.size
     if any(hop.step is Step.NAME for hop in traced.hops):
         # Without a zone, a rule or a record, a wider one answers.
         parts = (details.zones, details.resolver_rules)
@@ -81,7 +81,7 @@ def review(before: Finding | None, now: Finding, time: Moment) -> Finding:
     """Return the finding that stands after a read. If it is doubted, that is the earlier one."""
     counts = dict(sorted(now.counts.items()))
     if now.verdict is Verdict.REACHABLE:
-        del counts[_HOSTS]  # They come and go, and with fewer of them it still gets through.
+        counts.pop(_HOSTS, None)  # They come and go, and with fewer it still gets through.
     if before is None:
         # A first read has nothing to be measured against, so it is the measure of the second.
         gaps = tuple(gap for gap in now.gaps if not _is_failure(gap))

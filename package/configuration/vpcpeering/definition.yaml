@@ -597,8 +597,8 @@ spec:
                           || (has(self.subnetTags) && size(self.subnetTags) > 0))
                       x-kubernetes-preserve-unknown-fields: true
                     allowUnknown:
-                      description: If true, the peering can be Ready while this flow's verdict is Unknown.
-                        A flow that is Blocked or Partial still holds up Ready.
+                      description: 'If true, the peering can be Ready while this flow''s verdict is Unknown.
+                        A flow that is Blocked or Partial still holds up Ready. Default: false.'
                       type: boolean
                   required:
                   - name
