@@ -54,7 +54,7 @@ metadata:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"existing","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0343551a81e6c1130","region":"us-west-2","account":"444455556666"}}'
     peering.fn.crossplane.io/owner: team-a/warehouse
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"serial":1,"changed":1767225600,"writer":"Controller"}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"serial":1,"changed":1767225600,"known":["10.1.0.0/16"],"writer":"Controller"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/adoption-fields: '{"vpcPeeringConnectionID": "pcx-0123456789abcdef0"}'
     services.k8s.aws/adoption-policy: adopt

@@ -7,7 +7,7 @@ metadata:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"existing","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"eu-west-1","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"eu-west-1","account":"111122223333"}}'
     peering.fn.crossplane.io/owner: team-a/corporate
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{"tags":{"kubernetes.io/cluster/shoot--shop--prod":"1"}},"serial":1,"changed":1767225600,"tables":["rtb-0a000000000000001","rtb-0a000000000000002","rtb-0a000000000000003"],"writer":"Controller"}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.16.0.0/16"],"selector":{"tags":{"kubernetes.io/cluster/shoot--shop--prod":"1"}},"serial":1,"changed":1767225600,"tables":["rtb-0a000000000000001","rtb-0a000000000000002","rtb-0a000000000000003"],"known":["10.16.0.0/16"],"writer":"Controller"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/adoption-fields: '{"vpcPeeringConnectionID": "pcx-0123456789abcdef0"}'
     services.k8s.aws/adoption-policy: adopt

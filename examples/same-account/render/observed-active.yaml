@@ -9,7 +9,7 @@ metadata:
     peering.fn.crossplane.io/id: pcx-03012c879f6f59e80
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/tools
-    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"selector":{"tags":{"tier":"private"}},"serial":2,"changed":1767225603,"tables":["rtb-0e9148d0a50c7755d"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["10.1.0.0/16"],"selector":{"tags":{"tier":"private"}},"serial":2,"changed":1767225603,"tables":["rtb-0e9148d0a50c7755d"],"known":["10.1.0.0/16"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'
@@ -39,7 +39,7 @@ status:
     - cidrBlock: 10.1.0.0/16
     ownerID: '444455556666'
     peeringOptions:
-      allowDNSResolutionFromRemoteVPC: true
+      allowDNSResolutionFromRemoteVPC: false
       allowEgressFromLocalClassicLinkToRemoteVPC: false
       allowEgressFromLocalVPCToRemoteClassicLink: false
     region: us-west-2
@@ -48,12 +48,12 @@ status:
     ownerAccountID: '444455556666'
     region: us-west-2
   conditions:
-  - lastTransitionTime: '2026-01-01T00:00:03Z'
+  - lastTransitionTime: '2026-01-01T00:00:30Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
     type: ACK.ResourceSynced
-  - lastTransitionTime: '2026-01-01T00:00:03Z'
+  - lastTransitionTime: '2026-01-01T00:00:30Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
@@ -64,7 +64,7 @@ status:
     - cidrBlock: 10.0.0.0/16
     ownerID: '444455556666'
     peeringOptions:
-      allowDNSResolutionFromRemoteVPC: true
+      allowDNSResolutionFromRemoteVPC: false
       allowEgressFromLocalClassicLinkToRemoteVPC: false
       allowEgressFromLocalVPCToRemoteClassicLink: false
     region: us-west-2
@@ -94,7 +94,7 @@ spec:
   operatorName: function-vpc-peering
   region: us-west-2
   routes:
-  - adopt: false
+  - adopt: true
     destinations:
     - 10.1.0.0/16
     routeTableIds:

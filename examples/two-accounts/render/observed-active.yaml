@@ -6,10 +6,11 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"eu-west-1","account":"111122223333"},"state":"active","sole":true}'
+    peering.fn.crossplane.io/findings: '{"peerRead":true}'
     peering.fn.crossplane.io/id: pcx-09f882ec251869057
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/to-data
-    peering.fn.crossplane.io/route-request: '{"destinations":["172.21.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-098e0bea3795ac502"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
+    peering.fn.crossplane.io/route-request: '{"destinations":["172.21.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-098e0bea3795ac502"],"known":["172.21.0.0/16"],"writer":"Controller","routeSet":"vpc-peering-routes-a1e9a20d"}'
     services.k8s.aws/adopted: 'true'
     services.k8s.aws/deletion-policy: delete
     services.k8s.aws/read-only: 'false'
@@ -39,7 +40,7 @@ status:
     - cidrBlock: 172.21.0.0/16
     ownerID: '111122223333'
     peeringOptions:
-      allowDNSResolutionFromRemoteVPC: true
+      allowDNSResolutionFromRemoteVPC: false
       allowEgressFromLocalClassicLinkToRemoteVPC: false
       allowEgressFromLocalVPCToRemoteClassicLink: false
     region: eu-west-1
@@ -48,12 +49,12 @@ status:
     ownerAccountID: '444455556666'
     region: us-west-2
   conditions:
-  - lastTransitionTime: '2026-01-01T00:00:28Z'
+  - lastTransitionTime: '2026-01-01T00:00:26Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
     type: ACK.ResourceSynced
-  - lastTransitionTime: '2026-01-01T00:00:28Z'
+  - lastTransitionTime: '2026-01-01T00:00:26Z'
     message: Resource synced successfully
     reason: ''
     status: 'True'
@@ -64,7 +65,7 @@ status:
     - cidrBlock: 172.20.0.0/16
     ownerID: '444455556666'
     peeringOptions:
-      allowDNSResolutionFromRemoteVPC: true
+      allowDNSResolutionFromRemoteVPC: false
       allowEgressFromLocalClassicLinkToRemoteVPC: false
       allowEgressFromLocalVPCToRemoteClassicLink: false
     region: us-west-2
@@ -94,7 +95,7 @@ spec:
   operatorName: function-vpc-peering
   region: us-west-2
   routes:
-  - adopt: false
+  - adopt: true
     destinations:
     - 172.21.0.0/16
     routeTableIds:
