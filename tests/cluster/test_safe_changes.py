@@ -79,6 +79,7 @@ def test_deleted_namespaces_take_nothing_and_end_by_themselves(stage):
     assert (changes(stage), bool(network.object)) == ([], True)
     # Until it can make its objects again, no edit reaches the network's status.
     stage.add_namespace(name=shared.name)
+    network.until("Synced", "ReconcileSuccess")
 
 
 def test_peerings_move_with_no_write(stage):
