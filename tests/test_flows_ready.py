@@ -334,6 +334,15 @@ def test_a_block_shows_at_once_though_another_read_fails(world):
     shop.peering.until("Reachable", "Blocked", timeout=POLL + 15)
 
 
+def test_one_denial_does_not_hide_a_block_for_long(world):
+    shop = reachable(world)
+    denial = world.cloud.fail("DescribeRouteTables", "AccessDenied", "function", OTHER, times=1)
+    world.run_until(lambda: denial.hits)
+    shop.close()
+
+    shop.peering.until("Reachable", "Blocked", timeout=POLL)
+
+
 def test_a_route_that_takes_the_flow_elsewhere_ends_ready_at_the_next_poll(world):
     shop = reachable(world)
     world.cloud.add_route(world.main, "10.16.1.0/24", world.target("nat"))

@@ -112,7 +112,9 @@ class Checker:
         ) -> T | None:
             """Return what only adds to the picture, if it can be read soon."""
             since = 0 if age else after
-            new = Freshness(age or query.max_age, _PEER_ERROR_SECONDS, since, _PEER_DENIAL_SECONDS)
+            # A denial that is kept would hide for that long what happens to a flow.
+            denial = 0 if query.flows else _PEER_DENIAL_SECONDS
+            new = Freshness(age or query.max_age, _PEER_ERROR_SECONDS, since, denial)
             try:
                 there = self._place(end, settings)
             except ReadError:
