@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 
 from function import api
+from function.plan.types import records
 from function.sandbox.kube import Forbidden
 from function.writers import ack
 from tests.support.world import ACCOUNT, FAR_REGION, NAMESPACE, OTHER, READER, REGION, manifest
@@ -193,6 +194,8 @@ def seen(world, calls, ids_before, services_before):
         target = params.get("VpcPeeringConnectionId") or params.get("NatGatewayId")
         action = next(word for start, word in _ACTIONS.items() if call.action.startswith(start))
         only_tables = call.action == "ModifyVpcEndpoint" and not params.get("PolicyDocument")
+        if {tag["Key"] for tag in params.get("Tags", ())} == {records.HERITABLE_TAG}:
+            continue  # It is the cluster's note to itself, which a plan leaves out.
         if call.action == "CreateRoute":
             writes["add", params["RouteTableId"], to, target] += 1
         elif call.action == "DeleteRoute":

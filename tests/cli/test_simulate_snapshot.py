@@ -174,7 +174,8 @@ def test_a_flow_is_never_reachable_by_what_was_not_saved(folder, unsaved, verdic
         (folder / f"{unsaved}.json").unlink()
     manifest = peering(peerOwnerId=None, peerSide={}, flows=flow("db.a.io"))
     result = simulate(manifest, "--snapshot", folder)
-    assert (result.exit_code, f"Flow db is {verdict}" in result.stdout) == (0, True), result.output
+    assert f"Flow db is {verdict}" in result.stdout, result.output
+    assert result.exit_code == (1 if unsaved else 0)
 
 
 @pytest.mark.parametrize(
