@@ -150,7 +150,11 @@ def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world,
 
     assert {(c.caller.party, c.action) for c in cloud.writes()[built:]} == {("ack", "CreateTags")}
     assert {vpc: world.all_routes(vpc) for vpc in vpcs} == routes
-    assert cloud.tags(orders).keys() == {records.OWNER_TAG, records.CLUSTER_TAG}
+    assert cloud.tags(orders).keys() == {
+        records.OWNER_TAG,
+        records.CLUSTER_TAG,
+        records.HERITABLE_TAG,
+    }
     assert cloud.tags(partner).keys() == {records.OWNER_TAG, records.CLUSTER_TAG, "team"}
     assert cloud.dns_options(orders) == cloud.dns_options(partner) == (True, False)
     assert world.sets()
