@@ -191,7 +191,8 @@ class _Decider:
             owned |= self._left_by_end(own)
         for other in self._others(own):
             owned |= (other.owned - self._wanted(other)) & wanted
-        owned -= self.orphaned(own)
+        if not self._has_ended(own.connection):
+            owned -= self.orphaned(own)
         gone = self._facts.gone
         return {slot for slot in owned if slot[0] not in gone} if gone else owned
 

@@ -20,6 +20,16 @@ def of_connection(
     observed: ObservedConnection | None,
 ) -> str | None:
     """Likewise, for a peering that may only accept or use what another cluster has requested."""
+    peer = seen.far(view.vpc.id).end.vpc if seen and not record.owns else None
+    for obj in view.call.neighbours.including(peer) if peer else ():
+        # This cluster runs a copy of the peering that made the connection, and so of this one.
+        if (
+            seen
+            and obj.known_id == seen.id
+            and obj.record.owns
+            and view.call.is_foreign(obj.cluster)
+        ):
+            return obj.cluster
     maker = seen.tags.get(OWNER_TAG) if seen and not record.owns else None
     if seen and maker:
         # Under another name, that cluster does not run a copy of this peering.

@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from function.sandbox.kube import NotFound, Ref
-from tests.cluster.stage import PEER, S3, SECOND, Stage, eventually
+from tests.cluster.stage import PEER, S3, SECOND, SOURCE, Stage, eventually
 from tests.cluster.waiting import stays
 
 EVERYTHING = {
@@ -133,8 +133,9 @@ def test_restore_without_status_adopts_everything_again(cluster, ack, crossplane
     )
     borrower = cluster.peering("borrower", **cluster.peer(SECOND))
     ids = [peering.accepted().id for peering in (owner, borrower)]
-    owner.until_ready()
-    borrower.until_ready()
+    for peering in (owner, borrower):
+        far = peering.until_ready().status["peerVpcId"]
+        cloud.add_route(cloud.main_table(far), SOURCE, peering.id)
     eventually(lambda: all(cloud.dns_options(key)[0] for key in ids), "the DNS options")
     routes = cluster.routes()
 

@@ -99,7 +99,7 @@ def admit(
     wanted = route_request.build(
         view, conn, ranges.routed if manages else (), spec.selector if manages else None, tables
     )
-    wanted = wanted.but(known=ranges.known)
+    wanted = wanted.but(known=ranges.known, held=ranges.held)
     if old:
         moving.check_copy(view, spec, old.request, wanted)
     wanted, inherited = handover.plan(view, conn, wanted)

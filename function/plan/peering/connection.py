@@ -90,6 +90,8 @@ def plan(
         conn.tracked and conn.state is State.PENDING and (record.accepts or (both and alone))
     )
     near, far = _dns(view, spec, conn, far_too=both and not others.accepters)
+    if any(not obj.record.owns for obj in others.users):
+        near, far = near or None, far or None  # Another peering may need an option that is on.
     retags = record.accepts and conn.seen is not None and not tags.items() <= conn.seen.tags.items()
     if second:
         accepting, retags, near = False, False, None
@@ -128,6 +130,8 @@ def _record(
         taken_over=spec.take_ownership and view.live and (conn.tracked or record.taken_over)
     )
     alone = conn.tracked and others.listed and not others.holders
+    if record.shares and any(obj.known_id == conn.id for obj in others.holders):
+        record = record.but(knew_owner=True)
     if record.guest and conn.tracked and others.holders and not unprotected(view, conn, others):
         record = record.but(secured=True)
     if (

@@ -15,6 +15,7 @@ from function.plan.peering import (
     flows,
     identity,
     moving,
+    new_ranges,
     offline,
     owned_tables,
     peer_side,
@@ -183,7 +184,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         *left.steps,
     )
     warnings = (
-        *admitted.ranges.warnings,
+        *(new_ranges.warning(cidr, admitted.tenant.grant) for cidr in admitted.ranges.held),
         *left.warnings,
         *old.warnings,
         *clusters.warnings(view),

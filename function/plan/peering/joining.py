@@ -55,5 +55,8 @@ def is_next(
         return obj.created, obj.namespace, obj.name
 
     offered = view.live and HERITABLE_TAG in seen.tags and view.owner_of(seen.tags) is not None
-    older = (obj for obj in users if obj.record.is_heir and age(obj) < age(observed))
+    # One in another account or region cannot see the tag.
+    place = record.source.account, record.source.region
+    near = (obj for obj in users if (obj.record.source.account, obj.record.source.region) == place)
+    older = (obj for obj in near if obj.record.is_heir and age(obj) < age(observed))
     return offered and record.is_heir and not any(older)

@@ -21,7 +21,7 @@ class Ranges(NamedTuple):
     routed: tuple[Cidr, ...]
     skipped: tuple[Cidr, ...] = ()  # Discovered, but not allowed.
     known: tuple[Cidr, ...] | None = None  # Those that the peer had when the peering first saw any.
-    warnings: tuple[str, ...] = ()
+    held: tuple[Cidr, ...] = ()  # Later ones, among the skipped, that wait to be named.
 
 
 def shown(view: VpcView, conn: OwnConnection) -> tuple[Cidr, ...]:
@@ -64,18 +64,23 @@ def usable(view: VpcView, peer: Sequence[Cidr], grant: Grant | None) -> Ranges:
     return Ranges(tuple(cidr for cidr in fitting if cidr not in skipped), skipped)
 
 
+def _earlier(view: VpcView, conn: OwnConnection) -> RouteRequest:
+    """Return the last request. A peer that connects anew starts where it left off."""
+    current = view.call.composed.connection
+    return conn.previous or (current.request if current else RouteRequest())
+
+
 def _known(view: VpcView, conn: OwnConnection, peer: tuple[Cidr, ...]) -> tuple[Cidr, ...]:
     """Return the peer's ranges that were there when the peering first saw any, and still are."""
-    previous = conn.previous or RouteRequest()
-    before = previous.destinations or None if previous.known is None else previous.known
-    if before is None and not conn.record.joined:
-        # A peering that is made again knows only the routes that it left.
-        tables = view.vpc.tables.values()
-        before = tuple(c for c in peer if any(t.has(c, conn.id) for t in tables)) or None
-    if before is None:
-        return peer
-    # A range that left may come back to addresses that are routed by then.
-    return tuple(c for c in before if c in peer or c in previous.destinations or not peer)
+    earlier = _earlier(view, conn)
+    before = earlier.destinations or None if earlier.known is None else earlier.known
+    if before is not None:
+        # A range that left may come back to addresses that are routed by then.
+        return tuple(c for c in before if c in peer or c in earlier.destinations)
+    # A peering that is made again knows only the routes that it left. IPv6 ranges are the peer's
+    # alone, and a connection that was routed by hand often lacks them.
+    routed = [c for c in peer if any(t.has(c, conn.id) for t in view.vpc.tables.values())]
+    return tuple(c for c in peer if c in routed or c.version == 6 or not routed)
 
 
 def discovered(
@@ -87,8 +92,9 @@ def discovered(
 ) -> Ranges:
     """Return the peer's ranges once AWS shows them, or raise RefusalError."""
     previous = conn.previous or RouteRequest()
+    earlier = _earlier(view, conn)
     if not conn.active:
-        return Ranges(previous.destinations, known=previous.known or peer or None)
+        return Ranges(previous.destinations, (), earlier.known or peer or None, earlier.held)
     routed, skipped, *_ = usable(view, peer, grant)
     kept = []
     for cidr in previous.destinations:
@@ -101,13 +107,18 @@ def discovered(
         ):
             kept.append(cidr)
     known = _known(view, conn, peer)
-    new = (c for c in routed if view.live and c not in (*known, *previous.destinations))
-    held = {c: why for c in new if (why := new_ranges.objection(view, c, conn.id, tables, grant))}
+    new = (c for c in routed if view.live and c not in (*known, *earlier.destinations))
+    held = tuple(
+        cidr
+        for cidr in new
+        if cidr in earlier.held or not new_ranges.is_free(view, cidr, conn.id, tables)
+        if not new_ranges.is_named(cidr, grant)
+    )
     return Ranges(
-        tuple(sorted({*routed, *kept} - held.keys(), key=order)),
+        tuple(sorted({*routed, *kept}.difference(held), key=order)),
         tuple(sorted((*skipped, *held), key=order)),
-        known if peer else previous.known,
-        tuple(held.values()),
+        known if peer else earlier.known,
+        held,
     )
 
 

@@ -155,6 +155,7 @@ class ConnectionRecord(Record):
     guest: bool = False  # It was given no ID, and found that another peering had the connection.
     shares: bool = False  # It came to the connection under networks that allow sharing.
     secured: bool = False  # A guest's connection has no owner that does not know of it.
+    knew_owner: bool = False  # Or else an owner that a restore left without its object may live.
     inherited: bool = False
 
     @property
@@ -184,7 +185,7 @@ class ConnectionRecord(Record):
 
     @property
     def is_heir(self) -> bool:
-        return self.shares and self.borrows and self.mode is not Mode.ACCEPTED
+        return self.shares and self.knew_owner and self.borrows and self.mode is not Mode.ACCEPTED
 
     @property
     def ended(self) -> bool:
@@ -257,6 +258,7 @@ class RouteRequest(Record):
     found: dict[str, tuple[CidrField, ...]] = Field(default_factory=dict)
     # The peer's ranges when the peering first saw any. No other may take a route's traffic.
     known: tuple[CidrField, ...] | None = None
+    held: tuple[CidrField, ...] = ()  # Those that would have, and wait to be named.
     handover: Handover = Field(Handover.DUE, alias="writer")
     route_set: str = ""  # The key of its set. It gets one only in a cluster that has that kind.
 

@@ -129,7 +129,7 @@ class Simulation:
 
     def cause(self, ref: Ref) -> str:
         """Return why an object is not Ready."""
-        for kind in ("Synced", *_NEEDED, "Ready"):
+        for kind in ("Synced", *_NEEDED):
             found = condition(self.get(ref), kind)
             if found.get("reason") == Reason.PAIRS_IN_TROUBLE:
                 return (
