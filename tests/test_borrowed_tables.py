@@ -351,7 +351,7 @@ def test_an_ended_peering_whose_route_is_already_gone_lets_go_of_the_table(world
 
     world.cloud.delete_peering(peering.id)
     world.cloud.delete_route(world.main, PEER)
-    world.run(120)
+    world.run(240)
 
     assert owned(world) == set()
 

@@ -124,3 +124,16 @@ def test_with_no_right_to_read_the_id_nothing_breaks_and_the_tag_comes_with_that
     world.kube.cluster_id = CLUSTER
     world.run(100)
     assert _cluster_tags(world, peering) == {CLUSTER}
+
+
+def test_a_copy_that_is_applied_before_acceptance_removes_none_of_the_first_clusters_routes(world):
+    first = world.peering(**world.peer(account=ACCOUNT), peerSide={})
+    world.run_until(lambda: world.cloud.peerings())
+    second = World(1, beside=world)
+    copy = _copy(first, second)
+    world.run_until(lambda: first.ready and copy.ready)
+
+    copy.delete()
+    world.run_until(lambda: not second.composed())
+
+    assert (first.ready, world.writes("DeleteRoute")) == (True, [])

@@ -167,3 +167,42 @@ def test_an_owner_leaves_a_connection_that_another_tenants_table_routes_to(world
     _leave(world, first)
 
     assert world.cloud.peerings()[id_] == "active"
+
+
+def test_a_guest_does_not_inherit_from_an_owner_whose_object_a_restore_lost(world):
+    (first, second), id_ = _tenants(world)
+    first.pause()
+    world.restore(keep_composed=False)
+    world.run(300)
+
+    _leave(world, second)
+
+    assert world.cloud.peerings() == {id_: "active"}
+
+
+def test_an_heir_leaves_on_a_dns_option_that_another_user_may_need(world):
+    world.network()
+    peer = world.peer(account=ACCOUNT)
+    first = world.peering(**peer, peerSide={}, allowDNSResolution=True).until_ready()
+    id_ = first.id
+    world.peering("db", "team-b", **peer, peerSide={}, allowDNSResolution=False).until_ready()
+    world.peering("db", "team-c", **peer, peerSide={}, allowDNSResolution=True).until_ready()
+    world.run(100)
+    assert world.cloud.dns_options(id_) == (True, True)
+
+    _leave(world, first)
+    world.run(200)
+
+    assert world.cloud.dns_options(id_) == (True, True)
+
+
+def test_an_orphaned_guests_route_is_cleared_when_the_connection_ends(world):
+    (first, second), id_ = _tenants(world)
+    second.edit(deletionPolicy="Orphan").until_ready()
+    world.run(70)
+
+    _leave(world, second)
+    _leave(world, first)
+
+    ended = world.cloud.peerings()[id_] == "deleted"
+    assert (ended, world.all_routes()) == (True, {world.main: {}})

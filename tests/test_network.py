@@ -430,7 +430,7 @@ def test_taking_ownership_makes_the_connection_and_its_routes_the_peerings_own(w
 
     peering.edit(takeOwnership=True)
     world.assert_quiet()
-    assert world.cloud.tags(id_).keys() == {"theirs", records.OWNER_TAG}
+    assert world.cloud.tags(id_).keys() == {"theirs", records.OWNER_TAG, records.CLUSTER_TAG}
     peering.delete()
     world.run(60)
 

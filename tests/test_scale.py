@@ -1,5 +1,7 @@
 """Large VPCs, and the limits."""
 
+from collections import Counter
+
 import pytest
 
 from function.wire import encode
@@ -91,6 +93,6 @@ def test_a_round_of_ready_peerings_costs_a_vpc_the_same_however_many_they_are():
         world.clock.advance(60)  # Now every one of them is due, and the cache is too old.
         before = len(world.cloud.calls)
         world.step()
-        costs.append(len(world.cloud.calls) - before)
+        costs.append(Counter(call.caller.party for call in world.cloud.calls[before:]))
 
-    assert costs == [6, 6]
+    assert costs == [{"function": 6, "writer": 5}] * 2

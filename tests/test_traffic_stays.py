@@ -78,6 +78,7 @@ def test_an_owned_table_keeps_its_traffic_too(world):
     [
         ("another edit", False),
         ("a restore", False),
+        ("the wider route is away for a while", False),
         ("a wide rule", False),
         ("an exact rule", True),
         ("the spec names it", True),
@@ -92,6 +93,8 @@ def test_a_skipped_range_waits_until_it_is_named(world, then, routed):
         peering.edit(tags={"a": "b"})
     elif then == "a restore":
         world.restore(keep_composed=False)
+    elif then == "the wider route is away for a while":
+        world.cloud.delete_route(world.main, "10.100.0.0/14")
     elif then == "the spec names it":
         peering.edit(peerCIDRs=[PEER, NEW])
     else:
@@ -99,6 +102,20 @@ def test_a_skipped_range_waits_until_it_is_named(world, then, routed):
     world.run(150)
 
     assert (NEW in world.cloud.routes(world.main), peering.ready) == (routed, True)
+
+
+def test_a_skipped_range_stays_skipped_when_the_peer_connects_anew(world):
+    world.cloud.add_route(world.main, "10.100.0.0/14", world.target("tgw"))
+    peer = world.peer()
+    first = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    peering = world.peering(role="Accepter", **peer).until_ready()
+    _gains(world, peering, NEW)
+
+    world.cloud.delete_peering(first)
+    second = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    world.run_until(lambda: peering.ready and peering.id == second)
+
+    assert (NEW in world.cloud.routes(world.main), peering.status["skippedCIDRs"]) == (False, [NEW])
 
 
 def test_a_vpc_with_no_network_is_not_accepted_for_where_one_is_required():

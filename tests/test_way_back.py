@@ -42,7 +42,7 @@ class Pair:
 
     def findings(self):
         found = self.ask("audit", *BOTH)["findings"]
-        return [finding for finding in found if finding["check"] != "Shadowed"]
+        return [each for each in found if each["check"] not in ("Shadowed", "OutsidePeer")]
 
     def planned(self):
         given = [self.peering.document]

@@ -224,6 +224,24 @@ def test_a_table_that_only_the_function_cannot_see_keeps_its_route(either):
     assert peering.ready
 
 
+@pytest.mark.parametrize("why", ["the controller was down", "AWS refused it"])
+def test_a_range_that_is_withdrawn_before_it_is_routed_never_is(world, why):
+    peering, second = world.live(PEER, "10.17.0.0/16", peerCIDRs=[PEER]), "10.17.0.0/16"
+    world.controller.stopped = why == "the controller was down"
+    fault = world.cloud.fail("CreateRoute", "UnauthorizedOperation")
+    peering.edit(peerCIDRs=[PEER, second])
+    world.run(30)
+    assert second in str(world.sets()[0]["spec"])
+
+    peering.edit(peerCIDRs=[PEER])
+    world.run(30)
+    fault.clear()
+    with no_route_written(world):
+        world.controller.restart()
+        peering.until_ready()
+        world.run(300)
+
+
 def test_a_record_that_kubernetes_refuses_is_reported_and_tried_again_slowly(world):
     patch = world.controller.patch
 

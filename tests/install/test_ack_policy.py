@@ -2,10 +2,10 @@
 
 import pytest
 
-from function.plan.types.records import OWNER_TAG
+from function.plan.types.records import CLUSTER_TAG, OWNER_TAG
 from function.sandbox.cloud import Caller
 from tests.support import policy
-from tests.support.world import ACCOUNT, REGION
+from tests.support.world import ACCOUNT, CLUSTER, REGION
 
 ACK = Caller(ACCOUNT, REGION, "ack")
 OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
@@ -94,7 +94,7 @@ def test_an_accepter_accepts_and_names_a_strangers_request(world, refused):
     world.run(120)
 
     assert refused == []
-    assert world.cloud.tags(request, accepter=True) == {"Name": "team-a/db"}
+    assert world.cloud.tags(request, accepter=True) == {"Name": "team-a/db", CLUSTER_TAG: CLUSTER}
 
 
 def test_a_connection_that_was_taken_over_can_be_deleted(world, refused):

@@ -17,11 +17,14 @@ from function.controller.kube import NAME
 from function.main import cli
 from tests.cluster.control_plane import manifests
 from tests.cluster.waiting import until
+from tests.cluster.xrds import lenient_crd
 from tests.install import tools
 from tests.install.tools import PACKAGE, ROOT
 from tests.support import schemas
 
-CROSSPLANE_OBJECTS = [obj for obj in tools.installed() if ".crossplane.io/" in obj["apiVersion"]]
+CROSSPLANE_OBJECTS = [
+    obj for obj in tools.installed() if ".crossplane.io/" in obj["apiVersion"] and "spec" in obj
+]
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +92,9 @@ def test_the_workflows_pass_actionlint():
 @pytest.fixture
 def plane(crossplane_crds, tmp_path):
     with tools.control_plane(tmp_path) as plane:
-        plane.install_crds(crossplane_crds)
+        plane.install_crds(
+            [*crossplane_crds, lenient_crd(api.PERMIT_VERSION, api.PERMIT_KIND, "Cluster")]
+        )
         plane.add_namespace("crossplane-system")
         yield plane
 

@@ -88,7 +88,7 @@ def test_the_configuration_package_holds_what_the_kustomization_would_apply(buil
         return sorted((obj["apiVersion"], obj["kind"], obj["metadata"]["name"]) for obj in objects)
 
     _, layers, (meta, *objects) = _open(built / "configuration-vpc-peering.xpkg")
-    applied = [o for o in tools.installed() if o["apiVersion"].startswith("apiextensions.")]
+    applied = [o for o in tools.installed() if o["kind"].startswith("Composit")]
 
     assert (meta["kind"], len(layers)) == ("Configuration", 1)
     assert identities(objects) == identities(applied)

@@ -99,3 +99,9 @@ def until_settled(mesh, ready, timeout=900):
 def until_pairs(mesh, pairs, timeout=900):
     mesh.world.run_until(lambda: mesh.ready and mesh.status["pairs"] == pairs, timeout)
     return mesh
+
+
+def at_rest(xr):
+    """Run until it is Ready, and then for the poll at which the DNS options follow the routes."""
+    xr.until_ready().world.run(70)
+    return xr

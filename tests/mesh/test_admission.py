@@ -8,7 +8,7 @@ from function import api
 from function.api.errors import InvalidError, parse
 from function.api.mesh import MeshSpec
 from function.plan.types import records
-from tests.mesh.estate import NAMESPACES, every_pair, tagged, until_pairs, until_settled
+from tests.mesh.estate import NAMESPACES, at_rest, every_pair, tagged, until_pairs, until_settled
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, Peering, manifest
 
 CREATE = "CreateVpcPeeringConnection"
@@ -73,9 +73,9 @@ def test_a_pair_that_another_holds_is_left_alone(world, estate, holder):
     if "tool" in holder:
         world.cloud.accept(world.cloud.request_peering(b, a))
     elif "team-a" in holder:
-        world.peering(sourceVpcId=a, peerVpcId=b, peerSide={}).until_ready()
+        at_rest(world.peering(sourceVpcId=a, peerVpcId=b, peerSide={}))
     else:
-        estate.mesh(a, b, name="first").until_ready()
+        at_rest(estate.mesh(a, b, name="first"))
     (held,), mark = world.cloud.peerings(), len(world.writes())
     mesh = estate.mesh()
 

@@ -4,7 +4,15 @@ import pytest
 
 from function import api
 from function.sandbox.kube import Forbidden, Ref
-from tests.mesh.estate import NAMESPACES, TAGS, every_pair, tagged, until_pairs, until_settled
+from tests.mesh.estate import (
+    NAMESPACES,
+    TAGS,
+    at_rest,
+    every_pair,
+    tagged,
+    until_pairs,
+    until_settled,
+)
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER
 from tests.test_protection import delete_namespace, deleted
 
@@ -12,7 +20,7 @@ from tests.test_protection import delete_namespace, deleted
 def test_a_mesh_gains_a_member_loses_another_and_leaves_no_trace(world, estate):
     vpcs = [*estate.vpcs(2), estate.vpc(OTHER, FAR_REGION)]
     members = [tagged(), estate.member(vpcs[2], "far")]
-    mesh = estate.mesh(*members).until_ready()
+    mesh = at_rest(estate.mesh(*members))
     estate.assert_peered(every_pair(vpcs))
     assert mesh.status["phases"] == [{"phase": "Ready", "count": 3}]
     assert {world.cloud.dns_options(id_) for id_ in world.cloud.peerings()} == {(True, True)}
@@ -20,7 +28,7 @@ def test_a_mesh_gains_a_member_loses_another_and_leaves_no_trace(world, estate):
 
     first, mark = estate.connections(), len(world.writes())
     vpcs.append(estate.vpc())
-    until_pairs(mesh, 6)
+    at_rest(until_pairs(mesh, 6))
     estate.assert_peered(every_pair(vpcs))
     named, deleted = estate.touched(mark)
     assert (named & set(first.values()), deleted) == (set(), set())
@@ -48,7 +56,7 @@ def test_spokes_reach_their_hubs_and_not_each_other(estate):
 
 def test_reordering_and_renaming_members_writes_nothing(world, estate):
     a, b, c = estate.vpcs(3)
-    mesh = estate.mesh(a, b, c).until_ready()
+    mesh = at_rest(estate.mesh(a, b, c))
     before = len(world.writes()), {obj["metadata"]["uid"] for obj in world.list(api.PEERING)}
 
     for change in (
@@ -116,7 +124,7 @@ BAD_READS = {
 @pytest.mark.parametrize("fault", BAD_READS.values(), ids=BAD_READS)
 def test_an_empty_or_failed_read_removes_no_member(world, estate, fault):
     vpcs = estate.vpcs(2)
-    mesh = estate.mesh(prune=True).until_ready()
+    mesh = at_rest(estate.mesh(prune=True))
     before = len(world.writes())
 
     cause = fault(world, vpcs[0])
@@ -290,7 +298,7 @@ def test_protection_guards_the_mesh_and_stops_no_edit(world, estate):
 
 def test_a_protected_meshs_pairs_outlive_a_members_namespace(world, estate):
     vpcs = [*estate.vpcs(2), estate.vpc(OTHER)]
-    mesh = estate.mesh(*vpcs, deletionProtection=True).until_ready()
+    mesh = at_rest(estate.mesh(*vpcs, deletionProtection=True))
     count = len(world.writes())
     delete_namespace(world, NAMESPACES[ACCOUNT])
     world.run_until(lambda: not world.get("Namespace", NAMESPACES[ACCOUNT]), timeout=60)

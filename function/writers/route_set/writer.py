@@ -79,7 +79,13 @@ def _kept(
         return _blackholes(view, own) if own else kept, unmatched
     edited = own is not None and request.serial > own.selection.serial
     before = own.wanted if own else intent.inherited
-    kept |= _unrecorded(own) if own else before
+    if own is None:
+        kept |= before
+    for id_, cidr in _unrecorded(own):
+        # Only a route that is there can be adopted. Any other would be added, though withdrawn.
+        table = view.vpc.tables.get(id_)
+        if table.has(cidr, intent.connection) if table else not (own and own.is_seen):
+            kept.add((id_, cidr))
     for id_, cidr in before:
         table = view.vpc.tables.get(id_)
         successors = [
