@@ -12,20 +12,21 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 from google.protobuf.struct_pb2 import Struct
 
-from function import answer_cache, metrics, telemetry
+from function import metrics
 from function.api.errors import InvalidError
 from function.api.settings import Settings, with_input
 from function.api.status import Reason
 from function.aws.checker import Checker
-from function.plan import kinds
-from function.plan.types.call import Call, Moment
-from function.plan.types.needs import CONNECTIONS, ROUTE_SETS, TABLES
-from function.plan.types.result import Plan
+from function.clock import Moment
+from function.compose import answer_cache, kinds, telemetry
+from function.compose.call import Call
+from function.compose.needs import CONNECTIONS, ROUTE_SETS, TABLES
+from function.compose.objects import both
+from function.compose.result import Plan
+from function.compose.wire import decode, encode, requirements, structs
+from function.compose.wire.answer import Answer, Look, failed, last_resort, too_large
+from function.compose.wire.xr import Xr
 from function.topology.model import Question, Snapshot
-from function.wire import decode, encode, requirements, structs
-from function.wire.answer import Answer, Look, failed, last_resort, too_large
-from function.wire.xr import Xr
-from function.writers import both
 
 Request: TypeAlias = fnv1.RunFunctionRequest
 Response: TypeAlias = fnv1.RunFunctionResponse

@@ -7,18 +7,18 @@ from typing import Any
 import click
 
 from function.aws import clients
-from function.cli import listening
+from function.commands import listening
 from function.memory import MAX_REQUEST_MIB
 
 # Each is imported when it is used, so that neither server loads more than it needs.
 _SUBCOMMANDS = {
-    "audit": "function.cli.audit",
-    "check": "function.cli.check",
-    "import": "function.cli.importer",
-    "plan": "function.cli.plan",
-    "route-controller": "function.cli.route_controller",
-    "simulate": "function.cli.simulate",
-    "snapshot": "function.cli.snapshot",
+    "audit": "function.commands.audit",
+    "check": "function.commands.check",
+    "import": "function.commands.importer",
+    "plan": "function.commands.plan",
+    "route-controller": "function.commands.route_controller",
+    "simulate": "function.commands.simulate",
+    "snapshot": "function.commands.snapshot",
 }
 
 
@@ -83,4 +83,4 @@ def cli(context: click.Context, /, **flags: Any) -> None:
       function-vpc-peering simulate examples/app-to-database
     """
     if not context.invoked_subcommand:
-        importlib.import_module("function.cli.serve").run(**flags)
+        importlib.import_module("function.commands.serve").run(**flags)

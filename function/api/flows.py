@@ -18,7 +18,7 @@ from function.api.fields import (
     quoted,
     text_of,
 )
-from function.topology.hosts import ID
+from function.topology.flows import ID
 
 MAX_FLOWS = 20
 _NAME = re.compile(r"([a-z0-9_][-a-z0-9_]{0,62}\.)*[a-z_][-a-z0-9_]{0,62}")

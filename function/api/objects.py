@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from function import api
+
 Object = Mapping[str, Any]
 
 # The fields of an XR's spec that are Crossplane's.
@@ -38,3 +40,7 @@ def timestamp(text: str | None) -> float:
 
 def without_machinery(spec: Object) -> dict[str, Any]:
     return {key: item for key, item in spec.items() if key not in MACHINERY}
+
+
+def document(kind: str, metadata: Object, spec: Object) -> dict[str, Any]:
+    return {"apiVersion": api.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}

@@ -1,12 +1,12 @@
 """What the function reports: phases, conditions and the status of a peering and of a network."""
 
 import enum
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from function.api.fields import Record
-from function.topology.hops import Verdict
+from function.topology.flows import Verdict
 
 Retained = Annotated[
     bool | None,
@@ -319,3 +319,15 @@ class NetworkStatus(Record):
     observed_generation: int = Field(
         0, description="The metadata.generation that this status describes."
     )
+
+
+class Condition(NamedTuple):
+    status: bool | None
+    reason: str
+    message: str
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = True

@@ -19,7 +19,7 @@ from botocore.parsers import ResponseParserError
 from cachetools import LRUCache
 
 from function import metrics
-from function.api.words import steady_error
+from function.text import steady_error
 
 DEFAULT_RATE = 8.0  # EC2 allows 20 Describe calls a second, shared by the whole account.
 _BURST_SECONDS = 5

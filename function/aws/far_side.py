@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
+from function.analysis import names
 from function.aws.clients import Place
 from function.aws.details import FILTERS, NOT_EC2, TO_ANSWER, TO_ASK, DetailsReader, Part
 from function.aws.reader import Reader
-from function.topology import names
 from function.topology.details import Details, Records, Unread, Zone
 from function.topology.model import (
     End,

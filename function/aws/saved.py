@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from function.api.fields import REGION_PATTERN, quoted
-from function.api.words import listed
 from function.aws import parse, parse_details
 from function.aws.clients import ACCOUNT_NOT_SAVED, NOT_SAVED, Place, ReadError, items_of
 from function.aws.parse import Item
+from function.text import listed
 from function.topology.model import PrefixList
 
 MAX_BYTES = 128 << 20  # Of all its files, since they are in memory together.

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from function.analysis import names
 from function.api.fields import Record
 from function.aws.clients import Clients, Place, ReadError
 from function.aws.details import DetailsReader, Part
 from function.aws.reader import Reader
-from function.topology import names
 from function.topology.details import NO_DETAILS, UNREAD, Details, Unread
 from function.topology.model import End, Listing, Question, Search, Snapshot, Topology, Vpc
 

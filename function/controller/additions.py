@@ -12,17 +12,19 @@ from dataclasses import replace
 from function import api
 from function.api.common import Quotas, Selector
 from function.api.settings import Settings
-from function.api.status import Reason
-from function.api.words import listed
+from function.api.status import Condition, Reason
+from function.clock import Moment
+from function.compose import kinds
+from function.compose.call import Call, NetworkCall, VpcView
+from function.compose.network import tenants
 from function.controller.facts import Facts
-from function.plan import kinds
-from function.plan.network import tenants
-from function.plan.routes import capacity, selection
-from function.plan.routes.conflicts import Conflicts, Tenant
-from function.plan.types.call import Call, Condition, Moment, NetworkCall, VpcView
-from function.plan.types.objects import ObservedConnection
-from function.plan.types.records import ConnectionRecord, Mode, Owner, RouteRequest
-from function.plan.types.route_sets import RouteSet, Slot
+from function.policy import capacity, selection
+from function.policy.conflicts import Conflicts, Tenant
+from function.state.objects import ObservedConnection
+from function.state.owner import Owner
+from function.state.records import ConnectionRecord, Mode, RouteRequest
+from function.state.route_sets import RouteSet, Slot
+from function.text import listed
 from function.topology import quotas
 from function.topology.model import End, Route, State, Table, Vpc
 from function.topology.ranges import Cidr, inside, order, overlap, spell

@@ -9,15 +9,12 @@ from crossplane.function import logging
 
 from function import api
 from function.api.objects import Object, dig
-from function.api.status import Reason
+from function.api.status import Condition, Event, Reason
+from function.compose.call import Neighbours
+from function.compose.network import call as network
 from function.controller import metrics
-from function.plan.network import call as network
-from function.plan.types import records
-from function.plan.types.call import Condition, Neighbours
-from function.plan.types.result import Event
-from function.plan.types.route_sets import Owned
-from function.writers import ack
-from function.writers.ack import read
+from function.state import ack, keys, read
+from function.state.route_sets import Owned
 
 _QUIET = (Reason.ROUTED, Reason.WAITING_FOR_ROUTES, Reason.SUSPENDED, Reason.STALE_READ)
 
@@ -66,12 +63,10 @@ def neighbours(cluster: Cluster, vpc: str) -> Neighbours:
     ]
     oldest = min(networks, key=lambda each: (each.created, each.name), default=None)
     connections = []
-    for obj in cluster.objects(ack.CONNECTION, {records.SOURCE_LABEL: vpc}):
+    for obj in cluster.objects(ack.CONNECTION, {keys.SOURCE_LABEL: vpc}):
         with contextlib.suppress(*read.UNREADABLE):
             connections.append(read.connection(obj))
-    borrowed = cluster.objects(
-        ack.TABLE, {records.SOURCE_LABEL: vpc, records.BORROWED_LABEL: "true"}
-    )
+    borrowed = cluster.objects(ack.TABLE, {keys.SOURCE_LABEL: vpc, keys.BORROWED_LABEL: "true"})
     tables = tuple(map(read.neighbour, borrowed))
     return Neighbours({vpc: oldest} if oldest else {}, tuple(connections), tables)
 
@@ -81,12 +76,12 @@ def store(cluster: Cluster, obj: Object, record: Owned | None, *, released: bool
     metadata = obj["metadata"]
     finalizers = metadata.get("finalizers") or []
     patch: dict[str, Any] = {}
-    if released and records.FINALIZER in finalizers:
-        patch["finalizers"] = [each for each in finalizers if each != records.FINALIZER]
-    elif records.FINALIZER not in finalizers and not metadata.get("deletionTimestamp"):
-        patch["finalizers"] = [*finalizers, records.FINALIZER]
+    if released and keys.FINALIZER in finalizers:
+        patch["finalizers"] = [each for each in finalizers if each != keys.FINALIZER]
+    elif keys.FINALIZER not in finalizers and not metadata.get("deletionTimestamp"):
+        patch["finalizers"] = [*finalizers, keys.FINALIZER]
     if record:
-        patch["annotations"] = {records.OWNED_ROUTES: record.model_dump_json(exclude_defaults=True)}
+        patch["annotations"] = {keys.OWNED_ROUTES: record.model_dump_json(exclude_defaults=True)}
     return cluster.patch(obj, {"metadata": patch}) if patch else obj
 
 

@@ -5,14 +5,16 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from function.api.status import Reason
-from function.api.words import count
+from function.api.status import Condition, Reason
+from function.clock import GRACE, IMMINENT
 from function.controller.additions import Additions
 from function.controller.facts import Facts, Outcome, Write
-from function.plan.types.call import GRACE, IMMINENT, Condition
-from function.plan.types.objects import ObservedTable
-from function.plan.types.records import CLUSTER_TAG, OWNER_TAG, Handover, Owner
-from function.plan.types.route_sets import Owned, RouteSet, Slot, grouped, in_order
+from function.state.keys import CLUSTER_TAG, OWNER_TAG
+from function.state.objects import ObservedTable
+from function.state.owner import Owner
+from function.state.records import Handover
+from function.state.route_sets import Owned, RouteSet, Slot, grouped, in_order
+from function.text import count
 from function.topology.model import SeenRoute, Table, Vpc
 from function.topology.ranges import overlap, overlaps
 from function.topology.routing import is_dead

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from function.plan.types.call import Condition, Neighbours
-from function.plan.types.route_sets import RouteSet, Slot
+from function.api.status import Condition
+from function.compose.call import Neighbours
+from function.state.route_sets import RouteSet, Slot
 from function.topology.model import Vpc
 from function.topology.ranges import Cidr
 

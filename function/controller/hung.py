@@ -11,13 +11,12 @@ from crossplane.function import logging
 
 from function.api.objects import Object
 from function.aws.clients import ReadError
+from function.clock import GRACE, SLOW
 from function.controller import cluster
 from function.controller.cluster import ClusterError
 from function.controller.ec2 import Ec2
-from function.plan.types.call import GRACE, SLOW
-from function.plan.types.objects import Observed
-from function.writers import ack
-from function.writers.ack import read
+from function.state import ack, read
+from function.state.objects import Observed
 
 KINDS = (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
 POLLS = SLOW  # How many of the controller's poll intervals pass between two sweeps.

@@ -14,10 +14,9 @@ from lightkube.types import PatchType
 
 from function import api
 from function.api.objects import Object
+from function.api.status import Event
 from function.controller.cluster import ClusterError, ConflictError
-from function.plan.types import records
-from function.plan.types.result import Event
-from function.writers import ack
+from function.state import ack, keys
 
 NAME = "vpc-peering-route-controller"
 _PAGE = 50
@@ -85,7 +84,7 @@ class Kube:
         return None
 
     def deleting(self, kind: str) -> list[Object]:
-        ours = self.objects(kind, {records.SOURCE_LABEL: None})
+        ours = self.objects(kind, {keys.SOURCE_LABEL: None})
         return [obj for obj in ours if obj["metadata"].get("deletionTimestamp")]
 
     def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:

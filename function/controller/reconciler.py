@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from function.api.common import DeletionPolicy
 from function.api.objects import Object, dig
-from function.api.status import Reason
+from function.api.status import Condition, Reason
 from function.aws.clients import STALE, Place, ReadError
 from function.controller import cluster, metrics, writing
 from function.controller.additions import Additions
@@ -16,8 +16,7 @@ from function.controller.ec2 import Ec2
 from function.controller.facts import Facts, Write
 from function.controller.pace import DEFAULT_RATE, TURN, Demand, Pace
 from function.controller.schedule import Key, Memory, Schedule
-from function.plan.types.call import Condition
-from function.plan.types.route_sets import RouteSet
+from function.state.route_sets import RouteSet
 from function.topology.model import End
 
 DEFAULT_POLL = 15.0

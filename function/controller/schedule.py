@@ -12,7 +12,7 @@ from function.aws.clients import Place
 from function.controller import metrics
 from function.controller.facts import Attempt
 from function.controller.pace import Pace
-from function.plan.types.route_sets import RouteSet, Slot
+from function.state.route_sets import RouteSet, Slot
 from function.topology.model import End
 from function.topology.ranges import Cidr
 

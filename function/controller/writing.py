@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from function.api.status import Reason
-from function.api.words import count, listed
+from function.api.status import Event, Reason
 from function.aws.clients import ReadError
+from function.clock import GRACE
 from function.controller import metrics
 from function.controller.decide import Step
 from function.controller.ec2 import Ec2
 from function.controller.facts import Attempt, Outcome, Write
 from function.controller.pace import TURN
 from function.controller.schedule import Memory
-from function.plan.types.call import GRACE
-from function.plan.types.result import Event
+from function.text import count, listed
 
 _THROTTLED = "RequestLimitExceeded"
 _LONGEST_WAIT = 3600  # For a route that another tool keeps deleting.

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 from function import api
 from function.api.objects import Object
+from function.api.status import Event
 from function.controller import hung
 from function.controller.cluster import ConflictError
 from function.controller.ec2 import Ec2
 from function.controller.reconciler import DEFAULT_POLL, Reconciler
-from function.plan.types import records
-from function.plan.types.result import Event
 from function.sandbox.clients import DirectClients
 from function.sandbox.kube import KubeError, Ref
 from function.sandbox.world import Sandbox
+from function.state import keys
 
 PARTY = "writer"
 ROLE = "vpc-peering-writer"
@@ -78,7 +78,7 @@ class RouteController:
             obj
             for obj in self._sandbox.list(kind)
             if "deletionTimestamp" in obj["metadata"]
-            and records.SOURCE_LABEL in obj["metadata"].get("labels", {})
+            and keys.SOURCE_LABEL in obj["metadata"].get("labels", {})
         ]
 
     def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:

@@ -1,1 +1,1 @@
-"""AWS as plain values, and where a packet goes in it. This returns data, never sentences."""
+"""AWS as plain values, with route lookup and quota counts."""

@@ -405,3 +405,11 @@ class Snapshot:
     peer_denied: bool = False  # The function has no role or no right to read the far side.
     # By VPC: its tables' prefix lists as they are now, for flows. A Vpc's own are kept for minutes.
     lists: Mapping[str, Mapping[str, PrefixList]] = field(default_factory=dict)
+
+
+class TableRoute(NamedTuple):
+    """A route to a connection, in one table."""
+
+    table: str
+    destination: Cidr
+    connection: str

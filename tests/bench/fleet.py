@@ -5,8 +5,9 @@ import json
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf import json_format
 
-from function.plan.types import needs, records
+from function.compose import needs
 from function.sandbox.cloud import Caller
+from function.state import keys, owner
 from tests.support import calls
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
@@ -58,9 +59,9 @@ class Fleet:
 
         theirs = first.status["peerVpcId"]
         names = {
-            records.Owner("team-a", "db").object_name(key): records.Owner(
-                namespace, "db"
-            ).object_name(key)
+            owner.Owner("team-a", "db").object_name(key): owner.Owner(namespace, "db").object_name(
+                key
+            )
             for key in self.single.observed.resources
         }
         others = {self.world.vpc: vpc, theirs: peer, "team-a": namespace, "10.16.0.0/16": cidr}
@@ -68,7 +69,7 @@ class Fleet:
         for original, copy in (made | names | others).items():
             text = text.replace(original, copy)
         request = json_format.ParseDict(json.loads(text), fnv1.RunFunctionRequest())
-        spec = request.observed.resources[records.endpoint_key("s3")].resource["spec"]
+        spec = request.observed.resources[keys.endpoint_key("s3")].resource["spec"]
         spec["routeTableIDs"] = sorted(tables.values())
         return request
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from function import api
-from function.wire import structs
+from function.compose.wire import structs
 from tests.bench import fleet
 from tests.support import calls
 

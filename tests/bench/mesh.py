@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from tests.mesh.estate import Estate, every_pair, tagged
+from tests.compose.mesh.estate import Estate, every_pair, tagged
 from tests.support.world import ACCOUNT, OTHER, World
 
 

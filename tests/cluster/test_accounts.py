@@ -1,6 +1,6 @@
 """What ACK does with a namespace of the wrong account, and a request that is accepted by its ID."""
 
-from function.plan.types.call import GRACE
+from function.clock import GRACE
 from tests.cluster import ack, aws
 from tests.cluster.stage import PATIENCE, PEER
 from tests.cluster.waiting import until

@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.plan.types.call import GRACE
+from function.clock import GRACE
 from tests.cluster import aws
 from tests.cluster.stage import PATIENCE, PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays, until

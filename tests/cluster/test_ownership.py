@@ -3,8 +3,8 @@
 import contextlib
 
 from function import api
-from function.plan.types.records import CLUSTER_TAG, HERITABLE_TAG
 from function.sandbox.kube import Ref
+from function.state.keys import CLUSTER_TAG, HERITABLE_TAG
 from tests.cluster.install import Install, need_real_controllers
 from tests.cluster.stage import PEER, SLOW_POLL, Stage, eventually
 from tests.cluster.waiting import stays

@@ -9,9 +9,9 @@ import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc as fnv1_grpc
 
 from function.aws.checker import Checker
+from function.compose.wire import requirements
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
-from function.wire import requirements
 from tests.cluster import aws, function_server
 from tests.cluster.puppet import serve
 from tests.cluster.stage import eventually

@@ -7,8 +7,8 @@ import pytest
 
 from function import api
 from function.api import protection
-from function.plan.types.records import OWNER_TAG
 from function.sandbox.kube import Forbidden, Ref
+from function.state.keys import OWNER_TAG
 from tests.cluster.stage import PEER, SECOND, eventually
 
 THIRD, NARROW = "10.18.0.0/16", "10.16.5.0/24"

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from function.plan.types.records import CLUSTER_TAG
 from function.sandbox.endpoint import Endpoint
 from function.sandbox.kube import Ref
+from function.state.keys import CLUSTER_TAG
 from tests.cluster import aws
 from tests.cluster.install import Install, need_real_controllers
 from tests.cluster.stage import PEER, SECOND, SLOW_POLL, Stage, eventually

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from function import api
-from function.plan.types import records
 from function.sandbox.kube import Forbidden, Ref
+from function.state import keys
 from tests.cluster.control_plane import COLLECTOR
 from tests.cluster.kube import condition
 from tests.cluster.stage import SECOND, eventually
@@ -47,14 +47,14 @@ def test_a_tenant_with_wildcards_writes_nothing_that_is_believed(stage):
     attempts = [
         (tenant.create, copy_of(own)),
         (tenant.patch, routes, {"spec": {"routes": wide}}),
-        (tenant.patch, routes, noting(records.OWNED_ROUTES, "{}")),
+        (tenant.patch, routes, noting(keys.OWNED_ROUTES, "{}")),
         (tenant.patch, routes, {"metadata": {"finalizers": None}}),
         (tenant.patch_status, routes, {"status": {"observedGeneration": 9}}),
         (tenant.patch_status, peering.ref, {"status": {"retained": True}}),
         (tenant.create, copy_of(connection)),
-        (tenant.patch, held, noting(records.ROUTE_REQUEST, "{}")),
+        (tenant.patch, held, noting(keys.ROUTE_REQUEST, "{}")),
         (tenant.patch, held, noting("services.k8s.aws/deletion-policy", None)),
-        (tenant.patch, held, {"metadata": {"labels": {records.SOURCE_LABEL: None}}}),
+        (tenant.patch, held, {"metadata": {"labels": {keys.SOURCE_LABEL: None}}}),
     ]
     for write, *args in attempts:
         with pytest.raises(Forbidden, match="only Crossplane, the route controller and the group"):

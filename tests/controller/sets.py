@@ -6,8 +6,8 @@ from unittest import mock
 import pytest
 
 from function import api
-from function.plan.types.route_sets import RouteSet
 from function.sandbox.cloud import AwsError
+from function.state.route_sets import RouteSet
 from tests.support.world import REGION
 
 PEER = "10.16.0.0/16"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from function.compose.network import call as network_call
 from function.controller.cluster import ClusterError
-from function.plan.network import call as network_call
 from function.sandbox.route_controller import ROLE
 from tests.controller.sets import PEER, by_hand, no_route_written, owned, until_no_sets
 from tests.support.world import ACCOUNT, OTHER, REGION

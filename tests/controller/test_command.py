@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cli.shell import invoke
+from tests.commands.shell import invoke
 
 
 @pytest.mark.parametrize(

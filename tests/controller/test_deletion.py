@@ -3,8 +3,8 @@
 import pytest
 
 from function import api
-from function.plan.types.route_sets import RouteSet
 from function.sandbox.kube import Ref
+from function.state.route_sets import RouteSet
 from tests.controller.sets import PEER, by_hand, no_route_written, owned, until_no_sets
 
 

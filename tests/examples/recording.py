@@ -10,14 +10,14 @@ from function.api.dumper import dump
 from function.api.objects import dig
 from function.api.peering import Role
 from function.aws.checker import Checker
+from function.commands.simulate.simulation.outsiders import Answer
+from function.commands.simulate.simulation.run import Simulation
+from function.commands.simulate.simulation.scene import Scene
+from function.commands.simulate.simulation.story import Story
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
 from function.sandbox.crossplane import composed
-from function.sandbox.simulation.outsiders import Answer
-from function.sandbox.simulation.run import Simulation
-from function.sandbox.simulation.scene import Scene
-from function.sandbox.simulation.story import Story
-from function.writers import ack
+from function.state import ack
 from tests.support.world import check_response, run
 
 ROOT = Path(__file__).parents[2]

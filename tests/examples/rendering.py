@@ -10,14 +10,14 @@ import pytest
 import yaml
 
 from function.aws.checker import Checker
+from function.commands.manifests.objects import load
+from function.commands.simulate.simulation import stand_in
 from function.fn import FunctionRunner
-from function.manifests.objects import load
 from function.sandbox.crossplane import FUNCTION, pipeline
 from function.sandbox.crossplane.cache import Cache
 from function.sandbox.crossplane.composed import RESOURCE_NAME
 from function.sandbox.crossplane.structs import to_object
 from function.sandbox.kube import Ref
-from function.sandbox.simulation import stand_in
 from function.sandbox.world import Sandbox
 from tests.examples.recording import EXAMPLES, ROOT
 from tests.install import tools

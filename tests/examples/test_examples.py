@@ -4,12 +4,12 @@ import pytest
 
 from function import api
 from function.api.objects import dig
+from function.commands.simulate.simulation.outsiders import Answer
+from function.commands.simulate.simulation.run import Simulation
+from function.commands.simulate.simulation.scene import Scene, build_example
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Cloud
-from function.sandbox.simulation.outsiders import Answer
-from function.sandbox.simulation.run import Simulation
-from function.sandbox.simulation.scene import Scene, build_example
-from tests.cli.shell import invoke
+from tests.commands.shell import invoke
 from tests.examples.recording import ENDS_BLOCKED, EXAMPLES, NAMES, record, simulate, simulated
 from tests.support import aws_cli
 

@@ -5,10 +5,10 @@ import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 
 from function.aws.checker import Checker
+from function.commands.simulate.simulation import stand_in
+from function.commands.simulate.simulation.serving import served
 from function.fn import FunctionRunner
-from function.plan.types.records import KEY_PREFIX
-from function.sandbox.simulation import stand_in
-from function.sandbox.simulation.serving import served
+from function.state.keys import KEY_PREFIX
 from tests.examples import recording, rendering
 from tests.examples.rendering import Step
 from tests.install import tools

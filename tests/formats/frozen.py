@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from function.aws.saved import Saved
+from function.commands.simulate.simulation import replica
 from function.sandbox.fields import clone, flatten
-from function.sandbox.simulation import replica
 from tests.formats.freezing import ALL
 from tests.support.world import World
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import pytest
 
 from function import api
-from function.plan.types.records import CLUSTER_TAG, OWNER_TAG
 from function.sandbox.kube import Ref
-from tests.cli.shell import Shell
+from function.state.keys import CLUSTER_TAG, OWNER_TAG
+from tests.commands.shell import Shell
 from tests.controller.sets import owned
 from tests.formats import frozen
 from tests.formats.upgrade import Upgrade, is_ready, is_writable

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
+from function.compose import lifecycle, missing
+from function.compose.peering import evidence
 from function.controller import decide
-from function.plan import lifecycle, missing
-from function.plan.flows import evidence
-from function.plan.routes import capacity
+from function.policy import capacity
 from tests.histories.machine import TOTALS
 from tests.histories.verdicts import VerdictsHistory
 from tests.support import calls

@@ -2,7 +2,7 @@
 
 import collections
 
-from function.plan.types import records
+from function.state import keys
 from tests.support.world import SECOND_CLUSTER
 
 GREEDY, GREEDY_CAP = "greedy", 10
@@ -105,9 +105,9 @@ class Watch:
         owned = {table: set() for table in cloud.tables(vpc) if table not in self.tables}
         owned |= {id_: set(endpoint.tables) for id_, endpoint in cloud.endpoints(vpc).items()}
         for id_, tables in owned.items():
-            if cloud.tags(id_).get(records.CLUSTER_TAG) == SECOND_CLUSTER:
+            if cloud.tags(id_).get(keys.CLUSTER_TAG) == SECOND_CLUSTER:
                 continue
-            namespace = cloud.tags(id_)[records.OWNER_TAG].split("/")[1]
+            namespace = cloud.tags(id_)[keys.OWNER_TAG].split("/")[1]
             _, since, served = self._made.get(id_, (namespace, now, set()))
             # A stated limit: a short first read can put the network's endpoint on the main table.
             self._made[id_] = (namespace, since, served | (tables - {self.world.main}))

@@ -11,8 +11,7 @@ import pytest
 import yaml
 
 from function.sandbox.kube import Ref
-from function.writers import ack
-from function.writers.ack import read
+from function.state import ack, read
 from tests.cluster.process import LOOPBACK, Process
 from tests.cluster.waiting import until
 from tests.install import by_hand, tools

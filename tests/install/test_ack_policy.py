@@ -2,8 +2,8 @@
 
 import pytest
 
-from function.plan.types.records import CLUSTER_TAG, OWNER_TAG
 from function.sandbox.cloud import Caller
+from function.state.keys import CLUSTER_TAG, OWNER_TAG
 from tests.support import policy
 from tests.support.world import ACCOUNT, CLUSTER, REGION
 

@@ -9,10 +9,10 @@ import jmespath
 import yaml
 
 from function.api import settings
+from function.commands.simulate.simulation.build import build
+from function.commands.simulate.simulation.world import WorldFile
 from function.sandbox.kube import Forbidden, Ref
-from function.sandbox.simulation.build import build
-from function.sandbox.simulation.world import WorldFile
-from tests.cli.shell import Shell
+from tests.commands.shell import Shell
 from tests.install import tools
 from tests.support import aws_cli
 from tests.support.world import REGION, Peering, World

@@ -5,11 +5,11 @@ import contextlib
 import pytest
 
 from function import api
-from function.plan.types.records import OWNER_TAG
 from function.sandbox.kube import Forbidden
+from function.state.keys import OWNER_TAG
+from tests.compose.peering.test_protection import delete_namespace
 from tests.install.tools import DOCS
 from tests.support.world import ACCOUNT, NAMESPACE, World
-from tests.test_protection import delete_namespace
 
 S3 = {"service": "s3"}
 # The sandbox has no CRDs. tests/cluster/test_route_controller.py deletes that one.

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from function.main import cli
-from tests.cli.shell import invoke
+from tests.commands.shell import invoke
 from tests.examples.recording import EXAMPLES, NAMES, ROOT
 from tests.manual import picture
 

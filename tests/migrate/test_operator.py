@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from tests.cli.shell import Shell
-from tests.cli.test_import import PEER, apply, old, routed
+from tests.commands.importer.test_import import PEER, apply, old, routed
+from tests.commands.shell import Shell
 from tests.install import tools
 from tests.support.world import ACCOUNT
 

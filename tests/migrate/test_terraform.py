@@ -13,10 +13,10 @@ import pytest
 import yaml
 
 from function import api
-from function.importer.terraform import forgetting, state
-from function.importer.terraform.handover import Handover
-from function.plan.types import records
+from function.commands.importer.terraform import forgetting, state
+from function.commands.importer.terraform.handover import Handover
 from function.sandbox.endpoint import Endpoint
+from function.state import keys
 from tests.install import tools
 from tests.support.terraform import Terraform, _provider
 from tests.support.world import ACCOUNT, FAR_REGION, REGION, Peering
@@ -151,11 +151,11 @@ def test_peerings_leave_terraform_and_no_route_is_ever_missing(terraform, world,
     assert {(c.caller.party, c.action) for c in cloud.writes()[built:]} == {("ack", "CreateTags")}
     assert {vpc: world.all_routes(vpc) for vpc in vpcs} == routes
     assert cloud.tags(orders).keys() == {
-        records.OWNER_TAG,
-        records.CLUSTER_TAG,
-        records.HERITABLE_TAG,
+        keys.OWNER_TAG,
+        keys.CLUSTER_TAG,
+        keys.HERITABLE_TAG,
     }
-    assert cloud.tags(partner).keys() == {records.OWNER_TAG, records.CLUSTER_TAG, "team"}
+    assert cloud.tags(partner).keys() == {keys.OWNER_TAG, keys.CLUSTER_TAG, "team"}
     assert cloud.dns_options(orders) == cloud.dns_options(partner) == (True, False)
     assert world.sets()
 

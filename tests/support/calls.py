@@ -9,7 +9,7 @@ import grpc
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from prometheus_client import REGISTRY
 
-from function.wire import structs
+from function.compose.wire import structs
 from tests.support.world import manifest
 
 SPEC = {

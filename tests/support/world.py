@@ -7,13 +7,13 @@ from function import api
 from function.api import protection
 from function.api.status import Reason
 from function.aws.checker import Checker
+from function.compose.wire import structs
 from function.fn import FunctionRunner
-from function.plan.types import records
 from function.sandbox.clients import DirectClients
 from function.sandbox.controller import condition
 from function.sandbox.route_controller import ROLE, RouteController
 from function.sandbox.world import Sandbox
-from function.wire import structs
+from function.state import keys
 from tests.support import schemas
 
 ACCOUNT = "444455556666"
@@ -41,7 +41,7 @@ def manifest(kind, name, spec, namespace=None, **metadata):
 def check_response(request, response, *, validate=True):
     """Fail unless all that a response emits is valid."""
     for key, resource in response.desired.resources.items() if validate else ():
-        if key.startswith(records.KEY_PREFIX):
+        if key.startswith(keys.KEY_PREFIX):
             spec = structs.digest(structs.child(resource.resource, "spec"))
             if spec not in _checked:
                 schemas.check_emitted(structs.to_dict(resource.resource))

@@ -1,0 +1,1 @@
+"""What gets through, and what would mend it. Only `words` makes sentences and commands."""

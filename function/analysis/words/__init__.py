@@ -1,0 +1,1 @@
+"""The results of analysis as sentences and commands, for the status and for every command."""

@@ -1,0 +1,130 @@
+"""Say what a hop does. A sentence names no rule but the one that decides."""
+
+from function.analysis.hops import Cause, Hop, Outcome, Pairs, Step, Trace
+from function.text import listed
+from function.topology import details
+from function.topology.flows import Verdict
+from function.topology.spans import ALL_PORTS, Spans
+
+PROTOCOLS = {details.TCP: "tcp", details.UDP: "udp", details.ICMP: "icmp", details.ICMP6: "icmpv6"}
+
+_SUBJECTS = {
+    Step.SOURCE: "the source",
+    Step.NAME: "the name",
+    Step.SOURCE_GROUPS: "the source's security groups",
+    Step.SOURCE_ACL: "the source's ACL",
+    Step.ROUTE: "the route",
+    Step.DESTINATION: "the destination",
+    Step.DESTINATION_ACL: "the destination's ACL",
+    Step.DESTINATION_GROUPS: "the destination's security groups",
+    Step.REPLY_ACL_OUT: "the destination's ACL",
+    Step.REPLY_ROUTE: "the route back",
+    Step.REPLY_ACL_IN: "the source's ACL",
+}
+_SENTENCES = {
+    Cause.NO_GROUPS_GIVEN: "the source's security groups are not checked, since none is given",
+    Cause.VACANT: "addresses of {it} that have no interface are left out",
+    Cause.FEW_REPLY_PORTS: "{rule} of {it} denies {traffic}; clients other than Linux, and AWS's"
+    " own services, may need those ports",
+    Cause.UNREAD: "cannot check {subject}: {detail}",
+    Cause.NOT_MODELLED: "{it} sends {to} to {detail}, and traffic cannot be traced beyond that",
+    Cause.ONLY_BY_REFERENCE: "{it} allows {traffic} only for members of a security group, and the"
+    " other end's groups are not known",
+    Cause.NOTHING_TO_JUDGE: "{subject} has no subnet or interface to check",
+    Cause.OUTSIDE: "the destination is not in {vpc}",
+    Cause.OFF_LIMITS: "the destination is outside what this peering may reach; check it, or ask"
+    " the platform team for a rule that allows it",
+    Cause.SOME_ADDRESSES: "{it} stops the traffic with {to}, and the destination may be among"
+    " them; give an address instead",
+    Cause.AWS_SERVICE: "the destination is AWS's own DNS resolver or another of its link-local"
+    " services, which are not modelled",
+    Cause.CUSTOM_DNS: "{vpc} uses a custom DNS server (DHCP options {it}), so {detail} cannot be"
+    " looked up; give an address instead",
+    Cause.RESOLVER_RULE: "the Resolver rule {it} forwards {detail} to another DNS server; give an"
+    " address instead",
+    Cause.ALIAS: "{detail} is an alias or is delegated in {it}, and so is not followed; give an"
+    " address instead",
+    Cause.PUBLIC_DNS: "no private zone, instance or database of {vpc} or of its peer has {detail},"
+    " and public DNS is not asked; check the name, or give an address",
+    Cause.NO_ZONE: "no private zone of {vpc} has {detail}, and public DNS has no such names; check"
+    " the name, or have its zone associated with {vpc}",
+    Cause.NO_RULE: "{it} has no rule that allows {traffic}",
+    Cause.OTHER_REGION: "{it} allows {traffic} only by naming {detail}, which never works across"
+    " regions; use the range",
+    Cause.DENIED: "{rule} of {it} denies {traffic}",
+    Cause.NO_ROUTE: "{it} has no route {to_or_back} {to}",
+    Cause.MISROUTED: "{it} sends {to} to {detail}, which does not lead {to_or_back} them",
+    Cause.BLACKHOLE: "{it} drops {to}: its route to {detail} is a blackhole",
+    Cause.NOT_ACTIVE: "{it} is {detail}, not active",
+    Cause.NOT_TRANSITIVE: "{it} leads to {detail}, which does not have {to} and passes nothing on:"
+    " peering is not transitive",
+    Cause.NO_SUBNET: "no subnet of {vpc} has {to}",
+    Cause.NO_INTERFACE: "no interface in {it} has {to}",
+    Cause.NO_SERVER: "nothing answers at {to} in {it}: its interface is detached, or belongs to a"
+    " gateway or to Lambda",
+    Cause.NO_COMMON_FAMILY: "the source has no address of the same IP version as {to}",
+    Cause.DNS_OFF: "{vpc} has {detail} off",
+    Cause.NO_RECORD: "the private zone {it} has no address for {detail}",
+    Cause.ZONE_NOT_ASSOCIATED: "{detail} is in the private zone {it}, which is not associated with"
+    " {vpc}; the connection's DNS option does not cover private zones",
+    Cause.NO_DNS_OPTION: "{detail} does not resolve to its private address, because {vpc} has not"
+    " set the DNS option on its side of {it}",
+}
+_ALLOWED = {
+    Step.NAME: "{detail} resolves{in_it}",
+    Step.SOURCE_GROUPS: "{it} allows {traffic}",
+    Step.ROUTE: "{it} sends {to} to {detail}",
+    Step.CONNECTION: "{it} is active, and leads to {detail}",
+    Step.DESTINATION: "{it} of {vpc} has {to}",
+    Step.DESTINATION_GROUPS: "{it} allows {traffic}",
+    Step.REPLY_ROUTE: "{it} sends {to} to {detail}",
+}
+
+
+def addresses(spans: Spans) -> list[str]:
+    return [str(c.network_address if c.num_addresses == 1 else c) for c in spans.cidrs()]
+
+
+def ports(protocol: int, spans: Spans) -> str:
+    if protocol in (details.ICMP, details.ICMP6):
+        return "ping"
+    numbers = (str(first) if first == last else f"{first}-{last}" for first, last in spans)
+    return f"{PROTOCOLS.get(protocol)} {'on any port' if spans == ALL_PORTS else listed(numbers)}"
+
+
+def describe(hop: Hop) -> str:
+    template = _SENTENCES.get(hop.cause) or _ALLOWED.get(
+        hop.step, "{rule} of {it} allows {traffic}"
+    )
+    if hop.step in (Step.SOURCE_GROUPS, Step.DESTINATION_GROUPS) and not hop.resources:
+        template = _SENTENCES.get(hop.cause, "the interface has no security group")
+    to, is_reply = listed(addresses(hop.addresses)), hop.step.startswith("Reply")
+    traffic = f"{ports(hop.protocol, hop.ports)} {'to' if hop.step.outbound else 'from'} {to}"
+    default = hop.rule is None or hop.rule > details.LAST_NUMBER
+    return template.format(
+        it=" with ".join(hop.resources),
+        in_it="".join(f" in {id_}" for id_ in hop.resources if id_.startswith("Z")),
+        vpc=hop.vpc or "what was read",
+        subject=_SUBJECTS.get(hop.step),
+        rule="the default rule" if default else f"rule {hop.rule}",
+        traffic=f"replies on {traffic}" if is_reply else traffic,
+        to=to,
+        to_or_back="back to" if is_reply else "to",
+        detail=hop.detail,
+    )
+
+
+def pairs(blocked: Pairs) -> str:
+    return f"{listed(addresses(blocked.sources))} to {listed(addresses(blocked.destinations))}"
+
+
+def summary(trace: Trace, most: int = 12) -> str:
+    """Return what blocks a flow, or else what keeps it from being judged in full."""
+    if trace.verdict is Verdict.REACHABLE:
+        parts = ["it gets through", *map(describe, trace.having(Outcome.NOT_JUDGED)[:1])]
+    else:
+        outcome = Outcome.BLOCKS if trace.verdict.blocked else Outcome.UNKNOWN
+        parts = list(dict.fromkeys(map(describe, trace.having(outcome))))
+    if trace.verdict is Verdict.PARTIAL:
+        parts.insert(0, f"it is blocked from {listed(map(pairs, trace.blocked), 3)}")
+    return "; ".join(parts[:most]) + f"; and {len(parts) - most} more" * (len(parts) > most)

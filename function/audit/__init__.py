@@ -1,1 +1,0 @@
-"""Finding faults in the peerings that exist."""

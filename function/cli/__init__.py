@@ -1,1 +1,0 @@
-"""The subcommands. None of them is imported by the server."""

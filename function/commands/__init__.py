@@ -1,0 +1,1 @@
+"""A folder for each command, and what they share."""

@@ -1,0 +1,122 @@
+"""The check subcommand."""
+
+from pathlib import Path
+
+import click
+
+from function.api import flows
+from function.api.errors import InvalidError
+from function.api.fields import GroupId, VpcId
+from function.api.flows import Protocol
+from function.commands import display, session
+from function.commands.check import path, text
+from function.commands.flags import Field
+from function.commands.manifests.documents import printable
+from function.commands.session import Exit
+from function.topology.flows import Verdict, is_name
+
+_END = Field("end", flows.End)
+_PORT = click.IntRange(1, 65535)
+
+
+@click.command("check")
+@click.option(
+    "--from",
+    "source",
+    required=True,
+    type=_END,
+    metavar="SOURCE",
+    help="An IP address, a CIDR range, or the ID of an instance, network interface, security"
+    " group, subnet or VPC.",
+)
+@click.option(
+    "--to",
+    required=True,
+    type=_END,
+    metavar="DESTINATION",
+    help="A DNS name, or anything that --from takes.",
+)
+@click.option("--port", type=_PORT, metavar="PORT", help="The destination's port. icmp needs none.")
+@click.option(
+    "--protocol",
+    type=click.Choice([each.value for each in Protocol], case_sensitive=False),
+    default=Protocol.TCP.value,
+    help="The protocol. icmp means a ping.",
+)
+@click.option(
+    "--source-port",
+    type=_PORT,
+    metavar="PORT",
+    help="The port that replies go to. Default: 32768-60999.",
+)
+@click.option(
+    "--source-group",
+    "groups",
+    multiple=True,
+    type=Field("id", GroupId),
+    help="A security group of the senders, if --from does not tell it. Repeat it for more.",
+)
+@click.option(
+    "--vpc", type=Field("id", VpcId), help="The source's VPC, if several VPCs have its address."
+)
+@session.profile
+@session.snapshot
+@session.regions
+@session.accounts
+@session.reader_role
+@session.output("text", "json")
+def command(
+    source: str,
+    to: str,
+    port: int | None,
+    protocol: str,
+    source_port: int | None,
+    groups: tuple[str, ...],
+    vpc: str | None,
+    profile: str | None,
+    snapshot: Path | None,
+    regions: tuple[str, ...],
+    accounts: tuple[str, ...],
+    output: str,
+    **flags: object,
+) -> None:
+    """Tell whether traffic gets through, and what blocks it.
+
+    It follows the traffic there and back through DNS, security groups, network ACLs and routes.
+    check only reads AWS, and sends no packet.
+
+    The source must be in the accounts and regions that you give. Its peer VPCs are read wherever
+    they are, which needs --reader-role in another account.
+
+    \b
+    Example:
+      function-vpc-peering check --region us-west-2 \\
+        --from 10.0.1.5 --to db.orders.internal --port 5432
+
+    \b
+    Exit codes:
+      0  Reachable: all of the traffic gets through.
+      1  Blocked or Partial: all or some of the traffic is blocked.
+      2  A flag or a file cannot be used.
+      3  Unknown: a part of the path could not be read or judged.
+    """
+    if is_name(source):
+        raise click.BadParameter("a source is an address, a range or an ID", param_hint="--from")
+    if protocol == Protocol.ICMP:
+        port = source_port = None
+    elif port is None:
+        raise click.UsageError(f"give --port for {protocol}")
+    question = path.Question(source, to, protocol, port, source_port, groups, vpc)
+    aws = session.source(profile, snapshot, accounts, regions, session.settings(**flags))
+    try:
+        with aws.surveying() as surveyor:
+            report = path.ask(surveyor, question)
+    except InvalidError as error:
+        raise click.UsageError(printable(str(error))) from None
+
+    if output == "json":
+        display.print_json(report.model_dump(mode="json"))
+    else:
+        text.show(display.Page(), report)
+    verdict = report.verdict
+    raise SystemExit(Exit.of(found=verdict.blocked, incomplete=verdict is Verdict.UNKNOWN))

@@ -1,0 +1,240 @@
+"""Answer one question: does this reach that? The report is also the format of `check -o json`."""
+
+import ipaddress
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from function.analysis import hosts, trace
+from function.analysis.cures import Cures
+from function.analysis.hops import Cause, Outcome, Step, Trace
+from function.analysis.hosts import Host
+from function.analysis.words import sentences
+from function.api.errors import InvalidError
+from function.api.fields import Record
+from function.aws.details import FILTERS, TO_ANSWER, TO_ASK, Part
+from function.aws.survey import Survey, Surveyor, Unreadable
+from function.text import listed
+from function.topology import flows
+from function.topology.details import Unread
+from function.topology.flows import Verdict
+from function.topology.model import Side, Vpc
+from function.topology.ranges import overlaps
+from function.topology.spans import Spans
+
+
+class Question(NamedTuple):
+    source: str  # An ID or a range.
+    to: str  # The same, or a name.
+    protocol: str = "tcp"
+    port: int | None = None
+    source_port: int | None = None
+    groups: tuple[str, ...] = ()  # The source's.
+    vpc: str | None = None  # Likewise.
+
+
+class Command(Record):
+    account: str | None
+    command: str
+
+
+class HopReport(Record):
+    hop: Step
+    outcome: Outcome
+    cause: Cause
+    vpc: str | None
+    resources: tuple[str, ...]
+    rule: int | None
+    addresses: tuple[str, ...]
+    message: str
+    cures: tuple[Command, ...]
+
+
+class Blocked(Record):
+    sources: tuple[str, ...]
+    destinations: tuple[str, ...]
+
+
+class Report(Record):
+    verdict: Verdict
+    source: str
+    destination: str
+    protocol: str
+    port: int | None
+    hops: tuple[HopReport, ...]
+    blocked: tuple[Blocked, ...]
+    notes: tuple[str, ...]
+    unreadable: tuple[Unreadable, ...]
+
+
+def ask(surveyor: Surveyor, question: Question) -> Report:
+    """Read what the question needs beyond the VPCs, and answer it.
+
+    Raises:
+        InvalidError: An end is in no VPC, or the source is in several.
+    """
+    notes: list[str] = []
+    sources = _sources(surveyor, question, notes)
+    if isinstance(sources, Unread):
+        traced = trace.unknown(Step.SOURCE, Cause.UNREAD, sources.why)
+    else:
+        if sources:
+            _read_path(surveyor, surveyor.survey.vpcs[sources[0].vpc or ""], question.to)
+        flow = trace.Flow(
+            sources, question.to, question.protocol, question.port, question.source_port
+        )
+        traced = trace.trace(surveyor.survey, flow)
+        notes += _unconnected(surveyor.survey.vpcs[sources[0].vpc or ""], traced) if sources else ()
+    if any(hop.cause is Cause.OUTSIDE for hop in traced.hops):
+        traced = trace.unknown(
+            Step.DESTINATION, Cause.UNREAD, _missing(surveyor, "--to", question.to).why
+        )
+    return _report(surveyor.survey, question, traced, notes)
+
+
+def _unconnected(vpc: Vpc, traced: Trace) -> list[str]:
+    """Say why a missing route has no cure."""
+    unrouted = any(hop.step is Step.ROUTE for hop in traced.having(Outcome.BLOCKS))
+    others = {hop.vpc for hop in traced.hops if hop.step is Step.DESTINATION} - {vpc.id, ""}
+    return [
+        f"{vpc.id} has no connection with {other}; peer the two, and route each to the other"
+        for other in sorted(others)
+        if unrouted and not vpc.connection_with(other)
+    ]
+
+
+def _missing(surveyor: Surveyor, flag: str, what: str) -> Unread:
+    """Return why something may only seem to be nowhere, or raise if everything was read."""
+    if unreadable := surveyor.survey.unreadable:
+        return Unread(f"{what} is in no VPC that was read, and {unreadable[0]}")
+    raise InvalidError(
+        f"{flag}: {what} is in no VPC that was read; check it, --region and --account"
+    )
+
+
+def _sources(surveyor: Surveyor, question: Question, notes: list[str]) -> list[Host] | Unread:
+    given = question.source
+    vpcs = [vpc for vpc in surveyor.survey.vpcs.values() if question.vpc in (None, vpc.id)]
+    if question.vpc and not vpcs:
+        return _missing(surveyor, "--vpc", question.vpc)
+    if "/" in given:
+        found = _in_range(surveyor, vpcs, given, notes)
+    else:
+        if not given.startswith(("vpc-", "subnet-")):
+            surveyor.read_details([Part.INTERFACES], (vpc.id for vpc in vpcs))
+        if given.startswith("sg-"):
+            surveyor.read_details([Part.GROUPS], (vpc.id for vpc in vpcs))
+        found = hosts.find(surveyor.survey, vpcs, given)
+    if found is None and question.vpc:
+        raise InvalidError(f"--from: {given} is not in {question.vpc}; check it and --vpc")
+    if found is None:
+        return _missing(surveyor, "--from", given)
+    if isinstance(found, Unread):
+        return found
+    if len(owners := sorted({host.vpc or "" for host in found})) > 1:
+        raise InvalidError(
+            f"--from: {given} is in {_named(surveyor, owners)}; choose one with --vpc"
+        )
+    if not question.groups:
+        return found
+    if not ("/" in given or given.startswith(("vpc-", "subnet-"))):
+        raise InvalidError(f"--source-group: {given} has groups of its own; leave it out")
+    surveyor.read_details([Part.GROUPS], owners)
+    for owner, group in itertools.product(owners, question.groups):
+        known = surveyor.survey.details_of(owner).groups
+        if not isinstance(known, Unread) and group not in known:
+            raise InvalidError(f"--source-group: {group} is not a group of {owner}, the source's")
+    return [replace(host, groups=question.groups, named=question.groups[0]) for host in found]
+
+
+def _named(surveyor: Surveyor, ids: Sequence[str]) -> str:
+    vpcs = (surveyor.survey.vpcs[id_] for id_ in ids)
+    names = (
+        f"{vpc.id} ({listed(filter(None, (vpc.name, vpc.account, vpc.region)))})" for vpc in vpcs
+    )
+    return f"{len(ids)} VPCs: {listed(names, 20)}"
+
+
+def _in_range(
+    surveyor: Surveyor, vpcs: Sequence[Vpc], given: str, notes: list[str]
+) -> list[Host] | Unread | None:
+    cidr = ipaddress.ip_network(given)
+    addresses, holders = Spans.of(cidr), [vpc for vpc in vpcs if overlaps(cidr, vpc.cidrs)]
+    found = [host for vpc in holders for host in hosts.in_range(vpc, addresses)]
+    owners, ids = {host.vpc or "" for host in found}, [vpc.id for vpc in holders]
+    if holders and not found:
+        where = _named(surveyor, ids) if len(ids) > 1 else ids[0]
+        raise InvalidError(f"--from: {given} is in {where}, but in no subnet there")
+    if len(owners) != 1:
+        return found or None
+    (owner,) = owners
+    if len(holders) > 1:
+        notes.append(f"{given} is in {_named(surveyor, ids)}; only {owner} has a subnet with it")
+    if cidr.num_addresses > 1:
+        return found
+    surveyor.read_details([Part.INTERFACES], owners)
+    return hosts.place(surveyor.survey, owner, addresses, exact=True)
+
+
+def _read_path(surveyor: Surveyor, vpc: Vpc, to: str) -> None:
+    """Read the source's VPC and each peer that the destination may be in, wherever that is."""
+
+    def may_have(side: Side) -> bool:
+        return "/" not in to or not side.cidrs or overlaps(ipaddress.ip_network(to), side.cidrs)
+
+    ends = [side.end for side in vpc.peers if may_have(side)]
+    near = {vpc.id, *(end.vpc for end in ends)}
+    if not (flows.ID.fullmatch(to) and _has(surveyor, near, to)):
+        unread = (end for end in ends if end.vpc not in surveyor.survey.vpcs)
+        surveyor.read_vpcs((end.account, end.region) for end in unread)
+    if flows.ID.fullmatch(to) and not _has(surveyor, near, to):
+        near = set(surveyor.survey.vpcs)
+    surveyor.read_details([*FILTERS, Part.INTERFACES], near)
+    surveyor.explain(end for end in ends if end.vpc not in surveyor.survey.vpcs)
+    if flows.is_name(to):
+        surveyor.read_details(TO_ASK, [vpc.id])
+        surveyor.read_details(TO_ANSWER, near)
+        surveyor.read_records(vpc, to)
+
+
+def _has(surveyor: Surveyor, ids: set[str], id_: str) -> bool:
+    surveyor.read_details([*FILTERS, Part.INTERFACES], ids)
+    vpcs = (vpc for vpc in surveyor.survey.vpcs.values() if vpc.id in ids)
+    return isinstance(hosts.find(surveyor.survey, vpcs, id_), list)
+
+
+def _report(survey: Survey, question: Question, traced: Trace, notes: Sequence[str]) -> Report:
+    cures = Cures(survey)
+    hops = tuple(
+        HopReport(
+            hop=hop.step,
+            outcome=hop.outcome,
+            cause=hop.cause,
+            vpc=hop.vpc or None,
+            resources=hop.resources,
+            rule=hop.rule,
+            addresses=tuple(map(str, hop.addresses.cidrs())),
+            message=sentences.describe(hop),
+            cures=tuple(Command(**cure._asdict()) for cure in cures.of(hop)),
+        )
+        for hop in traced.hops
+    )
+    blocked = (
+        Blocked(
+            sources=tuple(map(str, pairs.sources.cidrs())),
+            destinations=tuple(map(str, pairs.destinations.cidrs())),
+        )
+        for pairs in traced.blocked
+    )
+    return Report(
+        verdict=traced.verdict,
+        source=question.source,
+        destination=question.to,
+        protocol=question.protocol,
+        port=question.port,
+        hops=hops,
+        blocked=tuple(blocked),
+        notes=tuple(notes),
+        unreadable=tuple(survey.unreadable),
+    )

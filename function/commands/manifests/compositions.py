@@ -1,0 +1,106 @@
+"""What the Compositions and XRDs among some manifests say of the kinds that run this function."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from function import api
+from function.api.errors import InvalidError
+from function.api.fields import Record
+from function.api.objects import dig
+from function.api.schema import FUNCTION
+from function.api.settings import Settings, with_input
+from function.commands.manifests.documents import ManifestError
+from function.commands.manifests.objects import Manifest, validate
+
+GROUP = "apiextensions.crossplane.io"
+COMPOSITION, DEFINITION = "Composition", "CompositeResourceDefinition"
+
+
+class _Name(Record):
+    name: str
+
+
+class _Kind(Record):
+    kind: str
+
+
+class _TypeRef(_Kind):
+    api_version: str
+
+
+class Step(Record):
+    step: str
+    function_ref: _Name
+    input: dict[str, Any] | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether this function runs the step. A package manager may prefix its name."""
+        own_input = dig(self.input, "apiVersion") == api.API_VERSION
+        return own_input or self.function_ref.name.endswith(FUNCTION)
+
+
+class _Composition(Record):
+    composite_type_ref: _TypeRef
+    pipeline: tuple[Step, ...] = ()
+
+
+class _Definition(Record):
+    names: _Kind
+    claim_names: _Kind | None = None
+
+
+@dataclass
+class Kinds:
+    """Kinds of XR and claim.
+
+    Attributes:
+        steps: Those of every Composition.
+        inputs: For each kind and each of its Compositions, by name, the settings of this
+            function's step. None: it has no such step.
+        claimed: The XR kind behind each claim kind.
+    """
+
+    steps: list[Step] = field(default_factory=list)
+    inputs: dict[str, dict[str, Settings | None]] = field(default_factory=dict)
+    claimed: dict[str, str] = field(default_factory=lambda: {api.CLAIM: api.CLAIMED})
+    cluster_scoped: set[str] = field(default_factory=lambda: {api.NETWORK, api.MESH, api.CLAIMED})
+
+    def settings(self, xr: Manifest) -> Settings | None:
+        """Return the settings under which a Composition runs this function for an XR or claim."""
+        kind, spec = self.claimed.get(xr.kind, xr.kind), xr.body.get("spec")
+        named = dig(dig(spec, "crossplane") or spec, "compositionRef", "name")
+        return self.inputs.get(kind, {}).get(str(named), self.default(kind))
+
+    def default(self, kind: str) -> Settings | None:
+        """Return the same for an XR that names no Composition."""
+        return next(filter(None, reversed(self.inputs.get(kind, {}).values())), None)
+
+
+def read(manifests: Iterable[Manifest], environment: Mapping[str, Any]) -> Kinds:
+    """Return the kinds, or raise ManifestError. Of two manifests of one name, the later counts."""
+    kinds = Kinds()
+    for manifest in (m for m in manifests if m.group == GROUP):
+        if manifest.kind == COMPOSITION:
+            composition = validate(manifest, _Composition)
+            kinds.steps += composition.pipeline
+            inputs = kinds.inputs.setdefault(composition.composite_type_ref.kind, {})
+            own = [index for index, step in enumerate(composition.pipeline) if step.is_own]
+            inputs[manifest.name] = _settings(manifest, own[-1], environment) if own else None
+        elif manifest.kind == DEFINITION:
+            definition = validate(manifest, _Definition)
+            default = "LegacyCluster" if manifest.body["apiVersion"].endswith("/v1") else None
+            if manifest.body["spec"].get("scope", default) in ("Cluster", "LegacyCluster"):
+                kinds.cluster_scoped.add(definition.names.kind)
+            if definition.claim_names:
+                kinds.claimed[definition.claim_names.kind] = definition.names.kind
+    return kinds
+
+
+def _settings(manifest: Manifest, index: int, environment: Mapping[str, Any]) -> Settings:
+    try:
+        return with_input(environment, manifest.body["spec"]["pipeline"][index].get("input") or {})
+    except InvalidError as error:
+        where = manifest.where("spec", "pipeline", index, "input", *error.path)
+        raise ManifestError(where, str(error)) from None

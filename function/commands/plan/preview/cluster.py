@@ -1,0 +1,151 @@
+"""The objects that a cluster would hold: those that were given, and those that a plan asks for."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from google.protobuf.struct_pb2 import Struct
+
+from function import api
+from function.api.objects import dig
+from function.commands.manifests.documents import ManifestError
+from function.commands.manifests.objects import Manifest
+from function.compose.wire.decode import RESOURCE_NAME
+from function.state import ack, keys, read
+from function.state.owner import Owner
+from function.state.read import UNREADABLE
+from function.state.route_sets import RouteSet
+from function.state.sides import Side
+
+Body = dict[str, Any]
+Ref = tuple[str, str, str]  # A kind, a namespace and a name.
+
+
+def ref_of(body: Body) -> Ref:
+    return body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
+
+
+def mesh_of(manifest: Manifest) -> Owner | None:
+    """Return the mesh that has composed a peering, if one has."""
+    notes = dig(manifest.body, "metadata", "annotations")
+    owner, key = (str(dig(notes, name) or "") for name in (keys.OWNER, RESOURCE_NAME))
+    is_peering = (manifest.group, manifest.kind) == (api.GROUP, api.PEERING)
+    is_side = is_peering and key.startswith(keys.SIDE_KEY)
+    return Owner.parse(owner) if is_side and owner.endswith(f"/{api.MESH}") else None
+
+
+def _entries(body: Body) -> list[tuple[str, ...]]:
+    labels = body["metadata"].get("labels") or {}
+    return [(body["kind"],), *((body["kind"], *label) for label in labels.items())]
+
+
+def _spelled(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()
+
+
+class Cluster:
+    def __init__(self, manifests: Iterable[Manifest] = (), namespace: str = "default") -> None:
+        """Take the ACK objects, route sets and meshes' peerings, or raise ManifestError."""
+        self.bodies: dict[Ref, Body] = {}
+        self._structs: dict[Ref, Struct] = {}
+        self._composed: dict[str, dict[str, Ref]] = {}
+        self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and label.
+        self.put({"kind": api.CRD, "metadata": {"name": api.ROUTE_SET_CRD}})
+        for given in manifests:
+            is_set = (given.group, given.kind) == (api.GROUP, api.ROUTE_SET)
+            is_ack = given.body["apiVersion"] == ack.API_VERSION and given.kind in ack.ID_FIELDS
+            if is_set or is_ack or mesh_of(given):
+                metadata = given.body["metadata"] | {"namespace": given.namespace or namespace}
+                owner, key = (dig(metadata, "annotations", n) for n in (keys.OWNER, RESOURCE_NAME))
+                body = given.body | {"metadata": metadata}
+                try:
+                    if is_set:
+                        metadata.setdefault("generation", RouteSet.read(body).generation)
+                    elif not is_ack:
+                        Side.read(body)
+                        body["status"] = {}  # As with any subject, the preview makes its own.
+                    elif owner and key:
+                        read.any_kind(body)
+                    else:
+                        read.observed(body, given.kind)
+                    self.put(body, key if owner else None)
+                except UNREADABLE:
+                    cause = f"cannot read this {given.kind}; give it as kubectl prints it"
+                    raise ManifestError(given.where(), cause) from None
+
+    def put(self, body: Body, key: str | None = None) -> None:
+        """Store an object. With a key, it is one that its owner has composed."""
+        ref = ref_of(body)
+        self.bodies[ref] = body
+        self._structs.pop(ref, None)
+        for entry in _entries(body):
+            self._index.setdefault(entry, {})[ref] = None
+        if key:
+            self.composed(body["metadata"]["annotations"][keys.OWNER])[key] = ref
+
+    def composed(self, owner: object) -> dict[str, Ref]:
+        return self._composed.setdefault(str(owner), {})
+
+    def refer(self, xr: Ref, owner: object) -> None:
+        """List an XR's objects in its references, by which a mesh vouches for them."""
+        body, fields = self.bodies[xr], ("kind", "namespace", "name")
+        refs = [dict(zip(fields, ref, strict=True)) for ref in self.composed(owner).values()]
+        self.put(body | {"spec": body["spec"] | {"crossplane": {"resourceRefs": refs}}})
+
+    def as_stored(self, body: Body, now: float) -> Body:
+        """Return an object as it is once applied, with what the cluster keeps of it."""
+        old = self.bodies.get(ref_of(body), {"metadata": {}})
+        created = old["metadata"].get("creationTimestamp") or _spelled(now)
+        metadata = body["metadata"] | {"creationTimestamp": created, "generation": 1}
+        if body["kind"] == api.ROUTE_SET:
+            # The controller's record stays.
+            metadata["annotations"] = (
+                old["metadata"].get("annotations", {}) | metadata["annotations"]
+            )
+        if body["kind"] == api.ROUTE_SET or keys.MEMBERSHIP in metadata.get("annotations", {}):
+            metadata["generation"] = old["metadata"].get("generation", 0) + (
+                old.get("spec") != body["spec"]
+            )
+        return body | {"metadata": metadata, "status": old.get("status") or {}}
+
+    def delete(self, owner: object, key: str, now: float = 0) -> Body:
+        """Delete a composed object. A set stays until the route controller removes it."""
+        body = self.bodies[self.composed(owner).pop(key)]
+        if body["kind"] == api.ROUTE_SET:
+            self.put(body | {"metadata": body["metadata"] | {"deletionTimestamp": _spelled(now)}})
+        else:
+            self.remove(ref_of(body))
+        return body
+
+    def remove(self, ref: Ref) -> None:
+        self.bodies.pop(ref, None)
+        self._structs.pop(ref, None)
+
+    def _struct(self, ref: Ref) -> Struct:
+        if ref not in self._structs:
+            struct = Struct()
+            struct.update(self.bodies[ref])
+            self._structs[ref] = struct
+        return self._structs[ref]
+
+    def request(
+        self, xr: Ref, owner: object, required: Mapping[str, fnv1.ResourceSelector]
+    ) -> fnv1.RunFunctionRequest:
+        req = fnv1.RunFunctionRequest(meta={"capabilities": [fnv1.CAPABILITY_REQUIRED_RESOURCES]})
+        req.observed.composite.resource.CopyFrom(self._struct(xr))
+        for key, ref in self.composed(owner).items():
+            req.observed.resources[key].resource.CopyFrom(self._struct(ref))
+        for key, selector in required.items():
+            items = req.required_resources[key].items
+            for ref in self.select(selector.kind, dict(selector.match_labels.labels)):
+                if selector.namespace in ("", ref[1]) and selector.match_name in ("", ref[2]):
+                    items.add().resource.CopyFrom(self._struct(ref))
+        return req
+
+    def select(self, kind: str, labels: Mapping[str, str]) -> Iterator[Ref]:
+        entries = [(kind,), *((kind, *label) for label in labels.items())]
+        for ref in min((self._index.get(entry, {}) for entry in entries), key=len):
+            body = self.bodies.get(ref)
+            if body and labels.items() <= (body["metadata"].get("labels") or {}).items():
+                yield ref

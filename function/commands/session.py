@@ -1,0 +1,193 @@
+"""What the commands that read AWS share: their flags, their settings and their way to AWS."""
+
+import contextlib
+import enum
+import gc
+import itertools
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import click
+from pydantic.alias_generators import to_camel
+
+from function.api import settings as api_settings
+from function.api.common import Quotas
+from function.api.errors import InvalidError, parse
+from function.api.fields import AccountId, Region
+from function.api.settings import Settings
+from function.aws.clients import Boto3Clients, Clients, ReadError
+from function.aws.saved import Saved, SnapshotError
+from function.aws.survey import Surveyor, Where
+from function.commands import display
+from function.commands.flags import Field
+from function.commands.manifests.documents import ManifestError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+now = time.time
+ANY_ROLE = "snapshot"  # A snapshot's accounts need none, but are asked for by one.
+
+
+class Exit(enum.IntEnum):
+    """Exit codes. Bad input is 2, as click has it."""
+
+    OK = 0
+    FOUND = 1
+    INCOMPLETE = 3
+
+    @classmethod
+    def of(cls, *, found: bool, incomplete: bool) -> "Exit":
+        return cls.FOUND if found else cls.INCOMPLETE if incomplete else cls.OK
+
+
+REGION = Field("region", Region)
+
+profile = click.option(
+    "--profile", metavar="NAME", help="The AWS profile. Default: the usual AWS credentials."
+)
+snapshot = click.option(
+    "--snapshot",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read this snapshot, a saved copy of AWS, in place of AWS. Needs no credentials.",
+)
+operator_name = click.option(
+    "--operator-name",
+    metavar="NAME",
+    help="The cluster's name in the ownership tags of its connections. Default: $OPERATOR_NAME.",
+)
+reader_role = click.option(
+    "--reader-role",
+    "reader_role_name",
+    metavar="NAME",
+    help="The IAM role to assume in other accounts. Default: $READER_ROLE_NAME.",
+)
+regions = click.option(
+    "--region",
+    "regions",
+    multiple=True,
+    type=REGION,
+    help="A region to read. Repeat it for more. Default: $AWS_REGION, or else the profile's.",
+)
+accounts = click.option(
+    "--account",
+    "accounts",
+    multiple=True,
+    type=Field("id", AccountId),
+    help="An account to read. Repeat it for more. Default: the credentials' account.",
+)
+namespace = click.option(
+    "--namespace",
+    "-n",
+    metavar="NAME",
+    default="default",
+    help="The namespace of manifests that have none.",
+)
+
+
+def _quotas(_: object, __: object, given: Sequence[str]) -> Quotas | None:
+    try:
+        pairs = dict(text.partition("=")[::2] for text in given)
+        return parse(Quotas, pairs, at="quotas") if pairs else None
+    except InvalidError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+quota = click.option(
+    "--quota",
+    "quotas",
+    multiple=True,
+    metavar="NAME=LIMIT",
+    callback=_quotas,
+    help="A raised AWS quota, such as peeringsPerVpc=125. Repeat it for more.",
+)
+
+
+def output(*formats: str) -> Callable[[F], F]:
+    return click.option(
+        "--output", "-o", type=click.Choice(formats), default=formats[0], help="The output format."
+    )
+
+
+def settings(**flags: object) -> Settings:
+    """Return the function's settings, in which the flags that were given override variables."""
+    try:
+        given = {to_camel(name): value for name, value in flags.items() if value is not None}
+        return api_settings.with_input(api_settings.from_environment(os.environ) | given, {})
+    except InvalidError as error:
+        raise click.UsageError(str(error).removeprefix("input.")) from None
+
+
+def _collect_seldom() -> None:
+    # Most that a command makes stays in use, and looking for garbage takes a quarter of the time.
+    gc.set_threshold(100_000)
+
+
+def connect(profile: str | None) -> tuple[Clients, str | None]:
+    """Return the clients, and the profile's region."""
+    _collect_seldom()
+    clients = Boto3Clients(profile=profile)
+    try:
+        return clients, clients.region
+    except ReadError as error:
+        raise click.UsageError(str(error)) from None
+
+
+class Source(NamedTuple):
+    """AWS or a snapshot, and what the flags name in it."""
+
+    clients: Clients
+    places: Sequence[Where]
+    role: str | None
+
+    @contextlib.contextmanager
+    def surveying(self) -> Iterator[Surveyor]:
+        with display.progress() as doing:
+            surveyor = Surveyor(self.clients, self.role, doing)
+            surveyor.read_vpcs(self.places)
+            yield surveyor
+
+
+def load(folder: Path, regions: Sequence[str], profile: str | None = None) -> Saved:
+    if profile:
+        raise click.UsageError("give --snapshot or --profile, not both")
+    _collect_seldom()
+    try:
+        return Saved.load(folder, regions)
+    except SnapshotError as error:
+        raise ManifestError("--snapshot", str(error)) from None
+
+
+def _saved_places(saved: Saved, accounts: Sequence[str], regions: Sequence[str]) -> list[Where]:
+    """Return what the flags name. What the snapshot lacks is among it, to be reported as unread."""
+    if accounts and regions:
+        return list(itertools.product(accounts, regions))
+    held = [(a, r) for a, r in saved.places if a in (accounts or [a]) and r in (regions or [r])]
+    some_region = max(folder.region for folder in saved.folders)
+    return [
+        *held,
+        *((None, region) for region in regions if all(region != each for _, each in held)),
+        *((account, some_region) for account in accounts if account not in dict(held)),
+    ]
+
+
+def source(
+    profile: str | None,
+    folder: Path | None,
+    accounts: Sequence[str],
+    regions: Sequence[str],
+    settings: Settings,
+) -> Source:
+    if folder:
+        saved = load(folder, regions, profile)
+        return Source(saved, _saved_places(saved, accounts, regions), ANY_ROLE)
+    clients, default = connect(profile)
+    regions = regions or list(filter(None, [settings.region or default]))
+    if not regions:
+        raise click.UsageError("give --region, or set AWS_REGION")
+    named: Sequence[str | None] = accounts
+    places = list(itertools.product(named or [None], regions))
+    return Source(clients, places, settings.reader_role_name)

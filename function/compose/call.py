@@ -1,0 +1,213 @@
+"""What the planner is given."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from function.api.common import Quotas
+from function.api.mesh import MeshStatus
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.settings import Settings
+from function.api.status import (
+    Condition,
+    ConditionType,
+    Member,
+    NetworkStatus,
+    PeeringStatus,
+    Reason,
+)
+from function.clock import IMMINENT, Moment
+from function.state.keys import CLUSTER_TAG, OWNER_TAG
+from function.state.objects import Composed, Observed, ObservedConnection, ObservedTable
+from function.state.owner import Owner
+from function.state.route_sets import RouteSet
+from function.topology.details import NO_DETAILS, Details, Unread
+from function.topology.model import Listing, Search, Vpc
+
+OWN_NAMESPACE = "own"  # A scope of connection objects.
+
+Status = PeeringStatus | NetworkStatus | MeshStatus
+
+_ON_A_CONTROLLER = (
+    Reason.REQUESTING,
+    Reason.ACCEPTING,
+    Reason.WAITING_FOR_TABLES,
+    Reason.WAITING_FOR_ROUTES,
+    Reason.WAITING_FOR_ENDPOINTS,
+)
+
+
+@dataclass(frozen=True)
+class Past:
+    """What the last call reported."""
+
+    conditions: Mapping[str, Condition] = field(default_factory=dict)
+    since: Mapping[str, float] = field(default_factory=dict)
+    generation: int | None = None
+    status: Status | None = None
+
+    def is_imminent(self, conditions: Mapping[Any, Condition], time: Moment) -> bool:
+        """Tell whether a condition has only just begun to wait for a controller."""
+        return any(
+            condition.reason in _ON_A_CONTROLLER
+            and (
+                self.conditions.get(type_) != condition
+                or not time.reached(self.since.get(type_, 0) + IMMINENT)
+            )
+            for type_, condition in conditions.items()
+        )
+
+
+class Network(NamedTuple):
+    """The PeeringNetwork that governs a VPC."""
+
+    name: str
+    created: float = 0
+    spec: NetworkSpec | None = None  # None: it is invalid.
+    status: NetworkStatus | None = None
+
+
+class Listed(Sequence[ObservedConnection]):
+    """The connection objects that a request holds, which may be only some of their VPC's.
+
+    Attributes:
+        scopes: Those that were listed by themselves: OWN_NAMESPACE, or a peer VPC's ID. With
+            a peer come the objects whose peer is unknown.
+        all_used: A decision has gone through them as if they were all. Unless they are, it is void.
+    """
+
+    def __init__(self, objects: Iterable[ObservedConnection], scopes: Set[str]) -> None:
+        self.objects, self.scopes, self.all_used = tuple(objects), scopes, False
+
+    def _all(self) -> tuple[ObservedConnection, ...]:
+        self.all_used = True
+        return self.objects
+
+    def __iter__(self) -> Iterator[ObservedConnection]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all()[index]
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Other objects of the cluster. None means that they were not listed."""
+
+    networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
+    connections: Sequence[ObservedConnection] = ()
+    tables: tuple[ObservedTable, ...] | None = None
+    route_sets: tuple[RouteSet, ...] | None = None
+    route_set_kind: bool | None = None  # Whether the cluster has that CRD.
+    named_tables: Mapping[str, Observed] = field(default_factory=dict)
+    references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
+    refused: tuple[Member, ...] | None = None
+
+    def including(self, scope: str | None) -> Iterable[ObservedConnection]:
+        """Return connection objects, among which are all those of a scope."""
+        some = self.connections
+        return some.objects if isinstance(some, Listed) and scope in some.scopes else some
+
+    @property
+    def all_used(self) -> bool:
+        return isinstance(self.connections, Listed) and self.connections.all_used
+
+
+class Traits(NamedTuple):
+    """What code that serves every kind of XR needs to know of one."""
+
+    status: type[Status]
+    conditions: tuple[ConditionType, ...]
+    governs: bool = False  # It reports on a VPC's other XRs, and must keep up with them.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    traits: Traits
+    owner: Owner
+    namespace: str  # Of the ACK objects.
+    settings: Settings
+    generation: int = 0
+    past: Past = field(default_factory=Past)
+    composed: Composed = field(default_factory=Composed)
+    neighbours: Neighbours = field(default_factory=Neighbours)
+    found: Mapping[Search, Listing] = field(default_factory=dict)
+    # These three are what the spec asks for, even if the rest of it is invalid.
+    orphan: bool = False  # Deleting the objects must leave AWS as it is.
+    declared_orphan: bool = False  # So must an edit that removes one: deletionPolicy says so.
+    protected: bool = False
+    claim_deleted: bool = False
+    retry: str = ""
+    cluster: str | None = None  # Its ID. With none, nothing is judged by it.
+
+    def is_foreign(self, cluster: str | None) -> bool:
+        """Tell whether an ID that something carries is another cluster's."""
+        ours = (None, self.cluster, *self.settings.previous_cluster_ids)
+        return self.cluster is not None and cluster not in ours
+
+    def cluster_of(self, carried: str | None) -> str | None:
+        """Return the ID that something is to carry from now on."""
+        return carried if self.cluster is None or self.is_foreign(carried) else self.cluster
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeeringCall(Call):
+    spec: PeeringSpec | None  # None: it is invalid, for the reason below.
+    invalid: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkCall(Call):
+    spec: NetworkSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class VpcView:
+    """A VPC as one call sees it."""
+
+    call: Call
+    vpc: Vpc
+    region: str
+    time: Moment
+    live: bool  # False: the VPC is pieced together from ACK's status.
+    network: NetworkSpec | None = None
+    details: Mapping[str, Details] = field(default_factory=dict)  # Of this VPC and of its peer.
+    former: Owner | None = None  # The peering that this one is taking over from.
+
+    def dns_off(self, vpc: str) -> tuple[str, ...] | None:
+        """Return the DNS attributes that a VPC has off, or None if they were not read."""
+        off = self.details.get(vpc, NO_DETAILS).dns_off
+        return None if isinstance(off, Unread) else off
+
+    @property
+    def now(self) -> int:
+        return self.time.read()
+
+    @property
+    def has_route_sets(self) -> bool | None:
+        """Whether the cluster has that kind, or None if this call had no need to ask."""
+        call = self.call
+        return bool(call.composed.route_sets) or not self.live or call.neighbours.route_set_kind
+
+    @property
+    def tag(self) -> str:
+        return self.call.owner.tag(self.call.settings.operator_name)
+
+    def owns(self, tags: Mapping[str, str]) -> bool:
+        """Tell whether a resource is this XR's, or is on its way to it."""
+        tag, operator = tags.get(OWNER_TAG), self.call.settings.operator_name
+        return tag is not None and tag in (self.tag, self.former and self.former.tag(operator))
+
+    def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
+        """Return whose a resource is, if this cluster tagged it."""
+        if self.call.is_foreign(tags.get(CLUSTER_TAG)):
+            return None
+        return Owner.from_tag(tags.get(OWNER_TAG), self.call.settings.operator_name)
+
+    @property
+    def quotas(self) -> Quotas:
+        return (self.network and self.network.quotas) or self.call.settings.quotas

@@ -1,0 +1,23 @@
+"""A mesh's call, and what it needs to see."""
+
+from dataclasses import dataclass
+
+from function.api.errors import parse
+from function.api.mesh import MeshSpec
+from function.clock import Moment
+from function.compose import needs
+from function.compose.call import Call
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeshCall(Call):
+    spec: MeshSpec
+
+
+def of(base: Call, value: object, path: str) -> MeshCall:
+    """Return the call, or raise InvalidError."""
+    return MeshCall(**vars(base), spec=parse(MeshSpec, value, at=path))
+
+
+def needs_of(call: MeshCall, time: Moment) -> needs.Needs:
+    return needs.Needs({needs.NETWORKS})

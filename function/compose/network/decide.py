@@ -1,0 +1,145 @@
+"""Plan one PeeringNetwork: a shared VPC's endpoints, and the report on its peerings."""
+
+from collections.abc import Iterator, Sequence
+
+from function.api.status import (
+    NEEDED,
+    Condition,
+    ConditionType,
+    NetworkStatus,
+    Phase,
+    Reason,
+    TableStatus,
+)
+from function.clock import Moment
+from function.compose import clusters, endpoints, ledgers, report
+from function.compose.call import NetworkCall, VpcView
+from function.compose.intents import Intents, Writer
+from function.compose.network import tenants, usage
+from function.compose.result import Changes, Plan
+from function.policy import capacity, selection, sharing
+from function.topology.model import Snapshot
+
+CONDITIONS = (*(t for t in NEEDED if t is not ConditionType.ACCEPTED), ConditionType.AWS_REACHABLE)
+
+
+def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
+    """Return what should exist now, and what to report."""
+    spec = call.spec
+    governing = call.neighbours.networks.get(spec.vpc_id)
+    if governing and governing.name != call.owner.name:
+        message = (
+            f"vpcId: {spec.vpc_id} already has the network {governing.name}, and a VPC can have"
+            " only one; delete one of them"
+        )
+        duplicate = Condition(False, Reason.DUPLICATE_NETWORK, message)
+        return report.refused(call, Changes(), {ConditionType.ADMITTED: duplicate})
+    if snapshot.error:
+        return report.blind(call, report.unreachable(snapshot), time)
+    if not (snapshot.vpc or snapshot.offline) and report.verdict_stands(call, time):
+        return report.blind(call, report.stale(report.unshown(spec.vpc_id)), time)
+    reachable = {ConditionType.AWS_REACHABLE: report.reachable(live=not snapshot.offline)}
+    if snapshot.vpc is None:
+        absent = (
+            f"vpcId: the account has no VPC {spec.vpc_id} in {spec.region}; check accountId too"
+        )
+        admitted = Condition(False, Reason.VPC_NOT_FOUND, absent)
+        if snapshot.offline:
+            admitted = Condition(None, Reason.OFFLINE, "a network does nothing without reading AWS")
+        conditions = {ConditionType.ADMITTED: admitted, **reachable}
+        return report.refused(call, Changes(), conditions, Phase.WAITING_FOR_INPUTS)
+
+    if snapshot.vpc.shared:
+        foreign = Condition(False, Reason.NOT_VPC_OWNER, report.not_owner("vpcId", snapshot.vpc))
+        return report.refused(call, Changes(), {ConditionType.ADMITTED: foreign, **reachable})
+
+    view = VpcView(
+        call=call, vpc=snapshot.vpc, region=spec.region, time=time, live=True, network=spec
+    )
+    offered = selection.offered(view)
+    before = call.past.conditions.get(ConditionType.ROUTED)
+    if not offered and before and before.status and report.verdict_stands(call, time):
+        # A network with no endpoint has no object to record its tables on.
+        emptied = report.stale(
+            "routeTableSelector suddenly matches no table; AWS's reply may be incomplete, so"
+            " nothing is changed"
+        )
+        return report.blind(call, emptied, time)
+    return _govern(view, call, offered, writer)
+
+
+def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: Writer) -> Plan:
+    spec, requests = call.spec, capacity.tenants(view)
+    usable = frozenset(id_ for id_ in offered if not selection.why_skipped(view.vpc.tables[id_]))
+    judged = tenants.judge(view, call, requests, usable)
+    wanted = [
+        endpoints.Wanted(endpoint, usable & selection.select(view, endpoint.route_table_selector))
+        for endpoint in spec.gateway_endpoints
+    ]
+    gateways, changes, endpoints_ready = endpoints.plan(view, wanted, {})
+    changes.add(writer(view, Intents(endpoints=gateways)).changes)
+    old = ledgers.retire(view)
+    changes.add(old.changes)
+
+    members = tenants.members(call, judged)
+    count = sum(member.admitted for member in members)
+    routed = Condition(True, Reason.ROUTED, f"admitted peerings: {count}; tables: {len(usable)}")
+    if not offered:
+        why = f"routeTableSelector matches no table of {spec.vpc_id}; correct it, or tag the tables"
+        routed = Condition(False, Reason.NO_TABLES, why)
+    awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
+    quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
+    ownerless = sharing.ownerless(view)
+    warnings = (
+        *old.warnings,
+        *clusters.warnings(view),
+        *usage.shortages(view, requests, quotas, namespaces),
+        *_tenants_endpoints(view, usable),
+        *sharing.across_namespaces(view, requests),
+        *sharing.abandoned(view, ownerless),
+    )
+    status = NetworkStatus(
+        phase=Phase.ROUTING if awaited else Phase.READY,
+        message=(awaited[0] if awaited else routed).message,
+        peerings=members,
+        route_tables=tuple(_tables(view, offered, judged)),
+        quotas=quotas,
+        namespaces=namespaces,
+        ownerless_connections=ownerless,
+        warnings=warnings[: report.MAX_WARNINGS],
+        observed_generation=call.generation,
+    )
+    conditions = {
+        ConditionType.ADMITTED: Condition(
+            True, Reason.ADMITTED, f"its rules apply to {spec.vpc_id}"
+        ),
+        ConditionType.ROUTED: routed,
+        ConditionType.ENDPOINTS_READY: endpoints_ready,
+        ConditionType.AWS_REACHABLE: report.reachable(live=True),
+    }
+    return report.planned(call, changes, conditions, status)
+
+
+def _tables(
+    view: VpcView, offered: frozenset[str], judged: Sequence[tenants.Judged]
+) -> Iterator[TableStatus]:
+    for table in (view.vpc.tables[id_] for id_ in sorted(offered)):
+        asking = (each for each in judged if table.id in each.tables)
+        yield TableStatus(
+            id=table.id,
+            name=table.tags.get("Name"),
+            routed=all(table.carries(c, each.obj.known_id) for each in asking for c in each.ranges),
+            aws_managed_prefix_lists=table.aws_lists,
+            skipped=selection.why_skipped(table),
+        )
+
+
+def _tenants_endpoints(view: VpcView, shared: frozenset[str]) -> Iterator[str]:
+    for endpoint in view.vpc.endpoints.values():
+        owner = view.owner_of(endpoint.tags)
+        if owner and not owner.is_network and endpoint.tables & shared:
+            yield (
+                f"the endpoint {endpoint.id} serves shared tables, but will be deleted with the"
+                f" peering {owner}; add its service to this network's gatewayEndpoints, so that"
+                " the network replaces it then"
+            )

@@ -1,0 +1,164 @@
+"""A peering's call, and what it needs to see."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from function.api.errors import InvalidError, parse
+from function.api.peering import PeeringSpec, VpcRef
+from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
+from function.clock import Moment
+from function.compose import lifecycle, needs
+from function.compose.call import OWN_NAMESPACE, Call, Network, PeeringCall
+from function.compose.needs import Needs
+from function.compose.peering import by_tags, identity
+from function.compose.result import RefusalError
+from function.state.keys import UNKNOWN_PEER
+from function.state.objects import ObservedConnection, ObservedTable
+from function.state.records import Handover
+from function.state.route_sets import RouteSet
+from function.topology.flows import is_name
+from function.topology.model import End, Query, Search, State
+
+
+def of(base: Call, value: object, path: str) -> PeeringCall:
+    """Return the call, even with an invalid spec: a refused peering's objects still need care."""
+    if value is None:
+        invalid = f"{path}: is missing; put it back, or delete the XR to end the peering"
+    elif not base.namespace:
+        invalid = "input.ackNamespace: is required for a cluster-scoped XR that has no claim"
+    else:
+        try:
+            return PeeringCall(**vars(base), spec=parse(PeeringSpec, value, at=path))
+        except InvalidError as error:
+            invalid = str(error)
+    return PeeringCall(**vars(base), spec=None, invalid=invalid)
+
+
+def searches(call: PeeringCall) -> set[Search]:
+    """Return where to look for the VPCs that are given by their tags, until they are pinned."""
+    spec = call.spec
+    if not (spec and (spec.source_vpc_selector or spec.peer_vpc_selector)):
+        return set()
+    pins, source = identity.pinned(call), identity.known_source(call)
+    if (pins and pins.peer) or not call.settings.serves(call.namespace):
+        return set()
+    wanted = by_tags.source_searches(call, spec) if spec.source_vpc_selector and not pins else set()
+    if source and spec.peer_vpc_selector:
+        wanted.add(by_tags.peer_search(call, spec, source))
+    return wanted
+
+
+def needs_of(call: PeeringCall, time: Moment) -> Needs:
+    spec, source = call.spec, identity.known_source(call)
+    keys = {needs.NETWORKS, *(_named(call, spec) if spec else ())}
+    if source is None:
+        return Needs(keys)
+    network = call.neighbours.networks.get(source.vpc)
+    offer = network.spec.route_table_selector if network and network.spec else None
+    selectors = needs.of_subnets((spec.selector, offer) if spec and spec.selector else ())
+    current = call.composed.connection
+    id_ = current.known_id if current else None
+    # The plan would ask for the tables while a route is missing. Asking now saves a call.
+    writing = (own := _set_in_the_past(call)) and not own.is_ready
+    inherits = current is not None and current.request.handover is not Handover.DONE
+    if writing or inherits or current is None:
+        keys.add(needs.TABLES + source.vpc)
+    # Composing a kind that the cluster lacks would fail the whole reconcile.
+    borrows = spec and spec.selector and spec.manage_routes and call.settings.manage_routes
+    if (borrows or inherits) and not call.composed.route_sets:
+        keys.add(needs.ROUTE_SET_KIND)
+    query = Query(source, _max_age(call, time), bool(selectors), _new_peer(call), id_)
+    keys |= {needs.CONNECTIONS + source.vpc + scope for scope in _scopes(call, query, network)}
+    if spec:
+        names = tuple(sorted({flow.to for flow in spec.flows if is_name(flow.to)}))
+        query = replace(query, dns=spec.allow_dns_resolution, flows=bool(spec.flows), names=names)
+    written = (r.destination for table in call.composed.tables.values() for r in table.routes)
+    if lists := frozenset(each for each in written if isinstance(each, str)):
+        query = replace(query, prefix_lists=lists)
+    return Needs(keys, query, selectors)
+
+
+def _scopes(call: PeeringCall, query: Query, network: Network | None) -> list[str]:
+    """Return which of the VPC's connection objects to list, each as the end of its key.
+
+    A plan that turns out to need more than these asks for all, so this only saves bytes or a call.
+    """
+    spec, current = call.spec, call.composed.connection
+    peer = current.record.peer if current else query.peer
+    inherits = current and current.request.handover is not Handover.DONE
+    moves = spec and (spec.moved_to or spec.moved_from)
+    shared = moves or lifecycle.is_kept_for_others(call, current)
+    if peer is None or shared or inherits:
+        return [""]
+    rules = network.spec.allow if network and network.spec else ()
+    counted = any(rule.max_peerings is not None for rule in rules)
+    is_new = current is None or current.record.ended
+    return [f"/{peer.vpc}", f"/{UNKNOWN_PEER}", *[f"/{OWN_NAMESPACE}"] * (is_new or counted)]
+
+
+def _named(call: PeeringCall, spec: PeeringSpec) -> list[str]:
+    """Return the keys of the objects that the spec refers to, or whose names it would take."""
+    refs = [(VpcRef.KIND, ref.name) for ref in (spec.source_vpc_ref, spec.peer_vpc_ref) if ref]
+    targets = (route.target_ref for table in spec.tables for route in table.routes)
+    refs += [(ref.kind, ref.name) for ref in targets if ref]
+    new = (table.name for table in spec.tables if table.name not in call.composed.tables)
+    names = [needs.NAMED_TABLE + call.owner.table_name(name) for name in new]
+    return names + [f"{needs.REFERENCE}{kind}/{name}" for kind, name in refs]
+
+
+def _new_peer(call: PeeringCall) -> End | None:
+    current = call.composed.connection
+    if call.spec and (current is None or current.record.ended):
+        with contextlib.suppress(RefusalError):
+            return identity.resolve(call, call.spec).peer
+    return None
+
+
+def awaited_set(call: Call, conditions: Mapping[Any, Condition]) -> RouteSet | None:
+    """Return the peering's route set, if the conditions wait for nothing but its routes."""
+    current, routed = call.composed.connection, conditions.get(ConditionType.ROUTED)
+    if not (current and routed and routed.reason == Reason.WAITING_FOR_ROUTES):
+        return None
+    others = (conditions.get(type_) for type_ in NEEDED if type_ is not ConditionType.ROUTED)
+    alone = all(each and each.status for each in others) and not call.composed.tables
+    if not (alone and current.request.handover is Handover.DONE):
+        return None
+    return call.composed.route_sets.get(current.request.route_set)
+
+
+def _is_overtaken(obj: ObservedConnection) -> bool:
+    """Tell whether ACK has seen an acceptance that the function has not."""
+    active = obj.status is not None and obj.status.state is State.ACTIVE
+    return obj.overtaken or (active and obj.record.state is None)
+
+
+def _has_lost_route(table: ObservedTable) -> bool:
+    shown = {seen.route.destination for seen in table.status_routes}
+    return any(isinstance(to, str) and to not in shown for to, _ in table.routes)
+
+
+def _set_in_the_past(call: Call) -> RouteSet | None:
+    """Return the set that the last call waited for. Its conditions can lag behind its phase."""
+    status = call.past.status if call.past.generation == call.generation else None
+    routing = status is not None and status.phase is Phase.ROUTING
+    return awaited_set(call, call.past.conditions) if routing else None
+
+
+def _max_age(call: PeeringCall, time: Moment) -> float:
+    past, current, tables = call.past, call.composed.connection, call.composed.tables.values()
+    # A new target that ACK failed on has left its destination with no route.
+    stranded = any(t.error and not all(r.error for r in t.retargets) for t in tables)
+    # ACK can lose a route in any sync, and its status is the first to show that.
+    lost = needs.is_settled(call) and any(map(_has_lost_route, tables))
+    if not past.conditions or stranded or lost or (current and _is_overtaken(current)):
+        return 0
+    if current and (own := _set_in_the_past(call)) and (own.is_ready or own.is_writing):
+        # The read must be newer than the set's news, and than what the set was made from.
+        news = max(own.since, current.request.changed)
+        return min(needs.max_age(call, patient=own.is_writing), max(time.read() - news, 0))
+    accepts_soon = call.composed.peer_side and current and current.record.state is None
+    if accepts_soon or past.is_imminent(past.conditions, time):
+        return min(needs.max_age(call), call.settings.poll_interval / 10)
+    return needs.max_age(call)

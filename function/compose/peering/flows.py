@@ -1,0 +1,263 @@
+"""Judge a peering's flows: the Reachable condition, and what the status says of each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from function.analysis import hosts, trace
+from function.analysis.cures import Cure, Cures, new_routes
+from function.analysis.hops import Cause, Hop, Outcome, Step, Trace
+from function.analysis.words import sentences, steps
+from function.analysis.words.steps import NextStep
+from function.api.flows import Flow
+from function.api.settings import AwsMode
+from function.api.status import Condition, ConditionType, FlowStatus, PeeringStatus, Phase, Reason
+from function.compose.call import VpcView
+from function.compose.peering import evidence
+from function.compose.peering.peer_view import PeerView
+from function.compose.result import Judgement
+from function.policy import selection
+from function.state.records import Doubt, Finding
+from function.text import count, listed
+from function.topology.details import NOT_MADE_UP, Details, Unread
+from function.topology.flows import Verdict
+from function.topology.model import Side, Snapshot, TableRoute, Topology, Vpc
+from function.topology.spans import Spans
+
+_WORST_FIRST = (Verdict.BLOCKED, Verdict.PARTIAL, Verdict.UNKNOWN, Verdict.REACHABLE)
+_NOT_CHECKED = "the peer's half is not checked"
+
+
+class Judged(NamedTuple):
+    condition: Condition | None = None  # None: there are no flows, and never were.
+    flows: Sequence[Judgement] = ()
+    findings: dict[str, Finding] | None = None  # None: they stay as they are.
+    steps: Sequence[NextStep] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def statuses(self) -> tuple[FlowStatus, ...]:
+        return tuple(
+            FlowStatus(name=flow.name, verdict=flow.verdict, message=flow.message)
+            for flow in self.flows
+        )
+
+    @property
+    def phase(self) -> Phase:
+        """The phase of a peering that waits for nothing else."""
+        holding = [flow for flow in self.flows if flow.holds]
+        if not holding:
+            return Phase.READY
+        return Phase.ROUTING if all(flow.waiting for flow in holding) else Phase.BLOCKED
+
+    @property
+    def doubts(self) -> list[Finding]:
+        """The findings that this read was not believed of."""
+        return [finding for finding in (self.findings or {}).values() if finding.is_doubted]
+
+
+def topology_of(snapshot: Snapshot) -> Topology:
+    """Return a peering's two VPCs. A flow can so see no other."""
+    vpcs = {vpc.id: vpc for vpc in (snapshot.vpc, snapshot.peer) if vpc}
+    for id_, lists in snapshot.lists.items():
+        if lists and id_ in vpcs:
+            vpcs[id_] = replace(vpcs[id_], prefix_lists={**vpcs[id_].prefix_lists, **lists})
+    return Topology(vpcs, details=snapshot.details, records=snapshot.records)
+
+
+def senders(vpc: Vpc, flow: Flow, tables: Iterable[str | None], connection: str) -> list[str]:
+    """Return the subnets that a flow starts in."""
+    if flow.source.subnet_ids or flow.source.subnet_tags:
+        unshown = (id_ for id_ in flow.source.subnet_ids or () if id_ not in (vpc.subnets or ()))
+        return [*selection.subnets_of(vpc, flow.source), *unshown]
+    own = [vpc.tables[id_] for id_ in tables if id_ and id_ in vpc.tables]
+    routed = [t for t in own if any(seen.route.goes_to(connection) for seen in t.routes)] or own
+    ids = {table.id for table in routed}
+    using = (id_ for id_ in vpc.subnets or () if vpc.table_of(id_) in ids)
+    return sorted({*using, *(id_ for table in routed for id_ in table.subnets)})
+
+
+def follow(
+    topology: Topology,
+    vpc: Vpc,
+    far: Side,
+    flow: Flow,
+    subnets: Sequence[str],
+    within: Spans | None = None,
+) -> Trace:
+    if vpc.subnets is None:
+        return trace.unknown(Step.SOURCE, Cause.UNREAD, f"the subnets of {vpc.id} were not read")
+    sources = hosts.in_subnets(vpc, subnets, flow.source.security_group_ids)
+    peer = topology.vpc_of(far)
+    return trace.trace(
+        topology, trace.Flow(sources, flow.to, flow.protocol, flow.port, peer=peer, within=within)
+    )
+
+
+def judge(
+    view: VpcView,
+    flows: Sequence[Flow],
+    snapshot: Snapshot,
+    peer: PeerView,
+    connection: str | None,
+    tables: Iterable[str | None],
+    routed: Condition,
+    planned: Iterable[TableRoute] = (),
+) -> Judged:
+    """Judge the flows over a connection, which is None until it is active.
+
+    Args:
+        planned: The routes that the status's other steps add.
+    """
+    if not flows:
+        had = ConditionType.REACHABLE in view.call.past.conditions
+        # Crossplane never removes a condition.
+        none = Condition(None, Reason.NO_FLOWS, "the spec has no flows")
+        return Judged(none if had else None, findings={})
+    if not view.live:
+        return _offline(view, flows, peer)
+    if not (connection and connection in view.vpc.connections and snapshot.details):
+        return _waiting(flows, Reason.WAITING_FOR_CONNECTION, "flows wait for an active connection")
+    if routed.reason.startswith("WaitingFor"):
+        return _waiting(flows, Reason.WAITING_FOR_ROUTES, "flows wait for the peering's routes")
+
+    vpc, topology, tables = view.vpc, topology_of(snapshot), list(tables)
+    far = vpc.connections[connection].far(vpc.id)
+    findings, judgements, believed = {}, [], []
+    for flow in flows:
+        subnets = senders(vpc, flow, tables, connection)
+        traced = follow(topology, vpc, far, flow, subnets, peer.within)
+        doubt, expected = _doubt(topology.details_of(vpc.id), traced, peer, far)
+        now = evidence.measure(topology, vpc, subnets, flow.to, traced, doubt, expected)
+        key = _key(flow, connection)
+        before = peer.findings.flows.get(key) if peer.findings.flows else _inherited(view, flow)
+        findings[key] = finding = evidence.review(before, now, view.time)
+        judgements.append(_judgement(view, flow, finding, traced))
+        believed += [(flow, traced)] if not finding.is_doubted else []
+
+    blocking = [(flow, hop) for flow, traced in believed for hop in traced.having(Outcome.BLOCKS)]
+    cures = Cures(topology, (*planned, *new_routes(topology, (hop for _, hop in blocking))))
+    mending = (_step(topology, flow, hop, cure) for flow, hop in blocking for cure in cures.of(hop))
+    warnings = [
+        f"the flow {flow.name}: {sentences.describe(hop)}"
+        for flow, traced in believed
+        for hop in traced.having(Outcome.WARNS)[:1]
+    ]
+    condition = _condition(judgements)
+    return Judged(condition, judgements, findings, steps.some(mending, "check"), warnings)
+
+
+def _key(flow: Flow, connection: str) -> str:
+    """Return what stays the same until an edit changes the traffic that is meant."""
+    source = flow.source
+    start = (source.subnet_ids, sorted(source.subnet_tags.items()), source.security_group_ids)
+    return evidence.checksum(f"{connection} {flow.to} {flow.protocol} {flow.port} {start}")
+
+
+def _doubt(
+    own: Details, traced: Trace, peer: PeerView, far: Side
+) -> tuple[Doubt | None, Sequence[Hop]]:
+    """Return why a flow is Unknown, and the hops that no read is meant to show."""
+    unknown = traced.having(Outcome.UNKNOWN)
+    if isinstance(own.acls, Unread) and own.acls.code == NOT_MADE_UP:
+        excuse, excused, expected = Doubt.NO_AWS, unknown, unknown
+    else:
+        excuse = Doubt.OUTSIDER
+        theirs = (
+            hop
+            for hop in unknown
+            if (hop.cause, hop.vpc) == (Cause.UNREAD, far.end.vpc)
+            or hop.cause is Cause.ONLY_BY_REFERENCE
+        )
+        excused = list(theirs) if peer.outsider else []
+        expected = excused if peer.denied else []
+    if traced.verdict is not Verdict.UNKNOWN:
+        return None, expected
+    causes = {hop.cause for hop in unknown if hop not in excused}
+    if not causes:
+        return excuse, expected
+    return Doubt.BAD_READ if causes == {Cause.UNREAD} else Doubt.OTHER, expected
+
+
+def _last_status(view: VpcView, flow: Flow) -> FlowStatus | None:
+    status = view.call.past.status
+    statuses = status.flows or () if isinstance(status, PeeringStatus) else ()
+    return next((each for each in statuses if each.name == flow.name), None)
+
+
+def _inherited(view: VpcView, flow: Flow) -> Finding | None:
+    """Return the verdict that version 0.1 gave, which kept it only in the status."""
+    past, last = view.call.past, _last_status(view, flow)
+    condition = past.conditions.get(ConditionType.REACHABLE)
+    if condition is None or condition.reason not in (*Verdict, Reason.STALE_READ):
+        return None
+    if past.status:
+        return Finding(verdict=last.verdict) if last else None
+    return Finding(verdict=Verdict(condition.reason)) if condition.reason in _WORST_FIRST else None
+
+
+def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Judgement:
+    verdict, doubt, message = finding.verdict, finding.doubt, sentences.summary(traced)
+    if verdict is None:
+        if not finding.lacking:
+            return _unjudged(flow, "waiting for a second read of AWS to confirm the first")
+        cause = message if traced.verdict is Verdict.UNKNOWN else "its replies differ"
+        return _unjudged(flow, f"waiting for a whole read of AWS: {cause}", Doubt.BAD_READ)
+
+    unproven = doubt in (Doubt.BAD_READ, Doubt.OTHER) and not flow.allow_unknown
+    if finding.is_doubted:
+        last = _last_status(view, flow)
+        same = last and last.verdict is verdict
+        message = (
+            last.message if last and same else "that is what the last whole read of AWS showed"
+        )
+    elif doubt in (Doubt.OUTSIDER, Doubt.NO_AWS):
+        message = f"{_NOT_CHECKED}: {message}"
+    elif unproven:
+        message += ". To be Ready without this check, set allowUnknown: true on the flow"
+    return Judgement(flow.name, verdict, message, verdict.blocked or unproven, doubt)
+
+
+def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
+    owns_vpc = cure.account == topology.vpcs[hop.vpc].account
+    who = steps.owner(hop.vpc, cure.account) if owns_vpc else f"account {cure.account}"
+    cause = sentences.describe(hop)
+    if hop.via and hop.step in (Step.ROUTE, Step.REPLY_ROUTE):
+        # Where it sends them now may be another tenant's connection.
+        to = listed(sentences.addresses(hop.addresses))
+        cause = f"{hop.resources[0]} does not send {to} to {hop.via}"
+    return NextStep(who, f"the flow {flow.name} is blocked, since {cause}", (cure.command,))
+
+
+def _unjudged(flow: Flow, message: str, doubt: Doubt | None = None) -> Judgement:
+    return Judgement(flow.name, Verdict.UNKNOWN, message, holds=True, doubt=doubt, waiting=True)
+
+
+def _waiting(flows: Sequence[Flow], reason: Reason, message: str) -> Judged:
+    return Judged(Condition(None, reason, message), [_unjudged(flow, message) for flow in flows])
+
+
+def _offline(view: VpcView, flows: Sequence[Flow], peer: PeerView) -> Judged:
+    if peer.findings.flows and view.call.settings.aws_mode is AwsMode.AUTO:
+        message = "the function has lost its credentials, so flows cannot be checked; restore them"
+        judgements = [_unjudged(flow, message, Doubt.BAD_READ) for flow in flows]
+    else:
+        message = f"{_NOT_CHECKED}, nor is ours: flows cannot be checked without reading AWS"
+        judgements = [
+            Judgement(flow.name, Verdict.UNKNOWN, message, holds=False, doubt=Doubt.NO_AWS)
+            for flow in flows
+        ]
+    return Judged(Condition(None, Reason.NOT_CHECKED, message), judgements)
+
+
+def _condition(flows: Sequence[Judgement]) -> Condition:
+    ranked = sorted(flows, key=lambda f: (not f.holds, f.waiting, _WORST_FIRST.index(f.verdict)))
+    worst, others = ranked[0], [each for each in ranked[1:] if each.verdict != Verdict.REACHABLE]
+    if worst.verdict is Verdict.REACHABLE:
+        verb = "get" if flows[1:] else "gets"
+        return Condition(True, Reason.REACHABLE, f"{count(len(flows), 'flow')} {verb} through")
+    message = f"the flow {worst.name} is {worst.verdict}: {worst.message}"
+    if others:
+        message += f"; status.flows has {count(len(others), 'more flow')} that may not get through"
+    reason = Reason.WAITING_FOR_VERDICT if worst.waiting else Reason(worst.verdict)
+    return Condition(False if worst.verdict.blocked else None, reason, message)

@@ -1,0 +1,106 @@
+"""Emit an observed object as it stands. This parses nothing, so it works whatever else failed."""
+
+from google.protobuf.struct_pb2 import Struct
+
+from function.api.common import DeletionPolicy
+from function.compose.objects.ack_objects import is_ours
+from function.compose.wire import structs
+from function.state import ack, keys, owner, records
+
+_LEDGER = keys.ledger_key("")
+_PEERINGS = (keys.PEER_SIDE_KEY, keys.SIDE_KEY)
+
+
+def guard(key: str, desired: Struct, observed: Struct) -> None:
+    """Make the apply fail if the object has changed since it was observed.
+
+    So a stale call cannot overwrite a newer one. It can still bring back an object that has gone,
+    but that has no ID and is marked adopted, so ACK does nothing with it. The uid would stop that
+    too, but Crossplane copies it into the XR's references, which then never settle.
+    """
+    if key.startswith(_PEERINGS):
+        return  # Its status changes often, and it holds nothing but a copy of the spec.
+    metadata = desired.fields["metadata"].struct_value
+    before = structs.child(observed, "metadata")
+    # Making a ledger's object read-only must not lose a race with ACK's updates of its status.
+    writable = structs.text(structs.child(before, "annotations"), ack.READ_ONLY) != "true"
+    closing = key.startswith(_LEDGER) and writable
+    if not closing and (version := structs.text(before, "resourceVersion")):
+        metadata["resourceVersion"] = version
+
+
+def record(desired: Struct, reliance: records.Reliance) -> None:
+    """Set what an object relies on, whether it is held or planned."""
+    notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
+    if reliance.subnets or reliance.missing or reliance.heritable:
+        notes[keys.RELIANCE] = reliance.model_dump_json(exclude_defaults=True)
+    else:
+        notes.fields.pop(keys.RELIANCE, None)
+
+
+def remember(desired: Struct, findings: records.Findings) -> None:
+    notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
+    if (text := findings.model_dump_json(exclude_defaults=True)) != "{}":
+        notes[keys.FINDINGS] = text
+    else:
+        notes.fields.pop(keys.FINDINGS, None)
+
+
+def hold(
+    key: str, desired: Struct, observed: Struct, *, retain: bool | None = None, orphan: bool = False
+) -> None:
+    """Copy what the function last applied. A ledger's object turns read-only."""
+    for field in ("apiVersion", "kind", "spec"):
+        if field in observed.fields:
+            desired.fields[field].CopyFrom(observed.fields[field])
+    metadata, before = desired.get_or_create_struct("metadata"), structs.child(observed, "metadata")
+    for field in ("name", "namespace"):
+        if value := structs.text(before, field):
+            metadata[field] = value
+    for field in ("labels", "annotations"):
+        source, target = structs.child(before, field).fields, metadata.get_or_create_struct(field)
+        for name in filter(is_ours, source):
+            target.fields[name].CopyFrom(source[name])
+
+    notes = metadata.get_or_create_struct("annotations")
+    if key.startswith((*_PEERINGS, keys.ROUTE_SET_KEY)):
+        spec = desired.get_or_create_struct("spec")
+        spec.fields.pop("crossplane", None)
+        if retain is False:
+            spec.fields.pop("deletionPolicy", None)
+        elif orphan:
+            spec["deletionPolicy"] = DeletionPolicy.ORPHAN.value
+    elif key.startswith(_LEDGER):
+        disown(desired)
+    elif orphan and (retain is not False or key.startswith(keys.CONNECTION_KEY)):
+        # A table or an endpoint that an edit removes from a protected XR is not retained.
+        notes.update({ack.DELETION_POLICY: "retain", keys.ORPHAN: "true"})
+        _drop_tag(desired, keys.HERITABLE_TAG)
+    elif retain is not None:
+        notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
+    guard(key, desired, observed)
+
+
+def disown(desired: Struct) -> None:
+    """Have ACK neither change nor delete a held object's resource."""
+    notes = desired.get_or_create_struct("metadata").get_or_create_struct("annotations")
+    notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
+
+
+def _drop_tag(desired: Struct, key: str) -> None:
+    spec = structs.child(desired, "spec").fields
+    tags = spec["tags"].list_value.values if "tags" in spec else None
+    for tag in list(tags or ()):
+        if tags and structs.text(tag.struct_value, "key") == key:
+            tags.remove(tag)
+
+
+def offer(key: str, desired: Struct, heir: owner.Owner) -> None:
+    """Mark a held object as waiting for another peering to take it over."""
+    metadata, spec = desired.get_or_create_struct("metadata"), desired.get_or_create_struct("spec")
+    if key.startswith(keys.CONNECTION_KEY):
+        metadata.get_or_create_struct("annotations")[keys.MOVED_TO] = str(heir)
+    elif key.startswith(keys.ROUTE_SET_KEY):
+        spec["suspend"] = True
+    elif key == keys.PEER_SIDE_KEY:
+        spec["movedTo"] = heir.far_side(structs.text(metadata, "namespace"))

@@ -1,0 +1,146 @@
+"""Read Crossplane's answers to the function's requirements."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from google.protobuf.struct_pb2 import Struct
+
+from function.api.objects import MACHINERY
+from function.api.status import ConditionType, Member
+from function.compose import needs
+from function.compose.call import Listed, Neighbours, Network
+from function.compose.network import call as network_call
+from function.compose.wire import structs, xr
+from function.compose.wire.structs import once
+from function.state import read
+from function.state.objects import ObservedConnection, ObservedTable
+from function.state.read import UNREADABLE
+from function.state.route_sets import RouteSet
+
+Answers = Mapping[str, list[Struct]]
+
+_BULK = {"routes", "routeStatuses", "tags", "associations", "conditions", "status"}
+_BULK |= {"requesterVPCInfo", "accepterVPCInfo"}
+
+
+def _network(struct: Struct) -> Network:
+    return network_call.read(structs.to_object(struct, MACHINERY))
+
+
+class _Networks(Mapping[str, Network]):
+    """The oldest network of each VPC. A call needs two at most, so each is read on demand."""
+
+    def __init__(self, items: Iterable[Struct]) -> None:
+        self._items: dict[str, list[Struct]] = {}
+        self._read: dict[str, Network] = {}
+        for item in items:
+            if not structs.text(structs.child(item, "metadata"), "deletionTimestamp"):
+                vpc = structs.text(structs.child(item, "spec"), "vpcId").strip().lower()
+                self._items.setdefault(vpc, []).append(item)
+
+    def __getitem__(self, vpc: str) -> Network:
+        if vpc not in self._read:
+            networks = (once(_network, item) for item in self._items[vpc])
+            self._read[vpc] = min(networks, key=lambda network: (network.created, network.name))
+        return self._read[vpc]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+
+def _connection(struct: Struct) -> ObservedConnection | None:
+    # One tenant's damaged object must not stop the others.
+    with contextlib.suppress(*UNREADABLE):
+        # ACK's error tells why a deletion hangs.
+        deleting = structs.text(structs.child(struct, "metadata"), "deletionTimestamp")
+        return read.connection(structs.to_object(struct, () if deleting else _BULK))
+    return None
+
+
+def _table(struct: Struct) -> ObservedTable:
+    return read.neighbour(structs.to_object(struct, _BULK))
+
+
+def _route_set(struct: Struct) -> RouteSet | None:
+    with contextlib.suppress(*UNREADABLE):
+        return RouteSet.read(structs.to_object(struct))
+    return None
+
+
+def _refused(struct: Struct) -> Member | None:
+    obj = structs.to_object(struct, ("crossplane", "routeTables", "nextSteps"))
+    with contextlib.suppress(*UNREADABLE):
+        for condition in obj["status"].get("conditions", ()):
+            if condition["type"] == ConditionType.ADMITTED and condition["status"] == "False":
+                owner = xr.identify(obj, own_group=True)
+                return Member(
+                    namespace=owner.namespace,
+                    name=owner.name,
+                    admitted=False,
+                    reason=condition["reason"],
+                    message=condition.get("message", "")[:500],
+                )
+    return None
+
+
+def _is_candidate(peering: Struct, vpc: str) -> bool:
+    status = structs.child(peering, "status")
+    refused = structs.text(status, "phase") in ("Refused", "WaitingForInputs")
+    return refused and structs.text(status, "sourceVpcId") == vpc
+
+
+def _in(items: Iterable[Struct], namespace: str) -> Iterator[Struct]:
+    # An older Crossplane ignores a selector's namespace.
+    for item in items:
+        if structs.text(structs.child(item, "metadata"), "namespace") in ("", namespace):
+            yield item
+
+
+def decode(answers: Answers, *, namespace: str) -> Neighbours:
+    found: dict[str, Any] = {"named_tables": {}, "references": {}}
+    connections: dict[tuple[str, str], ObservedConnection] = {}
+    scopes: set[str] = set()
+    for key, items in answers.items():
+        family, _, detail = key.partition("/")
+        match f"{family}/" if detail else family:
+            case needs.NETWORKS:
+                found["networks"] = _Networks(items)
+            case needs.CONNECTIONS:
+                scopes.add(detail.partition("/")[2])
+                readable = filter(None, (once(_connection, item) for item in items))
+                connections |= {(obj.namespace, obj.name): obj for obj in readable}
+            case needs.TABLES:
+                near = (
+                    i
+                    for i in items
+                    if structs.text(structs.child(i, "spec"), "vpcID") in ("", detail)
+                )
+                found["tables"] = tuple(once(_table, item) for item in near)
+            case needs.ROUTE_SETS:
+                found["route_sets"] = tuple(filter(None, map(_route_set, items)))
+            case needs.ROUTE_SET_KIND:
+                # One that is being deleted takes no new object.
+                metadata = (structs.child(item, "metadata") for item in items)
+                ending = (structs.text(each, "deletionTimestamp") for each in metadata)
+                found["route_set_kind"] = not all(ending)
+            case needs.PEERINGS:
+                candidates = (
+                    item for item in items if _is_candidate(item, detail.partition("/")[2])
+                )
+                found["refused"] = (
+                    *found.get("refused", ()),
+                    *filter(None, map(_refused, candidates)),
+                )
+            case needs.NAMED_TABLE:
+                for item in _in(items, namespace):
+                    found["named_tables"][detail] = _table(item)
+            case needs.REFERENCE:
+                kind, _, name = detail.partition("/")
+                for item in _in(items, namespace):
+                    found["references"][kind, name] = read.observed(structs.to_object(item), kind)
+    listed = Listed(map(connections.__getitem__, sorted(connections)), scopes)
+    return Neighbours(connections=listed, **found)

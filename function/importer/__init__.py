@@ -1,1 +1,0 @@
-"""Writing manifests for the peerings that exist."""

@@ -1,1 +1,0 @@
-"""Pure decisions, from values to values. Nothing here imports protobuf or boto3."""

@@ -1,1 +1,0 @@
-"""Which routes are wanted, which conflict, and whose they are."""

@@ -1,1 +1,0 @@
-"""What the planner is given and returns, and what it stores."""

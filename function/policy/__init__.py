@@ -1,0 +1,1 @@
+"""May this route exist? Networks' rules, conflicts, quotas, and who is first."""

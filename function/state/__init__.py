@@ -1,0 +1,1 @@
+"""All that is stored: keys, labels, annotations, tags, records, and their migrations."""

@@ -1,0 +1,63 @@
+"""The keys, labels, annotations and tags that the product stores.
+
+A changed key or name makes Crossplane delete a live object.
+"""
+
+from function.api import GROUP
+
+PREFIX = f"{GROUP}/"
+KEY_PREFIX = "vpc-peering-"
+CONNECTION_KEY = f"{KEY_PREFIX}connection-"
+ROUTE_SET_KEY = f"{KEY_PREFIX}routes-"
+PEER_SIDE_KEY = f"{KEY_PREFIX}peer-side"
+SIDE_KEY = f"{KEY_PREFIX}side-"
+OWNER_TAG = f"{PREFIX}owner"
+TABLE_TAG = f"{PREFIX}table"
+CLUSTER_TAG = f"{PREFIX}cluster"
+HERITABLE_TAG = f"{PREFIX}heritable"
+SOURCE_LABEL = f"{PREFIX}source-vpc"
+BORROWED_LABEL = f"{PREFIX}borrowed"
+UNKNOWN_PEER = "unknown-peer"  # Stands for the VPC in a label, until AWS has shown which it is.
+OWNER = f"{PREFIX}owner"
+CLUSTER = f"{PREFIX}cluster"
+ID = f"{PREFIX}id"
+ID_SINCE = f"{PREFIX}id-since"
+ORPHAN = f"{PREFIX}orphan"
+MOVED_TO = f"{PREFIX}moved-to"
+CONNECTION = f"{PREFIX}connection"
+ROUTE_REQUEST = f"{PREFIX}route-request"
+LEDGER = f"{PREFIX}ledger"
+RETARGETS = f"{PREFIX}retargets"
+RELIANCE = f"{PREFIX}reliance"
+FINDINGS = f"{PREFIX}findings"
+MEMBERSHIP = f"{PREFIX}membership"
+PEER_MEMBERSHIP = f"{PREFIX}peer-membership"
+SELECTION = f"{PREFIX}selection"
+# The route controller's. With a prefix of their own, they are not copied when an object is held.
+OWNED_ROUTES = f"routes.{PREFIX}owned"
+FINALIZER = f"routes.{PREFIX}cleanup"
+
+
+def vpc_label(vpc: str) -> str:
+    """Return the label of every connection object that has this VPC at either end."""
+    return f"{PREFIX}{vpc}"
+
+
+def connection_key(epoch: int) -> str:
+    return f"{CONNECTION_KEY}{epoch}"
+
+
+def side_key(source: str, peer: str) -> str:
+    return f"{SIDE_KEY}{source}-{peer}"
+
+
+def table_key(name: str) -> str:
+    return f"{KEY_PREFIX}table-{name}"
+
+
+def ledger_key(table: str) -> str:
+    return f"{KEY_PREFIX}borrowed-{table}"
+
+
+def endpoint_key(service: str) -> str:
+    return f"{KEY_PREFIX}endpoint-{service}"

@@ -1,0 +1,134 @@
+"""Objects as the planner sees them."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from function.api.common import DeletionPolicy
+from function.api.objects import Object
+from function.state import keys, records
+from function.state.owner import Owner
+from function.state.records import (
+    ConnectionRecord,
+    Findings,
+    Ledger,
+    Reliance,
+    Retarget,
+    RouteRequest,
+)
+from function.state.route_sets import RouteSet
+from function.state.sides import Side
+from function.topology.model import Connection, Route, SeenRoute
+
+Tags = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    """What every ACK object has."""
+
+    name: str
+    namespace: str
+    owner: Owner | None = None
+    created: float = 0
+    deleting: bool = False
+    region: str | None = None
+    vpc: str | None = None
+    id: str | None = None  # From ACK's status.
+    recorded_id: str | None = None  # From the function's annotation, which a backup keeps.
+    id_since: float | None = None
+    adopting: str | None = None
+    adopted: bool = False
+    retain: bool = False
+    read_only: bool = False
+    account: str | None = None
+    cluster: str | None = None  # The one that its resource belongs to.
+    error: str | None = None
+    tags: Tags = ()
+    reliance: Reliance = field(default_factory=Reliance)
+
+    @property
+    def known_id(self) -> str | None:
+        return self.id or self.recorded_id or self.adopting
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObservedConnection(Observed):
+    """One of this function's connection objects: the caller's, or a neighbour's."""
+
+    record: ConnectionRecord
+    request: RouteRequest
+    orphan: bool = False
+    moved_to: Owner | None = None  # Who may take the connection over.
+    accept: bool = False
+    overtaken: bool = False  # ACK has seen an acceptance that the spec does not show yet.
+    status: Connection | None = None  # ACK's last read, which may be ten hours old.
+    findings: Findings = field(default_factory=Findings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObservedTable(Observed):
+    routes: tuple[Route, ...] = ()
+    ledger: str | None = None  # Only the old object of a borrowed table has one.
+    retargets: tuple[Retarget, ...] = ()
+    status_routes: tuple[SeenRoute, ...] = ()
+    status_subnets: tuple[str, ...] = ()
+
+    @functools.cached_property
+    def entries(self) -> tuple[records.Entry, ...]:
+        return Ledger.model_validate_json(self.ledger or "{}").entries
+
+    @property
+    def is_writable_ledger(self) -> bool:
+        """Whether it is a borrowed table's old object, through which ACK may still write."""
+        return self.ledger is not None and not self.read_only
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObservedEndpoint(Observed):
+    service: str
+    tables: tuple[str, ...] = ()
+    state: str | None = None
+
+
+@dataclass(frozen=True)
+class ObservedPeerSide:
+    ready: bool
+    message: str
+    policy: DeletionPolicy | None = DeletionPolicy.DELETE  # In force. None: it is changing.
+    deleting: bool = False
+    moved: bool = False
+    was_ready: bool = False  # Its status says so, though perhaps of an earlier generation.
+    spec: Object = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Composed:
+    """The objects that the function composed for one XR."""
+
+    connections: Mapping[str, ObservedConnection] = field(default_factory=dict)  # By key.
+    tables: Mapping[str, ObservedTable] = field(default_factory=dict)  # Owned, by name.
+    ledgers: Mapping[str, ObservedTable] = field(default_factory=dict)  # By the table's ID.
+    endpoints: Mapping[str, ObservedEndpoint] = field(default_factory=dict)  # By service.
+    peer_side: ObservedPeerSide | None = None
+    route_sets: Mapping[str, RouteSet] = field(default_factory=dict)  # By key.
+    sides: Mapping[str, Side] = field(default_factory=dict)  # Likewise.
+
+    @property
+    def connection(self) -> ObservedConnection | None:
+        return max(self.connections.values(), key=lambda c: c.record.epoch, default=None)
+
+    @property
+    def peerings(self) -> Mapping[str, Side | ObservedPeerSide]:
+        """The VpcPeerings, by key."""
+        return {keys.PEER_SIDE_KEY: self.peer_side} if self.peer_side else self.sides
+
+    @functools.cached_property
+    def by_key(self) -> Mapping[str, Observed]:
+        """ACK's objects."""
+        return {
+            **self.connections,
+            **{keys.table_key(name): obj for name, obj in self.tables.items()},
+            **{keys.ledger_key(id_): obj for id_, obj in self.ledgers.items()},
+            **{keys.endpoint_key(service): obj for service, obj in self.endpoints.items()},
+        }

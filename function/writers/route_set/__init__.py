@@ -1,1 +1,0 @@
-"""How a peering's intent becomes a PeeringRouteSet, for the route controller to carry out."""

@@ -1,0 +1,79 @@
+"""The files that are derived from the models, and the links in the docs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from function.api import reference, schema
+from function.api.mesh import MeshSpec
+from function.api.network import NetworkSpec
+from function.api.peering import PeeringSpec
+from function.api.route_set import RouteSetSpec
+from function.api.screen import inner_model
+from function.api.settings import Settings
+from function.api.status import Phase, Reason
+from tests.support import schemas
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("path", schema.files())
+def test_a_derived_file_has_not_drifted(path):
+    assert (ROOT / "package" / path).read_text() == schema.files()[path], (
+        "run: ./run python -m function.api.schema package"
+    )
+
+
+def test_the_reference_has_not_drifted():
+    assert (ROOT / "docs/reference.md").read_text() == reference.page(), (
+        "run: ./run python -m function.api.reference >docs/reference.md"
+    )
+
+
+def fields_of(model):
+    for field in model.model_fields.values():
+        yield field
+        if inner := inner_model(field.annotation):
+            yield from fields_of(inner)
+
+
+@pytest.mark.parametrize("model", [PeeringSpec, NetworkSpec, MeshSpec, RouteSetSpec, Settings])
+def test_a_description_gives_the_real_default(model):
+    fields = [field for field in fields_of(model) if isinstance(field.default, int | str)]
+
+    assert fields
+    for field in fields:
+        default = str(field.default).lower() if isinstance(field.default, bool) else field.default
+        assert field.description.endswith(f" Default: {default}."), field.alias
+
+
+def test_the_manual_explains_every_reason_and_phase():
+    conditions = (ROOT / "docs/conditions.md").read_text()
+
+    assert [reason for reason in Reason if f"`{reason}`" not in conditions] == []
+    assert [phase for phase in Phase if f"\n| `{phase}` |" not in reference.page()] == []
+
+
+def test_every_link_between_pages_leads_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
+    links = [(p, link) for p in pages for link in re.findall(r"\]\((?!http)(.+?)\)", p.read_text())]
+
+    assert links
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name}: {link}"
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert anchor in anchors, f"{page.name}: {link}"
+
+
+@pytest.mark.skipif(not schemas.ack_specs(), reason="SCHEMAS_DIR does not name ACK's CRDs")
+def test_the_check_against_acks_crds_refuses_an_unknown_field():
+    route = {"destinationCidrBlock": "10.0.0.0/8"}
+    table = {"apiVersion": "v", "kind": "RouteTable", "metadata": {"annotations": {}}}
+
+    with pytest.raises(schemas.jsonschema.ValidationError, match="destinationCidrBlock"):
+        schemas.check_emitted(table | {"spec": {"routes": [route]}})

@@ -1,0 +1,232 @@
+"""check: how a name is resolved, and that what was not read never counts as open."""
+
+import pytest
+
+from function.aws import parse_details
+from function.sandbox.cloud.owner_traffic import Alias
+from tests.commands.two_vpcs import (
+    CLIENT6,
+    NAME,
+    SERVER,
+    SERVER6,
+    SOURCE,
+    TRAFFIC_READS,
+    Scene,
+    causes,
+)
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION
+
+ZONE = "orders.internal"
+VACANT = "10.16.1.99"
+PUBLIC_NAME = "ec2-203-0-113-2.us-west-2.compute.amazonaws.com"
+CHAIN = {f"n{n}.{ZONE}": f"n{n + 1}.{ZONE}" for n in range(20)}
+
+
+def expect(scene, name, verdict, cause=None):
+    report = scene.check(verdict, to=name)
+    assert causes(report) + causes(report, "Unknown") == ([cause] if cause else [])
+    return report
+
+
+RECORDS = {
+    "an address": ({NAME: SERVER}, "Reachable", None),
+    "both families": ({NAME: [SERVER, SERVER6]}, "Reachable", None),
+    "one address of two is vacant": (
+        {NAME: [SERVER, VACANT]},
+        "Partial",
+        "Destination:NoInterface",
+    ),
+    "no record": ({f"other.{ZONE}": SERVER}, "Blocked", "Name:NoRecord"),
+    "a wildcard": ({f"*.{ZONE}": SERVER}, "Reachable", None),
+    "a record beats a wildcard": ({f"*.{ZONE}": VACANT, NAME: SERVER}, "Reachable", None),
+    "a name that is only a parent stops a wildcard": (
+        {f"*.{ZONE}": SERVER, f"a.{NAME}": SERVER},
+        "Blocked",
+        "Name:NoRecord",
+    ),
+    "a wildcard is not for its parent": ({f"*.{NAME}": SERVER}, "Blocked", "Name:NoRecord"),
+    "a CNAME": ({NAME: f"A.{ZONE}.", f"a.{ZONE}": SERVER}, "Reachable", None),
+    "a CNAME to nothing": ({NAME: f"a.{ZONE}"}, "Blocked", "Name:NoRecord"),
+    "a CNAME to the internet": ({NAME: "db.example.org"}, "Unknown", "Name:PublicDns"),
+    "a CNAME to EC2": ({NAME: "ip-10-16-1-5.us-west-2.compute.internal"}, "Reachable", None),
+    "a loop": ({NAME: f"a.{ZONE}", f"a.{ZONE}": NAME}, "Blocked", "Name:NoRecord"),
+    "a wildcard that loops": ({f"*.{ZONE}": f"a.{ZONE}"}, "Blocked", "Name:NoRecord"),
+    "a chain too long to follow": ({NAME: f"n0.{ZONE}"} | CHAIN, "Unknown", "Name:Unread"),
+    "an alias": ({NAME: Alias("lb.example.org")}, "Unknown", "Name:Alias"),
+}
+
+
+@pytest.mark.parametrize(("records", "verdict", "cause"), RECORDS.values(), ids=RECORDS)
+def test_a_private_zone(shell, records, verdict, cause):
+    scene = Scene(shell)
+    scene.cloud.add_zone(ZONE, [scene.server.vpc, scene.client.vpc], records)
+
+    expect(scene, "DB.Orders.Internal.", verdict, cause)
+
+
+SETTINGS = {
+    "a server of its own": (
+        lambda cloud, vpc: cloud.set_dns_servers(vpc, "10.0.9.9"),
+        "Unknown",
+        "Name:CustomDns",
+    ),
+    "Amazon's server by its address": (
+        lambda cloud, vpc: cloud.set_dns_servers(vpc, "10.0.0.2", "169.254.169.253"),
+        "Reachable",
+        None,
+    ),
+    "no DNS support": (lambda c, vpc: c.set_dns(vpc, support=False), "Blocked", "Name:DnsOff"),
+    "no hostnames": (lambda c, vpc: c.set_dns(vpc, hostnames=False), "Blocked", "Name:DnsOff"),
+    "a rule for the zone": (
+        lambda cloud, vpc: cloud.add_resolver_rule(vpc, ZONE),
+        "Unknown",
+        "Name:ResolverRule",
+    ),
+    "a wider rule": (lambda c, vpc: c.add_resolver_rule(vpc, "internal"), "Reachable", None),
+    "a rule for the same letters": (
+        lambda cloud, vpc: cloud.add_resolver_rule(vpc, f"b.{ZONE}"),
+        "Reachable",
+        None,
+    ),
+    "a system rule inside a forwarding one": (
+        lambda c, vpc: (c.add_resolver_rule(vpc, ZONE), c.add_resolver_rule(vpc, NAME, "SYSTEM")),
+        "Reachable",
+        None,
+    ),
+    "a narrower zone with no record": (
+        lambda cloud, vpc: cloud.add_zone(NAME, [vpc]),
+        "Blocked",
+        "Name:NoRecord",
+    ),
+}
+
+
+@pytest.mark.parametrize(("change", "verdict", "cause"), SETTINGS.values(), ids=SETTINGS)
+def test_what_comes_before_a_zone(shell, change, verdict, cause):
+    scene = Scene(shell)
+    scene.cloud.add_zone(ZONE, [scene.client.vpc], {NAME: SERVER})
+    change(scene.cloud, scene.client.vpc)
+
+    expect(scene, NAME, verdict, cause)
+
+
+def test_a_peers_zone_of_the_same_name_cannot_be_associated_and_is_not_offered(shell):
+    scene = Scene(shell)
+    scene.cloud.add_zone(ZONE, [scene.client.vpc])
+    scene.cloud.add_zone(ZONE, [scene.server.vpc], {NAME: SERVER})
+
+    expect(scene, NAME, "Blocked", "Name:NoRecord")
+
+
+def test_a_missing_record_is_blocked_even_if_the_peers_zones_are_not_read(shell):
+    scene = Scene(shell)
+    scene.cloud.add_zone(ZONE, [scene.client.vpc])
+    scene.deny("ListHostedZonesByVPC", account=OTHER)
+
+    expect(scene, NAME, "Blocked", "Name:NoRecord")
+
+
+@pytest.mark.parametrize(
+    ("region", "name", "without", "with_option"),
+    [
+        (REGION, "ip-10-16-1-5.us-west-2.compute.internal", "Reachable", "Reachable"),
+        (FAR_REGION, "ip-10-16-1-5.ec2.internal", "Blocked", "Reachable"),
+        (REGION, PUBLIC_NAME, "Blocked", "Reachable"),
+        (FAR_REGION, "ec2-203-0-113-2.compute-1.amazonaws.com", "Blocked", "Reachable"),
+        (REGION, "ec2-203-0-113-77.us-west-2.compute.amazonaws.com", "Unknown", "Unknown"),
+        (REGION, "ip-10-16-1-999.us-west-2.compute.internal", "Unknown", "Unknown"),
+        (REGION, "www.example.org", "Unknown", "Unknown"),
+    ],
+)
+def test_ec2s_names_and_the_option_of_the_side_that_has_them(
+    shell, region, name, without, with_option
+):
+    scene = Scene(shell, OTHER, region)
+    cause = {"Blocked": "Name:NoDnsOption", "Unknown": "Name:PublicDns"}.get
+
+    scene.allow_dns(scene.client)
+    expect(scene, name, without, cause(without))
+    scene.allow_dns(scene.server)
+    expect(scene, name, with_option, cause(with_option))
+
+
+@pytest.mark.parametrize("endpoint", ["one.", "orders.cluster-", "orders.cluster-ro-"])
+def test_a_database_stands_for_its_subnets_and_groups(shell, endpoint):
+    scene = Scene(shell)
+    group = scene.cloud.add_group(scene.server.vpc)
+    address = scene.cloud.add_database("one", [scene.server.subnet], [group], cluster="orders")
+    name = endpoint + address.removeprefix("one.")
+
+    report = expect(scene, name, "Blocked", "DestinationGroups:NoRule")
+    assert [h["resources"] for h in report["hops"] if h["outcome"] == "Blocks"] == [[group]]
+    scene.cloud.allow(group, SOURCE, 5432)
+    expect(scene, name, "Reachable")
+
+
+@pytest.mark.parametrize(("type_", "verdict"), [("IPV4", "Blocked"), ("DUAL", "Reachable")])
+def test_a_database_has_ipv6_only_if_its_network_type_says_so(shell, type_, verdict):
+    scene = Scene(shell)
+    name = scene.cloud.add_database("one", [scene.server.subnet], [scene.server.group])
+    scene.cloud.distort("DescribeDBInstances", lambda item: item | {"NetworkType": type_})
+
+    scene.check(verdict, source=CLIENT6, to=name)
+
+
+def test_a_database_that_lists_a_subnet_which_is_gone_is_unknown(shell):
+    scene = Scene(shell)
+    gone = scene.cloud.add_subnet(scene.server.vpc, "10.16.2.0/24")
+    name = scene.cloud.add_database("one", [scene.server.subnet, gone], [scene.server.group])
+    scene.cloud.distort("DescribeSubnets", lambda item: None if item["SubnetId"] == gone else item)
+
+    expect(scene, name, "Unknown", "Name:Unread")
+
+
+@pytest.mark.parametrize(("weights", "served"), [((100, 0), 1), ((0, 0), 2), ((1, 1), 2)])
+def test_a_record_of_no_weight_is_served_only_if_none_has_any(weights, served):
+    items = [
+        {"Name": NAME, "Type": "A", "Weight": weight, "ResourceRecords": [{"Value": address}]}
+        for weight, address in zip(weights, (SERVER, VACANT), strict=True)
+    ]
+
+    addresses = parse_details.records(items)[NAME].addresses.cidrs()
+
+    assert [str(each.network_address) for each in addresses] == [SERVER, VACANT][:served]
+
+
+# Of the source's account, and of the peer's: the reads that cannot change this flow's verdict.
+SPARE = {
+    ACCOUNT: {"DescribeDBInstances"},
+    OTHER: {"DescribeDhcpOptions", *(read for read in TRAFFIC_READS if read.startswith("List"))},
+}
+
+
+@pytest.mark.parametrize("account", SPARE)
+@pytest.mark.parametrize(
+    "read", [*TRAFFIC_READS, "DescribeManagedPrefixLists", "GetManagedPrefixListEntries"]
+)
+def test_a_read_that_is_denied_is_unknown_and_named(shell, read, account):
+    scene = Scene(shell, admits=False)
+    cloud, client, server = scene.cloud, scene.client, scene.server
+    client.close_outbound()
+    for end, cidr in ((client, server.cidrs[0]), (server, SOURCE)):
+        listed = cloud.add_prefix_list(end.account, REGION, [cidr])
+        cloud.allow(end.group, listed, egress=end is client)
+    cloud.set_dns_servers(client.vpc, "AmazonProvidedDNS")
+    scene.allow_dns(server)
+    database = cloud.add_database("orders", [server.subnet], [server.group], public=True)
+    cloud.add_zone(ZONE, [client.vpc], {NAME: database, f"host.{ZONE}": PUBLIC_NAME})
+    # A database is judged without its interfaces.
+    name = f"host.{ZONE}" if read == "DescribeNetworkInterfaces" else NAME
+    scene.deny(read, account=account)
+
+    report = scene.check("Reachable" if read in SPARE[account] else "Unknown", to=name)
+
+    doubts = [hop["message"] for hop in report["hops"] if hop["outcome"] == "Unknown"]
+    assert all(read in message for message in doubts)
+
+
+def test_what_is_known_to_block_is_told_whatever_else_is_denied(shell):
+    scene = Scene(shell, admits=False)
+    scene.deny("DescribeNetworkAcls")
+
+    assert causes(scene.check("Blocked")) == ["DestinationGroups:NoRule"]

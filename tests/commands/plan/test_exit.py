@@ -1,0 +1,228 @@
+"""plan exits with 0 only on what it checked, and with a base fails only on what gets worse."""
+
+import json
+
+import pytest
+
+from tests.commands.plan.test_base import but
+from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, Scene
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION, manifest
+
+FLOW = {"name": "db", "to": SERVER, "port": PORT}
+TYPO = FLOW | {"to": "db.oders.internal"}
+DENIED, THROTTLED = "UnauthorizedOperation", "RequestLimitExceeded"
+
+
+def using(scene, *flows, name="db", **spec):
+    return scene.peering(name=name, existingPeeringId=scene.connection, flows=list(flows), **spec)
+
+
+def code(scene, *given, flags=ROLE):
+    return scene.shell.run("plan", *flags, given=given).exit_code
+
+
+@pytest.mark.parametrize("error", [DENIED, THROTTLED])
+@pytest.mark.parametrize("account", [ACCOUNT, OTHER])
+@pytest.mark.parametrize("action", ["DescribeSecurityGroups", "DescribeNetworkAcls"])
+def test_a_flow_that_could_not_be_read_gives_3_unless_it_allows_that(shell, action, account, error):
+    scene = Scene(shell)
+    flow = FLOW | {"from": {"securityGroupIds": [scene.client.group]}}
+    assert code(scene, using(scene, flow)) == 0
+    scene.cloud.fail(action, error, account=account)
+
+    (result,) = shell.json("plan", *ROLE, given=[using(scene, flow)], code=3)["results"]
+
+    assert (result["verdict"], action in result["message"]) == ("Unknown", True)
+    assert code(scene, using(scene, flow | {"allowUnknown": True})) == 0
+
+
+def test_a_name_that_nothing_has_gives_1_unless_the_flow_allows_that(shell):
+    scene = Scene(shell)
+
+    assert code(scene, using(scene, TYPO)) == 1
+    assert code(scene, using(scene, TYPO | {"allowUnknown": True})) == 0
+
+
+@pytest.mark.parametrize("live", [True, False], ids=["live", "new"])
+@pytest.mark.parametrize(
+    ("account", "error", "governed", "expected"),
+    [
+        (OTHER, DENIED, False, 0),
+        (OTHER, THROTTLED, False, 3),
+        (OTHER, DENIED, True, 3),
+        (ACCOUNT, DENIED, False, 3),
+    ],
+    ids=["an outsider", "a read that failed", "a peer with a network", "our own account"],
+)
+def test_only_an_outsiders_half_may_go_unread(shell, live, account, error, governed, expected):
+    scene = Scene(shell, account, FAR_REGION, state="active" if live else None)
+    scene.cloud.fail("Describe*", error, account=account, region=FAR_REGION)
+    spec = {"vpcId": scene.server.vpc, "region": FAR_REGION, "accountId": account}
+    network = manifest("PeeringNetwork", "far", spec | {"ackNamespace": "far", "allow": [{}]})
+    peering = using(scene) if live else scene.peering(peerCIDR=PEER)
+
+    assert code(scene, peering, *[network] * governed) == expected
+
+
+def test_an_outsiders_flow_passes_only_if_our_half_does(shell):
+    scene = Scene(shell)
+    assert code(scene, using(scene, FLOW), flags=()) == 0
+
+    scene.client.acl(outbound=())
+    assert code(scene, using(scene, FLOW), flags=()) == 1
+
+
+def test_a_dns_option_that_aws_might_refuse_gives_3(shell):
+    scene = Scene(shell, ACCOUNT, state=None)
+    scene.deny("DescribeVpcAttribute")
+
+    assert code(scene, scene.peering(peerSide={})) == 3
+    assert code(scene, scene.peering(peerSide={}, allowDNSResolution=False)) == 0
+
+
+def test_a_prefix_list_that_could_hide_a_conflict_gives_3(shell):
+    scene = Scene(shell, ACCOUNT, state=None)
+    list_ = scene.cloud.add_prefix_list(ACCOUNT, REGION, ["10.16.1.0/24"])
+    scene.cloud.add_route(
+        scene.client.table, list_, scene.cloud.add_target(scene.client.vpc, "tgw")
+    )
+    scene.deny("GetManagedPrefixListEntries")
+
+    assert code(scene, scene.peering()) == 3
+
+
+def test_a_reference_that_was_not_given_is_old_only_while_no_network_changes(review, shell):
+    old = [shell.peering(peerVpcRef={"name": "far"})]
+
+    review.json([], old, code=3)
+    review.json(old, old)
+    review.json(old, [shell.network(), *old], code=3)
+
+
+def test_an_empty_change_passes_though_a_flow_is_blocked(review, shell):
+    scene = Scene(shell, admits=False)
+    old = [using(scene, FLOW)]
+
+    (result,) = review.json(old, old, *ROLE)["results"]
+    text = review.run(old, old, *ROLE).stdout
+
+    assert (result["verdict"], result["asBefore"]) == ("Blocked", True)
+    assert "Blocked, as before this change" in text
+    assert code(scene, *old) == 1
+
+
+SSH = FLOW | {"name": "ssh", "port": 22}
+# The flows of the base, the edit, and the exit code. Only port 22 is open.
+EDITS = {
+    "another field": ([FLOW], {"tags": {"team": "a"}}, 0),
+    "a new flow that works": ([FLOW], {"flows": [FLOW, SSH]}, 0),
+    "one of two mended": ([FLOW, SSH | {"port": 23}], {"flows": [FLOW, SSH]}, 0),
+    "an old typo": ([TYPO], {"tags": {"team": "a"}}, 0),
+    "a second blocked flow": ([FLOW], {"flows": [FLOW, SSH | {"port": 23}]}, 1),
+    "another blocked port": ([FLOW], {"flows": [FLOW | {"port": 23}]}, 1),
+    "a new typo": ([FLOW], {"flows": [FLOW, SSH | {"to": NAME}]}, 1),
+    "no more allowUnknown": ([TYPO | {"allowUnknown": True}], {"flows": [TYPO]}, 1),
+    "a refused edit": ([FLOW], {"peerCIDR": "10.99.0.0/16"}, 1),
+}
+
+
+@pytest.mark.parametrize(("flows", "edit", "expected"), EDITS.values(), ids=EDITS)
+def test_an_edit_fails_only_by_a_new_fault(review, shell, flows, edit, expected):
+    scene = Scene(shell, admits=False)
+    scene.cloud.allow(scene.server.group, SOURCE, 22)
+    old = using(scene, *flows)
+
+    review.json([old], [but(old, **edit)], *ROLE, code=expected)
+
+
+def test_a_change_that_breaks_another_teams_second_flow_fails(review, shell):
+    scene = Scene(shell, ACCOUNT, state=None, admits=False)
+    scene.cloud.allow(scene.server.group, SOURCE, 22)
+    world, owner = shell.world, scene.peering(name="owner", peerSide={})
+    world.apply(owner)
+    world.run(120)
+    (scene.connection,) = world.cloud.peerings()
+    theirs = using(scene, FLOW, SSH)
+
+    review.json([owner, theirs], [owner, theirs])
+    review.json([owner, theirs], [but(owner, peerSide=None), theirs], code=1)
+
+
+def test_a_refusal_is_old_only_while_its_manifest_stays(review, shell, world):
+    refused = shell.peering(**world.peer(account=ACCOUNT), peerCIDR="10.99.0.0/16")
+    fine = shell.peering("b", **world.peer("10.17.0.0/16", account=ACCOUNT))
+
+    review.json([refused], [refused, fine])
+    review.json([refused], [but(refused, peerCIDR="10.98.0.0/16")], code=1)
+    review.json([], [refused], code=1)
+    review.json(
+        [shell.network(), fine], [shell.network(allow=[{"namespaces": ["z"]}]), fine], code=1
+    )
+
+
+def test_a_meshs_old_trouble_does_not_fail_a_new_member(review, world):
+    def mesh(*vpcs):
+        members = [
+            {"name": v, "vpcId": v, "namespace": "mesh", "region": REGION}
+            for v in (world.vpc, *vpcs)
+        ]
+        return manifest(
+            "PeeringMesh",
+            "prod",
+            {"topology": "HubAndSpoke", "hubs": [world.vpc], "members": members},
+        )
+
+    clash, fine, second = (
+        world.cloud.add_vpc(ACCOUNT, REGION, [cidr]) for cidr in (SOURCE, PEER, SOURCE)
+    )
+
+    review.json([mesh(clash)], [mesh(clash, fine)])
+    review.json([mesh(clash)], [mesh(clash, second)], code=1)
+
+
+def test_a_failed_read_is_never_old(review, shell):
+    scene = Scene(shell)
+    scene.deny("DescribeSecurityGroups")
+
+    review.json([using(scene, FLOW)], [using(scene, FLOW)], *ROLE, code=3)
+
+
+def test_a_peer_that_the_cluster_has_read_is_no_outsider(shell, world):
+    scene = Scene(shell)
+    peering = using(scene, FLOW)
+    world.apply(peering)
+    world.run(120)
+
+    assert code(scene, peering, *world.composed()) == 0
+    assert code(scene, peering, *world.composed(), flags=()) == 3
+
+
+def test_where_networks_are_required_the_peers_owner_is_assumed_to_accept(shell, world):
+    given = [shell.network(), shell.peering(**world.peer(account=ACCOUNT))]
+
+    result = shell.json("plan", "--require-network", given=given)["results"][1]
+
+    assert result["assumptions"] == [f"account {ACCOUNT} accepts pcx-new1"]
+
+
+def test_with_an_outsiders_ranges_unknown_no_half_of_a_flow_is_checked(shell):
+    scene = Scene(shell, state=None)
+
+    assert code(scene, scene.peering(), flags=()) == 0
+    assert code(scene, scene.peering(flows=[FLOW]), flags=()) == 3
+
+
+@pytest.mark.parametrize("flags", [(), ("--offline",)], ids=["online", "offline"])
+def test_a_change_that_was_not_read_gives_3(review, shell, tmp_path, flags):
+    for name in ("old", "new"):
+        (tmp_path / name / "team").mkdir(parents=True)
+        (tmp_path / name / "network.yaml").write_text(json.dumps(shell.network()))
+        (tmp_path / name / "team" / "db.yaml").write_text(name)
+    other = {"apiVersion": "a.org/v1", "kind": "Environment", "metadata": {"name": "a"}}
+    other["spec"] = {"peering": {"peerVpcId": "vpc-0123abcd"}}
+
+    result = shell.run("plan", *flags, "--base", str(tmp_path / "old"), str(tmp_path / "new"))
+
+    assert result.exit_code == 3
+    review.json([], [other], *flags, code=3)
+    review.json([other], [other], *flags)
