@@ -15,6 +15,7 @@ from function.compose.peering import (
     borrowed_tables,
     connection,
     dns,
+    far_owner,
     flows,
     identity,
     leftover_routes,
@@ -146,7 +147,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     holds = conn.id if conn.record.owns and not conn.ended else None
     guests = sharing.users(view, holds, admitted.others.users) if holds else ()
     network = call.neighbours.networks.get(view.vpc.id)
-    back = peer_side.return_routed(view, spec, conn, peer.vpc)
+    back = far_owner.return_routed(view, spec, conn, peer.vpc)
     names = dns.judge(view, spec, conn, waiting)
     statuses = (*own.statuses, *leaving.statuses, *lent.statuses)
     active = conn.id if conn.active else None
@@ -177,7 +178,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     if not awaited and traffic.condition and spec.flows:
         message += f"; {traffic.condition.message}"
     next_steps = (
-        *peer_side.acceptance_steps(view, spec, conn),
+        *far_owner.acceptance_steps(view, spec, conn),
         *_retry(call, conn),
         *steps.some(lent.steps, None, _MAX_STEPS),
         *traffic.steps,

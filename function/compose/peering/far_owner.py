@@ -1,0 +1,106 @@
+"""What only the peer's owner can do: accept, and route back. The ReturnRouted condition."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from function.analysis import way_back
+from function.analysis.way_back import Verdict, WayBack
+from function.analysis.words import commands, return_path, steps
+from function.analysis.words.steps import NextStep
+from function.api.peering import PeeringSpec
+from function.api.status import Condition, Reason
+from function.compose import advice
+from function.compose.call import VpcView
+from function.compose.peering import connection
+from function.compose.peering.locate import OwnConnection
+from function.compose.peering.peer_side import awaited
+from function.state.records import Mode
+from function.text import listed
+from function.topology.model import State, TableRoute, Vpc
+
+
+class Returned(NamedTuple):
+    condition: Condition
+    steps: Sequence[NextStep] = ()  # What would make it true.
+    warnings: Sequence[str] = ()
+    routes: Sequence[TableRoute] = ()  # Those that the steps add.
+
+
+def _manifest(view: VpcView, conn: OwnConnection, instead_of: str, does: str) -> list[NextStep]:
+    source, peer = conn.record.source, conn.record.peer
+    if peer is None:
+        return []
+    existing = None if conn.outgoing and conn.record.mode is Mode.REQUESTED else conn.id
+    why = (
+        f"instead of {instead_of}: if that account runs this function too, apply this manifest in"
+        f" one of its namespaces. It {does}"
+    )
+    if source.account is None and peer.account:
+        why += (
+            f". First set its peerOwnerId to the account of {source.vpc}, which is not known here"
+        )
+    manifest = advice.far_side(view.call.owner.name, source, peer, existing=existing)
+    return [NextStep(steps.owner(peer.vpc, peer.account), why, manifest=manifest)]
+
+
+def acceptance_steps(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> list[NextStep]:
+    """Return what the accepting account's owner can do, if the function cannot do it."""
+    if conn.state is not State.PENDING or conn.seen is None or spec.peer_side:
+        return []
+    if conn.record.accepts or connection.accepts_itself(view, spec, conn):
+        return []
+    id_, accepter = conn.seen.id, conn.seen.accepter.end
+    accept = NextStep(
+        steps.owner(accepter.vpc, accepter.account),
+        f"{id_}, from {conn.seen.requester.end.vpc}, carries no traffic until it is accepted",
+        (commands.accept(accepter.region, id_),),
+    )
+    manifest = _manifest(view, conn, f"the command that accepts {id_}", "accepts, and routes back")
+    return [accept, *(manifest if conn.record.mode is Mode.REQUESTED else [])]
+
+
+def return_routed(
+    view: VpcView, spec: PeeringSpec, conn: OwnConnection, peer: Vpc | None
+) -> Returned:
+    """Judge the way back: the ReturnRouted condition."""
+    if conn.seen is None or not conn.active:
+        return Returned(connection.NOT_ACTIVE)
+    id_, far = conn.seen.id, conn.seen.far(view.vpc.id)
+    verdict, gaps, tables = (
+        way_back.judge(view.vpc, peer, id_) if peer else WayBack(Verdict.UNKNOWN)
+    )
+    missing = return_path.describe(gaps, view.vpc)
+    if verdict is Verdict.EVERY_SENDER:
+        message = f"{far.end.vpc} routes back in {listed(tables)}"
+        if not gaps or awaited(view, spec, conn):
+            return Returned(Condition(True, Reason.RETURN_ROUTED, message))
+        message += f", but has {missing}"
+        return Returned(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])
+
+    why = f"the replies of {far.end.vpc} need a route back through {id_}"
+    if peer is None or verdict is Verdict.UNKNOWN:
+        ours = way_back.ranges(view.vpc, far.cidrs)
+        message = (
+            f"cannot check the routes back: the tables, subnets or prefix lists of {far.end.vpc}"
+            f" cannot be read; account {far.end.account} must route {listed(ours)} to {id_}"
+        )
+        condition = Condition(None, Reason.PEER_UNREADABLE, message)
+        why += (
+            ", and its tables cannot be checked. This command adds that route to each table with"
+            " no route to the range, unless that could cut off another peering"
+        )
+        cures = [commands.route_everywhere(far.end, cidr, id_) for cidr in ours]
+        seen = peer.tables.values() if peer else ()
+        routes = [TableRoute(t.id, c, id_) for t in seen for c in ours if c not in t.by_destination]
+    else:
+        reason = Reason.NO_RETURN_ROUTE if verdict is Verdict.NONE else Reason.PARTIAL_RETURN_ROUTE
+        condition = Condition(False, reason, f"{far.end.vpc} has {missing}")
+        cures = list(return_path.cures(gaps, view.vpc, peer, id_))
+        routes = [
+            TableRoute(t.id, cidr, id_) for t, cidr in return_path.lacking(gaps, view.vpc, id_)
+        ]
+    if spec.peer_side:
+        return Returned(condition)
+    by_hand = NextStep(steps.owner(far.end.vpc, far.end.account), why, tuple(cures))
+    manifest = _manifest(view, conn, "the commands that route back", "routes all the VPC's tables")
+    return Returned(condition, [*steps.some([by_hand], "audit"), *manifest], routes=routes)
