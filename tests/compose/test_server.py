@@ -163,7 +163,7 @@ def test_a_bad_start_says_why(flags, env, message):
     ("module", "banned"),
     [
         (
-            "function.commands.serve",
+            "function.commands.serve.run",
             ("function.sandbox", "function.commands.manifests", "moto", "lightkube"),
         ),
         (

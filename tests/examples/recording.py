@@ -10,10 +10,10 @@ from function.api.dumper import dump
 from function.api.objects import dig
 from function.api.peering import Role
 from function.aws.checker import Checker
-from function.commands.simulate.simulation.outsiders import Answer
-from function.commands.simulate.simulation.run import Simulation
-from function.commands.simulate.simulation.scene import Scene
-from function.commands.simulate.simulation.story import Story
+from function.commands.simulate.engine.outsiders import Answer
+from function.commands.simulate.engine.simulation import Simulation
+from function.commands.simulate.output.timeline import Story
+from function.commands.simulate.scenario import Scene
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
 from function.sandbox.crossplane import composed

@@ -11,7 +11,7 @@ import yaml
 
 from function.aws.checker import Checker
 from function.commands.manifests.objects import load
-from function.commands.simulate.simulation import stand_in
+from function.commands.simulate.engine import stand_in
 from function.fn import FunctionRunner
 from function.sandbox.crossplane import FUNCTION, pipeline
 from function.sandbox.crossplane.cache import Cache

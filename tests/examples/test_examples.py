@@ -4,9 +4,9 @@ import pytest
 
 from function import api
 from function.api.objects import dig
-from function.commands.simulate.simulation.outsiders import Answer
-from function.commands.simulate.simulation.run import Simulation
-from function.commands.simulate.simulation.scene import Scene, build_example
+from function.commands.simulate.engine.outsiders import Answer
+from function.commands.simulate.engine.simulation import Simulation
+from function.commands.simulate.scenario import Scene, build_example
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Cloud
 from tests.commands.shell import invoke

@@ -5,8 +5,8 @@ import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 
 from function.aws.checker import Checker
-from function.commands.simulate.simulation import stand_in
-from function.commands.simulate.simulation.serving import served
+from function.commands.simulate.engine import stand_in
+from function.commands.simulate.engine.serving import served
 from function.fn import FunctionRunner
 from function.state.keys import KEY_PREFIX
 from tests.examples import recording, rendering

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from function.aws.saved import Saved
-from function.commands.simulate.simulation import replica
+from function.commands.simulate.worlds import replica
 from function.sandbox.fields import clone, flatten
 from tests.formats.freezing import ALL
 from tests.support.world import World

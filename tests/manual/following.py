@@ -9,8 +9,8 @@ import jmespath
 import yaml
 
 from function.api import settings
-from function.commands.simulate.simulation.build import build
-from function.commands.simulate.simulation.world import WorldFile
+from function.commands.simulate.worlds.build import build
+from function.commands.simulate.worlds.world import WorldFile
 from function.sandbox.kube import Forbidden, Ref
 from tests.commands.shell import Shell
 from tests.install import tools

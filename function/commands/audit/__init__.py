@@ -7,7 +7,7 @@ import click
 from function.commands import display, session
 from function.commands.audit import findings, mermaid, text, traffic
 from function.commands.audit.report import Severity
-from function.commands.manifests import objects, subjects
+from function.commands.manifests import objects, xrs
 from function.commands.session import Exit
 
 _FAILING = {"error": (Severity.ERROR,), "warning": tuple(Severity), "never": ()}
@@ -63,7 +63,7 @@ def command(
     """
     settings = session.settings(**flags)
     # One tenant's invalid spec must not stop the audit of all.
-    given = subjects.among(objects.load(files), namespace, strict=False) if files else None
+    given = xrs.among(objects.load(files), namespace, strict=False) if files else None
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
         traffic.read(surveyor)
     report = findings.audit(surveyor.survey, given, settings, session.now())

@@ -11,7 +11,7 @@ from function.aws.survey import Survey
 from function.commands.audit.meshes import Mesh
 from function.commands.audit.report import Check, Finding, Severity
 from function.commands.manifests.meshes import maker
-from function.commands.manifests.subjects import Subject
+from function.commands.manifests.xrs import Subject
 from function.state import keys
 from function.state.owner import Owner
 from function.text import count

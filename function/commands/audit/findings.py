@@ -11,7 +11,7 @@ from function.aws.survey import Survey
 from function.commands.audit import connections, tables, traffic
 from function.commands.audit.meshes import Mesh
 from function.commands.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
-from function.commands.manifests.subjects import Subject
+from function.commands.manifests.xrs import Subject
 from function.state import keys
 from function.text import count, listed
 from function.topology.model import End, Side, State

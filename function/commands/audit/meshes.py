@@ -8,7 +8,7 @@ from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.audit.report import Check, Finding, Severity
 from function.commands.manifests import meshes
-from function.commands.manifests.subjects import Subject
+from function.commands.manifests.xrs import Subject
 from function.compose.mesh import members, pairs
 from function.compose.mesh.members import Node
 from function.topology.model import Connection, State

@@ -6,7 +6,7 @@ from function.analysis.words import commands, steps
 from function.api.network import NetworkSpec
 from function.api.settings import Settings
 from function.commands.audit.report import Check, Finding, Severity
-from function.commands.manifests.subjects import Subject
+from function.commands.manifests.xrs import Subject
 from function.text import listed
 from function.topology import quotas, routing
 from function.topology.model import Route, State, Topology, Vpc

@@ -11,7 +11,7 @@ from function.commands.flags import Field
 from function.commands.importer import drafts, existing, legacy, live, proof, reach, setup
 from function.commands.importer.terraform import flags as terraform
 from function.commands.importer.terraform import handover, state
-from function.commands.manifests import objects, subjects
+from function.commands.manifests import objects, xrs
 from function.commands.session import Exit
 from function.text import count
 
@@ -102,7 +102,7 @@ def command(
     shown = None if state_file is None else state.read(state_file)
     among = handover.connections(shown) if shown else None
     old = legacy.read(objects.load(files)) if files else None
-    given = subjects.among(objects.load(existing_files), "default")
+    given = xrs.among(objects.load(existing_files), "default")
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
         seen = surveyor.survey
 

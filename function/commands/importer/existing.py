@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from function.api.settings import Settings
 from function.aws.survey import Survey
-from function.commands.manifests.subjects import Subject
-from function.commands.plan.preview.cluster import Cluster
-from function.commands.plan.preview.run import Preview
+from function.commands.manifests.xrs import Subject
+from function.commands.plan.engine.cluster import Cluster
+from function.commands.plan.engine.preview import Preview
 from function.state.owner import Owner
 
 

@@ -6,10 +6,10 @@ from function.api.errors import InvalidError, parse
 from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.importer.drafts import Document
-from function.commands.manifests.subjects import Subject
-from function.commands.plan.preview import outcome
-from function.commands.plan.preview.cluster import Cluster
-from function.commands.plan.preview.run import Preview
+from function.commands.manifests.xrs import Subject
+from function.commands.plan.engine.cluster import Cluster
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.findings import outcome
 from function.compose import kinds
 from function.compose.wire.xr import identify
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from function.api.mesh import MeshSpec
 from function.api.settings import Settings
-from function.commands.manifests.subjects import Subject
+from function.commands.manifests.xrs import Subject
 from function.compose import kinds
 from function.compose.mesh import members, pairs, sides
 from function.compose.mesh.call import MeshCall

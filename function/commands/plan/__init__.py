@@ -14,12 +14,13 @@ from function.aws.clients import Clients, ReadError
 from function.commands import display, session
 from function.commands.manifests import objects
 from function.commands.manifests.documents import printable
-from function.commands.manifests.subjects import Subject
-from function.commands.plan import markdown, mermaid, text
-from function.commands.plan.preview import baseline, inputs, mismatches, outcome, surroundings
-from function.commands.plan.preview.gaps import Gap
-from function.commands.plan.preview.picture import Picture
-from function.commands.plan.preview.run import Preview
+from function.commands.manifests.xrs import Subject
+from function.commands.plan import inputs
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.findings import baseline, mismatches, outcome, surroundings
+from function.commands.plan.findings.gaps import Gap
+from function.commands.plan.output import markdown, mermaid, text
+from function.commands.plan.output.picture import Picture
 from function.commands.session import Exit
 from function.topology.model import Connection
 

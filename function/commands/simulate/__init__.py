@@ -137,9 +137,9 @@ def command(
             "simulate needs the sandbox, which the image and a plain install leave out; in a"
             " checkout, run: pip install '.[sandbox]'"
         )
-    from function.commands.simulate.simulation.outsiders import Answer
-    from function.commands.simulate.simulation.scene import Scene
-    from function.commands.simulate.text import Screen
+    from function.commands.simulate.engine.outsiders import Answer
+    from function.commands.simulate.output.text import Screen
+    from function.commands.simulate.scenario import Scene
     from function.sandbox.clients import DirectClients
     from function.sandbox.kube import Ref
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 from markdown_it import MarkdownIt
 
-from function.commands.plan import markdown
+from function.commands.plan.output import markdown
 from tests.commands.plan.test_base import but
 from tests.commands.shell import ODD_NAME
 from tests.support.world import ACCOUNT, REGION

@@ -7,7 +7,7 @@ import pytest
 
 from function import api
 from function.aws.saved import KINDS
-from function.commands.simulate.simulation.scene import Scene
+from function.commands.simulate.scenario import Scene
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud
 from function.state import ack

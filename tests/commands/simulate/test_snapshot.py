@@ -9,7 +9,7 @@ import pytest
 
 from function.aws.clients import Place, ReadError
 from function.aws.saved import KINDS, Saved
-from function.commands.simulate.simulation.scene import Scene
+from function.commands.simulate.scenario import Scene
 from function.sandbox.clients import DirectClients
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud, Entry

@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 from function import api
 from function.aws.checker import Checker
 from function.commands.manifests.objects import load
-from function.commands.simulate.simulation import serving
+from function.commands.simulate.engine import serving
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
 from function.state import ack

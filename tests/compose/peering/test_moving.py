@@ -7,7 +7,7 @@ import yaml
 
 from function import api
 from function.api.peering import PeeringSpec
-from function.commands.plan import renaming
+from function.commands.plan.findings import renaming
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
 from tests.compose.peering.test_protection import deleted

@@ -1,0 +1,95 @@
+"""Flows before and after a change."""
+
+from collections.abc import Iterator
+
+from function.analysis.hops import Outcome, Trace
+from function.analysis.words import sentences
+from function.api.fields import Record
+from function.api.flows import Flow
+from function.api.peering import PeeringSpec
+from function.api.status import PeeringStatus
+from function.commands.plan.engine.aws import Aws
+from function.commands.plan.engine.xr import Course, Stage
+from function.compose.peering import flows
+from function.compose.result import Judgement
+from function.state.records import Doubt
+from function.topology.flows import Verdict
+from function.topology.model import Snapshot
+from function.topology.spans import Spans
+
+
+class FlowChange(Record):
+    name: str
+    before: Verdict
+    after: Verdict
+    message: str  # Of after.
+
+
+def is_unread(flow: Judgement) -> bool:
+    """Tell whether a flow holds up Ready for want of a read."""
+    return flow.holds and flow.doubt is Doubt.BAD_READ
+
+
+def fails(flow: Judgement) -> bool:
+    """Tell whether a flow holds up Ready by what was read."""
+    return flow.holds and not (flow.waiting or is_unread(flow))
+
+
+def declared(aws: Aws, course: Course) -> Iterator[FlowChange]:
+    """Yield each flow of the spec as its status would judge it, and as it is today."""
+    stage, status = course.stage, course.plan and course.plan.status
+    if course.deleted or not isinstance(status, PeeringStatus):
+        return
+    after = {each.name: each for each in status.flows or ()}
+    for flow in _flows(stage):
+        # From the same subnets as afterwards, so that the two can be compared.
+        today = aws.today(stage.query) if stage.query else Snapshot()
+        before, then = _follow(flow, stage, course.snapshot, today), after.get(flow.name)
+        yield FlowChange(
+            name=flow.name,
+            before=before.verdict if before else Verdict.UNKNOWN,
+            after=then.verdict if then else Verdict.UNKNOWN,
+            message=then.message if then else "it is not judged, since the peering is held",
+        )
+
+
+def broken(aws: Aws, course: Course) -> Iterator[FlowChange]:
+    """Yield the flows that lose a path. They start where they do today, whatever is edited."""
+    stage = course.base or course.stage
+    if not (stage.query and _flows(stage)):
+        return
+    today, then = aws.today(stage.query), aws.look(stage.query)
+    for flow in _flows(stage):
+        before, after = (_follow(flow, stage, today, each) for each in (today, then))
+        if before and after and _is_worse(before, after):
+            message = sentences.summary(after)
+            yield FlowChange(
+                name=flow.name, before=before.verdict, after=after.verdict, message=message
+            )
+
+
+def _flows(stage: Stage) -> tuple[Flow, ...]:
+    return stage.spec.flows if isinstance(stage.spec, PeeringSpec) else ()
+
+
+def _follow(flow: Flow, stage: Stage, start: Snapshot, through: Snapshot) -> Trace | None:
+    """Trace a flow through one state of AWS, from the subnets that it starts in in another."""
+    vpc, id_ = start.vpc, stage.connection or ""
+    if not (vpc and id_ in vpc.connections and through.vpc and through.details):
+        return None
+    subnets, far = flows.senders(vpc, flow, stage.tables, id_), vpc.connections[id_].far(vpc.id)
+    return flows.follow(flows.topology_of(through), through.vpc, far, flow, subnets)
+
+
+def _is_worse(before: Trace, after: Trace) -> bool:
+    def blocked(trace: Trace) -> Spans:
+        return Spans.union(pairs.sources for pairs in trace.blocked)
+
+    def doubts(trace: Trace) -> set[object]:
+        return {(hop.step, hop.cause) for hop in trace.having(Outcome.UNKNOWN)}
+
+    if before.verdict is Verdict.BLOCKED:
+        return False
+    # Traffic that falls to a NAT or transit gateway is Unknown, and has left the peering.
+    strays = doubts(after) - doubts(before)
+    return bool(strays or blocked(after) - blocked(before) or after.verdict is Verdict.BLOCKED)

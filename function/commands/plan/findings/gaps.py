@@ -1,0 +1,331 @@
+"""What a preview has not checked, and whether that could hide something that is destroyed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from function import api
+from function.api.fields import Record
+from function.api.peering import PeeringSpec, Role
+from function.commands.manifests import meshes
+from function.commands.plan.engine.aws import NEW
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.engine.xr import Course
+from function.compose.mesh.call import MeshCall
+from function.compose.peering import leftover_routes
+from function.policy.selection import matches
+from function.state import ack, keys, read
+from function.state.owner import Owner
+from function.text import listed
+from function.topology.details import Unread
+from function.topology.model import Connection, End, State, Vpc
+
+_GIVE_OBJECTS = "give the cluster's ACK objects and route sets too"
+
+
+class Gap(NamedTuple):
+    what: str
+    may_destroy: bool = False
+    unread: bool = False  # The result depends on it, and it was not read.
+
+
+class Unlisted(Record):
+    """A live peering of this cluster that is in no manifest."""
+
+    kind: str
+    namespace: str
+    name: str
+    peering_id: str
+
+
+def _meshes(preview: Preview) -> list[MeshCall]:
+    return [meshes.call_of(c.subject, c.settings) for c in preview.courses.values() if c.is_mesh]
+
+
+def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connection]:
+    """Return some connections and all that the preview has read, as each account shows them."""
+    vpcs = (*preview.aws.before.values(), *preview.aws.listed.values())
+    return [*connections, *(c for vpc in vpcs for c in vpc.connections.values())]
+
+
+def unlisted(preview: Preview, connections: Sequence[Connection]) -> list[Unlisted]:
+    """Return the owners of some connections, of those that were read, and of given objects."""
+    read_ = (c for vpc in preview.aws.after.values() for c in vpc.connections.values())
+    operators = {preview.settings.operator_name} | {
+        course.settings.operator_name for course in preview.courses.values()
+    }
+    # What the preview has read comes last, since it shows the tags that it would write.
+    tags = {c.id: c.tags.get(keys.OWNER_TAG) for c in connections if not c.state.ended}
+    tags |= {
+        c.id: None if c.state.ended else c.tags[keys.OWNER_TAG]
+        for c in read_
+        if keys.OWNER_TAG in c.tags
+    }
+    owners = {Owner.from_tag(tag, name): id_ for id_, tag in tags.items() for name in operators}
+    for ref in preview.cluster.select(ack.CONNECTION, {}):
+        body = preview.cluster.bodies[ref]
+        if keys.CONNECTION in body["metadata"].get("annotations", {}):
+            obj = read.connection(body)
+            owners |= {obj.owner: obj.known_id} if obj.known_id else {}
+    for mesh in _meshes(preview):
+        owners |= {meshes.accepter(mesh, c): c.id for c in _today(preview, connections)}
+    found = ((owner, id_) for owner, id_ in owners.items() if owner)
+    return [
+        Unlisted(kind=owner.kind, namespace=owner.namespace, name=owner.name, peering_id=id_)
+        for owner, id_ in sorted(found, key=str)
+        if owner not in preview.courses
+    ]
+
+
+def of_unlisted(
+    preview: Preview, found: Iterable[Unlisted], connections: Sequence[Connection]
+) -> Iterator[Gap]:
+    """Yield a gap for each peering with no manifest, and one for all those of a mesh."""
+    views = _today(preview, connections)
+    makers = {
+        c.id: mesh.owner.name
+        for mesh in _meshes(preview)
+        for c in views
+        if meshes.requester(mesh, c) or meshes.accepter(mesh, c)
+    }
+    by_id, groups = {c.id: c for c in views}, dict[tuple[str, bool], dict[str, None]]()
+    for each in found:
+        id_, side = each.peering_id, Owner(each.namespace, each.name)
+        mesh = meshes.maker(side, by_id[id_]) if id_ in by_id else None
+        what = f"{api.MESH} {makers.get(id_, mesh)}" if mesh else f"{each.kind} {side}"
+        groups.setdefault((what, bool(mesh) and id_ in makers), {})[id_] = None
+
+    for (what, is_given), ids in groups.items():
+        if is_given and preview.compared:
+            yield Gap(f"{listed(ids)}, which {what} once made, and has let go of under the base")
+        elif is_given:
+            yield Gap(
+                f"what becomes of {listed(ids)}, which {what} made for pairs that it no longer"
+                " has; give --base, or the cluster's VpcPeerings",
+                may_destroy=True,
+            )
+        elif preview.compared:
+            yield Gap(f"{what}, which is live as {listed(ids)} and is in neither set of manifests")
+        else:
+            hint = "if this change deletes it, --base shows what goes"
+            what = f"{what}, which is live as {listed(ids)}"
+            yield Gap(f"{what} and has no manifest here; {hint}", may_destroy=True)
+
+
+def of_policies(preview: Preview) -> Iterator[Gap]:
+    """Tell of the VPCs that were given no network."""
+    bare = preview.aws.after.keys() - preview.networks.keys()
+    lone = [(c, c.query.source.vpc) for c in preview.living if c.query]
+    lone = [(course, vpc) for course, vpc in lone if vpc in bare]
+    if not lone:
+        return
+    vpcs = listed(sorted({vpc for _, vpc in lone}))
+    what = f"the policy of {vpcs}; if a PeeringNetwork governs it, give that too"
+    # The install requires networks, and the default does not. A mesh vouches for its peerings.
+    if any(not (c.mesh or "require_network" in c.settings.model_fields_set) for c, _ in lone):
+        what += ". If the cluster has REQUIRE_NETWORK, give --require-network"
+    yield Gap(what)
+
+
+def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[Gap]:
+    """Tell of live connections that have a peering's tag, though its manifest is of other VPCs."""
+    by_tag = {c.tag: c for c in preview.courses.values() if c.base and not c.informed}
+    for id_, seen in {c.id: c for c in connections if not c.state.ended}.items():
+        course = by_tag.get(seen.tags.get(keys.OWNER_TAG, ""))
+        if course and id_ not in course.held and (course.deleted or course.recalled):
+            yield Gap(
+                f"{id_}, which {course.subject.owner} made, and which is not that of its manifest"
+                f" in the base; that may never have been applied, so {_GIVE_OBJECTS}",
+                may_destroy=course.deleted,
+            )
+
+
+def of(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Yield what only the cluster's own objects, or the peer's account, could settle."""
+    vpc = course.query and preview.aws.after.get(course.query.source.vpc)
+    if course.deleted and not (course.recalled or course.informed):
+        assert course.base is not None
+        why = course.base.admitted.message
+        yield Gap(f"all that its deletion removes; {_GIVE_OBJECTS}. Under the base: {why}", True)
+    elif course.has_selector and not course.informed:
+        yield from _selectors(preview, course)
+    resumes = course.base and course.base.paused and (course.deleted or not course.subject.paused)
+    if resumes and not course.informed:
+        yield Gap(f"the edits that were merged while it was paused; {_GIVE_OBJECTS}", True)
+    if not (vpc and course.query and course.snapshot.vpc):
+        return
+    if connection := vpc.connections.get(course.connection or ""):
+        yield from _peer(preview, course, vpc, connection)
+        if NEW not in connection.id and not connection.state.ended:
+            yield from _unasked(preview, course, vpc, connection.id)
+            yield from _far_side(preview, course, vpc, connection)
+            yield from _handover(preview, course, connection) if course.deleted else ()
+        yield from _older(preview, course, vpc, connection.id)
+        yield from _dns(preview, course, vpc, connection)
+    if not (course.recalled or course.informed or course.deleted):
+        yield from _unheld(preview, course)
+    for id_, each in vpc.prefix_lists.items():
+        if each.error:
+            yield Gap(f"the traffic of {id_}, which {vpc.id} routes: {each.error}", unread=True)
+
+
+def _is_outsider(preview: Preview, course: Course, vpc: Vpc, peer: End) -> bool:
+    """Tell whether a peer is in another account, has no network, and was never let to be read."""
+    foreign = peer.account != vpc.account and peer.vpc not in preview.networks
+    return foreign and course.snapshot.peer_denied and not course.has_read_peer
+
+
+def _peer(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of a peer that could not be read."""
+    assert course.query is not None
+    peer, aws = connection.far(vpc.id).end, preview.aws
+    own, today = not _is_outsider(preview, course, vpc, peer), aws.before[vpc.id].connections
+    if NEW in connection.id:
+        if not aws.ranges(course.query.source, peer):
+            what = f"that {peer.vpc} exists, and that its ranges fit: it cannot be read"
+            yield Gap(what, unread=own)
+    elif today[connection.id].state is State.ACTIVE and peer.vpc not in (*aws.after, *aws.peers):
+        what = f"the tables of {peer.vpc}, which cannot be read"
+        if any((w.action, w.id) == ("delete", connection.id) for w in course.writes):
+            yield Gap(f"{what}; its routes to {connection.id} break too", unread=own)
+        elif own:
+            yield Gap(f"{what}; let plan read {peer.account} in {peer.region}", unread=True)
+
+
+def _handover(preview: Preview, course: Course, connection: Connection) -> Iterator[Gap]:
+    """Tell of a connection that is shown to stay only since all its users go at the same moment."""
+    users = [c for c in preview.courses.values() if c.connection == connection.id]
+    heirs = any(c.record and c.record.is_heir for c in users)
+    offered = course.record and course.record.owns and keys.HERITABLE_TAG in connection.tags
+    if offered and heirs and all(c.deleted for c in users):
+        yield Gap(
+            f"whether {connection.id} goes: it does if a user inherits it before that one is"
+            " deleted too. To be sure that it goes, delete this peering in a later change",
+            may_destroy=True,
+        )
+
+
+def is_guess(preview: Preview, course: Course, note: str) -> bool:
+    """Tell whether a warning or a step says that routes stay, which a preview only assumes."""
+    spec = course.subject.spec
+    borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
+    known = borrows or course.informed or preview.compared
+    return not known and leftover_routes.OPENING in note
+
+
+def _selectors(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Tell what a peering may have pinned, though its selectors match otherwise today."""
+    spec, base, pin = course.subject.spec, course.base, course.pin
+    assert isinstance(spec, PeeringSpec)
+    if base and not base.connection and spec.role is Role.ACCEPTER:
+        what = "whether it has accepted a connection of a VPC that its selector no longer matches"
+        yield Gap(f"{what}; {_GIVE_OBJECTS}", may_destroy=True)
+    if pin and not preview.compared:
+        ends = (spec.source_vpc_selector, pin.requester), (spec.peer_vpc_selector, pin.accepter)
+        for selector, side in ends:
+            vpc = preview.aws.listed.get(side.end.vpc)
+            if selector and vpc and not matches(selector.tags, vpc.tags):
+                yield Gap(
+                    f"whether its selector is edited, which the API server refuses: it stays with"
+                    f" {vpc.id}, which does not match; give --base"
+                )
+
+
+def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:
+    """Tell of the tables and endpoints that an earlier spec made."""
+    ids = [id_ for id_ in preview.aws.tagged(course.tag) if id_ not in course.held]
+    if ids and course.stage.admitted.status:
+        what = f"whether {listed(ids)} go, which it made and no longer asks for"
+        yield Gap(f"{what}; give --base, or {_GIVE_OBJECTS}", may_destroy=True)
+
+
+def _asked(courses: Iterable[Course], id_: str) -> set[tuple[str, object]]:
+    requests = (c.request for c in courses if c.connection == id_ and c.request)
+    return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
+
+
+def _routes(vpc: Vpc, id_: str) -> Iterator[tuple[str, object]]:
+    """Yield the routes to a connection that a peering could have added to a borrowed table."""
+    for table in (t for t in vpc.tables.values() if keys.TABLE_TAG not in t.tags):
+        routed = (seen.route.destination for seen in table.routes if seen.route.goes_to(id_))
+        yield from ((table.id, to) for to in routed if not isinstance(to, str))
+
+
+def _spelled(slots: Iterable[tuple[str, object]]) -> str:
+    return listed(f"{destination} in {table}" for table, destination in slots)
+
+
+def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+    """Tell of the routes that stay in the preview only since it cannot tell who added them."""
+    is_new = preview.compared and course.base is None
+    if course.informed or is_new or not course.request:
+        return
+    asked = _asked(preview.living, id_)
+    extra = [slot for slot in _routes(vpc, id_) if slot not in asked]
+    if course.recalled and course.base:
+        found = course.base.request.found if course.base.request else {}
+        extra = [(table, to) for table, to in extra if to in found.get(table, ())]
+    if extra:
+        way = _GIVE_OBJECTS if preview.compared else f"give --base, or {_GIVE_OBJECTS}"
+        yield Gap(
+            f"who added these routes to {id_}, which no manifest asks for: {_spelled(extra)}."
+            f" They go if they are a peering's, and else stay; {way}",
+            may_destroy=True,
+        )
+
+
+def _older(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+    """Tell of routes that are shown as removed, though they may be older than their peering."""
+    bases = (c.base for c in preview.courses.values() if c.base and c.base.connection == id_)
+    # A connection that this cluster has requested has no route that is older.
+    requested = any(b.record and (b.record.requests or b.record.accepts) for b in bases)
+    base, before = course.base, preview.aws.before[vpc.id]
+    if (
+        not (base and base.request and base.record)
+        or base.record.owns
+        or requested
+        or course.informed
+    ):
+        return
+    asked, left = base.request.destinations, set(_routes(vpc, id_))
+    if gone := [slot for slot in _routes(before, id_) if slot[1] in asked and slot not in left]:
+        yield Gap(
+            f"who added these routes to {id_}, which are shown as removed: {_spelled(gone)}. They"
+            f" stay if they were there before the peering; {_GIVE_OBJECTS}"
+        )
+
+
+def _far_side(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of routes that a peerSide, which is no longer in the spec, may have added."""
+    spec, far = course.subject.spec, connection.far(vpc.id).end
+    peer = preview.aws.after.get(far.vpc) or preview.aws.peers.get(far.vpc)
+    requests = isinstance(spec, PeeringSpec) and connection.requester.end.vpc == vpc.id
+    if not (requests and peer and far.account == vpc.account and course.stage.admitted.status):
+        return
+    side = Owner(**course.subject.owner.far_side(course.settings.ack_namespace or ""))
+    is_new = preview.compared and course.base is None
+    if (course.recalled or is_new or course.informed) and not preview.cluster.composed(side):
+        return
+    asked = _asked(preview.living, connection.id)
+    routes = list(_routes(peer, connection.id))
+    if routes and asked.isdisjoint(routes) and side not in preview.courses:
+        way = "a base that has it" if preview.compared else "--base"
+        yield Gap(
+            f"who added the routes back from {far.vpc}: {_spelled(routes)}. They go if a peerSide"
+            f" did that is now removed; give {way}",
+            may_destroy=True,
+        )
+
+
+def _dns(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+    """Tell of a DNS option that is promised, though AWS might refuse it."""
+    before, after = (
+        sum(side.dns for side in (c.requester, c.accepter)) if c else 0
+        for c in (preview.aws.before[vpc.id].connections.get(connection.id), connection)
+    )
+    for each, details in course.snapshot.details.items():
+        if after > before and isinstance(details.dns_off, Unread):
+            what = f"that {each} has DNS support and DNS hostnames on, which the DNS option needs"
+            theirs = each != vpc.id and _is_outsider(
+                preview, course, vpc, connection.far(vpc.id).end
+            )
+            yield Gap(what, unread=not theirs)

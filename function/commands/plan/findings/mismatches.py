@@ -1,0 +1,152 @@
+"""Notice that a preview ran with other settings than the cluster's, which makes it worthless."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from function.api.errors import InvalidError
+from function.api.peering import PeeringSpec, Role
+from function.api.settings import with_input
+from function.api.status import Reason
+from function.commands.manifests import meshes
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.engine.xr import Course
+from function.state.keys import OWNER_TAG
+from function.state.owner import Owner
+from function.text import listed
+from function.topology.model import Connection, Endpoint, Table, Vpc
+
+OTHER_NAME = "OtherOperatorName"
+
+# The IDs of a subject's resources, by the operator name in their ownership tags.
+_Names = dict[str, list[str]]
+
+
+class Mismatch(NamedTuple):
+    course: Course
+    variable: str
+    reason: str
+    message: str
+
+
+def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Mismatch]:
+    """Return the signs, given the peerings that the cluster has refused for want of a network."""
+    return [*_of_names(preview), *_of_networks(preview, lacking_network)]
+
+
+def _of_names(preview: Preview) -> Iterator[Mismatch]:
+    courses = [c for c in preview.courses.values() if not (c.composed or _takes_over(preview, c))]
+    connections = [_connections(preview, course) for course in courses]
+    # Two VPCs have one connection, so its tag is proof. A table or an endpoint may be a namesake's.
+    proven = {name for names in connections for name in names}
+    for course, names in zip(courses, connections, strict=True):
+        own = course.settings.operator_name
+        names = names or ({} if own in proven else _tables_and_endpoints(preview, course))
+        if names and own not in names:
+            name = max(sorted(names), key=lambda each: len(names[each]))
+            yield Mismatch(course, "OPERATOR_NAME", OTHER_NAME, _words(course, name, names[name]))
+
+
+def _takes_over(preview: Preview, course: Course) -> bool:
+    """Tell whether the change is what takes a connection over, as from another cluster."""
+    before, after = (
+        isinstance(spec, PeeringSpec) and spec.take_ownership
+        for spec in (course.base and course.base.spec, course.subject.spec)
+    )
+    return preview.compared and after and not before
+
+
+def _connections(preview: Preview, course: Course) -> _Names:
+    """Return the live connections that a subject would own, if its operator had their name."""
+    spec, names = course.subject.spec, _Names()
+    if course.is_mesh:
+        read = (preview.aws.listed.get(id_) for id_ in course.places)
+        for seen in {c.id: c for vpc in read if vpc for c in vpc.connections.values()}.values():
+            name = _operator(seen)
+            settings = course.settings.model_copy(update={"operator_name": name})
+            is_pair = {seen.requester.end.vpc, seen.accepter.end.vpc} <= course.places.keys()
+            mesh = meshes.call_of(course.subject, settings)
+            if name and is_pair and meshes.requester(mesh, seen):
+                names.setdefault(name, []).append(seen.id)
+    elif isinstance(spec, PeeringSpec) and (vpc := _source(preview, course)):
+        requests = spec.role is Role.REQUESTER and not spec.existing_peering_id
+        for seen in _live(vpc):
+            owns = spec.take_ownership or (requests and seen.requester.end.vpc == vpc.id)
+            if owns and _joins_peer(course, vpc, seen) and (name := _namesake(course, seen)):
+                names[name] = [seen.id]
+    return names
+
+
+def _tables_and_endpoints(preview: Preview, course: Course) -> _Names:
+    """Return those of a subject's name in its VPC, unless they are a peering's with another VPC."""
+    vpc, names = _source(preview, course), _Names()
+    if vpc is None:
+        return names
+    owned: list[Table | Endpoint] = [*vpc.tables.values(), *vpc.live_endpoints.values()]
+    for each in owned:
+        if name := _namesake(course, each):
+            names.setdefault(name, []).append(each.id)
+
+    def is_of_another_pair(name: str) -> bool:
+        tables = [vpc.tables[id_] for id_ in names[name] if id_ in vpc.tables]
+        used = [c for c in _live(vpc) if _namesake(course, c) == name] or [
+            c for c in _live(vpc) if any(c.id in table.by_target for table in tables)
+        ]
+        return bool(used) and not any(_joins_peer(course, vpc, seen) for seen in used)
+
+    return {name: ids for name, ids in names.items() if not is_of_another_pair(name)}
+
+
+def _source(preview: Preview, course: Course) -> Vpc | None:
+    return preview.aws.before.get(course.query.source.vpc) if course.query else None
+
+
+def _live(vpc: Vpc) -> list[Connection]:
+    return [seen for seen in vpc.connections.values() if not seen.state.ended]
+
+
+def _joins_peer(course: Course, vpc: Vpc, seen: Connection) -> bool:
+    spec, query = course.subject.spec, course.query
+    if not (isinstance(spec, PeeringSpec) and query):
+        return False
+    if spec.existing_peering_id:
+        return seen.id == spec.existing_peering_id
+    peer = spec.peer_vpc_id or (query.peer and query.peer.vpc)
+    return seen.far(vpc.id).end.vpc == peer or seen.id == course.connection
+
+
+def _operator(resource: Connection | Table | Endpoint) -> str | None:
+    """Return the name in an ownership tag, if a cluster can have it. It goes into a command."""
+    name = resource.tags.get(OWNER_TAG, "").partition("/")[0]
+    try:
+        return with_input({}, {"operatorName": name}).operator_name if name else None
+    except InvalidError:
+        return None
+
+
+def _namesake(course: Course, resource: Connection | Table | Endpoint) -> str | None:
+    """Return the operator under which a resource has this subject as its owner."""
+    owner = resource.tags.get(OWNER_TAG, "").partition("/")[2]
+    return _operator(resource) if owner == str(course.subject.owner) else None
+
+
+def _words(course: Course, name: str, ids: list[str]) -> str:
+    given = course.subject.input
+    cure = f"set OPERATOR_NAME={name}, or give --operator-name {name}"
+    if given and "operator_name" in given.model_fields_set:
+        cure = f"set operatorName: {name} in its Composition's Input"
+    return (
+        f"AWS shows its {listed(ids)} under the operator name {name}, and plan ran as"
+        f" {course.settings.operator_name}; {cure}. If {name} is another cluster, give this"
+        f" {course.subject.owner.kind} another name"
+    )
+
+
+def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Mismatch]:
+    for course in (c for c in preview.living if c.subject.owner in lacking and c.query):
+        vpc = course.query and course.query.source.vpc
+        if not (course.settings.require_network or vpc in preview.networks):
+            message = (
+                f"the cluster has refused it since {vpc} has no PeeringNetwork, and plan required"
+                " none; set REQUIRE_NETWORK=true, or give --require-network"
+            )
+            yield Mismatch(course, "REQUIRE_NETWORK", Reason.NETWORK_REQUIRED, message)

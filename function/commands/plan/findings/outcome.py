@@ -1,0 +1,129 @@
+"""What a rehearsal came to. This is also the format of `plan -o json`."""
+
+from collections.abc import Iterable, Sequence
+
+from function.api.fields import Record
+from function.api.status import Reason
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.findings import gaps, meshes, results, routes
+from function.commands.plan.findings.gaps import Gap, Unlisted
+from function.commands.plan.findings.mismatches import Mismatch
+from function.commands.plan.findings.results import Result, Verdict
+from function.commands.plan.findings.routes import TableChange
+from function.topology.model import Connection
+
+_OFFLINE = (
+    "that the VPCs, tables and connections exist, what is live already, overlapping ranges,"
+    " quotas, and any route in an existing table; AWS was not read"
+)
+_NO_BASE = "what the change does to live peerings; without AWS, each is planned as if it were new"
+
+
+class Summary(Record):
+    """How many connections, tables, endpoints and routes are added, changed and destroyed."""
+
+    add: int = 0
+    change: int = 0
+    destroy: int = 0
+
+
+class Outcome(Record):
+    results: tuple[Result, ...]
+    tables: tuple[TableChange, ...]
+    changed: bool
+    aws_read: bool  # False: some or all of it was not.
+    not_checked: tuple[str, ...]
+    unread: bool = False  # Some other read or file that the result depends on is missing.
+    summary: Summary = Summary()
+    compared: bool = False  # There was a base.
+    unlisted: tuple[Unlisted, ...] = ()
+    may_destroy_more: bool = False  # Something that was not checked could be destroyed too.
+    other_settings: tuple[str, ...] = ()  # The variables that the cluster has otherwise.
+
+    @property
+    def failed(self) -> list[Result]:
+        failing = (Verdict.REFUSED, Verdict.BLOCKED)
+        return [r for r in self.results if r.verdict in failing and not r.as_before]
+
+    @property
+    def unknown(self) -> list[Result]:
+        """The results that could not be told, less those that wait only for an outsider."""
+        some = (r for r in self.results if r.verdict is Verdict.UNKNOWN and not r.as_before)
+        return [r for r in some if r.reason != Reason.PEER_UNREADABLE or r.flows]
+
+
+def of_mismatches(preview: Preview, found: Sequence[Mismatch]) -> Outcome:
+    """Return only the signs. Any verdict or change could be due to the wrong setting."""
+    return Outcome(
+        results=tuple(results.unknown(each.course, each.reason, each.message) for each in found),
+        tables=(),
+        changed=False,
+        aws_read=not any(course.offline or course.error for course in preview.courses.values()),
+        not_checked=("anything else, until plan has the cluster's settings",),
+        compared=preview.compared,
+        may_destroy_more=True,
+        other_settings=tuple(dict.fromkeys(each.variable for each in found)),
+    )
+
+
+def of(
+    preview: Preview, connections: Iterable[Connection] = (), unchecked: Sequence[Gap] = ()
+) -> Outcome:
+    """Return the outcome.
+
+    Args:
+        preview: It has been run.
+        connections: Those of other VPCs, among which to look for peerings with no manifest.
+        unchecked: What the caller knows not to have been checked.
+    """
+    courses, aws = preview.courses.values(), preview.aws
+    peers = [(v, aws.with_live_routes(v)) for id_, v in aws.peers.items() if id_ not in aws.after]
+    states = (*((aws.before[id_], vpc) for id_, vpc in aws.after.items()), *peers)
+    tables = tuple(table for state in states for table in routes.compare(*state))
+    each = {owner: results.of(preview, c, tables) for owner, c in preview.courses.items()}
+    shown = tuple(
+        meshes.result(preview, course, each, tables) if course.is_mesh else each[owner]
+        for owner, course in preview.courses.items()
+        if not course.mesh
+    )
+    offline = any(course.offline for course in courses)
+    found = [Gap(_OFFLINE)] if offline else []
+    found += [Gap(_NO_BASE)] if offline and preview.compared else []
+    found += gaps.of_policies(preview)
+    connections = list(connections)
+    unlisted = gaps.unlisted(preview, connections)
+    found += (*gaps.of_unlisted(preview, unlisted, connections), *unchecked)
+    found += gaps.of_strays(preview, connections)
+    aws_read = not (
+        offline
+        or any(result.reason == Reason.AWS_ERROR for result in shown)
+        or any(course.error for course in courses)
+    )
+    unread = any(gap.unread for gap in found) or any(result.unread for result in shown)
+    summary = _summary(shown, tables)
+    return Outcome(
+        results=shown,
+        tables=tables,
+        changed=summary != Summary(),
+        aws_read=aws_read,
+        unread=unread,
+        not_checked=tuple(gap.what for gap in found),
+        summary=summary,
+        compared=preview.compared,
+        unlisted=tuple(unlisted),
+        may_destroy_more=not aws_read
+        or any(gap.may_destroy for gap in found)
+        or any(result.may_destroy_more for result in shown),
+    )
+
+
+def _summary(shown: Sequence[Result], tables: Sequence[TableChange]) -> Summary:
+    writes = [write for result in shown for write in result.changes]
+    added = {write.id for write in writes if write.action == "create"}
+    deleted = {write.id for write in writes if write.action == "delete"}
+    actions = [route.action for table in tables for route in table.routes]
+    return Summary(
+        add=len(added) + actions.count("add"),
+        change=len({write.id for write in writes} - added - deleted) + actions.count("replace"),
+        destroy=len(deleted) + actions.count("remove"),
+    )

@@ -1,0 +1,256 @@
+"""What has become of one subject: its verdict, and its changes."""
+
+import enum
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from function.api.fields import Record
+from function.api.mesh import MeshSpec
+from function.api.peering import PeeringSpec
+from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
+from function.commands.plan.engine.aws import NEW, Write
+from function.commands.plan.engine.preview import Preview
+from function.commands.plan.engine.xr import Course
+from function.commands.plan.findings import flows, gaps, renames
+from function.commands.plan.findings.flows import FlowChange
+from function.commands.plan.findings.routes import TableChange
+from function.compose.result import Plan
+from function.text import listed
+
+
+class Verdict(enum.StrEnum):
+    READY = "Ready"
+    REFUSED = "Refused"
+    BLOCKED = "Blocked"  # Admitted, but it would not become Ready.
+    UNKNOWN = "Unknown"
+    DELETED = "Deleted"
+
+
+class NewObject(Record):
+    kind: str
+    name: str
+    id: str | None
+    adopts: bool  # Its resource is in AWS already.
+
+
+class Pair(Record):
+    """Two VPCs of a mesh."""
+
+    vpc_ids: tuple[str, ...]
+    members: tuple[str, ...]
+    verdict: Verdict
+    reason: str
+    message: str
+    peering_id: str | None = None
+    peerings: tuple[str, ...] = ()  # Its sides' addresses.
+    changes: tuple[Write, ...] = ()
+    unchanged: bool = False
+
+    @property
+    def title(self) -> str:
+        ends = zip(self.members, self.vpc_ids, strict=True)
+        return " and ".join(vpc if name == vpc else f"{name} ({vpc})" for name, vpc in ends)
+
+
+class Result(Record):
+    kind: str
+    namespace: str | None
+    name: str
+    where: str | None
+    verdict: Verdict
+    reason: str
+    message: str
+    peering_id: str | None = None
+    objects: tuple[NewObject, ...] = ()
+    changes: tuple[Write, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    not_checked: tuple[str, ...] = ()
+    flows: tuple[FlowChange, ...] = ()
+    broken_flows: tuple[FlowChange, ...] = ()
+    advice: tuple[str, ...] = ()  # How to rename it safely, step by step.
+    unchanged: bool = False  # It is Ready, and neither its manifest nor AWS would change for it.
+    may_destroy_more: bool = False
+    as_before: bool = False  # It is not Ready, and the change makes that no worse.
+    pairs: tuple[Pair, ...] = ()  # A mesh's. Its other fields hold all that its peerings come to.
+    # The warnings and steps that it has under the base too.
+    old_notes: frozenset[str] = Field(frozenset(), exclude=True)
+    unread: bool = Field(False, exclude=True)  # A read failed that it depends on.
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {self.address}"
+
+    @property
+    def address(self) -> str:
+        return "/".join(filter(None, (self.namespace, self.name)))
+
+
+def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Result:
+    owner = course.subject.owner
+    verdict, condition = _verdict(preview, course)
+    base, notes = course.base, (course.stage.warnings, course.stage.next_steps)
+    warnings, steps = (
+        [note for note in some if not (course.deleted or gaps.is_guess(preview, course, note))]
+        for some in notes
+    )
+    gone = {write.id for write in course.writes if write.action == "delete"}
+    writes = (w for w in course.writes if w.action == "delete" or w.id not in gone)
+    unchecked = list(gaps.of(preview, course))
+    judged = course.plan.flows if course.plan and not course.deleted else ()
+    result = Result(
+        kind=owner.kind,
+        namespace=owner.namespace or None,
+        name=owner.name,
+        where=course.subject.where,
+        verdict=verdict,
+        reason=condition.reason,
+        message=condition.message,
+        peering_id=course.connection,
+        objects=tuple(
+            NewObject(kind=kind, name=name, id=id_ or None, adopts=bool(id_) and NEW not in id_)
+            for kind, name, id_ in course.created.values()
+        ),
+        changes=tuple(dict.fromkeys(writes)),
+        assumptions=tuple(course.assumptions),
+        warnings=(*course.warnings, *warnings),
+        next_steps=tuple(dict.fromkeys((*course.steps, *steps))),
+        not_checked=tuple(gap.what for gap in unchecked),
+        flows=tuple(flows.declared(preview.aws, course)),
+        broken_flows=tuple(flows.broken(preview.aws, course)),
+        advice=tuple(renames.advice(preview, course, tables)),
+        old_notes=frozenset((*base.warnings, *base.next_steps) if base else ()),
+        unread=any(gap.unread for gap in unchecked) or any(map(flows.is_unread, judged)),
+        may_destroy_more=any(gap.may_destroy for gap in unchecked)
+        or (verdict is Verdict.UNKNOWN and course.query is None),
+    )
+    quiet = not (result.changes or result.assumptions or result.broken_flows or result.advice)
+    same = not (preview.compared and _is_edited(course)) and not _has_routes(course, tables)
+    return result.but(unchanged=verdict is Verdict.READY and quiet and same)
+
+
+def unknown(course: Course, reason: str, message: str) -> Result:
+    """Return the result of a subject of which nothing can be foretold."""
+    owner = course.subject.owner
+    return Result(
+        kind=owner.kind,
+        namespace=owner.namespace or None,
+        name=owner.name,
+        where=course.subject.where,
+        verdict=Verdict.UNKNOWN,
+        reason=reason,
+        message=message,
+        may_destroy_more=True,
+    )
+
+
+def _is_edited(course: Course) -> bool:
+    """Tell whether a subject differs from the base's, or has gained a warning by the change."""
+    base, now = course.base, course.stage
+    return base is None or base.spec != now.spec or not {*now.warnings} <= {*base.warnings}
+
+
+def _has_routes(course: Course, tables: Sequence[TableChange]) -> bool:
+    """Tell whether any of the routes that change is a subject's."""
+    own = {*course.held, course.connection}
+    return any(
+        table.id in own or route.target in own
+        for table in tables
+        if course.query and table.vpc == course.query.source.vpc
+        for route in (*table.routes, *table.blackholes)
+    )
+
+
+def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
+    assert course.plan is not None
+    plan, snapshot = course.plan, course.snapshot
+    if course.refusal:
+        return Verdict.REFUSED, course.refusal
+    if course.deleted:
+        return _deleted(preview, course)
+    if course.restless:
+        return Verdict.BLOCKED, Condition(None, Reason.INTERNAL_ERROR, "its plan never settles")
+    spec = course.subject.spec
+    endpoints = spec and not isinstance(spec, MeshSpec) and spec.gateway_endpoints
+    if endpoints and snapshot.vpc and not snapshot.vpc.endpoints_read:
+        unsaved = "the snapshot has no file with VpcEndpoints"
+        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, unsaved)
+    if course.is_mesh:
+        return _of_mesh(course)
+    if plan.status.phase is Phase.BLOCKED:
+        return _of_flows(plan)
+    if plan.ready and not snapshot.offline:
+        return Verdict.READY, Condition(True, Verdict.READY, plan.status.message)
+    needed = [plan.conditions[type_] for type_ in NEEDED if type_ in plan.conditions]
+    if all(condition.status for condition in needed) and any(flow.holds for flow in plan.flows):
+        return _of_flows(plan)
+    admitted = needed[0]
+    first = next((condition for condition in needed if not condition.status), admitted)
+    if first.reason == Reason.WAITING_FOR_REFERENCE:
+        hint = "; if it is in the cluster, give it too, as kubectl prints it"
+        return Verdict.UNKNOWN, first._replace(message=first.message + hint)
+    if admitted.reason in (Reason.AWS_ERROR, Reason.OFFLINE):
+        return Verdict.UNKNOWN, admitted
+    if admitted.status is False and not _judged_blind(preview, course, admitted):
+        return Verdict.REFUSED, admitted
+    if snapshot.error:
+        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, snapshot.error)
+    if snapshot.offline:
+        return Verdict.UNKNOWN, Condition(None, Reason.OFFLINE, "only AWS can tell the rest")
+    seen = snapshot.vpc and snapshot.vpc.connections.get(course.connection or "")
+    if first.reason == Reason.NO_RANGES and seen and snapshot.vpc:
+        far = seen.far(snapshot.vpc.id)
+        if not far.cidrs:
+            message = (
+                f"cannot read {far.end.vpc}, and AWS shows its ranges only after acceptance; to"
+                " see the routes now, give peerCIDR or --reader-role"
+            )
+            return Verdict.UNKNOWN, Condition(None, Reason.PEER_UNREADABLE, message)
+    return Verdict.BLOCKED, first
+
+
+def _of_flows(plan: Plan) -> tuple[Verdict, Condition]:
+    """Return the verdict of a peering that only its flows keep from being Ready."""
+    failing = any(map(flows.fails, plan.flows))
+    return Verdict.BLOCKED if failing else Verdict.UNKNOWN, plan.conditions[ConditionType.REACHABLE]
+
+
+def _of_mesh(course: Course) -> tuple[Verdict, Condition]:
+    """Return a mesh's verdict by its own status. Its pairs may have more to say."""
+    assert course.plan is not None
+    conditions = course.plan.conditions
+    if not conditions[ConditionType.ADMITTED].status:
+        return Verdict.REFUSED, conditions[ConditionType.ADMITTED]
+    if course.error:
+        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, course.error)
+    if not conditions[ConditionType.AWS_REACHABLE].status:
+        return Verdict.UNKNOWN, conditions[ConditionType.AWS_REACHABLE]
+    if course.plan.ready:
+        return Verdict.READY, Condition(True, Verdict.READY, course.plan.status.message)
+    return Verdict.BLOCKED, conditions[ConditionType.ROUTED]
+
+
+def _deleted(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
+    if course.error or course.offline:
+        message = f"it would be deleted, and only AWS can tell what goes with it: {course.error}"
+        reason = Reason.AWS_ERROR if course.error else Reason.OFFLINE
+        return Verdict.UNKNOWN, Condition(None, reason, message.removesuffix(": None"))
+    owner, every = course.subject.owner, preview.courses.values()
+    gone = {w.id for c in every for w in c.writes if w.action == "delete"}
+    left = sorted(course.held.union(*(c.held for c in every if c.mesh == owner)) - gone)
+    message = "nothing asks for it any more" + (f"; it leaves {listed(left)} in AWS" * bool(left))
+    return Verdict.DELETED, Condition(True, Verdict.DELETED, message)
+
+
+def _judged_blind(preview: Preview, course: Course, refusal: Condition) -> bool:
+    """Tell whether a rule was held against a peer whose account or ID only AWS knows."""
+    spec, query = course.subject.spec, course.query
+    network = preview.networks.get(query.source.vpc) if query else None
+    if not (isinstance(spec, PeeringSpec) and course.snapshot.offline and network):
+        return False
+    rules = network.allow
+    unknown = spec.existing_peering_id or not (spec.peer_owner_id or network.account_id)
+    names_peers = any(rule.peer_owner_ids or rule.peer_vpc_ids for rule in rules)
+    return bool(unknown and names_peers and refusal.reason == Reason.NOT_ALLOWED)

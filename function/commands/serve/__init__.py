@@ -1,0 +1,51 @@
+"""The function's server, which runs when no command is named."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.aws import clients
+from function.commands import listening
+from function.memory import MAX_REQUEST_MIB
+
+
+@click.command("serve")
+@click.option(
+    "--address",
+    metavar="HOST:PORT",
+    default="0.0.0.0:9443",
+    envvar="ADDRESS",
+    help="Where to serve gRPC.",
+)
+@click.option(
+    "--tls-certs-dir",
+    "--tls-server-certs-dir",
+    metavar="DIR",
+    envvar="TLS_SERVER_CERTS_DIR",
+    type=click.Path(path_type=Path),
+    help="A folder with tls.crt, tls.key and ca.crt, for mutual TLS.",
+)
+@click.option("--insecure", is_flag=True, envvar="INSECURE", help="Serve without TLS.")
+@listening.debug
+@listening.metrics_address
+@click.option(
+    "--aws-rate",
+    metavar="RATE",
+    default=clients.DEFAULT_RATE,
+    envvar="AWS_RATE",
+    type=click.FloatRange(min=0.1),
+    help="The most AWS calls a second, in each account and region.",
+)
+@click.option(
+    "--max-recv-message-size",
+    metavar="MIB",
+    default=MAX_REQUEST_MIB,
+    envvar="MAX_RECV_MESSAGE_SIZE",
+    type=click.IntRange(1, 2047),
+    help="The largest request to serve, in MiB.",
+)
+def command(**flags: Any) -> None:
+    from function.commands.serve.run import run  # Every command loads these flags, but not gRPC.
+
+    run(**flags)

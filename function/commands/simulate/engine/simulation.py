@@ -1,0 +1,191 @@
+"""Apply a scene's manifests to the sandbox, and let time pass until nothing more happens."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function import api
+from function.api import protection
+from function.api.objects import dig
+from function.api.status import Reason
+from function.clock import GRACE, LINGER
+from function.commands.simulate.engine import stand_in
+from function.commands.simulate.engine.gitops import GitOps, Say
+from function.commands.simulate.engine.node_routes import NodeRoutes
+from function.commands.simulate.engine.outsiders import Answer, Outsiders
+from function.commands.simulate.inputs import Inputs, Peering
+from function.commands.simulate.output.mesh_words import progress, troubles
+from function.commands.simulate.scenario import Scene
+from function.commands.simulate.worlds.made_up import failed_reads
+from function.compose.wire import structs
+from function.sandbox.ack.controller import KINDS
+from function.sandbox.cloud.model import Vpc
+from function.sandbox.controller import condition
+from function.sandbox.crossplane import FUNCTION, Function
+from function.sandbox.kube import Object, Ref
+from function.sandbox.route_controller import RouteController
+from function.sandbox.world import Sandbox
+from function.state import ack
+
+_QUIET_SECONDS = 75  # Past a Ready peering's poll, ACK's requeue and a network's listing.
+_MAX_ROUNDS = 2000
+_ROUNDS_A_PAIR = 50  # A mesh paces its requests, and its sides' polls take rounds too.
+_ACK_ERRORS = ("ACK.Recoverable", "ACK.Terminal")
+_NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "Reachable")
+
+
+class Simulation:
+    """A scene in a sandbox."""
+
+    def __init__(self, scene: Scene, answer: Answer, say: Say) -> None:
+        self.scene = scene
+        self.sandbox = sandbox = Sandbox(account=scene.world.account)
+        sandbox.kube.deletion_policies.append(protection.objection)
+        self.began = sandbox.clock.now()
+        self._quiet: float = _QUIET_SECONDS
+        self._polls: dict[str, float] = {}
+        self._status_paths = {
+            p.ref: p.settings.status_path
+            for p in scene.named.peerings
+            if p.ref.api_version != api.API_VERSION
+        }
+        sandbox.ack.accounts = scene.build(sandbox.cloud)
+        if scene.is_made_up and (judged := [p for p in scene.named.peerings if p.spec.flows]):
+            failed_reads.withhold(sandbox.cloud, lambda: self._peers(judged))
+        self.node_routes = NodeRoutes(scene.world, sandbox)
+        RouteController(sandbox)
+        sandbox.ack.region = scene.world.region
+        sandbox.ack.default_tags = False
+        sandbox.crossplane.claims |= scene.named.claims
+        sandbox.crossplane.on_response.append(self._note_poll)
+        for obj in scene.made_up:
+            sandbox.apply(obj)
+        self.gitops = GitOps(sandbox.kube, scene.inputs, say)
+        self.outsiders = Outsiders(scene, sandbox, answer, say, self.status)
+        self.outsiders.peerings = self.gitops.peerings.values()
+
+    @property
+    def subjects(self) -> Sequence[Ref]:
+        """The objects that are to become Ready."""
+        return [*self.gitops.networks, *self.gitops.peerings, *self.gitops.meshes]
+
+    def peered_vpcs(self) -> set[str]:
+        """Return the VPCs whose tables a peering of any of the sets may write."""
+        vpcs: set[str] = set()
+        for peering in self.scene.named.peerings:
+            source, peer = self.outsiders.ends(peering)
+            vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
+        return vpcs
+
+    def places(self) -> list[tuple[str, str]]:
+        """Return each account and region that has a VPC."""
+        vpcs = self.sandbox.cloud.store.all(Vpc)
+        return sorted({(vpc.place.account, vpc.place.region) for vpc in vpcs})
+
+    def sync(self, inputs: Inputs) -> None:
+        """Apply a later set, and delete what it lacks. `run` then lets that take effect."""
+        # The function waits this long before it gives up a route that nothing asks for.
+        self._quiet = _QUIET_SECONDS + GRACE + LINGER
+        self.node_routes.resume()
+        self.gitops.sync(inputs)
+
+    def run(self, function: Function, after_round: Callable[[], bool]) -> None:
+        """Run to the end. `after_round` returns whether it saw anything happen."""
+        sandbox, clock = self.sandbox, self.sandbox.clock
+        sandbox.crossplane.functions[FUNCTION] = function
+        for step in self.scene.named.steps:
+            runs = function if step.is_own else stand_in.run
+            sandbox.crossplane.functions[step.function_ref.name] = runs
+        changed = clock.now()
+        pairs = sum(1 for mesh in self.gitops.meshes.values() for _ in mesh.requests())
+        for _ in range(_MAX_ROUNDS + _ROUNDS_A_PAIR * pairs):
+            self.outsiders.step()
+            self.node_routes.step()
+            worked = sandbox.step()
+            if after_round():
+                changed = clock.now()
+            if worked:
+                continue
+            quiet = changed + max(self._quiet, *(p + 1 for p in self._polls.values()), 0)
+            answer = self.outsiders.next_due()
+            due = min(sandbox.next_due(), answer)
+            if due > quiet:
+                # Polls that change nothing are skipped, so a day's wait takes no longer.
+                due = changed = min(answer, self.outsiders.next_timeout())
+            if due == math.inf:
+                return
+            clock.advance(max(due - clock.now(), 0))
+
+    def get(self, ref: Ref) -> Object:
+        return self.sandbox.kube.get(ref) or {}
+
+    def status(self, ref: Ref, obj: Object | None = None) -> Object:
+        """Return the function's status of an object, wherever its Input puts that."""
+        path = self._status_paths.get(ref, "status")
+        return (path and dig(obj or self.get(ref), *path.split("."))) or {}
+
+    def is_ready(self, ref: Ref) -> bool:
+        return condition(self.get(ref), "Ready").get("status") == "True"
+
+    def cause(self, ref: Ref) -> str:
+        """Return why an object is not Ready."""
+        for kind in ("Synced", *_NEEDED):
+            found = condition(self.get(ref), kind)
+            if found.get("reason") == Reason.PAIRS_IN_TROUBLE:
+                return (
+                    f"{found['reason']}: {progress(self.status(ref))}"  # `troubles` has the rest.
+                )
+            unproven = kind == "Reachable" and found.get("reason") == Reason.UNKNOWN
+            if found.get("status") == "False" or unproven:
+                return f"{found.get('reason')}: {found.get('message', '')}"
+        return str(self.status(ref).get("message", "Crossplane has reported nothing"))
+
+    def failures(self) -> dict[Ref, str]:
+        """Return the cause for each given object that did not settle."""
+        failures = {ref: self.cause(ref) for ref in self.subjects if not self.is_ready(ref)}
+        for ref in self.gitops.objects:
+            if ref.api_version != ack.API_VERSION or ref.kind not in KINDS:
+                continue
+            if condition(obj := self.get(ref), "ACK.ResourceSynced").get("status") != "True":
+                failures[ref] = _message(obj) or "ACK has not synced it"
+        return failures
+
+    def undeleted(self) -> dict[Ref, str]:
+        """Return the cause for each object whose deletion hangs."""
+        return {
+            Ref.of(obj): _message(obj) or "a finalizer holds it"
+            for obj in self.sandbox.kube.objects()
+            if "deletionTimestamp" in obj["metadata"]
+        }
+
+    def problems(self) -> list[str]:
+        """Say all that keeps the cluster from being as the present set has it."""
+        return [
+            *self.gitops.refused,
+            *(f"{ref} is not Ready: {cause}" for ref, cause in self.failures().items()),
+            *(
+                f"{ref}: {line}"
+                for ref in self.gitops.meshes
+                for line in troubles(self.status(ref))
+            ),
+            *(f"{ref} is still being deleted: {why}" for ref, why in self.undeleted().items()),
+        ]
+
+    def _peers(self, peerings: Sequence[Peering]) -> list[str | None]:
+        # Only the status knows the far end of an existing connection.
+        return [self.outsiders.ends(p)[1] or self.status(p.ref).get("peerVpcId") for p in peerings]
+
+    def _note_poll(
+        self, request: fnv1.RunFunctionRequest, answer: fnv1.RunFunctionResponse
+    ) -> None:
+        if answer.meta.HasField("ttl"):
+            metadata = structs.child(request.observed.composite.resource, "metadata")
+            self._polls[structs.text(metadata, "uid")] = answer.meta.ttl.ToSeconds()
+
+
+def _message(obj: Object) -> str | None:
+    """Return the first message among an object's conditions that tells of trouble."""
+    conditions = dig(obj, "status", "conditions") or ()
+    bad = (c for c in conditions if c["status"] != "True" or c["type"] in _ACK_ERRORS)
+    return next(filter(None, (c.get("message") for c in bad)), None)

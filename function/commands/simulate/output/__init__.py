@@ -1,0 +1,1 @@
+"""What simulate prints: the timeline, the route tables, and the result."""

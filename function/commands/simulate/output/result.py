@@ -1,0 +1,95 @@
+"""How a set of manifests ended: the notes on each object, and then the result in short."""
+
+from collections.abc import Iterator
+
+from function.analysis.words.steps import read as read_steps
+from function.api.status import Phase
+from function.commands import steps
+from function.commands.display import Page
+from function.commands.simulate.engine.simulation import Simulation
+from function.commands.simulate.output import hints
+from function.commands.simulate.output.losses import Losses
+from function.commands.simulate.output.meshes import Meshes
+from function.commands.simulate.output.tables import Tally
+from function.sandbox.controller import condition
+from function.sandbox.kube import Ref
+from function.text import count, listed
+
+_VERDICT_STYLES = {"Reachable": "green", "Unknown": "yellow"}
+_WAY_BACK = {
+    "False": "Replies lack a route back from the peer VPC.",
+    "Unknown": "The route back from the peer VPC cannot be checked.",
+}
+
+
+def notes(page: Page, simulation: Simulation, meshes: Meshes, *, verbose: bool) -> None:
+    """Print warnings and next steps. Those that Ready does not wait for need `verbose`."""
+    for ref in simulation.subjects:
+        ready, status = simulation.is_ready(ref), simulation.status(ref)
+        kinds = ("ReturnRouted", "DNSResolution") if ready and verbose else ()
+        conditions = list(filter(None, (condition(simulation.get(ref), kind) for kind in kinds)))
+        of_sides = meshes.warnings(ref.name) if ref in simulation.gitops.meshes else ()
+        warnings = (*status.get("warnings", ()), *of_sides)
+        next_steps = status.get("nextSteps", ()) if verbose or not ready else ()
+        if conditions or warnings or next_steps:
+            page.heading(f"Notes on {ref}")
+        for found in conditions:
+            page.line(f"  {found['type']}={found['status']}: {found.get('message', '')}")
+        for warning in warnings:
+            page.line(f"  Warning: {warning}", "yellow")
+        steps.show(page, next_steps, 2)
+
+
+def summary(page: Page, simulation: Simulation, title: str, routes: Tally) -> None:
+    page.heading(title)
+    for ref in simulation.subjects:
+        if simulation.is_ready(ref):
+            page.line(f"  {ref} is Ready", "bold green")
+        else:
+            page.line(f"  {ref} is not Ready", "bold red")
+        for flow in simulation.status(ref).get("flows", ()):
+            told = f"    Flow {flow['name']} is {flow['verdict']}: {flow.get('message', '')}"
+            page.line(told.removesuffix(": "), _VERDICT_STYLES.get(flow["verdict"], "red"))
+        advice = _left_to_do if simulation.is_ready(ref) else hints.for_world_file
+        for line in advice(simulation, ref):
+            page.line(f"    {line}", "yellow")
+    page.line(
+        f"  Routes: {routes.added} added, {routes.changed} changed, {routes.removed} removed,"
+        f" {routes.untouched} left alone"
+    )
+
+
+def _left_to_do(simulation: Simulation, ref: Ref) -> Iterator[str]:
+    """Say what an object lacks though it is Ready."""
+    if (status := simulation.status(ref)).get("phase") == Phase.MOVED:
+        yield f"{Phase.MOVED}: {status['message']}"
+        return
+    if way_back := _WAY_BACK.get(condition(simulation.get(ref), "ReturnRouted").get("status", "")):
+        yield way_back
+    if todo := read_steps(status.get("nextSteps", ())):
+        who = listed(dict.fromkeys(step.who for step in todo), 3)
+        yield f"{count(len(todo), 'next step')} for {who} (see --verbose)"
+
+
+def aftermath(page: Page, simulation: Simulation, title: str, losses: Losses) -> None:
+    """Say what a sync deleted, destroyed and left behind."""
+    states = simulation.sandbox.cloud.peerings()
+    hanging = simulation.undeleted()
+    for ref, last in simulation.gitops.deleted.items():
+        if ref not in hanging:
+            id_ = simulation.status(ref, last).get("peeringId")
+            fate = f"; its connection {id_} is {states.get(id_, 'deleted')}" if id_ else ""
+            page.heading(f"{ref} is deleted{fate}")
+    destroyed = list(losses.destroyed())
+    if not destroyed:
+        page.heading(f"{title} destroyed nothing in AWS.", "green")
+    for heading, lines in (
+        (f"{title} destroyed:", destroyed),
+        ("These routes are left as blackholes:", list(losses.blackholes())),
+        ("These deletions hang:", [f"{ref}: {cause}" for ref, cause in hanging.items()]),
+        ("The API server refused:", simulation.gitops.refused),
+    ):
+        if lines:
+            page.heading(heading, "red")
+            for line in lines:
+                page.line(f"  {line}")

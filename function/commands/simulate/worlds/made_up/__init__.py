@@ -1,0 +1,1 @@
+"""A world that is made up to fit the manifests."""
