@@ -8,7 +8,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as fnv1_grpc
 
 from function.commands.simulate.engine import stand_in
-from function.commands.simulate.scenario import Scene as Example
+from function.commands.simulate.scenario import Scenario as Example
 from function.sandbox.kube import Object
 from tests.cluster.control_plane import manifests
 from tests.cluster.crossplane import XRD

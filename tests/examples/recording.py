@@ -12,8 +12,8 @@ from function.api.peering import Role
 from function.aws.checker import Checker
 from function.commands.simulate.engine.outsiders import Answer
 from function.commands.simulate.engine.simulation import Simulation
-from function.commands.simulate.output.timeline import Story
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.output.timeline import Timeline
+from function.commands.simulate.scenario import Scenario
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
 from function.sandbox.crossplane import composed
@@ -36,14 +36,14 @@ HEADERS = {
 
 def simulate(name, settings=None):
     """Run an example without HTTP or gRPC. Return the simulation and its render files' objects."""
-    scene = Scene.read([str(EXAMPLES / name)])
+    scene = Scenario.read([str(EXAMPLES / name)])
     simulation = Simulation(scene, Answer(), lambda who, what: None)
     return simulation, record(simulation, settings)
 
 
 def record(simulation, settings=None):
     """Run a simulation to its end, and return its render files' objects."""
-    scene, sandbox, story, files = simulation.scene, simulation.sandbox, Story(simulation), {}
+    scene, sandbox, story, files = simulation.scene, simulation.sandbox, Timeline(simulation), {}
     checker = Checker(DirectClients(sandbox.cloud, scene.world.account), clock=sandbox.clock.now)
     runner = FunctionRunner(checker, scene.settings | (settings or {}), clock=sandbox.clock.now)
 

@@ -6,7 +6,7 @@ from function import api
 from function.api.objects import dig
 from function.commands.simulate.engine.outsiders import Answer
 from function.commands.simulate.engine.simulation import Simulation
-from function.commands.simulate.scenario import Scene, build_example
+from function.commands.simulate.scenario import Scenario, build_example
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Cloud
 from tests.commands.shell import invoke
@@ -79,7 +79,7 @@ def test_the_route_controller_adds_each_route_of_existing_tables_once(name):
 
 @pytest.mark.parametrize("name", ["cross-account", "new-vpc", "claim", "existing-connection"])
 def test_owned_tables_need_no_route_controller(name):
-    scene = Scene.read([str(EXAMPLES / name)])
+    scene = Scenario.read([str(EXAMPLES / name)])
     simulation = Simulation(scene, Answer(), lambda who, what: None)
     simulation.sandbox.kube.undefined.add(api.ROUTE_SET)
 

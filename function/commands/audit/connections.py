@@ -11,7 +11,7 @@ from function.aws.survey import Survey
 from function.commands.audit.meshes import Mesh
 from function.commands.audit.report import Check, Finding, Severity
 from function.commands.manifests.meshes import maker
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.state import keys
 from function.state.owner import Owner
 from function.text import count
@@ -105,7 +105,7 @@ def expiry(connection: Connection, now: float) -> Iterator[Finding]:
 def ownership(
     survey: Survey,
     connection: Connection,
-    subjects: Sequence[Subject],
+    subjects: Sequence[DeclaredXr],
     meshes: Sequence[Mesh],
     settings: Settings,
 ) -> Iterator[Finding]:

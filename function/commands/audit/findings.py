@@ -11,7 +11,7 @@ from function.aws.survey import Survey
 from function.commands.audit import connections, tables, traffic
 from function.commands.audit.meshes import Mesh
 from function.commands.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.state import keys
 from function.text import count, listed
 from function.topology.model import End, Side, State
@@ -20,7 +20,7 @@ _FLOWS = "whether security groups admit a flow, and whether its name resolves; u
 
 
 def audit(
-    survey: Survey, subjects: Sequence[Subject] | None, settings: Settings, now: float
+    survey: Survey, subjects: Sequence[DeclaredXr] | None, settings: Settings, now: float
 ) -> Report:
     """Return the report. With no subjects, no manifest is missed."""
     found: list[Finding] = []
@@ -71,7 +71,7 @@ def audit(
     )
 
 
-def _lacks_own_peer(survey: Survey, subjects: Sequence[Subject]) -> bool:
+def _lacks_own_peer(survey: Survey, subjects: Sequence[DeclaredXr]) -> bool:
     """Tell whether an active connection has a VPC that was not read, and is no outsider's."""
     accounts = {survey.own, *(account for account, _ in survey.places)}
     governed = {s.spec.vpc_id for s in subjects if isinstance(s.spec, NetworkSpec)}

@@ -8,7 +8,7 @@ from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.audit.report import Check, Finding, Severity
 from function.commands.manifests import meshes
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.compose.mesh import members, pairs
 from function.compose.mesh.members import Node
 from function.topology.model import Connection, State
@@ -18,7 +18,7 @@ from function.topology.ranges import overlaps
 class Mesh:
     """A mesh's manifest, and the VPCs that its members come to."""
 
-    def __init__(self, survey: Survey, subject: Subject, settings: Settings) -> None:
+    def __init__(self, survey: Survey, subject: DeclaredXr, settings: Settings) -> None:
         call = meshes.call_of(subject, settings)
         searches = frozenset(members.search_of(call, member) for member in call.spec.members)
         self._call = replace(call, found=survey.look(searches).found)

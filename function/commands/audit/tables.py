@@ -6,7 +6,7 @@ from function.analysis.words import commands, steps
 from function.api.network import NetworkSpec
 from function.api.settings import Settings
 from function.commands.audit.report import Check, Finding, Severity
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.text import listed
 from function.topology import quotas, routing
 from function.topology.model import Route, State, Topology, Vpc
@@ -16,7 +16,7 @@ _DELETE = "delete the route; its traffic then follows the next wider one"
 
 
 def check(
-    topology: Topology, vpc: Vpc, subjects: Sequence[Subject], settings: Settings
+    topology: Topology, vpc: Vpc, subjects: Sequence[DeclaredXr], settings: Settings
 ) -> Iterator[Finding]:
     specs = (s.spec for s in subjects if isinstance(s.spec, NetworkSpec))
     limits = next((spec.quotas for spec in specs if spec.vpc_id == vpc.id), None)

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from function.api.settings import Settings
 from function.aws.survey import Survey
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.cluster import Cluster
 from function.commands.plan.engine.preview import Preview
 from function.state.owner import Owner
 
 
 def sides(
-    subjects: Sequence[Subject],
+    subjects: Sequence[DeclaredXr],
     survey: Survey,
     settings: Settings,
     now: float,

@@ -6,7 +6,7 @@ from function.api.errors import InvalidError, parse
 from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.importer.drafts import Document
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.cluster import Cluster
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.findings import outcome
@@ -26,7 +26,7 @@ def objections(
         owner = identify(document, own_group=True)
         try:
             spec = parse(kinds.of(owner.kind).spec, document["spec"], at="spec")
-            subjects.append(Subject(owner, spec))
+            subjects.append(DeclaredXr(owner, spec))
         except InvalidError as error:
             yield f"{owner.kind} {owner.name} needs an edit: {error}"
     preview = Preview(subjects, Cluster(), survey.look, settings, now)

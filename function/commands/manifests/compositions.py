@@ -29,7 +29,7 @@ class _TypeRef(_Kind):
     api_version: str
 
 
-class Step(Record):
+class PipelineStep(Record):
     step: str
     function_ref: _Name
     input: dict[str, Any] | None = None
@@ -43,7 +43,7 @@ class Step(Record):
 
 class _Composition(Record):
     composite_type_ref: _TypeRef
-    pipeline: tuple[Step, ...] = ()
+    pipeline: tuple[PipelineStep, ...] = ()
 
 
 class _Definition(Record):
@@ -62,7 +62,7 @@ class Kinds:
         claimed: The XR kind behind each claim kind.
     """
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[PipelineStep] = field(default_factory=list)
     inputs: dict[str, dict[str, Settings | None]] = field(default_factory=dict)
     claimed: dict[str, str] = field(default_factory=lambda: {api.CLAIM: api.CLAIMED})
     cluster_scoped: set[str] = field(default_factory=lambda: {api.NETWORK, api.MESH, api.CLAIMED})

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from function.api.mesh import MeshSpec
 from function.api.settings import Settings
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.compose import kinds
 from function.compose.mesh import members, pairs, sides
 from function.compose.mesh.call import MeshCall
@@ -16,7 +16,7 @@ from function.state.owner import Owner
 from function.topology.model import Connection, End
 
 
-def call_of(subject: Subject, settings: Settings) -> MeshCall:
+def call_of(subject: DeclaredXr, settings: Settings) -> MeshCall:
     """Return the call of a mesh that has no objects, and has read nothing."""
     assert isinstance(subject.spec, MeshSpec)
     owner, traits = subject.owner, kinds.of(subject.owner.kind).traits

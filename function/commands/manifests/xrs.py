@@ -19,7 +19,7 @@ from function.state import ack
 from function.state.owner import Owner
 
 
-class Subject(NamedTuple):
+class DeclaredXr(NamedTuple):
     owner: Owner
     spec: Spec | None  # None: it is invalid, or of another kind.
     where: str | None = None
@@ -40,7 +40,7 @@ def among(
     *,
     strict: bool = True,
     kinds: Kinds | None = None,
-) -> list[Subject]:
+) -> list[DeclaredXr]:
     """Return the subjects, oldest first, or raise ManifestError.
 
     Args:
@@ -54,7 +54,7 @@ def among(
         check_namespace(namespace or "default")
     except InvalidError as error:
         raise click.UsageError(f"--namespace:{str(error).partition(':')[2]}") from None
-    subjects: dict[Owner, Subject] = {}
+    subjects: dict[Owner, DeclaredXr] = {}
     kinds = kinds or Kinds()
     for manifest in sorted(manifests, key=_created):
         metadata, given = manifest.body["metadata"], kinds.settings(manifest)
@@ -78,7 +78,7 @@ def among(
         retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
         paused = dig(metadata, "annotations", "crossplane.io/paused") == "true"
         # A claim and its XR are one peering.
-        subjects[owner] = Subject(
+        subjects[owner] = DeclaredXr(
             owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING), paused
         )
     return list(subjects.values())

@@ -14,7 +14,7 @@ from function.aws.clients import Clients, ReadError
 from function.commands import display, session
 from function.commands.manifests import objects
 from function.commands.manifests.documents import printable
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan import inputs
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.findings import baseline, mismatches, outcome, surroundings
@@ -150,7 +150,7 @@ def command(
     checker = Checker(clients, clock=lambda: began, peer_deadline=DEADLINE)
     with asyncio.Runner() as loop, display.progress() as doing:
 
-        def rehearse(subjects: Sequence[Subject]) -> Preview:
+        def rehearse(subjects: Sequence[DeclaredXr]) -> Preview:
             preview = Preview(
                 subjects if given.base is None else given.base,
                 copy.deepcopy(given.cluster),

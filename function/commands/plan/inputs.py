@@ -13,7 +13,7 @@ from function.commands.manifests import xrs as subjects
 from function.commands.manifests.compositions import Kinds
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.cluster import Cluster, mesh_of
 from function.commands.plan.findings import surroundings
 from function.commands.plan.findings.gaps import Gap
@@ -23,8 +23,8 @@ from function.text import count
 
 
 class Inputs(NamedTuple):
-    base: list[Subject] | None
-    subjects: list[Subject]
+    base: list[DeclaredXr] | None
+    subjects: list[DeclaredXr]
     cluster: Cluster
     gaps: list[Gap]
     lacking_network: set[Owner]  # The peerings that a listing shows to be refused for that.
@@ -53,7 +53,7 @@ def read(
         kinds.inputs |= {kind: {"": given} for kind, given in spec_paths.items() if kind not in run}
         return kinds
 
-    def among(some: Sequence[Manifest], kinds: Kinds) -> list[Subject]:
+    def among(some: Sequence[Manifest], kinds: Kinds) -> list[DeclaredXr]:
         # A mesh's peerings are its objects, and are planned only with it.
         sides = {Owner(m.namespace or namespace, m.name) for m in some if mesh_of(m)}
         return [s for s in subjects.among(some, namespace, kinds=kinds) if s.owner not in sides]

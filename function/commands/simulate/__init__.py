@@ -139,7 +139,7 @@ def command(
         )
     from function.commands.simulate.engine.outsiders import Answer
     from function.commands.simulate.output.text import Screen
-    from function.commands.simulate.scenario import Scene
+    from function.commands.simulate.scenario import Scenario
     from function.sandbox.clients import DirectClients
     from function.sandbox.kube import Ref
 
@@ -147,7 +147,7 @@ def command(
         raise click.UsageError("--region is for --snapshot; a world file has a region of its own")
     saved = (snapshot, session.load(snapshot, [region] if region else [])) if snapshot else None
     first, *then = _sets(files)
-    scene = Scene.read(first, world, saved, then)
+    scene = Scenario.read(first, world, saved, then)
     if save_snapshot:
         snapshots.prepare(save_snapshot)
     screen = Screen(stderr=bool(output), verbose=verbose)

@@ -15,7 +15,7 @@ from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
 from function.commands.manifests import compositions, xrs
-from function.commands.manifests.compositions import Step
+from function.commands.manifests.compositions import PipelineStep
 from function.commands.manifests.objects import Manifest, check_metadata, spec_of, validate
 from function.compose.mesh import pairs
 from function.sandbox.kube import Object, Ref
@@ -96,7 +96,7 @@ class Inputs:
     peerings: list[Peering] = field(default_factory=list)
     networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
     meshes: list[Mesh] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[PipelineStep] = field(default_factory=list)
     claims: dict[tuple[str, str], str] = field(default_factory=dict)
     ack_ranges: list[CidrField] = field(default_factory=list)
     ack_tags: list[dict[str, str]] = field(default_factory=list)

@@ -32,7 +32,7 @@ class Sync(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class Scenario:
     """All that a simulation starts from.
 
     Attributes:
@@ -57,7 +57,7 @@ class Scene:
         world_path: str | None = None,
         saved: tuple[Path, Saved] | None = None,
         then: Sequence[Sequence[str]] = (),
-    ) -> "Scene":
+    ) -> "Scenario":
         """Read manifests and a world: a snapshot, the one given, a folder's, or a made-up one."""
         manifests = [_load(each, may_be_empty=bool(then)) for each in (paths, *then)]
         all_paths = [path for each in (paths, *then) for path in each]
@@ -117,7 +117,7 @@ class Scene:
 
 def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
     """Make the world of a folder of manifests in a cloud, and return each namespace's account."""
-    return Scene.read([str(folder)]).build(cloud)
+    return Scenario.read([str(folder)]).build(cloud)
 
 
 def _load(paths: Sequence[str], *, may_be_empty: bool) -> list[Manifest]:

@@ -7,7 +7,7 @@ import pytest
 
 from function import api
 from function.aws.saved import KINDS
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.scenario import Scenario
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud
 from function.state import ack
@@ -192,5 +192,5 @@ def test_made_up_tags_go_to_the_vpcs_that_the_manifests_name(tmp_path):
     (file := tmp_path / "all.json").write_text(
         json.dumps([wider, BY_TAGS, accepter, governed(SOURCE)])
     )
-    tags = {vpc.id: vpc.tags for vpc in Scene.read([str(file)]).world.vpcs}
+    tags = {vpc.id: vpc.tags for vpc in Scenario.read([str(file)]).world.vpcs}
     assert tags == {SOURCE: {"tier": "app", "env": "prod-a"}, PEER: DB["tags"]}

@@ -9,7 +9,7 @@ import pytest
 
 from function.aws.clients import Place, ReadError
 from function.aws.saved import KINDS, Saved
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.scenario import Scenario
 from function.sandbox.clients import DirectClients
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud, Entry
@@ -71,7 +71,7 @@ def folder(original, tmp_path):
 
 def reader(folder):
     cloud = Cloud(Clock())
-    Scene.read([SHORTEST], saved=(folder, Saved.load(folder, [REGION]))).build(cloud)
+    Scenario.read([SHORTEST], saved=(folder, Saved.load(folder, [REGION]))).build(cloud)
     clients = DirectClients(cloud, OURS)
     return lambda key, params: clients.describe(Place(REGION), KINDS[key].action, key, **params)
 

@@ -5,7 +5,7 @@ from typing import Any
 from function import api
 from function.api import network, peering, protection
 from function.api.status import Condition, Reason
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.cluster import Body
 from function.compose.kinds import KINDS
 
@@ -16,7 +16,7 @@ _IMMUTABLE: dict[type, tuple[str, ...]] = {
 }
 
 
-def xr(subject: Subject) -> Body:
+def xr(subject: DeclaredXr) -> Body:
     owner, own = subject.owner, subject.owner.kind in KINDS
     body: Any = subject.spec and subject.spec.model_dump(mode="json", exclude_defaults=True)
     path = "spec" if own or not subject.input else subject.input.spec_path
@@ -31,7 +31,7 @@ def xr(subject: Subject) -> Body:
     }
 
 
-def edit_refusal(old: Subject, new: Subject) -> Condition | None:
+def edit_refusal(old: DeclaredXr, new: DeclaredXr) -> Condition | None:
     """Return why an edit is refused. Another kind has no such rules: the function refuses it."""
     if not (old.spec and new.spec and new.owner.kind in KINDS):
         return None
@@ -46,7 +46,7 @@ def edit_refusal(old: Subject, new: Subject) -> Condition | None:
     return None
 
 
-def deletion_refusal(subject: Subject) -> Condition | None:
+def deletion_refusal(subject: DeclaredXr) -> Condition | None:
     if not protection.is_protected(xr(subject)):
         return None
     owner = subject.owner

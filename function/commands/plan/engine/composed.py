@@ -5,10 +5,10 @@ from function.api.common import DeletionPolicy
 from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec, Role
 from function.api.settings import Settings
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.aws import Aws
 from function.commands.plan.engine.cluster import Body, Cluster, ref_of
-from function.commands.plan.engine.xr import Course, Place
+from function.commands.plan.engine.xr import Place, PlannedXr
 from function.compose.objects.ack_objects import store
 from function.state import ack, keys, read
 from function.state.owner import Owner
@@ -27,13 +27,13 @@ class Composed:
     """
 
     def __init__(
-        self, cluster: Cluster, aws: Aws, courses: dict[Owner, Course], settings: Settings
+        self, cluster: Cluster, aws: Aws, courses: dict[Owner, PlannedXr], settings: Settings
     ) -> None:
         self._cluster, self._aws, self._courses, self._settings = cluster, aws, courses, settings
         self.recalling = False
         self.informed: set[Owner] = set()
 
-    def apply(self, course: Course, key: str, body: Body, now: float, *, planned: bool) -> None:
+    def apply(self, course: PlannedXr, key: str, body: Body, now: float, *, planned: bool) -> None:
         """Apply an object. One that is not planned is only held as it was."""
         kind, _, name = ref = ref_of(body)
         body, id_, new = self._cluster.as_stored(body, now), "", ref not in self._cluster.bodies
@@ -67,13 +67,13 @@ class Composed:
             course.created[key] = (kind, name, id_)
         self._cluster.put(body, key)
 
-    def follow(self, parent: Course, body: Body) -> None:
+    def follow(self, parent: PlannedXr, body: Body) -> None:
         """Plan a peering that a subject has composed."""
         _, namespace, name = ref_of(body)
         spec = PeeringSpec(**without_machinery(body["spec"]))
-        side = Subject(Owner(namespace, name), spec, parent.subject.where)
+        side = DeclaredXr(Owner(namespace, name), spec, parent.subject.where)
         informed = bool(self._cluster.composed(side.owner))
-        first = Course(side, settings=parent.settings, informed=informed, composed=True)
+        first = PlannedXr(side, settings=parent.settings, informed=informed, composed=True)
         course = self._courses.setdefault(side.owner, first)
         course.subject = side
         if parent.is_mesh:
@@ -83,7 +83,7 @@ class Composed:
             parent.places[seen.source.vpc] = Place(seen.source, seen.record.member)
             parent.places.setdefault(seen.peer.vpc, Place(seen.peer, seen.peer.vpc))
 
-    def _recall_inheritance(self, course: Course, body: Body) -> None:
+    def _recall_inheritance(self, course: PlannedXr, body: Body) -> None:
         """Have a user own the connection that has its tags. Only an heir writes the Name too."""
         obj, owner, spec = read.connection(body), course.subject.owner, course.subject.spec
         seen = self._aws.connection(obj.record.source.vpc, obj.known_id)
@@ -93,7 +93,7 @@ class Composed:
             if tags.items() <= seen.tags.items() and not spec.take_ownership:
                 store(body, keys.CONNECTION, obj.record.but(inherited=True))
 
-    def _recall_routes(self, course: Course, body: Body) -> None:
+    def _recall_routes(self, course: PlannedXr, body: Body) -> None:
         """Have a connection's object take the routes that it asks for as its own work.
 
         Adopting them as found would keep them for good, and so hide what a change removes. The
@@ -109,7 +109,7 @@ class Composed:
             # A set adopts what its request did not find.
             store(body, keys.ROUTE_REQUEST, obj.request.but(found={}, handover=Handover.BEGUN))
 
-    def drop(self, course: Course, key: str, now: float) -> None:
+    def drop(self, course: PlannedXr, key: str, now: float) -> None:
         """Delete an object, and its resource unless that is to be retained."""
         body = self._cluster.delete(course.subject.owner, key, now)
         course.applied.pop(key, None)
@@ -123,7 +123,7 @@ class Composed:
             if not (gone.retain or gone.read_only):
                 self._destroy(course, gone.id)
 
-    def delete(self, course: Course, now: float) -> None:
+    def delete(self, course: PlannedXr, now: float) -> None:
         """Delete an XR. No function runs for that: its objects just go."""
         course.deleted = True
         self._cluster.remove(course.ref)
@@ -138,7 +138,7 @@ class Composed:
                 course.held.add(id_)
                 self._destroy(course, id_)
 
-    def _destroy(self, course: Course, id_: str) -> None:
+    def _destroy(self, course: PlannedXr, id_: str) -> None:
         vpc = course.query and self._aws.after.get(course.query.source.vpc)
         table = vpc and vpc.tables.get(id_)
         if table and (users := (*table.subnets, *filter(None, [table.gateway]))):

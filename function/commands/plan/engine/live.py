@@ -7,7 +7,7 @@ from function.api.peering import PeeringSpec, Role
 from function.commands.manifests import meshes
 from function.commands.plan.engine.aws import Aws
 from function.commands.plan.engine.cluster import Body
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.compose.mesh import members, sides
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.pairs import Made
@@ -15,7 +15,7 @@ from function.state import keys
 from function.topology.model import Connection
 
 
-def connections(aws: Aws, course: Course) -> Iterator[Connection]:
+def connections(aws: Aws, course: PlannedXr) -> Iterator[Connection]:
     """Yield today's connections of the places in which a subject's last call looked."""
     for search in list(course.found):
         listing = aws.with_connections(search)
@@ -26,7 +26,7 @@ def connections(aws: Aws, course: Course) -> Iterator[Connection]:
         yield from aws.before[course.query.source.vpc].connections.values()
 
 
-def pin(aws: Aws, course: Course) -> Connection | None:
+def pin(aws: Aws, course: PlannedXr) -> Connection | None:
     """Return the connection that a peering has requested. It stays with those two VPCs."""
     spec = course.subject.spec
     # One that was taken over has the tag too, but may have been requested by either VPC.
@@ -48,7 +48,7 @@ def pinned(spec: PeeringSpec, connection: Connection) -> PeeringSpec:
 
 
 def mesh_sides(
-    aws: Aws, course: Course, call: MeshCall, *, unmatched: bool
+    aws: Aws, course: PlannedXr, call: MeshCall, *, unmatched: bool
 ) -> Iterator[tuple[str, Body]]:
     """Yield by key the peerings that a mesh has for its connections.
 

@@ -12,13 +12,13 @@ from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.clock import GRACE, LINGER, Moment
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine import api_server, live
 from function.commands.plan.engine.aws import Aws, Look
 from function.commands.plan.engine.cluster import Cluster
 from function.commands.plan.engine.composed import Composed
 from function.commands.plan.engine.route_sets import RouteSets
-from function.commands.plan.engine.xr import Course, Place
+from function.commands.plan.engine.xr import Place, PlannedXr
 from function.compose.mesh import members
 from function.compose.mesh.call import MeshCall
 from function.compose.wire import decode, structs
@@ -44,7 +44,7 @@ def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
         return cast(Answer, done.value)
 
 
-def _is_busy(course: Course) -> bool:
+def _is_busy(course: PlannedXr) -> bool:
     """Tell whether a subject has a part in the pairs that a mesh is making or dropping."""
     unfinished = course.stale or not (course.plan and course.plan.ready)
     return bool(course.mesh and unfinished) or course.subject.owner.is_network
@@ -59,13 +59,13 @@ class Preview:
 
     def __init__(
         self,
-        subjects: Sequence[Subject],
+        subjects: Sequence[DeclaredXr],
         cluster: Cluster,
         look: Look,
         settings: Settings,
         now: float,
     ) -> None:
-        self.courses: dict[Owner, Course] = {}
+        self.courses: dict[Owner, PlannedXr] = {}
         self.aws, self.cluster, self.settings, self.now = Aws(look), cluster, settings, now
         self._composed = Composed(cluster, self.aws, self.courses, settings)
         self._route_sets = RouteSets(cluster, self.aws)
@@ -75,7 +75,7 @@ class Preview:
             self._put(subject)
 
     @property
-    def living(self) -> list[Course]:
+    def living(self) -> list[PlannedXr]:
         return [course for course in self.courses.values() if not course.deleted]
 
     @property
@@ -104,7 +104,7 @@ class Preview:
                 self.now += LINGER + 1
                 waited = True
 
-    def _round(self, courses: Sequence[Course], doing: Doing, *, whole: bool) -> bool:
+    def _round(self, courses: Sequence[PlannedXr], doing: Doing, *, whole: bool) -> bool:
         """Take some subjects as far as each goes alone. Tell whether that changed anything.
 
         Args:
@@ -138,14 +138,14 @@ class Preview:
                 pass
         return changed
 
-    def _pin(self, course: Course) -> None:
+    def _pin(self, course: PlannedXr) -> None:
         """Give a peering the VPCs that its selectors matched when it made its connection."""
         self._call(course)
         if pin := live.pin(self.aws, course):
             course.pin, course.failure = pin, Listing()  # A pinned peering lists nothing.
             self._put(course.subject)
 
-    def _recall(self, course: Course) -> None:
+    def _recall(self, course: PlannedXr) -> None:
         """Give a mesh its live peerings."""
         unmatched = self._composed.recalling and not course.informed
         for key, body in live.mesh_sides(self.aws, course, self.mesh(course), unmatched=unmatched):
@@ -154,7 +154,7 @@ class Preview:
                 self._composed.follow(course, body)
         self.cluster.refer(course.ref, course.subject.owner)
 
-    def mesh(self, course: Course) -> MeshCall:
+    def mesh(self, course: PlannedXr) -> MeshCall:
         """Return what a mesh's next call would be given, and note its VPCs."""
         self._call(course)
         req = self.cluster.request(course.ref, course.subject.owner, course.required)
@@ -165,7 +165,7 @@ class Preview:
         course.places |= {id_: Place(node.end, node.member.name) for id_, node in nodes.items()}
         return mesh
 
-    def replace(self, subjects: Sequence[Subject], doing: Doing) -> None:
+    def replace(self, subjects: Sequence[DeclaredXr], doing: Doing) -> None:
         """Take the first subjects for live, and apply others in one sync that prunes the rest."""
         # A live peering has met its peer's unrouted ranges as new ones, and may have skipped them.
         self._composed.recalling = self.aws.hiding = True
@@ -192,7 +192,7 @@ class Preview:
             if not course.refusal:
                 self._composed.delete(course, self.now)
 
-    def _reverts(self, old: Course, new: Subject) -> bool:
+    def _reverts(self, old: PlannedXr, new: DeclaredXr) -> bool:
         """Tell whether a peering is live as its new manifest says, and never as the base's did."""
         if old.connection or not isinstance(spec := new.spec, PeeringSpec):
             return False
@@ -200,13 +200,13 @@ class Preview:
         seen = source and source.connection_with(spec.peer_vpc_id)
         return bool(seen and seen.tags.get(OWNER_TAG) == old.tag)
 
-    def _put(self, subject: Subject) -> None:
+    def _put(self, subject: DeclaredXr) -> None:
         """Apply an XR. One that carries no peering, and never has, is nothing to the function."""
         course, objects = self.courses.get(subject.owner), self.cluster.composed(subject.owner)
         if subject.spec is None and not objects:
             self.courses.pop(subject.owner, None)
             return
-        course = self.courses[subject.owner] = course or Course(subject, informed=bool(objects))
+        course = self.courses[subject.owner] = course or PlannedXr(subject, informed=bool(objects))
         course.subject, course.settings = subject, subject.settings(self.settings)
         if course.pin and isinstance(subject.spec, PeeringSpec):
             subject = subject._replace(spec=live.pinned(subject.spec, course.pin))
@@ -219,7 +219,7 @@ class Preview:
             for ref in objects.values():
                 self._composed.follow(course, self.cluster.bodies[ref])
 
-    def _call(self, course: Course) -> Answer:
+    def _call(self, course: PlannedXr) -> Answer:
         async def look(query: Question, _: Settings, fresh: bool) -> Snapshot:
             if isinstance(query, frozenset):
                 found = {search: self.aws.search(search) for search in sorted(query, key=str)}
@@ -242,7 +242,7 @@ class Preview:
             if answer.plan:
                 return answer
 
-    def _step(self, course: Course) -> bool:
+    def _step(self, course: PlannedXr) -> bool:
         """Call once and do what Crossplane and ACK would. Tell whether that changed anything."""
         course.calls, course.stale = course.calls + 1, False
         before, answer = course.plan, self._call(course)
@@ -274,7 +274,7 @@ class Preview:
         course.acted = self._refresh(course) or changed
         return course.acted or before is None or before.status != plan.status
 
-    def _refresh(self, course: Course) -> bool:
+    def _refresh(self, course: PlannedXr) -> bool:
         """Offline the planner goes by ACK's status, so put the connection's state there."""
         if not (course.snapshot.offline and course.query):
             return False
@@ -292,7 +292,7 @@ class Preview:
                 return True
         return False
 
-    def _assume(self, course: Course) -> bool:
+    def _assume(self, course: PlannedXr) -> bool:
         """Do what a peering awaits from the other VPC's owner, and tell whether there was any."""
         spec, plan, query = course.subject.spec, course.plan, course.query
         if not (isinstance(spec, PeeringSpec) and plan and query) or course.restless:

@@ -10,7 +10,7 @@ from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import Condition, ConditionType, NetworkStatus, PeeringStatus
 from function.commands.manifests.objects import Spec
-from function.commands.manifests.xrs import Subject
+from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.aws import Write
 from function.commands.plan.engine.cluster import Ref
 from function.compose.result import Plan
@@ -44,7 +44,7 @@ class Place(NamedTuple):
 
 
 @dataclass
-class Course:
+class PlannedXr:
     """What has become of one subject so far.
 
     Attributes:
@@ -66,7 +66,7 @@ class Course:
         refusal: Why the API server would not take its edit or its deletion.
     """
 
-    subject: Subject
+    subject: DeclaredXr
     plan: Plan | None = None
     query: Query | None = None
     snapshot: Snapshot = field(default_factory=Snapshot)

@@ -4,7 +4,7 @@ from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings import flows
 from function.commands.plan.findings.outcome import Outcome
 from function.commands.plan.findings.results import Result, Verdict
@@ -49,7 +49,7 @@ def _faults(preview: Preview, result: Result) -> set[object]:
     return {fault(repr(course.subject.spec), result.verdict, result.reason), *parts}
 
 
-def _of_flows(course: Course) -> set[object]:
+def _of_flows(course: PlannedXr) -> set[object]:
     """Return each failing flow with its verdict and the milder ones, so that better is fewer."""
     spec, plan = course.subject.spec, course.plan
     if not (isinstance(spec, PeeringSpec) and plan):

@@ -9,7 +9,7 @@ from function.api.flows import Flow
 from function.api.peering import PeeringSpec
 from function.api.status import PeeringStatus
 from function.commands.plan.engine.aws import Aws
-from function.commands.plan.engine.xr import Course, Stage
+from function.commands.plan.engine.xr import PlannedXr, Stage
 from function.compose.peering import flows
 from function.compose.result import Judgement
 from function.state.records import Doubt
@@ -35,7 +35,7 @@ def fails(flow: Judgement) -> bool:
     return flow.holds and not (flow.waiting or is_unread(flow))
 
 
-def declared(aws: Aws, course: Course) -> Iterator[FlowChange]:
+def declared(aws: Aws, course: PlannedXr) -> Iterator[FlowChange]:
     """Yield each flow of the spec as its status would judge it, and as it is today."""
     stage, status = course.stage, course.plan and course.plan.status
     if course.deleted or not isinstance(status, PeeringStatus):
@@ -53,7 +53,7 @@ def declared(aws: Aws, course: Course) -> Iterator[FlowChange]:
         )
 
 
-def broken(aws: Aws, course: Course) -> Iterator[FlowChange]:
+def broken(aws: Aws, course: PlannedXr) -> Iterator[FlowChange]:
     """Yield the flows that lose a path. They start where they do today, whatever is edited."""
     stage = course.base or course.stage
     if not (stage.query and _flows(stage)):

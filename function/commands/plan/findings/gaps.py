@@ -9,7 +9,7 @@ from function.api.peering import PeeringSpec, Role
 from function.commands.manifests import meshes
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.compose.mesh.call import MeshCall
 from function.compose.peering import leftover_routes
 from function.policy.selection import matches
@@ -139,7 +139,7 @@ def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[G
             )
 
 
-def of(preview: Preview, course: Course) -> Iterator[Gap]:
+def of(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
     """Yield what only the cluster's own objects, or the peer's account, could settle."""
     vpc = course.query and preview.aws.after.get(course.query.source.vpc)
     if course.deleted and not (course.recalled or course.informed):
@@ -168,13 +168,13 @@ def of(preview: Preview, course: Course) -> Iterator[Gap]:
             yield Gap(f"the traffic of {id_}, which {vpc.id} routes: {each.error}", unread=True)
 
 
-def _is_outsider(preview: Preview, course: Course, vpc: Vpc, peer: End) -> bool:
+def _is_outsider(preview: Preview, course: PlannedXr, vpc: Vpc, peer: End) -> bool:
     """Tell whether a peer is in another account, has no network, and was never let to be read."""
     foreign = peer.account != vpc.account and peer.vpc not in preview.networks
     return foreign and course.snapshot.peer_denied and not course.has_read_peer
 
 
-def _peer(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+def _peer(preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
     """Tell of a peer that could not be read."""
     assert course.query is not None
     peer, aws = connection.far(vpc.id).end, preview.aws
@@ -191,7 +191,7 @@ def _peer(preview: Preview, course: Course, vpc: Vpc, connection: Connection) ->
             yield Gap(f"{what}; let plan read {peer.account} in {peer.region}", unread=True)
 
 
-def _handover(preview: Preview, course: Course, connection: Connection) -> Iterator[Gap]:
+def _handover(preview: Preview, course: PlannedXr, connection: Connection) -> Iterator[Gap]:
     """Tell of a connection that is shown to stay only since all its users go at the same moment."""
     users = [c for c in preview.courses.values() if c.connection == connection.id]
     heirs = any(c.record and c.record.is_heir for c in users)
@@ -204,7 +204,7 @@ def _handover(preview: Preview, course: Course, connection: Connection) -> Itera
         )
 
 
-def is_guess(preview: Preview, course: Course, note: str) -> bool:
+def is_guess(preview: Preview, course: PlannedXr, note: str) -> bool:
     """Tell whether a warning or a step says that routes stay, which a preview only assumes."""
     spec = course.subject.spec
     borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
@@ -212,7 +212,7 @@ def is_guess(preview: Preview, course: Course, note: str) -> bool:
     return not known and leftover_routes.OPENING in note
 
 
-def _selectors(preview: Preview, course: Course) -> Iterator[Gap]:
+def _selectors(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
     """Tell what a peering may have pinned, though its selectors match otherwise today."""
     spec, base, pin = course.subject.spec, course.base, course.pin
     assert isinstance(spec, PeeringSpec)
@@ -230,7 +230,7 @@ def _selectors(preview: Preview, course: Course) -> Iterator[Gap]:
                 )
 
 
-def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:
+def _unheld(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
     """Tell of the tables and endpoints that an earlier spec made."""
     ids = [id_ for id_ in preview.aws.tagged(course.tag) if id_ not in course.held]
     if ids and course.stage.admitted.status:
@@ -238,7 +238,7 @@ def _unheld(preview: Preview, course: Course) -> Iterator[Gap]:
         yield Gap(f"{what}; give --base, or {_GIVE_OBJECTS}", may_destroy=True)
 
 
-def _asked(courses: Iterable[Course], id_: str) -> set[tuple[str, object]]:
+def _asked(courses: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
     requests = (c.request for c in courses if c.connection == id_ and c.request)
     return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
 
@@ -254,7 +254,7 @@ def _spelled(slots: Iterable[tuple[str, object]]) -> str:
     return listed(f"{destination} in {table}" for table, destination in slots)
 
 
-def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+def _unasked(preview: Preview, course: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of the routes that stay in the preview only since it cannot tell who added them."""
     is_new = preview.compared and course.base is None
     if course.informed or is_new or not course.request:
@@ -273,7 +273,7 @@ def _unasked(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[G
         )
 
 
-def _older(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap]:
+def _older(preview: Preview, course: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of routes that are shown as removed, though they may be older than their peering."""
     bases = (c.base for c in preview.courses.values() if c.base and c.base.connection == id_)
     # A connection that this cluster has requested has no route that is older.
@@ -294,7 +294,9 @@ def _older(preview: Preview, course: Course, vpc: Vpc, id_: str) -> Iterator[Gap
         )
 
 
-def _far_side(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+def _far_side(
+    preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection
+) -> Iterator[Gap]:
     """Tell of routes that a peerSide, which is no longer in the spec, may have added."""
     spec, far = course.subject.spec, connection.far(vpc.id).end
     peer = preview.aws.after.get(far.vpc) or preview.aws.peers.get(far.vpc)
@@ -316,7 +318,7 @@ def _far_side(preview: Preview, course: Course, vpc: Vpc, connection: Connection
         )
 
 
-def _dns(preview: Preview, course: Course, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+def _dns(preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
     """Tell of a DNS option that is promised, though AWS might refuse it."""
     before, after = (
         sum(side.dns for side in (c.requester, c.accepter)) if c else 0

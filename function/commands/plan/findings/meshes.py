@@ -8,7 +8,7 @@ from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
 from function.clock import Moment
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings.results import Pair, Result, Verdict
 from function.commands.plan.findings.routes import TableChange
 from function.compose.mesh import members, pairs
@@ -28,14 +28,17 @@ _QUEUED = (
 
 
 def result(
-    preview: Preview, mesh: Course, results: Mapping[Owner, Result], tables: Sequence[TableChange]
+    preview: Preview,
+    mesh: PlannedXr,
+    results: Mapping[Owner, Result],
+    tables: Sequence[TableChange],
 ) -> Result:
     """Return a mesh's result with those of its peerings in it, given each subject's own."""
     own = results[mesh.subject.owner]
     sides = [course for course in preview.courses.values() if course.mesh == mesh.subject.owner]
     parts = [_as_part(results[side.subject.owner], offline=mesh.offline) for side in sides]
     routed = {route.target for t in tables for route in (*t.routes, *t.blackholes)}
-    made: dict[Ids, list[Course]] = {}
+    made: dict[Ids, list[PlannedXr]] = {}
     for side in sorted(sides, key=lambda side: _spec(side).role is Role.ACCEPTER):
         spec = _spec(side)
         made.setdefault(pairs.ids_of(str(spec.source_vpc_id), str(spec.peer_vpc_id)), []).append(
@@ -87,13 +90,13 @@ def _by_name(pair: Pair) -> Pair:
     return pair.but(members=names, vpc_ids=ids)
 
 
-def _spec(side: Course) -> PeeringSpec:
+def _spec(side: PlannedXr) -> PeeringSpec:
     assert isinstance(side.subject.spec, PeeringSpec)
     return side.subject.spec
 
 
 def _made(
-    mesh: Course, sides: Sequence[Course], results: Mapping[Owner, Result], routed: set[str]
+    mesh: PlannedXr, sides: Sequence[PlannedXr], results: Mapping[Owner, Result], routed: set[str]
 ) -> Pair:
     """Return a pair that has peerings, or had. The requester is the first."""
     parts, spec = [results[side.subject.owner] for side in sides], _spec(sides[0])
@@ -117,7 +120,7 @@ def _made(
     )
 
 
-def _unmade(preview: Preview, mesh: Course) -> Iterator[Pair]:
+def _unmade(preview: Preview, mesh: PlannedXr) -> Iterator[Pair]:
     """Yield the wanted pairs that would get no peering. The status has room for only some."""
     call = preview.mesh(mesh)
     nodes, made = members.resolve(call), pairs.made(call)

@@ -9,7 +9,7 @@ from function.api.settings import with_input
 from function.api.status import Reason
 from function.commands.manifests import meshes
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
 from function.text import listed
@@ -22,7 +22,7 @@ _Names = dict[str, list[str]]
 
 
 class Mismatch(NamedTuple):
-    course: Course
+    course: PlannedXr
     variable: str
     reason: str
     message: str
@@ -46,7 +46,7 @@ def _of_names(preview: Preview) -> Iterator[Mismatch]:
             yield Mismatch(course, "OPERATOR_NAME", OTHER_NAME, _words(course, name, names[name]))
 
 
-def _takes_over(preview: Preview, course: Course) -> bool:
+def _takes_over(preview: Preview, course: PlannedXr) -> bool:
     """Tell whether the change is what takes a connection over, as from another cluster."""
     before, after = (
         isinstance(spec, PeeringSpec) and spec.take_ownership
@@ -55,7 +55,7 @@ def _takes_over(preview: Preview, course: Course) -> bool:
     return preview.compared and after and not before
 
 
-def _connections(preview: Preview, course: Course) -> _Names:
+def _connections(preview: Preview, course: PlannedXr) -> _Names:
     """Return the live connections that a subject would own, if its operator had their name."""
     spec, names = course.subject.spec, _Names()
     if course.is_mesh:
@@ -76,7 +76,7 @@ def _connections(preview: Preview, course: Course) -> _Names:
     return names
 
 
-def _tables_and_endpoints(preview: Preview, course: Course) -> _Names:
+def _tables_and_endpoints(preview: Preview, course: PlannedXr) -> _Names:
     """Return those of a subject's name in its VPC, unless they are a peering's with another VPC."""
     vpc, names = _source(preview, course), _Names()
     if vpc is None:
@@ -96,7 +96,7 @@ def _tables_and_endpoints(preview: Preview, course: Course) -> _Names:
     return {name: ids for name, ids in names.items() if not is_of_another_pair(name)}
 
 
-def _source(preview: Preview, course: Course) -> Vpc | None:
+def _source(preview: Preview, course: PlannedXr) -> Vpc | None:
     return preview.aws.before.get(course.query.source.vpc) if course.query else None
 
 
@@ -104,7 +104,7 @@ def _live(vpc: Vpc) -> list[Connection]:
     return [seen for seen in vpc.connections.values() if not seen.state.ended]
 
 
-def _joins_peer(course: Course, vpc: Vpc, seen: Connection) -> bool:
+def _joins_peer(course: PlannedXr, vpc: Vpc, seen: Connection) -> bool:
     spec, query = course.subject.spec, course.query
     if not (isinstance(spec, PeeringSpec) and query):
         return False
@@ -123,13 +123,13 @@ def _operator(resource: Connection | Table | Endpoint) -> str | None:
         return None
 
 
-def _namesake(course: Course, resource: Connection | Table | Endpoint) -> str | None:
+def _namesake(course: PlannedXr, resource: Connection | Table | Endpoint) -> str | None:
     """Return the operator under which a resource has this subject as its owner."""
     owner = resource.tags.get(OWNER_TAG, "").partition("/")[2]
     return _operator(resource) if owner == str(course.subject.owner) else None
 
 
-def _words(course: Course, name: str, ids: list[str]) -> str:
+def _words(course: PlannedXr, name: str, ids: list[str]) -> str:
     given = course.subject.input
     cure = f"set OPERATOR_NAME={name}, or give --operator-name {name}"
     if given and "operator_name" in given.model_fields_set:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings import renaming
 from function.commands.plan.findings.routes import TableChange
 from function.state import keys
 from function.state.owner import Owner
 
 
-def advice(preview: Preview, new: Course, tables: Sequence[TableChange]) -> list[str]:
+def advice(preview: Preview, new: PlannedXr, tables: Sequence[TableChange]) -> list[str]:
     """Return the safe procedure, if a new peering is for the pair of VPCs of one that goes."""
     spec, query = new.subject.spec, new.query
     vpc = query and preview.aws.before.get(query.source.vpc)

@@ -11,7 +11,7 @@ from function.api.peering import PeeringSpec
 from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
 from function.commands.plan.engine.aws import NEW, Write
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings import flows, gaps, renames
 from function.commands.plan.findings.flows import FlowChange
 from function.commands.plan.findings.routes import TableChange
@@ -88,7 +88,7 @@ class Result(Record):
         return "/".join(filter(None, (self.namespace, self.name)))
 
 
-def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Result:
+def of(preview: Preview, course: PlannedXr, tables: Sequence[TableChange]) -> Result:
     owner = course.subject.owner
     verdict, condition = _verdict(preview, course)
     base, notes = course.base, (course.stage.warnings, course.stage.next_steps)
@@ -131,7 +131,7 @@ def of(preview: Preview, course: Course, tables: Sequence[TableChange]) -> Resul
     return result.but(unchanged=verdict is Verdict.READY and quiet and same)
 
 
-def unknown(course: Course, reason: str, message: str) -> Result:
+def unknown(course: PlannedXr, reason: str, message: str) -> Result:
     """Return the result of a subject of which nothing can be foretold."""
     owner = course.subject.owner
     return Result(
@@ -146,13 +146,13 @@ def unknown(course: Course, reason: str, message: str) -> Result:
     )
 
 
-def _is_edited(course: Course) -> bool:
+def _is_edited(course: PlannedXr) -> bool:
     """Tell whether a subject differs from the base's, or has gained a warning by the change."""
     base, now = course.base, course.stage
     return base is None or base.spec != now.spec or not {*now.warnings} <= {*base.warnings}
 
 
-def _has_routes(course: Course, tables: Sequence[TableChange]) -> bool:
+def _has_routes(course: PlannedXr, tables: Sequence[TableChange]) -> bool:
     """Tell whether any of the routes that change is a subject's."""
     own = {*course.held, course.connection}
     return any(
@@ -163,7 +163,7 @@ def _has_routes(course: Course, tables: Sequence[TableChange]) -> bool:
     )
 
 
-def _verdict(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
+def _verdict(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
     assert course.plan is not None
     plan, snapshot = course.plan, course.snapshot
     if course.refusal:
@@ -217,7 +217,7 @@ def _of_flows(plan: Plan) -> tuple[Verdict, Condition]:
     return Verdict.BLOCKED if failing else Verdict.UNKNOWN, plan.conditions[ConditionType.REACHABLE]
 
 
-def _of_mesh(course: Course) -> tuple[Verdict, Condition]:
+def _of_mesh(course: PlannedXr) -> tuple[Verdict, Condition]:
     """Return a mesh's verdict by its own status. Its pairs may have more to say."""
     assert course.plan is not None
     conditions = course.plan.conditions
@@ -232,7 +232,7 @@ def _of_mesh(course: Course) -> tuple[Verdict, Condition]:
     return Verdict.BLOCKED, conditions[ConditionType.ROUTED]
 
 
-def _deleted(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
+def _deleted(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
     if course.error or course.offline:
         message = f"it would be deleted, and only AWS can tell what goes with it: {course.error}"
         reason = Reason.AWS_ERROR if course.error else Reason.OFFLINE
@@ -244,7 +244,7 @@ def _deleted(preview: Preview, course: Course) -> tuple[Verdict, Condition]:
     return Verdict.DELETED, Condition(True, Verdict.DELETED, message)
 
 
-def _judged_blind(preview: Preview, course: Course, refusal: Condition) -> bool:
+def _judged_blind(preview: Preview, course: PlannedXr, refusal: Condition) -> bool:
     """Tell whether a rule was held against a peer whose account or ID only AWS knows."""
     spec, query = course.subject.spec, course.query
     network = preview.networks.get(query.source.vpc) if query else None

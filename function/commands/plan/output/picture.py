@@ -7,7 +7,7 @@ from typing import NamedTuple
 from function.api.peering import PeeringSpec, Role
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
-from function.commands.plan.engine.xr import Course
+from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings.outcome import Outcome
 from function.commands.plan.findings.results import Pair, Result, Verdict
 from function.state.owner import Owner
@@ -100,7 +100,7 @@ class Picture:
                 yield key
 
 
-def _ends(course: Course, spec: PeeringSpec) -> Iterator[End]:
+def _ends(course: PlannedXr, spec: PeeringSpec) -> Iterator[End]:
     """Yield a peering's source and its peer, as far as they can be told without a connection."""
     if query := course.query:
         yield (source := query.source)

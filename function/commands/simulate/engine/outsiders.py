@@ -8,7 +8,7 @@ from function.api.objects import dig
 from function.api.peering import Role, VpcRef
 from function.commands.simulate.engine.gitops import Say
 from function.commands.simulate.inputs import Peering
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.scenario import Scenario
 from function.sandbox.cloud import AwsError
 from function.sandbox.cloud.model import Peering as Connection
 from function.sandbox.cloud.model import Target, Vpc
@@ -43,7 +43,7 @@ class Outsiders:
 
     def __init__(
         self,
-        scene: Scene,
+        scene: Scenario,
         sandbox: Sandbox,
         answer: Answer,
         say: Say,

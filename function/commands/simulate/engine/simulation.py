@@ -16,7 +16,7 @@ from function.commands.simulate.engine.node_routes import NodeRoutes
 from function.commands.simulate.engine.outsiders import Answer, Outsiders
 from function.commands.simulate.inputs import Inputs, Peering
 from function.commands.simulate.output.mesh_words import progress, troubles
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.scenario import Scenario
 from function.commands.simulate.worlds.made_up import failed_reads
 from function.compose.wire import structs
 from function.sandbox.ack.controller import KINDS
@@ -38,7 +38,7 @@ _NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "
 class Simulation:
     """A scene in a sandbox."""
 
-    def __init__(self, scene: Scene, answer: Answer, say: Say) -> None:
+    def __init__(self, scene: Scenario, answer: Answer, say: Say) -> None:
         self.scene = scene
         self.sandbox = sandbox = Sandbox(account=scene.world.account)
         sandbox.kube.deletion_policies.append(protection.objection)

@@ -17,8 +17,8 @@ from function.commands.simulate.output import result
 from function.commands.simulate.output.losses import Losses
 from function.commands.simulate.output.meshes import Meshes
 from function.commands.simulate.output.tables import BLACKHOLE, Listing, changes, listings, tally
-from function.commands.simulate.output.timeline import UNTOLD, Line, Story
-from function.commands.simulate.scenario import Scene
+from function.commands.simulate.output.timeline import UNTOLD, Line, Timeline
+from function.commands.simulate.scenario import Scenario
 from function.commands.simulate.worlds.connection_ids import Ends
 from function.commands.simulate.worlds.snapshot import Snapshot
 from function.sandbox.crossplane import Function
@@ -58,11 +58,11 @@ class Screen(Page):
         self._verbose = verbose
         self.problems: list[str] = []
 
-    def follow(self, scene: Scene, answer: Answer) -> Simulation:
+    def follow(self, scene: Scenario, answer: Answer) -> Simulation:
         """Run a scene, and tell each step as it happens."""
         heard: list[Line] = []
         simulation = Simulation(scene, answer, lambda who, what: heard.append((who, what)))
-        cloud, story = simulation.sandbox.cloud, Story(simulation, verbose=self._verbose)
+        cloud, story = simulation.sandbox.cloud, Timeline(simulation, verbose=self._verbose)
 
         def tell() -> bool:
             lines = [*heard, *story.news()]
@@ -103,7 +103,7 @@ class Screen(Page):
                 result.aftermath(self, simulation, f"Sync {number}", losses)
         return simulation
 
-    def opening(self, scene: Scene, foretold: Iterable[tuple[Ends, str]] = ()) -> None:
+    def opening(self, scene: Scenario, foretold: Iterable[tuple[Ends, str]] = ()) -> None:
         self.line("The function is real. AWS, Kubernetes, Crossplane and ACK are simulated.")
         paths = [str(source.path) for source in (scene.snapshot, scene.file) if source]
         origin = f"from {' and '.join(paths)}" if paths else "made up to fit the manifests"
@@ -188,7 +188,7 @@ def _snapshot(snapshot: Snapshot, inputs: Inputs) -> Iterator[str]:
         yield f"Not saved, so the function cannot read them: {', '.join(snapshot.lacking)}"
 
 
-def _world(scene: Scene) -> Iterator[str]:
+def _world(scene: Scenario) -> Iterator[str]:
     world = scene.world
     if scene.snapshot:
         yield from _snapshot(scene.snapshot, scene.named)

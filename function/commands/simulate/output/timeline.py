@@ -25,7 +25,7 @@ _COUNTED = (Phase.ROUTING, Phase.BLOCKED)
 _SUBJECTS = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "VpcEndpointId")
 
 
-class Story:
+class Timeline:
     """Each call of `news` yields what has happened since the last.
 
     Only a verbose story tells of Kubernetes objects, of networks that are well, and of each wait
