@@ -7,7 +7,7 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.support", "tests.histories")
+pytest.register_assert_rewrite("tests.support", "tests.histories", "tests.formats.upgrade")
 
 from tests.support.world import World  # noqa: E402 - asserts are rewritten only if this comes after.
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from function.sandbox.kube import Object
 from tests.cluster.ack import API_VERSION
-from tests.cluster.scene import Scene
+from tests.cluster.workspace import Workspace
 
 PREFIX = "services.k8s.aws/"
 RETAIN = {"deletion-policy": "retain"}
@@ -52,24 +52,24 @@ def tag_list(tags: Mapping[str, str]) -> list[Object]:
     return [{"key": key, "value": value} for key, value in tags.items()]
 
 
-def established(scene: Scene, obj: Object) -> Object:
+def established(workspace: Workspace, obj: Object) -> Object:
     """Apply an object, and return it once ACK has created or adopted it and come to rest."""
-    applied = scene.wait(scene.apply(obj), id_of, "an ID")
-    scene.settle()
-    return scene.get(applied)
+    applied = workspace.wait(workspace.apply(obj), id_of, "an ID")
+    workspace.settle()
+    return workspace.get(applied)
 
 
-def sync(scene: Scene, obj: Object) -> Object:
+def sync(workspace: Workspace, obj: Object) -> Object:
     """Apply a changed spec, and return the object after ACK's sync. Earlier calls are forgotten."""
-    scene.forget_calls()
-    applied = scene.wait(scene.apply(obj), lambda _: scene.calls("Describe"), "a sync")
-    scene.settle()
-    return scene.get(applied)
+    workspace.forget_calls()
+    applied = workspace.wait(workspace.apply(obj), lambda _: workspace.calls("Describe"), "a sync")
+    workspace.settle()
+    return workspace.get(applied)
 
 
-def simple_spec(scene: Scene, kind: str) -> Object:
+def simple_spec(workspace: Workspace, kind: str) -> Object:
     """Return the spec of a tagged object in a new VPC."""
-    common = {"vpcID": scene.add_vpc("10.0.0.0/16"), "tags": TAGS}
+    common = {"vpcID": workspace.add_vpc("10.0.0.0/16"), "tags": TAGS}
     if kind == "RouteTable":
         return {**common, "routes": []}
     if kind == "VPCEndpoint":
@@ -77,7 +77,7 @@ def simple_spec(scene: Scene, kind: str) -> Object:
             **common,
             "serviceName": "com.amazonaws.us-west-2.s3",
             "vpcEndpointType": "Gateway",
-            "routeTableIDs": [scene.cloud.main_table(common["vpcID"])],
+            "routeTableIDs": [workspace.cloud.main_table(common["vpcID"])],
             "policyDocument": POLICY,
         }
-    return {**common, "peerVPCID": scene.add_vpc("10.16.0.0/16"), "acceptRequest": False}
+    return {**common, "peerVPCID": workspace.add_vpc("10.16.0.0/16"), "acceptRequest": False}

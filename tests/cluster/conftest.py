@@ -1,4 +1,4 @@
-"""One control plane for all of this folder, and a scene of its own for each test.
+"""One control plane for all of this folder, and a workspace of its own for each test.
 
 It is stopped after the folder's last test, so that it takes no processor time from later ones.
 
@@ -11,9 +11,9 @@ CRDs are read from folders:
         ../share/crossplane/crds and ../share/ack-ec2-controller/crds, from the binary's folder.
     SCHEMAS_DIR: holds ack/ and crossplane/, with the few that the stand-ins need.
 
-Ask for `scene` to have ACK, or for `cluster` to have all the programs. The fixtures `ack`,
+Ask for `workspace` to have ACK, or for `cluster` to have all the programs. The fixtures `ack`,
 `crossplane`, `function` and `route_controller` each have `kill()` and `start()`. A test that
-disturbs nobody asks for `stage` in place of `cluster`, and runs together with the others that do.
+disturbs nobody asks for `shared` in place of `cluster`, and runs together with the others that do.
 """
 
 import shutil
@@ -24,15 +24,22 @@ import pytest
 
 from function.sandbox.endpoint import Endpoint
 from tests.cluster import ack as ack_controller
-from tests.cluster import aws, examples, function_server, platform_xr, programs, together
+from tests.cluster import (
+    aws,
+    examples,
+    function_server,
+    platform_xr,
+    programs,
+    scripted_function,
+    together,
+)
 from tests.cluster import crossplane as crossplane_core
-from tests.cluster import puppet as puppet_function
 from tests.cluster import route_controller as route_controller_process
 from tests.cluster.control_plane import PROGRAMS, ControlPlane
 from tests.cluster.process import Process, free_port
-from tests.cluster.scene import Scene
-from tests.cluster.stage import Stage
 from tests.cluster.stand_in import StandIn
+from tests.cluster.vpc_workspace import VpcWorkspace
+from tests.cluster.workspace import Workspace
 
 HERE = Path(__file__).parent
 Controller = Process | StandIn
@@ -78,8 +85,8 @@ def function(plane: ControlPlane, aws_endpoint: Endpoint, function_port: int) ->
 
 
 @pytest.fixture(scope="package")
-def puppet(plane: ControlPlane) -> Iterator[puppet_function.Puppet]:
-    server = puppet_function.Puppet(plane.authority.issue(plane.folder / "puppet"))
+def scripted(plane: ControlPlane) -> Iterator[scripted_function.ScriptedFunction]:
+    server = scripted_function.ScriptedFunction(plane.authority.issue(plane.folder / "scripted"))
     yield server
     server.stop()
 
@@ -96,18 +103,18 @@ def crossplane(
     plane: ControlPlane,
     ack: Controller,
     function_port: int,
-    puppet: puppet_function.Puppet,
+    scripted: scripted_function.ScriptedFunction,
     templates: examples.Templates,
 ) -> Iterator[Controller]:
     definitions = [
         *crossplane_core.configuration(),
-        *puppet_function.DEFINITIONS,
+        *scripted_function.DEFINITIONS,
         *platform_xr.DEFINITIONS,
         *examples.definitions(),
     ]
     ports = {
         function_server.NAME: function_port,
-        puppet_function.NAME: puppet.port,
+        scripted_function.NAME: scripted.port,
         examples.TEMPLATES: templates.port,
     }
     route_controller_process.install(plane)
@@ -129,12 +136,12 @@ def route_controller(
 
 
 @pytest.fixture
-def scene(plane: ControlPlane, aws_endpoint: Endpoint, ack: Controller) -> Iterator[Scene]:
+def workspace(plane: ControlPlane, aws_endpoint: Endpoint, ack: Controller) -> Iterator[Workspace]:
     """A namespace in a cluster where ACK runs."""
     ack.start()
-    scene = Scene(plane, aws_endpoint.cloud)
-    yield scene
-    scene.clear()
+    workspace = Workspace(plane, aws_endpoint.cloud)
+    yield workspace
+    workspace.clear()
 
 
 @pytest.fixture
@@ -145,20 +152,20 @@ def cluster(
     crossplane: Controller,
     function: Process,
     route_controller: Process,
-) -> Iterator[Stage]:
-    """A stage that has the controllers and AWS to itself."""
+) -> Iterator[VpcWorkspace]:
+    """A workspace that has the controllers and AWS to itself."""
     for program in (ack, function, route_controller):
         program.start()
-    stage = Stage(plane, aws_endpoint.cloud)
-    yield stage
+    workspace = VpcWorkspace(plane, aws_endpoint.cloud)
+    yield workspace
     # An XR cannot be cleared away without these, which the test may have killed.
     for program in (function, crossplane, route_controller):
         program.start()
-    stage.clear()
+    workspace.clear()
 
 
 @pytest.fixture(scope="package")
-def stage(
+def shared(
     request: pytest.FixtureRequest,
     plane: ControlPlane,
     aws_endpoint: Endpoint,
@@ -166,11 +173,11 @@ def stage(
     function: Process,
     route_controller: Process,
 ) -> Iterator[together.Together]:
-    """Start every selected test that asks for this. Each gets a `Stage` of its own."""
+    """Start every selected test that asks for this. Each gets a `VpcWorkspace` of its own."""
     for program in (ack, function, route_controller):
         program.start()
     items = filter(together.takes_part, request.session.items)
-    runs = together.Together(items, lambda: Stage(plane, aws_endpoint.cloud))
+    runs = together.Together(items, lambda: VpcWorkspace(plane, aws_endpoint.cloud))
     yield runs
     runs.stop()
 
@@ -179,7 +186,7 @@ def stage(
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     if not together.takes_part(pyfuncitem):
         return None
-    pyfuncitem.funcargs["stage"].finish(pyfuncitem)
+    pyfuncitem.funcargs["shared"].finish(pyfuncitem)
     return True
 
 
@@ -204,9 +211,9 @@ def pytest_runtest_makereport(
             # A report is all that travels from an xdist worker to the terminal.
             ran = f"{name}: {programs.real(name) or 'the stand-in'}"
             report.user_properties.append(("cluster", ran))
-    scene = item.funcargs.get("scene") or item.funcargs.get("cluster")
-    if report.failed and report.when != "teardown" and scene:
-        report.sections.append(("objects and calls", scene.describe()))
+    workspace = item.funcargs.get("workspace") or item.funcargs.get("cluster")
+    if report.failed and report.when != "teardown" and workspace:
+        report.sections.append(("objects and calls", workspace.describe()))
         for name in ("ack", "crossplane", "function", "route_controller"):
             if controller := item.funcargs.get(name):
                 report.sections.append((f"log of {name}", controller.tail()))

@@ -12,7 +12,7 @@ from function.commands.simulate.scenario import Scenario as Example
 from function.sandbox.kube import Object
 from tests.cluster.control_plane import manifests
 from tests.cluster.crossplane import XRD
-from tests.cluster.puppet import serve
+from tests.cluster.scripted_function import serve
 from tests.examples.recording import ENDS_BLOCKED
 
 ROOT = Path(__file__).parents[2] / "examples"

@@ -2,7 +2,7 @@
 
 from function import api
 from tests.cluster import function_server
-from tests.cluster.puppet import GROUP, definitions
+from tests.cluster.scripted_function import GROUP, definitions
 
 API_VERSION = f"{GROUP}/v1"
 KIND = "Datastore"

@@ -17,8 +17,8 @@ from tests.cluster.ack_objects import (
     sync,
     tag_list,
 )
-from tests.cluster.scene import Scene
 from tests.cluster.waiting import until
+from tests.cluster.workspace import Workspace
 
 PEER_CIDR = "10.16.0.0/16"
 FOREIGN_TAGS = {"Name": "private", "empty": "", "kubernetes.io/cluster/prod": "shared"}
@@ -52,9 +52,9 @@ def preconditions(obj: Object) -> dict[str, str]:
 
 
 @pytest.fixture
-def table(scene: Scene) -> Borrowed:
-    cloud = scene.cloud
-    vpc = scene.add_vpc("10.0.0.0/16", "2600:1f14:0:100::/56")
+def table(workspace: Workspace) -> Borrowed:
+    cloud = workspace.cloud
+    vpc = workspace.add_vpc("10.0.0.0/16", "2600:1f14:0:100::/56")
     table = cloud.add_table(vpc, FOREIGN_TAGS | {"aws:cloudformation:stack-name": "network"})
     customer_list = cloud.add_prefix_list(aws.HOME, aws.REGION, ["172.20.0.0/16"])
     routes = []
@@ -72,133 +72,141 @@ def table(scene: Scene) -> Borrowed:
         cloud.add_route(table, destination, target, propagated=prefix == "vgw")
         routes.append({destination_field: destination, target_field: target})
         if prefix == "i":
-            routes[-1]["networkInterfaceID"] = interface_of(scene, table, destination)
+            routes[-1]["networkInterfaceID"] = interface_of(workspace, table, destination)
     cloud.delete_target(routes[-1]["natGatewayID"])
     cloud.add_endpoint(vpc, "s3", [table])
-    peering = cloud.request_peering(vpc, scene.add_vpc(PEER_CIDR))
+    peering = cloud.request_peering(vpc, workspace.add_vpc(PEER_CIDR))
     cloud.accept(peering)
     route = {"destinationCIDRBlock": PEER_CIDR, "vpcPeeringConnectionID": peering}
     return Borrowed(table, vpc, routes, route)
 
 
-def interface_of(scene: Scene, table: str, destination: str) -> str:
+def interface_of(workspace: Workspace, table: str, destination: str) -> str:
     owner = Caller(aws.HOME, aws.REGION)
-    reply = scene.cloud.call(owner, "DescribeRouteTables", {"RouteTableIds": [table]})
+    reply = workspace.cloud.call(owner, "DescribeRouteTables", {"RouteTableIds": [table]})
     routes = reply["RouteTables"][0]["Routes"]
     return next(r["NetworkInterfaceId"] for r in routes if destination in r.values())
 
 
-def borrow(scene: Scene, table: Borrowed) -> Object:
-    established(scene, table.adoption())
-    rested = scene.apply(table.at_rest())
-    scene.settle()
-    return scene.get(rested)
+def borrow(workspace: Workspace, table: Borrowed) -> Object:
+    established(workspace, table.adoption())
+    rested = workspace.apply(table.at_rest())
+    workspace.settle()
+    return workspace.get(rested)
 
 
-def test_route_comes_and_goes_and_all_else_survives(scene, table):
-    cloud = scene.cloud
+def test_route_comes_and_goes_and_all_else_survives(workspace, table):
+    cloud = workspace.cloud
     routes, tags = cloud.routes(table.id), cloud.tags(table.id)
-    rested = borrow(scene, table)
-    assert scene.writes() == []
+    rested = borrow(workspace, table)
+    assert workspace.writes() == []
 
     start = cloud.clock.now()
-    sync(scene, table.opened(table.peering_route, **preconditions(rested)))
-    assert scene.writes() == ["CreateRoute"]
-    assert scene.calls("CreateRoute")[0].time - start < 5
+    sync(workspace, table.opened(table.peering_route, **preconditions(rested)))
+    assert workspace.writes() == ["CreateRoute"]
+    assert workspace.calls("CreateRoute")[0].time - start < 5
     assert cloud.route_state(table.id, PEER_CIDR) == "active"
 
-    closed = scene.apply(table.at_rest(table.peering_route))
-    sync(scene, table.opened(**preconditions(closed)))
-    assert scene.writes() == ["DeleteRoute"]
+    closed = workspace.apply(table.at_rest(table.peering_route))
+    sync(workspace, table.opened(**preconditions(closed)))
+    assert workspace.writes() == ["DeleteRoute"]
 
-    scene.delete(scene.apply(table.at_rest()))
+    workspace.delete(workspace.apply(table.at_rest()))
     assert (cloud.routes(table.id), cloud.tags(table.id)) == (routes, tags)
 
 
-def test_adoption_saves_what_it_read_and_an_omitted_list_keeps_that(scene, table):
+def test_adoption_saves_what_it_read_and_an_omitted_list_keeps_that(workspace, table):
     annotations = adopting("RouteTable", table.id) | READ_ONLY | RETAIN
-    adopted = established(scene, manifest("RouteTable", {"routes": [], "tags": []}, annotations))
+    adopted = established(
+        workspace, manifest("RouteTable", {"routes": [], "tags": []}, annotations)
+    )
     assert adopted["spec"]["vpcID"] == table.vpc
     assert adopted["metadata"]["annotations"]["services.k8s.aws/adopted"] == "true"
     assert all(route in adopted["spec"]["routes"] for route in table.routes)
     assert {tag["key"]: tag["value"] for tag in adopted["spec"]["tags"]} == FOREIGN_TAGS
 
-    later = scene.apply(manifest("RouteTable", {"vpcID": table.vpc}, ADOPTED | READ_ONLY | RETAIN))
+    later = workspace.apply(
+        manifest("RouteTable", {"vpcID": table.vpc}, ADOPTED | READ_ONLY | RETAIN)
+    )
     assert later["spec"] == adopted["spec"]
 
 
-def test_stale_resource_version_conflicts(scene, table):
-    rested = borrow(scene, table)
-    scene.apply(table.at_rest(labels={"changed": "meanwhile"}))
+def test_stale_resource_version_conflicts(workspace, table):
+    rested = borrow(workspace, table)
+    workspace.apply(table.at_rest(labels={"changed": "meanwhile"}))
     with pytest.raises(Conflict):
-        scene.apply(table.opened(table.peering_route, **preconditions(rested)))
+        workspace.apply(table.opened(table.peering_route, **preconditions(rested)))
 
 
-def test_uid_of_a_deleted_object_creates_nothing(scene, table):
-    rested = borrow(scene, table)
-    scene.delete(rested)
+def test_uid_of_a_deleted_object_creates_nothing(workspace, table):
+    rested = borrow(workspace, table)
+    workspace.delete(rested)
     with pytest.raises(Conflict, match="uid"):
-        scene.apply(table.opened(table.peering_route, **preconditions(rested)))
-    assert scene.get(rested) is None
+        workspace.apply(table.opened(table.peering_route, **preconditions(rested)))
+    assert workspace.get(rested) is None
 
 
-def test_preconditions_alone_change_nothing(scene, table):
-    rested = borrow(scene, table)
-    assert scene.apply(table.at_rest(**preconditions(rested))) == rested
-    assert scene.apply(table.at_rest()) == rested
+def test_preconditions_alone_change_nothing(workspace, table):
+    rested = borrow(workspace, table)
+    assert workspace.apply(table.at_rest(**preconditions(rested))) == rested
+    assert workspace.apply(table.at_rest()) == rested
 
 
-def test_changes_at_rest_survive_a_restart(scene, table, ack):
-    borrow(scene, table)
-    scene.cloud.add_route(table.id, "172.30.0.0/16", scene.cloud.add_target(table.vpc, "tgw"))
-    scene.cloud.set_tag(table.id, "added", "later")
+def test_changes_at_rest_survive_a_restart(workspace, table, ack):
+    borrow(workspace, table)
+    workspace.cloud.add_route(
+        table.id, "172.30.0.0/16", workspace.cloud.add_target(table.vpc, "tgw")
+    )
+    workspace.cloud.set_tag(table.id, "added", "later")
     ack.kill()
-    scene.forget_calls()
+    workspace.forget_calls()
     ack.start()
-    until(lambda: scene.calls("DescribeRouteTables"), "a resync")
-    scene.settle()
-    assert scene.writes() == []
+    until(lambda: workspace.calls("DescribeRouteTables"), "a resync")
+    workspace.settle()
+    assert workspace.writes() == []
 
 
-def test_open_table_loses_what_it_does_not_list(scene, table):
-    borrow(scene, table)
-    scene.cloud.add_route(table.id, "172.30.0.0/16", scene.cloud.add_target(table.vpc, "tgw"))
-    scene.cloud.set_tag(table.id, "added", "later")
-    sync(scene, table.opened(table.peering_route))
-    assert scene.writes() == ["DeleteTags", "DeleteRoute", "CreateRoute"]
-    assert "172.30.0.0/16" not in scene.cloud.routes(table.id)
-    assert "added" not in scene.cloud.tags(table.id)
+def test_open_table_loses_what_it_does_not_list(workspace, table):
+    borrow(workspace, table)
+    workspace.cloud.add_route(
+        table.id, "172.30.0.0/16", workspace.cloud.add_target(table.vpc, "tgw")
+    )
+    workspace.cloud.set_tag(table.id, "added", "later")
+    sync(workspace, table.opened(table.peering_route))
+    assert workspace.writes() == ["DeleteTags", "DeleteRoute", "CreateRoute"]
+    assert "172.30.0.0/16" not in workspace.cloud.routes(table.id)
+    assert "added" not in workspace.cloud.tags(table.id)
 
 
-def test_propagated_route_withdrawn_meanwhile_comes_back_as_static(scene, table):
-    borrow(scene, table)
-    scene.cloud.delete_route(table.id, "192.168.0.0/16")
-    sync(scene, table.opened(table.peering_route))
-    created = {call.params["DestinationCidrBlock"] for call in scene.calls("CreateRoute")}
+def test_propagated_route_withdrawn_meanwhile_comes_back_as_static(workspace, table):
+    borrow(workspace, table)
+    workspace.cloud.delete_route(table.id, "192.168.0.0/16")
+    sync(workspace, table.opened(table.peering_route))
+    created = {call.params["DestinationCidrBlock"] for call in workspace.calls("CreateRoute")}
     assert created == {"192.168.0.0/16", PEER_CIDR}
 
 
-def test_route_not_written_as_it_reads_back_is_recreated(scene, table):
-    borrow(scene, table)
+def test_route_not_written_as_it_reads_back_is_recreated(workspace, table):
+    borrow(workspace, table)
     for route in table.routes:
         route.pop("networkInterfaceID", None)
-    sync(scene, table.opened())
-    assert scene.writes() == ["DeleteRoute", "CreateRoute"]
+    sync(workspace, table.opened())
+    assert workspace.writes() == ["DeleteRoute", "CreateRoute"]
 
 
-def test_prefix_list_routes_survive_when_lists_cannot_be_read(scene, table):
-    borrow(scene, table)
-    scene.fail("DescribeManagedPrefixLists", party="ack")
-    sync(scene, table.opened(table.peering_route))
-    assert scene.writes() == ["CreateRoute"]
+def test_prefix_list_routes_survive_when_lists_cannot_be_read(workspace, table):
+    borrow(workspace, table)
+    workspace.fail("DescribeManagedPrefixLists", party="ack")
+    sync(workspace, table.opened(table.peering_route))
+    assert workspace.writes() == ["CreateRoute"]
 
 
-def test_prefix_list_route_is_deleted_when_only_the_second_read_fails(scene, table):
-    borrow(scene, table)
+def test_prefix_list_route_is_deleted_when_only_the_second_read_fails(workspace, table):
+    borrow(workspace, table)
     # The table's own side also names S3's list, so one ID means the desired side.
-    scene.fail(
+    workspace.fail(
         "DescribeManagedPrefixLists", party="ack", when=lambda p: len(p["PrefixListIds"]) == 1
     )
-    sync(scene, table.opened(table.peering_route))
-    [deletion] = scene.calls("DeleteRoute")
+    sync(workspace, table.opened(table.peering_route))
+    [deletion] = workspace.calls("DeleteRoute")
     assert "DestinationPrefixListId" in deletion.params

@@ -28,82 +28,84 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 @each_kind
-def test_reordered_tags_wake_it_and_an_annotation_does_not(scene, kind):
-    spec = simple_spec(scene, kind)
-    established(scene, manifest(kind, spec))
-    scene.forget_calls()
-    scene.apply(manifest(kind, spec, {"anything": "new"}))
-    stays(lambda: not scene.calls(), "ACK sleeps", seconds=0.5)
+def test_reordered_tags_wake_it_and_an_annotation_does_not(workspace, kind):
+    spec = simple_spec(workspace, kind)
+    established(workspace, manifest(kind, spec))
+    workspace.forget_calls()
+    workspace.apply(manifest(kind, spec, {"anything": "new"}))
+    stays(lambda: not workspace.calls(), "ACK sleeps", seconds=0.5)
 
-    synced = sync(scene, manifest(kind, spec | {"tags": TAGS[::-1]}))
-    assert scene.writes() == []
+    synced = sync(workspace, manifest(kind, spec | {"tags": TAGS[::-1]}))
+    assert workspace.writes() == []
     assert synced["spec"]["tags"] == TAGS[::-1]
 
 
 @each_kind
-def test_writable_object_deletes_unlisted_tags(scene, kind):
-    spec = simple_spec(scene, kind)
-    aws_id = id_of(established(scene, manifest(kind, spec)))
-    scene.cloud.set_tag(aws_id, "foreign", "tag")
-    synced = sync(scene, manifest(kind, spec | {"tags": TAGS[::-1]}))
-    assert scene.cloud.tags(aws_id) == {"a": "1", "b": "2"}
+def test_writable_object_deletes_unlisted_tags(workspace, kind):
+    spec = simple_spec(workspace, kind)
+    aws_id = id_of(established(workspace, manifest(kind, spec)))
+    workspace.cloud.set_tag(aws_id, "foreign", "tag")
+    synced = sync(workspace, manifest(kind, spec | {"tags": TAGS[::-1]}))
+    assert workspace.cloud.tags(aws_id) == {"a": "1", "b": "2"}
     assert synced["spec"]["tags"] == TAGS[::-1]
 
 
 @each_kind
-def test_restored_object_marked_adopted_makes_no_call(scene, kind):
-    spec = simple_spec(scene, kind)
-    restored = scene.apply(manifest(kind, spec, ADOPTED, finalizers=[finalizer(kind)]))
-    scene.settle()
-    assert not scene.get(restored).get("status")
-    scene.delete(restored)
-    assert scene.calls() == []
+def test_restored_object_marked_adopted_makes_no_call(workspace, kind):
+    spec = simple_spec(workspace, kind)
+    restored = workspace.apply(manifest(kind, spec, ADOPTED, finalizers=[finalizer(kind)]))
+    workspace.settle()
+    assert not workspace.get(restored).get("status")
+    workspace.delete(restored)
+    assert workspace.calls() == []
 
 
-def test_restored_object_not_marked_adopted_is_created_again(scene):
-    spec = simple_spec(scene, "RouteTable")
-    established(scene, manifest("RouteTable", spec, finalizers=[finalizer("RouteTable")]))
-    assert scene.writes() == ["CreateRouteTable"]
+def test_restored_object_not_marked_adopted_is_created_again(workspace):
+    spec = simple_spec(workspace, "RouteTable")
+    established(workspace, manifest("RouteTable", spec, finalizers=[finalizer("RouteTable")]))
+    assert workspace.writes() == ["CreateRouteTable"]
 
 
-def test_restored_finalizer_blocks_adoption_and_a_table_is_created(scene):
-    spec = simple_spec(scene, "RouteTable")
-    table = scene.cloud.add_table(spec["vpcID"])
+def test_restored_finalizer_blocks_adoption_and_a_table_is_created(workspace):
+    spec = simple_spec(workspace, "RouteTable")
+    table = workspace.cloud.add_table(spec["vpcID"])
     annotations = adopting("RouteTable", table)
     obj = manifest("RouteTable", spec, annotations, finalizers=[finalizer("RouteTable")])
-    assert id_of(established(scene, obj)) != table
+    assert id_of(established(workspace, obj)) != table
 
 
-def test_adopted_annotation_blocks_adoption(scene):
-    spec = simple_spec(scene, "RouteTable")
-    annotations = adopting("RouteTable", scene.cloud.add_table(spec["vpcID"])) | ADOPTED
-    obj = scene.apply(manifest("RouteTable", spec, annotations))
-    stays(lambda: not id_of(scene.get(obj)) and not scene.calls(), "ACK adopts nothing")
+def test_adopted_annotation_blocks_adoption(workspace):
+    spec = simple_spec(workspace, "RouteTable")
+    annotations = adopting("RouteTable", workspace.cloud.add_table(spec["vpcID"])) | ADOPTED
+    obj = workspace.apply(manifest("RouteTable", spec, annotations))
+    stays(lambda: not id_of(workspace.get(obj)) and not workspace.calls(), "ACK adopts nothing")
 
 
-def test_adopt_or_create_with_no_id_creates(scene):
-    spec = simple_spec(scene, "RouteTable")
-    established(scene, manifest("RouteTable", spec, {"adoption-policy": "adopt-or-create"}))
-    assert scene.writes() == ["CreateRouteTable"]
+def test_adopt_or_create_with_no_id_creates(workspace):
+    spec = simple_spec(workspace, "RouteTable")
+    established(workspace, manifest("RouteTable", spec, {"adoption-policy": "adopt-or-create"}))
+    assert workspace.writes() == ["CreateRouteTable"]
 
 
 @pytest.mark.parametrize(("kind", "prefix"), list(zip(KINDS, ["rtb", "pcx", "vpce"], strict=True)))
-def test_failed_adoption_shows_the_id_but_no_finalizer(scene, kind, prefix):
+def test_failed_adoption_shows_the_id_but_no_finalizer(workspace, kind, prefix):
     missing = f"{prefix}-0123456789abcdef0"
-    obj = scene.apply(manifest(kind, simple_spec(scene, kind), adopting(kind, missing)))
-    failed = scene.wait_for(obj, RECOVERABLE)
+    obj = workspace.apply(manifest(kind, simple_spec(workspace, kind), adopting(kind, missing)))
+    failed = workspace.wait_for(obj, RECOVERABLE)
     assert ".NotFound" in condition(failed, RECOVERABLE)["message"]
     assert id_of(failed) == missing
     assert failed["status"]["ackResourceMetadata"]["ownerAccountID"] == aws.HOME
     assert not failed["metadata"].get("finalizers")
     assert "services.k8s.aws/adopted" not in failed["metadata"]["annotations"]
-    assert scene.writes() == []
+    assert workspace.writes() == []
 
 
 @each_kind
-def test_failed_creation_is_reported_and_retried(scene, kind):
-    fault = scene.fail("Create*", party="ack")
-    failed = scene.wait_for(scene.apply(manifest(kind, simple_spec(scene, kind))), RECOVERABLE)
+def test_failed_creation_is_reported_and_retried(workspace, kind):
+    fault = workspace.fail("Create*", party="ack")
+    failed = workspace.wait_for(
+        workspace.apply(manifest(kind, simple_spec(workspace, kind))), RECOVERABLE
+    )
     message = "api error UnauthorizedOperation: You are not authorized to perform this operation."
     assert condition(failed, RECOVERABLE)["message"] == message
     assert condition(failed, SYNCED)["status"] == "Unknown"
@@ -113,52 +115,52 @@ def test_failed_creation_is_reported_and_retried(scene, kind):
     assert not id_of(failed)
 
     fault.clear()
-    assert not condition(scene.wait(failed, id_of, "an ID"), RECOVERABLE)
+    assert not condition(workspace.wait(failed, id_of, "an ID"), RECOVERABLE)
 
 
 @each_kind
-def test_deletion_reaches_aws(scene, kind):
-    obj = established(scene, manifest(kind, simple_spec(scene, kind)))
-    scene.delete(obj)
-    assert [call.error for call in scene.calls("Delete")][:1] == [None]
+def test_deletion_reaches_aws(workspace, kind):
+    obj = established(workspace, manifest(kind, simple_spec(workspace, kind)))
+    workspace.delete(obj)
+    assert [call.error for call in workspace.calls("Delete")][:1] == [None]
 
 
 @pytest.mark.parametrize("annotations", [RETAIN, READ_ONLY], ids=["retain", "read-only"])
-def test_annotation_keeps_deletion_from_aws(scene, annotations):
-    spec = simple_spec(scene, "RouteTable")
-    obj = established(scene, manifest("RouteTable", spec))
-    scene.delete(scene.apply(manifest("RouteTable", spec, annotations)))
-    assert id_of(obj) in scene.cloud.tables(spec["vpcID"])
+def test_annotation_keeps_deletion_from_aws(workspace, annotations):
+    spec = simple_spec(workspace, "RouteTable")
+    obj = established(workspace, manifest("RouteTable", spec))
+    workspace.delete(workspace.apply(manifest("RouteTable", spec, annotations)))
+    assert id_of(obj) in workspace.cloud.tables(spec["vpcID"])
 
 
 @each_kind
-def test_finalizer_hangs_on_what_is_gone_until_it_is_retained(scene, kind):
-    spec = simple_spec(scene, kind)
-    obj = established(scene, manifest(kind, spec))
+def test_finalizer_hangs_on_what_is_gone_until_it_is_retained(workspace, kind):
+    spec = simple_spec(workspace, kind)
+    obj = established(workspace, manifest(kind, spec))
     if kind == "RouteTable":
-        scene.cloud.delete_table(id_of(obj))
+        workspace.cloud.delete_table(id_of(obj))
     elif kind == "VPCEndpoint":
-        scene.cloud.delete_endpoint(id_of(obj))
+        workspace.cloud.delete_endpoint(id_of(obj))
     else:
         # AWS goes on showing a deleted connection for hours, and only then answers like this.
-        scene.fail("DescribeVpcPeering*", "InvalidVpcPeeringConnectionID.NotFound", party="ack")
-    scene.kube.delete(Ref.of(obj))
-    until(lambda: sum(bool(call.error) for call in scene.calls()) > 1, "a retry")
-    assert scene.get(obj)
+        workspace.fail("DescribeVpcPeering*", "InvalidVpcPeeringConnectionID.NotFound", party="ack")
+    workspace.kube.delete(Ref.of(obj))
+    until(lambda: sum(bool(call.error) for call in workspace.calls()) > 1, "a retry")
+    assert workspace.get(obj)
 
-    scene.apply(manifest(kind, spec, RETAIN))
-    until(lambda: not scene.get(obj), "the object to go")
+    workspace.apply(manifest(kind, spec, RETAIN))
+    until(lambda: not workspace.get(obj), "the object to go")
 
 
-def test_account_follows_the_namespace_and_region_the_annotation(scene):
-    vpc = scene.add_vpc("10.0.0.0/16", account=aws.PARTNER, region=aws.FAR_REGION)
-    namespace = scene.add_namespace(aws.PARTNER)
+def test_account_follows_the_namespace_and_region_the_annotation(workspace):
+    vpc = workspace.add_vpc("10.0.0.0/16", account=aws.PARTNER, region=aws.FAR_REGION)
+    namespace = workspace.add_namespace(aws.PARTNER)
     obj = manifest("RouteTable", {"vpcID": vpc}, {"region": aws.FAR_REGION}, namespace=namespace)
-    assert id_of(established(scene, obj)) in scene.cloud.tables(vpc)
+    assert id_of(established(workspace, obj)) in workspace.cloud.tables(vpc)
 
 
 @pytest.fixture
-def restart_with(plane, aws_endpoint, ack, scene):
+def restart_with(plane, aws_endpoint, ack, workspace):
     """Replace the controller with one that has other flags."""
     if not (binary := programs.real("ack")):
         pytest.skip("only the real controller takes flags")
@@ -174,20 +176,20 @@ def restart_with(plane, aws_endpoint, ack, scene):
         process.kill()
 
 
-def test_default_flags_add_two_tags(scene, restart_with):
+def test_default_flags_add_two_tags(workspace, restart_with):
     restart_with("--log-level=info")
-    obj = established(scene, manifest("RouteTable", simple_spec(scene, "RouteTable")))
-    added = scene.cloud.tags(id_of(obj)).keys() - {"a", "b"}
+    obj = established(workspace, manifest("RouteTable", simple_spec(workspace, "RouteTable")))
+    added = workspace.cloud.tags(id_of(obj)).keys() - {"a", "b"}
     assert added == {"services.k8s.aws/controller-version", "services.k8s.aws/namespace"}
 
 
-def test_with_the_gates_off_only_a_missing_vpc_id_stops_a_creation(scene, restart_with):
+def test_with_the_gates_off_only_a_missing_vpc_id_stops_a_creation(workspace, restart_with):
     restart_with("--feature-gates=ResourceAdoption=false,ReadOnlyResources=false")
-    spec = simple_spec(scene, "RouteTable")
-    table = scene.cloud.add_table(spec["vpcID"])
+    spec = simple_spec(workspace, "RouteTable")
+    table = workspace.cloud.add_table(spec["vpcID"])
     annotations = adopting("RouteTable", table) | READ_ONLY
-    obj = scene.apply(manifest("RouteTable", {"routes": []}, annotations))
-    scene.wait_for(obj, "ACK.ReferencesResolved", "Unknown")
-    assert scene.writes() == []
+    obj = workspace.apply(manifest("RouteTable", {"routes": []}, annotations))
+    workspace.wait_for(obj, "ACK.ReferencesResolved", "Unknown")
+    assert workspace.writes() == []
 
-    assert id_of(established(scene, manifest("RouteTable", spec, annotations))) != table
+    assert id_of(established(workspace, manifest("RouteTable", spec, annotations))) != table

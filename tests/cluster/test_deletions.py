@@ -9,48 +9,49 @@ from function import api
 from function.api import protection
 from function.sandbox.kube import Forbidden, Ref
 from tests.cluster import aws
-from tests.cluster.stage import PEER, eventually
-from tests.cluster.test_safe_changes import EVERYTHING, changes
+from tests.cluster.vpc_workspace import EVERYTHING, PEER, eventually
 
 
-def make(stage, kind):
+def make(workspace, kind):
     if kind == api.NETWORK:
-        return stage.network(gatewayEndpoints=[{"service": "s3"}])
-    far = stage.add_vpc(PEER)
+        return workspace.network(gatewayEndpoints=[{"service": "s3"}])
+    far = workspace.add_vpc(PEER)
     if kind != api.MESH:
-        return stage.peering(kind=kind, peerVpcId=far, **EVERYTHING).until_ready()
-    place = {"region": aws.REGION, "namespace": stage.namespace}
-    members = [{"name": vpc, "vpcId": vpc} | place for vpc in (stage.vpc, far)]
+        return workspace.peering(kind=kind, peerVpcId=far, **EVERYTHING).until_ready()
+    place = {"region": aws.REGION, "namespace": workspace.namespace}
+    members = [{"name": vpc, "vpcId": vpc} | place for vpc in (workspace.vpc, far)]
     spec = {"topology": "FullMesh", "members": members}
-    return stage.create(kind, stage.namespace, spec).until_ready()
+    return workspace.create(kind, workspace.namespace, spec).until_ready()
 
 
-def resume(stage, xr):
+def resume(workspace, xr):
     """Crossplane polls no paused XR, and drops most events while its circuit breaker is open."""
 
     def has_resumed():
-        stage.kube.patch(xr.ref, {"metadata": {"annotations": {"nudge": str(time.time())}}})
+        workspace.kube.patch(xr.ref, {"metadata": {"annotations": {"nudge": str(time.time())}}})
         return "retained" in xr.status
 
     xr.pause(False)
     eventually(has_resumed, f"{xr.ref} to resume")
 
 
-def assert_goes_and_leaves_aws(stage, xr):
-    eventually(lambda: stage.try_to_delete(xr.ref), "the deletion to be allowed")
-    eventually(lambda: not (xr.object or stage.ack_objects() or stage.sets()), "all of it to go")
-    assert [w for w in changes(stage) if w.startswith("Delete")] == []
+def assert_goes_and_leaves_aws(workspace, xr):
+    eventually(lambda: workspace.try_to_delete(xr.ref), "the deletion to be allowed")
+    eventually(
+        lambda: not (xr.object or workspace.ack_objects() or workspace.sets()), "all of it to go"
+    )
+    assert [w for w in workspace.changes() if w.startswith("Delete")] == []
 
 
 @pytest.mark.parametrize("kind", [api.PEERING, api.CLAIM, api.NETWORK, api.MESH])
-def test_orphan_cannot_be_outrun_at_once_or_while_paused(stage, kind):
-    xr = make(stage, kind)
+def test_orphan_cannot_be_outrun_at_once_or_while_paused(shared, kind):
+    xr = make(shared, kind)
     xr.pause(True)
     xr.edit(deletionPolicy="Orphan")
     with pytest.raises(Forbidden, match="has not reached all its objects"):
-        stage.kube.delete(xr.ref)
-    resume(stage, xr)
-    assert_goes_and_leaves_aws(stage, xr)
+        shared.kube.delete(xr.ref)
+    resume(shared, xr)
+    assert_goes_and_leaves_aws(shared, xr)
 
 
 def test_an_earlier_orphans_status_allows_nothing_while_the_function_is_down(cluster, function):
@@ -77,8 +78,8 @@ def test_a_deletion_ends_though_the_connection_ended_just_before_it(cluster, fun
     assert cluster.writes("writer") == []
 
 
-def _policies(stage):
-    notes = (obj["metadata"]["annotations"] for obj in stage.ack_objects())
+def _policies(workspace):
+    notes = (obj["metadata"]["annotations"] for obj in workspace.ack_objects())
     return [each["services.k8s.aws/deletion-policy"] for each in notes]
 
 

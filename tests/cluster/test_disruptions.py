@@ -4,8 +4,8 @@ import contextlib
 
 import pytest
 
-from function.sandbox.kube import NotFound, Ref
-from tests.cluster.stage import PEER, S3, SECOND, SOURCE, Stage, eventually
+from tests.cluster.backup import restore
+from tests.cluster.vpc_workspace import PEER, S3, SECOND, SOURCE, VpcWorkspace, eventually
 from tests.cluster.waiting import stays
 
 EVERYTHING = {
@@ -16,51 +16,53 @@ EVERYTHING = {
 
 
 @pytest.fixture
-def more_stages(cluster, plane, function):
-    """Give a way to add stages, so that several cases share one outage."""
+def more_workspaces(cluster, plane, function):
+    """Give a way to add workspaces, so that several cases share one outage."""
     with contextlib.ExitStack() as stack:
 
         def add(count):
-            stages = [Stage(plane, cluster.cloud) for _ in range(count)]
-            for stage in stages:
-                stack.callback(stage.clear)
-            return stages
+            workspaces = [VpcWorkspace(plane, cluster.cloud) for _ in range(count)]
+            for workspace in workspaces:
+                stack.callback(workspace.clear)
+            return workspaces
 
         yield add
         # A reconcile that waits for the function holds up its XR's deletion.
         function.start()
 
 
-def all_live(stages):
-    """Return a Ready peering of each stage."""
-    peerings = [stage.peering(**stage.peer()) for stage in stages]
+def all_live(workspaces):
+    """Return a Ready peering of each workspace."""
+    peerings = [workspace.peering(**workspace.peer()) for workspace in workspaces]
     for peering in peerings:
         peering.accepted()
     return [peering.until_ready() for peering in peerings]
 
 
 def test_foreign_route_and_tag_survive_a_restart_of_the_controllers(
-    more_stages, ack, route_controller
+    more_workspaces, ack, route_controller
 ):
-    stages = more_stages(2)
-    stages[1].network()
-    peerings = all_live(stages)
+    workspaces = more_workspaces(2)
+    workspaces[1].network()
+    peerings = all_live(workspaces)
     ack.kill()
     route_controller.kill()
-    transits = [stage.target("tgw") for stage in stages]
-    for stage, transit in zip(stages, transits, strict=True):
-        stage.cloud.add_route(stage.main, "172.16.0.0/12", transit)
-        stage.cloud.set_tag(stage.main, "team", "net")
-        stage.forget_calls()
+    transits = [workspace.target("tgw") for workspace in workspaces]
+    for workspace, transit in zip(workspaces, transits, strict=True):
+        workspace.cloud.add_route(workspace.main, "172.16.0.0/12", transit)
+        workspace.cloud.set_tag(workspace.main, "team", "net")
+        workspace.forget_calls()
 
     ack.start()
     route_controller.start()
 
-    for stage, peering, transit in zip(stages, peerings, transits, strict=True):
-        eventually(lambda s=stage: s.calls("Describe") and s.calls("Describe", "writer"), "reads")
-        stage.settle()
-        assert stage.routes() == {stage.main: {PEER: peering.id, "172.16.0.0/12": transit}}
-        assert stage.cloud.tags(stage.main) == {"team": "net"}
+    for workspace, peering, transit in zip(workspaces, peerings, transits, strict=True):
+        eventually(
+            lambda w=workspace: w.calls("Describe") and w.calls("Describe", "writer"), "reads"
+        )
+        workspace.settle()
+        assert workspace.routes() == {workspace.main: {PEER: peering.id, "172.16.0.0/12": transit}}
+        assert workspace.cloud.tags(workspace.main) == {"team": "net"}
 
 
 def test_read_that_still_shows_the_connection_pending_removes_no_route(cluster, function):
@@ -110,19 +112,6 @@ def test_killing_a_controller_during_a_write_loses_and_doubles_nothing(cluster, 
         peering.table("a"): routes,
     }
     assert cloud.peerings(cluster.vpc) == {connection: "active"}
-
-
-def restore(stage, objects):
-    """Replace objects with what a backup holds: no status, no UID and no owner."""
-    for obj in objects:
-        with contextlib.suppress(NotFound):  # The garbage collector takes some.
-            stage.kube.patch(Ref.of(obj), {"metadata": {"finalizers": None}})
-            stage.kube.delete(Ref.of(obj))
-    eventually(lambda: not any(map(stage.get, objects)), "an empty cluster")
-    kept = ("name", "namespace", "labels", "annotations", "finalizers")
-    for obj in objects:
-        metadata = {key: value for key, value in obj["metadata"].items() if key in kept}
-        stage.kube.create(Ref.of(obj).stub() | {"metadata": metadata, "spec": obj["spec"]})
 
 
 def test_restore_without_status_adopts_everything_again(cluster, ack, crossplane, route_controller):

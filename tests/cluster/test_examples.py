@@ -7,18 +7,18 @@ import pytest
 
 from function.sandbox.cloud.model import Vpc
 from tests.cluster import ack, examples
-from tests.cluster.stage import Xr, eventually
+from tests.cluster.vpc_workspace import Xr, eventually
 
 LIVE = ("active", "pending-acceptance")
 
 
-def footprint(stage, vpcs):
+def footprint(workspace, vpcs):
     """Return what a peering could leave behind, but for its connection."""
-    cloud = stage.cloud
+    cloud = workspace.cloud
     with cloud.lock:
         return {
             vpc: (
-                stage.routes(vpc),
+                workspace.routes(vpc),
                 [cloud.tags(table) for table in cloud.tables(vpc)],
                 list(cloud.endpoints(vpc)),
             )
@@ -26,9 +26,9 @@ def footprint(stage, vpcs):
         }
 
 
-def live_connections(stage, vpcs):
+def live_connections(workspace, vpcs):
     return {
-        key for vpc in vpcs for key, state in stage.cloud.peerings(vpc).items() if state in LIVE
+        key for vpc in vpcs for key, state in workspace.cloud.peerings(vpc).items() if state in LIVE
     }
 
 
@@ -42,26 +42,26 @@ def needs_an_outsider(peering, example):
 
 
 @pytest.mark.parametrize("folder", examples.FOLDERS, ids=lambda folder: folder.name)
-def test_example_becomes_ready_and_leaves_nothing(stage, folder):
-    cloud = stage.cloud
+def test_example_becomes_ready_and_leaves_nothing(shared, folder):
+    cloud = shared.cloud
     with tempfile.TemporaryDirectory() as copy:
-        example = examples.private_copy(folder, Path(copy), stage.namespace)
+        example = examples.private_copy(folder, Path(copy), shared.namespace)
     with cloud.lock:
         accounts = example.build(cloud)
     for namespace, account in accounts.items():
-        stage.add_namespace(account, namespace)
+        shared.add_namespace(account, namespace)
     vpcs = [vpc.id for vpc in example.world.vpcs]
-    before, connections = footprint(stage, vpcs), live_connections(stage, vpcs)
+    before, connections = footprint(shared, vpcs), live_connections(shared, vpcs)
 
     applied = {
-        ref: Xr(stage, obj) for ref, (obj, _) in example.inputs.objects.items() if ref.namespace
+        ref: Xr(shared, obj) for ref, (obj, _) in example.inputs.objects.items() if ref.namespace
     }
-    networks = [Xr(stage, example.inputs.objects[ref][0]) for ref in example.inputs.networks]
+    networks = [Xr(shared, example.inputs.objects[ref][0]) for ref in example.inputs.networks]
     peerings = {applied[peering.ref]: peering for peering in example.inputs.peerings}
     for xr, peering in peerings.items():
         if needs_an_outsider(peering, example):
             xr.pending()
-            (request,) = live_connections(stage, [peering.spec.peer_vpc_id])
+            (request,) = live_connections(shared, [peering.spec.peer_vpc_id])
             cloud.accept(request)
     for xr in (*networks, *peerings):
         xr.until_ready()
@@ -83,15 +83,17 @@ def test_example_becomes_ready_and_leaves_nothing(stage, folder):
     # Subnets hold on to their tables, and all else holds on to its VPC.
     for xr in (*(xr for xr in own if xr.ref.kind != "VPC"), *peerings):
         xr.delete()
-    eventually(lambda: ids.isdisjoint(targets(stage, vpcs)), "the routes to go")
+    eventually(lambda: ids.isdisjoint(targets(shared, vpcs)), "the routes to go")
     for xr in (*networks, *(xr for xr in own if xr.ref.kind == "VPC")):
         xr.delete()
-    stage.until_no_objects()
+    shared.until_no_objects()
 
-    assert footprint(stage, vpcs) == before
-    assert live_connections(stage, vpcs) == connections
+    assert footprint(shared, vpcs) == before
+    assert live_connections(shared, vpcs) == connections
     assert not any(cloud.store.get(Vpc, vpc) for vpc in made)
 
 
-def targets(stage, vpcs):
-    return {to for vpc in vpcs for routes in stage.routes(vpc).values() for to in routes.values()}
+def targets(workspace, vpcs):
+    return {
+        to for vpc in vpcs for routes in workspace.routes(vpc).values() for to in routes.values()
+    }

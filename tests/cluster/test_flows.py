@@ -7,51 +7,55 @@ import pytest
 
 from function import api
 from function.sandbox.kube import Invalid
-from tests.cluster.stage import eventually
+from tests.cluster.vpc_workspace import eventually
 
 DB = {"name": "db", "to": "172.23.1.5", "port": 5432}
 
 
-def column(stage, peering):
+def column(workspace, peering):
     """Return what kubectl prints under REACHABLE."""
     if not (kubectl := shutil.which("kubectl")):
         pytest.skip("this test needs kubectl on PATH")
-    plane = stage.plane
+    plane = workspace.plane
     env = {"HOME": str(plane.folder), "KUBECONFIG": str(plane.kubeconfig("admin"))}
-    command = [kubectl, "get", api.PEERING, peering.ref.name, "--namespace", stage.namespace]
+    command = [kubectl, "get", api.PEERING, peering.ref.name, "--namespace", workspace.namespace]
     header, row = subprocess.check_output(command, env=env, text=True, timeout=60).splitlines()
     return row[header.index("REACHABLE") :].split()[0]
 
 
-def test_a_closed_group_holds_up_ready_until_it_is_opened(stage):
-    cloud, near, far = stage.cloud, stage.add_vpc("172.22.0.0/16"), stage.add_vpc("172.23.0.0/16")
+def test_a_closed_group_holds_up_ready_until_it_is_opened(shared):
+    cloud, near, far = (
+        shared.cloud,
+        shared.add_vpc("172.22.0.0/16"),
+        shared.add_vpc("172.23.0.0/16"),
+    )
     cloud.add_subnet(near, "172.22.1.0/24")
     group = cloud.add_group(far)
     cloud.add_interface(cloud.add_subnet(far, "172.23.1.0/24"), DB["to"], groups=[group])
-    peering = stage.peering(sourceVpcId=near, peerVpcId=far, peerSide={}, flows=[DB])
+    peering = shared.peering(sourceVpcId=near, peerVpcId=far, peerSide={}, flows=[DB])
 
     eventually(lambda: peering.status.get("phase") == "Blocked", "the flow to be blocked")
     assert not peering.holds("Ready")
     assert group in peering.status["flows"][0]["message"]
-    assert column(stage, peering) == "False"
+    assert column(shared, peering) == "False"
 
     cloud.allow(group, "172.22.1.0/24", 5432)
     peering.until_ready()
-    assert column(stage, peering) == "True"
+    assert column(shared, peering) == "True"
 
 
-def test_a_name_that_nothing_has_holds_up_ready_until_the_flow_allows_that(stage):
-    near, far = stage.add_vpc("172.24.0.0/16"), stage.add_vpc("172.25.0.0/16")
-    stage.cloud.add_subnet(near, "172.24.1.0/24")
+def test_a_name_that_nothing_has_holds_up_ready_until_the_flow_allows_that(shared):
+    near, far = shared.add_vpc("172.24.0.0/16"), shared.add_vpc("172.25.0.0/16")
+    shared.cloud.add_subnet(near, "172.24.1.0/24")
     flow = DB | {"to": "db.oders.internal"}
-    peering = stage.peering(sourceVpcId=near, peerVpcId=far, flows=[flow])
+    peering = shared.peering(sourceVpcId=near, peerVpcId=far, flows=[flow])
 
     eventually(lambda: peering.status.get("phase") == "Blocked", "the flow to hold up Ready")
     assert not peering.holds("Ready")
 
     peering.edit(flows=[flow | {"allowUnknown": True}])
     peering.until_ready()
-    assert column(stage, peering) == "Unknown"
+    assert column(shared, peering) == "Unknown"
 
 
 @pytest.mark.parametrize(
@@ -63,6 +67,6 @@ def test_a_name_that_nothing_has_holds_up_ready_until_the_flow_allows_that(stage
         ([DB | {"name": f"f{n}"} for n in range(21)], "at most 20"),
     ],
 )
-def test_the_api_server_refuses_a_bad_flow(stage, flows, error):
+def test_the_api_server_refuses_a_bad_flow(shared, flows, error):
     with pytest.raises(Invalid, match=error):
-        stage.peering(peerVpcId="vpc-0f1e2d3c4b5a69788", flows=flows)
+        shared.peering(peerVpcId="vpc-0f1e2d3c4b5a69788", flows=flows)

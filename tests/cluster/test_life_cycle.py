@@ -5,20 +5,20 @@ import time
 from function import api
 from tests.cluster import aws, platform_xr
 from tests.cluster.kube import condition
-from tests.cluster.stage import PEER, S3, SLOW_POLL, Xr, eventually
+from tests.cluster.vpc_workspace import PEER, S3, SLOW_POLL, Xr, eventually
 from tests.cluster.waiting import stays
 
 OWNED = {"routeTables": [{"name": "a"}]}
 
 
-def assert_comes_to_rest(stage, *xrs):
+def assert_comes_to_rest(workspace, *xrs):
     """Fail unless a whole slow poll passes in which no XR and no object is written.
 
     A write at every reconcile wakes the next one, until Crossplane's circuit breaker opens.
     """
 
     def versions():
-        objects = [*(xr.object for xr in xrs), *stage.ack_objects()]
+        objects = [*(xr.object for xr in xrs), *workspace.ack_objects()]
         return {obj["metadata"]["uid"]: obj["metadata"]["resourceVersion"] for obj in objects}
 
     def rests():
@@ -33,99 +33,99 @@ def assert_comes_to_rest(stage, *xrs):
         assert condition(xr.object, "Synced")["status"] == "True"
         # From v2.4 other scenarios' objects are watched too, and they can open the breaker.
         cause = condition(xr.object, "Responsive").get("message", "")
-        assert not any(own in cause for own in (f"({stage.namespace})", stage.vpc)), cause
+        assert not any(own in cause for own in (f"({workspace.namespace})", workspace.vpc)), cause
 
 
-def test_shortest_manifest_becomes_ready_and_rests_and_its_deletion_ends_the_connection(stage):
-    peering = stage.peering(peerVpcId=stage.add_vpc(PEER)).until_ready()
+def test_shortest_manifest_becomes_ready_and_rests_and_its_deletion_ends_the_connection(shared):
+    peering = shared.peering(peerVpcId=shared.add_vpc(PEER)).until_ready()
     connection = peering.id
-    assert stage.cloud.peerings(stage.vpc) == {connection: "active"}
-    assert stage.routes() == {stage.main: {PEER: connection}}
-    assert_comes_to_rest(stage, peering)
+    assert shared.cloud.peerings(shared.vpc) == {connection: "active"}
+    assert shared.routes() == {shared.main: {PEER: connection}}
+    assert_comes_to_rest(shared, peering)
 
     peering.delete()
-    stage.until_no_objects()
-    assert stage.cloud.peerings(stage.vpc) == {connection: "deleted"}
+    shared.until_no_objects()
+    assert shared.cloud.peerings(shared.vpc) == {connection: "deleted"}
 
 
-def test_ready_network_and_its_peering_rest(stage):
-    network = stage.network(gatewayEndpoints=[{"service": "s3"}])
-    peering = stage.live(**OWNED, routeTableSelector={})
+def test_ready_network_and_its_peering_rest(shared):
+    network = shared.network(gatewayEndpoints=[{"service": "s3"}])
+    peering = shared.live(**OWNED, routeTableSelector={})
 
-    assert_comes_to_rest(stage, network, peering)
+    assert_comes_to_rest(shared, network, peering)
 
 
-def test_claim_puts_its_objects_in_its_own_namespace_and_leaves_nothing(stage):
-    claim = stage.live(kind=api.CLAIM, **OWNED, gatewayEndpoints=[{"service": "s3"}])
-    connection, (endpoint,) = claim.id, stage.cloud.endpoints(stage.vpc)
+def test_claim_puts_its_objects_in_its_own_namespace_and_leaves_nothing(shared):
+    claim = shared.live(kind=api.CLAIM, **OWNED, gatewayEndpoints=[{"service": "s3"}])
+    connection, (endpoint,) = claim.id, shared.cloud.endpoints(shared.vpc)
 
-    assert stage.routes() == {stage.main: {}, claim.table("a"): {PEER: connection, S3: endpoint}}
-    kinds = sorted(obj["kind"] for obj in stage.ack_objects())
+    assert shared.routes() == {shared.main: {}, claim.table("a"): {PEER: connection, S3: endpoint}}
+    kinds = sorted(obj["kind"] for obj in shared.ack_objects())
     assert kinds == ["RouteTable", "VPCEndpoint", "VPCPeeringConnection"]
 
     claim.delete()
-    stage.until_no_objects()
-    assert stage.routes() == {stage.main: {}}
-    assert stage.cloud.peerings(stage.vpc) == {connection: "deleted"}
-    assert not stage.cloud.endpoints(stage.vpc)
+    shared.until_no_objects()
+    assert shared.routes() == {shared.main: {}}
+    assert shared.cloud.peerings(shared.vpc) == {connection: "deleted"}
+    assert not shared.cloud.endpoints(shared.vpc)
 
 
-def test_edit_changes_ranges_routes_and_tags_and_keeps_the_connection(stage):
-    cloud, nat, narrower = stage.cloud, stage.target("nat"), "10.16.4.0/24"
-    peering = stage.live(
+def test_edit_changes_ranges_routes_and_tags_and_keeps_the_connection(shared):
+    cloud, nat, narrower = shared.cloud, shared.target("nat"), "10.16.4.0/24"
+    peering = shared.live(
         peerCIDR=PEER, **OWNED, routeTableSelector={}, gatewayEndpoints=[{"service": "s3"}]
     )
-    connection, (endpoint,) = peering.id, cloud.endpoints(stage.vpc)
+    connection, (endpoint,) = peering.id, cloud.endpoints(shared.vpc)
 
     table = {"name": "a", "routes": [{"destination": "0.0.0.0/0", "target": nat}]}
     peering.edit(peerCIDR=narrower, routeTables=[table], tags={"cost-center": "42"}).until_ready()
 
-    shared = {narrower: connection, S3: endpoint}
-    stage.until_routes({stage.main: shared, peering.table("a"): shared | {"0.0.0.0/0": nat}})
+    common = {narrower: connection, S3: endpoint}
+    shared.until_routes({shared.main: common, peering.table("a"): common | {"0.0.0.0/0": nat}})
     eventually(lambda: cloud.tags(connection).get("cost-center") == "42", "the tag")
-    assert cloud.tags(stage.main) == {}
-    assert cloud.peerings(stage.vpc) == {connection: "active"}
+    assert cloud.tags(shared.main) == {}
+    assert cloud.peerings(shared.vpc) == {connection: "active"}
 
 
-def test_acceptance_after_the_timeout_still_gets_routes(stage):
-    peering = stage.peering(**stage.peer(), **OWNED, acceptTimeout="2s")
+def test_acceptance_after_the_timeout_still_gets_routes(shared):
+    peering = shared.peering(**shared.peer(), **OWNED, acceptTimeout="2s")
     eventually(lambda: peering.status.get("phase") == "AcceptTimedOut", "the timeout")
     assert f"--vpc-peering-connection-id {peering.id}\n" in peering.status["nextSteps"][0]
 
-    stage.cloud.accept(peering.id)
+    shared.cloud.accept(peering.id)
 
-    assert stage.cloud.routes(peering.until_ready().table("a")) == {PEER: peering.id}
+    assert shared.cloud.routes(peering.until_ready().table("a")) == {PEER: peering.id}
 
 
-def test_rejected_request_is_not_sent_again_and_its_deletion_finishes(stage):
-    peering = stage.peering(**stage.peer(), **OWNED).pending()
+def test_rejected_request_is_not_sent_again_and_its_deletion_finishes(shared):
+    peering = shared.peering(**shared.peer(), **OWNED).pending()
     connection = peering.id
 
-    stage.cloud.reject(connection)
+    shared.cloud.reject(connection)
     peering.until("Accepted", "Rejected")
-    stays(lambda: len(stage.cloud.peerings(stage.vpc)) == 1, "no request follows", seconds=5)
+    stays(lambda: len(shared.cloud.peerings(shared.vpc)) == 1, "no request follows", seconds=5)
     peering.delete()
-    stage.until_no_objects()
+    shared.until_no_objects()
 
-    assert stage.cloud.peerings(stage.vpc) == {connection: "rejected"}
-    assert stage.routes() == {stage.main: {}}
+    assert shared.cloud.peerings(shared.vpc) == {connection: "rejected"}
+    assert shared.routes() == {shared.main: {}}
 
 
-def test_misspelt_field_reaches_the_function_and_is_refused_with_a_suggestion(stage):
+def test_misspelt_field_reaches_the_function_and_is_refused_with_a_suggestion(shared):
     for kind in (api.PEERING, api.CLAIM):
-        peering = stage.peering(kind=kind, **stage.peer(), peerCidr=PEER)
+        peering = shared.peering(kind=kind, **shared.peer(), peerCidr=PEER)
         assert "peerCidr: unknown field; did you mean peerCIDR?" in peering.refused("InvalidSpec")
-    nested = stage.peering("nested", **stage.peer(), routeTableSelector={"tag": {"tier": "a"}})
+    nested = shared.peering("nested", **shared.peer(), routeTableSelector={"tag": {"tier": "a"}})
 
     assert "did you mean tags?" in nested.refused("InvalidSpec")
-    assert not stage.ack_objects()
+    assert not shared.ack_objects()
 
 
-def test_loosely_typed_values_reach_aws_in_their_proper_form(stage):
-    source = stage.add_vpc("10.1.0.0/16", "2600:1f14:a::/56")
-    peer = stage.add_vpc(PEER, "2600:1f14:b::/56", account=aws.PARTNER)
+def test_loosely_typed_values_reach_aws_in_their_proper_form(shared):
+    source = shared.add_vpc("10.1.0.0/16", "2600:1f14:a::/56")
+    peer = shared.add_vpc(PEER, "2600:1f14:b::/56", account=aws.PARTNER)
 
-    peering = stage.peering(
+    peering = shared.peering(
         sourceVpcId=source,
         peerVpcId=f" {peer} ",
         peerOwnerId=int(aws.PARTNER),
@@ -133,11 +133,11 @@ def test_loosely_typed_values_reach_aws_in_their_proper_form(stage):
     )
     peering.accepted().until_ready()
 
-    assert list(stage.routes(source).values()) == [{"2600:1f14:b::/56": peering.id}]
+    assert list(shared.routes(source).values()) == [{"2600:1f14:b::/56": peering.id}]
 
 
-def test_another_kind_with_a_strict_schema_carries_a_peering(stage):
-    peering = {"sourceVpcId": stage.vpc, "peerVpcId": stage.add_vpc(PEER)}
+def test_another_kind_with_a_strict_schema_carries_a_peering(shared):
+    peering = {"sourceVpcId": shared.vpc, "peerVpcId": shared.add_vpc(PEER)}
     document = {
         "apiVersion": platform_xr.API_VERSION,
         "kind": platform_xr.KIND,
@@ -145,11 +145,11 @@ def test_another_kind_with_a_strict_schema_carries_a_peering(stage):
         "spec": {"size": "large", "network": {"peering": peering}},
     }
 
-    xr = Xr(stage, document).until_ready()
+    xr = Xr(shared, document).until_ready()
 
-    (connection,) = stage.cloud.peerings(stage.vpc)
-    assert stage.routes() == {stage.main: {PEER: connection}}
-    assert_comes_to_rest(stage, xr)
+    (connection,) = shared.cloud.peerings(shared.vpc)
+    assert shared.routes() == {shared.main: {PEER: connection}}
+    assert_comes_to_rest(shared, xr)
     xr.delete()
-    stage.until_no_objects()
-    assert stage.cloud.peerings(stage.vpc) == {connection: "deleted"}
+    shared.until_no_objects()
+    assert shared.cloud.peerings(shared.vpc) == {connection: "deleted"}

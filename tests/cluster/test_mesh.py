@@ -5,26 +5,29 @@ import itertools
 from function import api
 from function.sandbox.kube import Ref
 from tests.cluster import aws, programs
-from tests.cluster.stage import PEER, eventually
+from tests.cluster.vpc_workspace import PEER, eventually
 from tests.cluster.waiting import until
 
 PATIENCE = 400  # Each pair is two peerings, which share the machine with other tests'.
 
 
 class Estate:
-    def __init__(self, stage):
-        self.stage, self.cloud, self.cidrs = stage, stage.cloud, {}
-        self.spaces = {aws.HOME: stage.namespace, aws.PARTNER: stage.add_namespace(aws.PARTNER)}
+    def __init__(self, workspace):
+        self.workspace, self.cloud, self.cidrs = workspace, workspace.cloud, {}
+        self.spaces = {
+            aws.HOME: workspace.namespace,
+            aws.PARTNER: workspace.add_namespace(aws.PARTNER),
+        }
 
     def vpc(self, account, region=aws.REGION):
         cidr = f"10.{100 + len(self.cidrs)}.0.0/16"
-        id_ = self.stage.add_vpc(cidr, account=account, region=region)
+        id_ = self.workspace.add_vpc(cidr, account=account, region=region)
         self.cidrs[id_] = cidr
-        self.cloud.set_tag(id_, "mesh", self.stage.namespace)
+        self.cloud.set_tag(id_, "mesh", self.workspace.namespace)
         return id_
 
     def member(self, name, account, region=aws.REGION, **way):
-        way = way or {"vpcSelector": {"tags": {"mesh": self.stage.namespace}}}
+        way = way or {"vpcSelector": {"tags": {"mesh": self.workspace.namespace}}}
         where = {"accountId": account, "region": region, "namespace": self.spaces[account]}
         return {"name": name, **where, **way}
 
@@ -38,7 +41,7 @@ class Estate:
         """Tell whether just these VPCs are all peered, with their routes and no others."""
         found = self.connections()
         return found.keys() == set(map(frozenset, itertools.combinations(vpcs, 2))) and all(
-            self.stage.routes(vpc)[self.cloud.main_table(vpc)]
+            self.workspace.routes(vpc)[self.cloud.main_table(vpc)]
             == {self.cidrs[far]: id_ for p, id_ in found.items() if vpc in p for far in p - {vpc}}
             for vpc in self.cidrs
         )
@@ -49,18 +52,18 @@ class Estate:
         return self.connections()
 
     def writes(self):
-        calls = (*self.stage.calls(), *self.stage.calls(party="writer"))
+        calls = (*self.workspace.calls(), *self.workspace.calls(party="writer"))
         return [call for call in calls if not call.action.startswith("Describe")]
 
     def peerings(self):
         lists = (
-            self.stage.kube.list(api.API_VERSION, api.PEERING, n) for n in self.spaces.values()
+            self.workspace.kube.list(api.API_VERSION, api.PEERING, n) for n in self.spaces.values()
         )
         return [Ref.of(obj) for each in lists for obj in each]
 
 
-def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(stage):
-    estate = Estate(stage)
+def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(shared):
+    estate = Estate(shared)
     # Five VPCs on the real controllers. The stand-ins share one thread, and get three.
     each = 2 if programs.real("crossplane") else 1
     vpcs = [estate.vpc(account) for account in (aws.HOME, aws.PARTNER) for _ in range(each)]
@@ -68,14 +71,14 @@ def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(stage):
     members = [estate.member("home", aws.HOME), estate.member("partner", aws.PARTNER)]
     leaver = estate.member("far", aws.PARTNER, aws.FAR_REGION, vpcId=far)
     spec = {"topology": "FullMesh", "members": [leaver, *members], "deletionProtection": True}
-    mesh = stage.create(api.MESH, stage.namespace, spec)
+    mesh = shared.create(api.MESH, shared.namespace, spec)
 
     first = estate.until_ready(mesh, [*vpcs, far])
     assert estate.is_mesh_of([*vpcs, far])
-    eventually(lambda: all(all(stage.cloud.dns_options(i)) for i in first.values()), "DNS options")
-    stage.settle(2)
+    eventually(lambda: all(all(shared.cloud.dns_options(i)) for i in first.values()), "DNS options")
+    shared.settle(2)
 
-    stage.forget_calls()
+    shared.forget_calls()
     vpcs.append(estate.vpc(aws.HOME))
     second = estate.until_ready(mesh, [*vpcs, far])
     assert estate.is_mesh_of([*vpcs, far])
@@ -87,18 +90,20 @@ def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(stage):
     assert not [call for call in estate.writes() if any(id_ in str(call.params) for id_ in others)]
     assert [call.action for call in estate.writes()].count("DeleteRoute") == 2 * len(vpcs)
 
-    assert not stage.try_to_delete(mesh.ref)
+    assert not shared.try_to_delete(mesh.ref)
     mesh.delete()
     eventually(lambda: estate.is_mesh_of([]), "every connection and route to go")
-    eventually(lambda: not (estate.peerings() or stage.sets() or stage.ack_objects()), "no object")
+    eventually(
+        lambda: not (estate.peerings() or shared.sets() or shared.ack_objects()), "no object"
+    )
 
 
-def test_peering_finds_both_its_vpcs_by_their_tags(stage):
-    peer = stage.add_vpc(PEER)
-    for vpc, end in ((stage.vpc, "source"), (peer, "peer")):
-        stage.cloud.set_tag(vpc, stage.namespace, end)
-    spec = {f"{end}VpcSelector": {"tags": {stage.namespace: end}} for end in ("source", "peer")}
+def test_peering_finds_both_its_vpcs_by_their_tags(shared):
+    peer = shared.add_vpc(PEER)
+    for vpc, end in ((shared.vpc, "source"), (peer, "peer")):
+        shared.cloud.set_tag(vpc, shared.namespace, end)
+    spec = {f"{end}VpcSelector": {"tags": {shared.namespace: end}} for end in ("source", "peer")}
 
-    peering = stage.create(api.PEERING, "db", spec | {"region": aws.REGION}).until_ready()
+    peering = shared.create(api.PEERING, "db", spec | {"region": aws.REGION}).until_ready()
 
-    assert stage.cloud.peering_vpcs(peering.id) == (stage.vpc, peer)
+    assert shared.cloud.peering_vpcs(peering.id) == (shared.vpc, peer)

@@ -6,7 +6,7 @@ from function import api
 from function.sandbox.kube import Ref
 from function.state.keys import CLUSTER_TAG, HERITABLE_TAG
 from tests.cluster.install import Install, need_real_controllers
-from tests.cluster.stage import PEER, SLOW_POLL, Stage, eventually
+from tests.cluster.vpc_workspace import PEER, SLOW_POLL, VpcWorkspace, eventually
 from tests.cluster.waiting import stays
 
 
@@ -22,7 +22,7 @@ def test_a_second_cluster_with_the_same_manifest_takes_nothing(cluster, aws_endp
     with contextlib.ExitStack() as stack:
         install = Install(stack, tmp_path, aws_endpoint)
         install.add_controller()
-        second = Stage(install.plane, cloud)
+        second = VpcWorkspace(install.plane, cloud)
         second.add_namespace(name=cluster.namespace)
         copy = second.create(api.PEERING, "db", first.document["spec"], cluster.namespace)
         assert copy.until_ready().id == first.id
@@ -35,24 +35,24 @@ def test_a_second_cluster_with_the_same_manifest_takes_nothing(cluster, aws_endp
     assert first.ready
 
 
-def test_a_set_that_is_deleted_by_hand_loses_no_route(stage):
-    peering = stage.peering(existingPeeringId=stage.connection()).until_ready()
-    (old,) = map(Ref.of, stage.sets())
+def test_a_set_that_is_deleted_by_hand_loses_no_route(shared):
+    peering = shared.peering(existingPeeringId=shared.connection()).until_ready()
+    (old,) = map(Ref.of, shared.sets())
 
-    stage.kube.delete(old)
+    shared.kube.delete(old)
 
-    eventually(lambda: not stage.kube.get(old) and stage.set_reasons() == ["Routed"], "a new set")
-    stays(lambda: stage.route_writes() == ["CreateRoute"], "the route stays", seconds=SLOW_POLL)
+    eventually(lambda: not shared.kube.get(old) and shared.set_reasons() == ["Routed"], "a new set")
+    stays(lambda: shared.route_writes() == ["CreateRoute"], "the route stays", seconds=SLOW_POLL)
     peering.until_ready().delete()
-    stage.until_no_sets()
-    assert stage.routes() == {stage.main: {}}
+    shared.until_no_sets()
+    assert shared.routes() == {shared.main: {}}
 
 
-def test_two_tenants_share_a_connection_and_the_last_ends_it(stage):
-    cloud, far = stage.cloud, stage.add_vpc(PEER)
-    stage.network()
-    first = stage.peering(peerVpcId=far, peerSide={}).until_ready()
-    second = stage.peering("db", stage.add_namespace(), peerVpcId=far, peerSide={}).until_ready()
+def test_two_tenants_share_a_connection_and_the_last_ends_it(shared):
+    cloud, far = shared.cloud, shared.add_vpc(PEER)
+    shared.network()
+    first = shared.peering(peerVpcId=far, peerSide={}).until_ready()
+    second = shared.peering("db", shared.add_namespace(), peerVpcId=far, peerSide={}).until_ready()
     connection = first.id
     assert second.id == connection
     eventually(lambda: HERITABLE_TAG in cloud.tags(connection), "the owner's tag")
@@ -60,10 +60,10 @@ def test_two_tenants_share_a_connection_and_the_last_ends_it(stage):
     first.delete()
     name = f"{second.ref.namespace}/db"
     eventually(lambda: cloud.tags(connection)["Name"] == name, "the hand-over")
-    assert "DeleteRoute" not in stage.route_writes()
+    assert "DeleteRoute" not in shared.route_writes()
     second.until_ready().delete()
 
-    stage.until_no_objects()
-    stage.until_no_sets()
+    shared.until_no_objects()
+    shared.until_no_sets()
     assert cloud.peerings(far) == {connection: "deleted"}
-    assert not any((stage.routes() | stage.routes(far)).values())
+    assert not any((shared.routes() | shared.routes(far)).values())

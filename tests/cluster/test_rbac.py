@@ -7,7 +7,7 @@ from function.sandbox.kube import KubeError, Ref
 from tests.cluster import ack
 from tests.cluster.control_plane import manifests
 from tests.cluster.crossplane import AGGREGATED, PACKAGE
-from tests.cluster.stage import PEER, eventually
+from tests.cluster.vpc_workspace import PEER, eventually
 
 
 def shipped_role(label):

@@ -13,8 +13,8 @@ from function.compose.wire import requirements
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
 from tests.cluster import aws, function_server
-from tests.cluster.puppet import serve
-from tests.cluster.stage import eventually
+from tests.cluster.scripted_function import serve
+from tests.cluster.vpc_workspace import eventually
 
 
 class Tap(fnv1_grpc.FunctionRunnerServiceServicer):
@@ -63,11 +63,11 @@ def test_listing_that_is_no_longer_needed_is_no_longer_sent(cluster, tap, record
     record_property("cluster", f"requirements are sent unasked: {answered == sent}")
 
 
-def test_deeply_nested_peering_is_refused_and_stops_no_network(stage):
+def test_deeply_nested_peering_is_refused_and_stops_no_network(shared):
     policy = {"Statement": functools.reduce(lambda inner, _: {"a": inner}, range(40), {})}
-    deep = stage.peering(**stage.peer(), gatewayEndpoints=[{"service": "s3", "policy": policy}])
+    deep = shared.peering(**shared.peer(), gatewayEndpoints=[{"service": "s3", "policy": policy}])
 
     assert "policy: is nested deeper" in deep.refused("InvalidSpec")
 
     # A new network lists every peering of the cluster.
-    stage.network(vpcId=stage.add_vpc("10.1.0.0/16"))
+    shared.network(vpcId=shared.add_vpc("10.1.0.0/16"))

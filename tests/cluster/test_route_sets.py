@@ -7,180 +7,185 @@ import pytest
 from function import api
 from function.sandbox.kube import Invalid, Ref
 from tests.cluster import aws
-from tests.cluster.stage import PEER, SECOND, SLOW_POLL, eventually
+from tests.cluster.vpc_workspace import PEER, SECOND, SLOW_POLL, eventually
 from tests.cluster.waiting import stays
 
 INSIDE = "10.16.5.0/24"
 
 
-def test_a_busy_table_loses_no_edit_and_the_deletion_leaves_no_route(stage):
-    cloud = stage.cloud
-    node, turns, nodes = stage.target("i"), itertools.count(), {}
+def test_a_busy_table_loses_no_edit_and_the_deletion_leaves_no_route(shared):
+    cloud = shared.cloud
+    node, turns, nodes = shared.target("i"), itertools.count(), {}
 
     def ours():
-        routes = stage.routes()[stage.main]
+        routes = shared.routes()[shared.main]
         assert {to: via for to, via in routes.items() if to != PEER} == nodes
         turn = next(turns)
-        assert cloud.tags(stage.main) == ({"turn": str(turn - 1)} if turn else {})
-        cloud.set_tag(stage.main, "turn", str(turn))
+        assert cloud.tags(shared.main) == ({"turn": str(turn - 1)} if turn else {})
+        cloud.set_tag(shared.main, "turn", str(turn))
         if nodes.pop(cidr := f"100.96.{turn % 3}.0/24", None):
-            cloud.delete_route(stage.main, cidr)
+            cloud.delete_route(shared.main, cidr)
         else:
-            cloud.add_route(stage.main, cidr, node)
-            nodes[cidr] = stage.routes()[stage.main][cidr]
+            cloud.add_route(shared.main, cidr, node)
+            nodes[cidr] = shared.routes()[shared.main][cidr]
         return PEER in routes
 
-    peering = stage.peering(**stage.peer()).accepted()
+    peering = shared.peering(**shared.peer()).accepted()
     eventually(lambda: ours() and peering.ready, "the route")
-    events = stage.kube.list("v1", "Event", stage.namespace)
-    assert f"added 1 route: {PEER} in {stage.main}" in [event["message"] for event in events]
+    events = shared.kube.list("v1", "Event", shared.namespace)
+    assert f"added 1 route: {PEER} in {shared.main}" in [event["message"] for event in events]
     peering.delete()
-    eventually(lambda: not (ours() or stage.sets()), "the route to go")
-    assert stage.route_writes() == ["CreateRoute", "DeleteRoute"]
+    eventually(lambda: not (ours() or shared.sets()), "the route to go")
+    assert shared.route_writes() == ["CreateRoute", "DeleteRoute"]
 
 
 @pytest.mark.parametrize("when", ["from the start", "by retargeting", "by propagation"])
-def test_another_tools_route_to_our_destination_is_reported_and_left(stage, when):
-    cloud = stage.cloud
-    peering = stage.live() if when == "by retargeting" else None
-    gateway = stage.target("vgw")
+def test_another_tools_route_to_our_destination_is_reported_and_left(shared, when):
+    cloud = shared.cloud
+    peering = shared.live() if when == "by retargeting" else None
+    gateway = shared.target("vgw")
     with cloud.lock:
         if peering:
-            cloud.delete_route(stage.main, PEER)
-        cloud.add_route(stage.main, PEER, gateway, propagated=when == "by propagation")
-    stage.forget_calls()
+            cloud.delete_route(shared.main, PEER)
+        cloud.add_route(shared.main, PEER, gateway, propagated=when == "by propagation")
+    shared.forget_calls()
     # If the function could read the peer, it would refuse before any request.
-    peering = peering or stage.peering(**stage.peer(account="999900001111")).accepted()
+    peering = peering or shared.peering(**shared.peer(account="999900001111")).accepted()
 
     assert gateway in peering.until("Routed", "DestinationTaken")
     peering.delete()
-    stage.until_no_sets()
-    assert (stage.routes(), stage.route_writes()) == ({stage.main: {PEER: gateway}}, [])
+    shared.until_no_sets()
+    assert (shared.routes(), shared.route_writes()) == ({shared.main: {PEER: gateway}}, [])
 
 
 @pytest.mark.parametrize("code", ["RequestLimitExceeded", "UnauthorizedOperation", "stale"])
-def test_the_finalizer_waits_for_a_good_read_and_lets_go_of_a_table_that_is_gone(stage, code):
-    table = stage.cloud.add_table(stage.vpc)
-    peering = stage.live()
+def test_the_finalizer_waits_for_a_good_read_and_lets_go_of_a_table_that_is_gone(shared, code):
+    table = shared.cloud.add_table(shared.vpc)
+    peering = shared.live()
     if code == "stale":
-        fault = stage.distort(
-            "DescribeRouteTables", lambda item: None if item["VpcId"] == stage.vpc else item
+        fault = shared.distort(
+            "DescribeRouteTables", lambda item: None if item["VpcId"] == shared.vpc else item
         )
     else:
-        fault = stage.fail("DescribeRouteTables", code, party="writer", when=stage.is_about)
-    eventually(lambda: stage.set_reasons() != ["Routed"], "the fault to show")
+        fault = shared.fail("DescribeRouteTables", code, party="writer", when=shared.is_about)
+    eventually(lambda: shared.set_reasons() != ["Routed"], "the fault to show")
     peering.delete()
-    stage.cloud.delete_table(table)
+    shared.cloud.delete_table(table)
 
-    stays(lambda: stage.sets() and stage.routes()[stage.main], "it waits", seconds=SLOW_POLL)
+    stays(lambda: shared.sets() and shared.routes()[shared.main], "it waits", seconds=SLOW_POLL)
     fault.clear()
-    stage.until_no_sets()
-    assert stage.routes() == {stage.main: {}}
+    shared.until_no_sets()
+    assert shared.routes() == {shared.main: {}}
 
 
 @pytest.mark.parametrize("how", ["foreground", "background", "namespace"])
-def test_each_way_of_deleting_leaves_no_route(stage, how):
-    stage.delete_by(how, stage.live())
-    stage.until_no_sets()
-    assert stage.routes() == {stage.main: {}}
+def test_each_way_of_deleting_leaves_no_route(shared, how):
+    shared.delete_by(how, shared.live())
+    shared.until_no_sets()
+    assert shared.routes() == {shared.main: {}}
 
 
-def test_a_shared_route_outlives_its_writer_and_goes_with_its_last_two_users(stage):
-    connection = stage.connection()
-    first, *rest = (stage.peering(n, existingPeeringId=connection).until_ready() for n in "abc")
-    eventually(lambda: stage.set_reasons() == ["Routed"] * 3, "three sets")
+def test_a_shared_route_outlives_its_writer_and_goes_with_its_last_two_users(shared):
+    connection = shared.connection()
+    first, *rest = (shared.peering(n, existingPeeringId=connection).until_ready() for n in "abc")
+    eventually(lambda: shared.set_reasons() == ["Routed"] * 3, "three sets")
 
     first.delete()
-    eventually(lambda: len(stage.sets()) == 2, "its set to go")
-    assert stage.route_writes() == ["CreateRoute"]
+    eventually(lambda: len(shared.sets()) == 2, "its set to go")
+    assert shared.route_writes() == ["CreateRoute"]
 
     for peering in rest:
-        stage.kube.delete(peering.ref)
-    stage.until_no_sets()
-    assert stage.routes() == {stage.main: {}}
+        shared.kube.delete(peering.ref)
+    shared.until_no_sets()
+    assert shared.routes() == {shared.main: {}}
 
 
-def test_a_refused_peering_that_is_set_to_orphan_leaves_its_routes(stage):
-    network = stage.network()
-    peering = stage.live()
-    routes = stage.routes()
+def test_a_refused_peering_that_is_set_to_orphan_leaves_its_routes(shared):
+    network = shared.network()
+    peering = shared.live()
+    routes = shared.routes()
     network.edit(allow=[{"namespaces": ["others"]}])
     peering.refused("NotAllowed")
 
     peering.edit(deletionPolicy="Orphan")
-    eventually(lambda: stage.sets()[0]["spec"]["deletionPolicy"] == "Orphan", "the set to know")
+    eventually(lambda: shared.sets()[0]["spec"]["deletionPolicy"] == "Orphan", "the set to know")
     peering.delete()
-    stage.until_no_sets()
-    assert stage.routes() == routes
+    shared.until_no_sets()
+    assert shared.routes() == routes
 
 
-def test_it_backs_off_from_a_tool_that_keeps_deleting_its_route(stage):
-    peering = stage.live()
+def test_it_backs_off_from_a_tool_that_keeps_deleting_its_route(shared):
+    peering = shared.live()
     for _ in range(2):
-        stage.until_routes({stage.main: {PEER: peering.id}})
-        stage.cloud.delete_route(stage.main, PEER)
+        shared.until_routes({shared.main: {PEER: peering.id}})
+        shared.cloud.delete_route(shared.main, PEER)
     assert "inline routes" in peering.until("Routed", "RouteContested")
-    assert stage.route_writes() == ["CreateRoute"] * 2
-    stage.until_routes({stage.main: {PEER: peering.id}})
+    assert shared.route_writes() == ["CreateRoute"] * 2
+    shared.until_routes({shared.main: {PEER: peering.id}})
 
 
-def test_ipv6_that_aws_spells_another_way_is_written_once(stage):
+def test_ipv6_that_aws_spells_another_way_is_written_once(shared):
     key = "DestinationIpv6CidrBlock"
-    stage.cloud.add_cidr(stage.vpc, "2600:1f14:0:100::/56")
+    shared.cloud.add_cidr(shared.vpc, "2600:1f14:0:100::/56")
     long = {"2600:1f18:0:2a00::/56": {key: "2600:1F18:0000:2A00:0:0:0:0/56"}}
-    stage.distort(
+    shared.distort(
         "DescribeRouteTables",
         lambda table: table | {"Routes": [r | long.get(r.get(key), {}) for r in table["Routes"]]},
     )
-    stage.peering(peerVpcId=stage.add_vpc(PEER, *long)).until_ready()
-    eventually(lambda: stage.set_reasons() == ["Routed"], "the set to be Ready")
-    assert stage.route_writes() == ["CreateRoute"] * 2
+    shared.peering(peerVpcId=shared.add_vpc(PEER, *long)).until_ready()
+    eventually(lambda: shared.set_reasons() == ["Routed"], "the set to be Ready")
+    assert shared.route_writes() == ["CreateRoute"] * 2
 
 
 @pytest.mark.parametrize("code", ["RequestLimitExceeded", "RouteLimitExceeded"])
-def test_a_range_stays_until_its_successor_is_there(stage, code):
-    peering = stage.live()
-    fault = stage.fail("CreateRoute", code, party="writer", when=stage.is_about)
+def test_a_range_stays_until_its_successor_is_there(shared, code):
+    peering = shared.live()
+    fault = shared.fail("CreateRoute", code, party="writer", when=shared.is_about)
     assert code in peering.edit(peerCIDRs=[INSIDE]).until("Routed", "WriteFailed")
-    assert stage.routes() == {stage.main: {PEER: peering.id}}
+    assert shared.routes() == {shared.main: {PEER: peering.id}}
 
     fault.clear()
     peering.until_ready()
-    assert stage.routes() == {stage.main: {INSIDE: peering.id}}
+    assert shared.routes() == {shared.main: {INSIDE: peering.id}}
 
 
-def test_a_paused_peerings_route_is_not_put_back_after_the_policy_was_tightened(stage):
-    network = stage.network()
-    peering = stage.live()
+def test_a_paused_peerings_route_is_not_put_back_after_the_policy_was_tightened(shared):
+    network = shared.network()
+    peering = shared.live()
     peering.pause(True)
     network.edit(allow=[{"namespaces": ["others"]}])
-    stage.cloud.delete_route(stage.main, PEER)
+    shared.cloud.delete_route(shared.main, PEER)
 
-    eventually(lambda: stage.set_reasons() == ["NotAllowed"], "the refusal")
-    assert stage.route_writes() == ["CreateRoute"]
+    eventually(lambda: shared.set_reasons() == ["NotAllowed"], "the refusal")
+    assert shared.route_writes() == ["CreateRoute"]
     peering.pause(False)
 
 
-def _set(stage, name, connection, table, cidr=PEER, **spec):
+def _set(workspace, name, connection, table, cidr=PEER, **spec):
     routes = [{"destinations": [cidr], "routeTableIds": [table]}]
-    base = {"region": aws.REGION, "vpcId": stage.vpc, "connectionId": connection, "routes": routes}
-    return stage.create(api.ROUTE_SET, name, base | spec)
-
-
-def test_wrong_sets_say_why_and_delay_no_other(stage):
-    connection = stage.connection()
-    elsewhere = stage.cloud.main_table(stage.add_vpc(SECOND))
-    pending = stage.cloud.request_peering(stage.vpc, stage.peer(SECOND)["peerVpcId"])
-    wrong = {
-        "TableNotInVpc": _set(stage, "table", connection, elsewhere),
-        "ConnectionNotActive": _set(stage, "pending", pending, stage.main, SECOND),
-        "AWSError": _set(stage, "account", connection, stage.main, accountId="999900001111"),
+    base = {
+        "region": aws.REGION,
+        "vpcId": workspace.vpc,
+        "connectionId": connection,
+        "routes": routes,
     }
-    _set(stage, "right", connection, stage.main).until_ready()
+    return workspace.create(api.ROUTE_SET, name, base | spec)
+
+
+def test_wrong_sets_say_why_and_delay_no_other(shared):
+    connection = shared.connection()
+    elsewhere = shared.cloud.main_table(shared.add_vpc(SECOND))
+    pending = shared.cloud.request_peering(shared.vpc, shared.peer(SECOND)["peerVpcId"])
+    wrong = {
+        "TableNotInVpc": _set(shared, "table", connection, elsewhere),
+        "ConnectionNotActive": _set(shared, "pending", pending, shared.main, SECOND),
+        "AWSError": _set(shared, "account", connection, shared.main, accountId="999900001111"),
+    }
+    _set(shared, "right", connection, shared.main).until_ready()
 
     for reason, each in wrong.items():
         assert each.until("Ready", reason)
-    assert stage.route_writes() == ["CreateRoute"]
+    assert shared.route_writes() == ["CreateRoute"]
 
 
 @pytest.mark.parametrize(
@@ -193,15 +198,15 @@ def test_wrong_sets_say_why_and_delay_no_other(stage):
     ],
     ids=lambda change: next(iter(change)),
 )
-def test_the_api_server_keeps_a_sets_place_fixed(stage, change):
-    obj = _set(stage, "a", stage.connection(), stage.main).document
+def test_the_api_server_keeps_a_sets_place_fixed(shared, change):
+    obj = _set(shared, "a", shared.connection(), shared.main).document
     with pytest.raises(Invalid, match=f"{next(iter(change))} is immutable"):
-        stage.kube.patch(Ref.of(obj), {"spec": change})
+        shared.kube.patch(Ref.of(obj), {"spec": change})
 
 
-def test_another_account_is_written_through_the_role(stage):
-    vpc = stage.add_vpc("10.1.0.0/16", account=aws.VENDOR)
-    stage.network(vpcId=vpc, accountId=aws.VENDOR)
-    peering = stage.live(namespace=stage.add_namespace(aws.VENDOR), sourceVpcId=vpc)
-    assert list(stage.routes(vpc).values()) == [{PEER: peering.id}]
-    assert {call.caller.account for call in stage.calls("CreateRoute", "writer")} == {aws.VENDOR}
+def test_another_account_is_written_through_the_role(shared):
+    vpc = shared.add_vpc("10.1.0.0/16", account=aws.VENDOR)
+    shared.network(vpcId=vpc, accountId=aws.VENDOR)
+    peering = shared.live(namespace=shared.add_namespace(aws.VENDOR), sourceVpcId=vpc)
+    assert list(shared.routes(vpc).values()) == [{PEER: peering.id}]
+    assert {call.caller.account for call in shared.calls("CreateRoute", "writer")} == {aws.VENDOR}

@@ -16,7 +16,7 @@ from function.sandbox.kube import Ref
 from function.state.keys import CLUSTER_TAG
 from tests.cluster import aws
 from tests.cluster.install import Install, need_real_controllers
-from tests.cluster.stage import PEER, SECOND, SLOW_POLL, Stage, eventually
+from tests.cluster.vpc_workspace import PEER, SECOND, SLOW_POLL, VpcWorkspace, eventually
 from tests.cluster.waiting import stays
 from tests.formats.upgrade import has_ledger, is_writable
 
@@ -41,24 +41,39 @@ def install(tmp_path):
 
 def test_a_cluster_of_the_ack_writer_is_upgraded_with_no_route_or_connection_changed(install):
     cloud = install.cloud
-    stages = governed, lone = Stage(install.plane, cloud), Stage(install.plane, cloud)
-    tables = [table for stage in stages for table in (stage.main, cloud.add_table(stage.vpc))]
-    for stage in stages:
-        for table in cloud.tables(stage.vpc):
-            cloud.add_route(table, "0.0.0.0/0", stage.target("nat"))
-            cloud.add_route(table, "192.168.0.0/16", stage.target("tgw"))
+    workspaces = governed, lone = (
+        VpcWorkspace(install.plane, cloud),
+        VpcWorkspace(install.plane, cloud),
+    )
+    tables = [
+        table
+        for workspace in workspaces
+        for table in (workspace.main, cloud.add_table(workspace.vpc))
+    ]
+    for workspace in workspaces:
+        for table in cloud.tables(workspace.vpc):
+            cloud.add_route(table, "0.0.0.0/0", workspace.target("nat"))
+            cloud.add_route(table, "192.168.0.0/16", workspace.target("tgw"))
             cloud.set_tag(table, "team", "platform")
     existing = governed.connection(FOUND)
     cloud.add_route(governed.main, FOUND, existing)
 
     def in_aws():
-        return [stage.routes() for stage in stages], [cloud.tags(table) for table in tables]
+        return [workspace.routes() for workspace in workspaces], [
+            cloud.tags(table) for table in tables
+        ]
 
     def objects():
-        return {Ref.of(o): o["metadata"]["uid"] for stage in stages for o in stage.ack_objects()}
+        return {
+            Ref.of(o): o["metadata"]["uid"]
+            for workspace in workspaces
+            for o in workspace.ack_objects()
+        }
 
     def ledgers():
-        return [obj for stage in stages for obj in stage.ack_objects() if has_ledger(obj)]
+        return [
+            obj for workspace in workspaces for obj in workspace.ack_objects() if has_ledger(obj)
+        ]
 
     foreign = in_aws()
     network = governed.network(skipPrefixListTables=True)
@@ -98,8 +113,8 @@ def test_a_cluster_of_the_ack_writer_is_upgraded_with_no_route_or_connection_cha
 
     for peering in peerings:
         peering.delete()
-    for stage in stages:
-        stage.until_no_sets()
-        stage.until_no_objects()
+    for workspace in workspaces:
+        workspace.until_no_sets()
+        workspace.until_no_objects()
     assert in_aws() == foreign
     assert [id_ for id_, state in cloud.peerings().items() if state == "active"] == [existing]

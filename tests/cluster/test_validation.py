@@ -9,7 +9,7 @@ import pytest
 from function import api
 from function.api.objects import dig
 from function.sandbox.kube import Invalid, Ref
-from tests.cluster.stage import eventually
+from tests.cluster.vpc_workspace import eventually
 
 NAMESPACE = "validation"
 VPC, OTHER_VPC = "vpc-0a1b2c3d4e5f60718", "vpc-0f1e2d3c4b5a69788"

@@ -1,6 +1,6 @@
 """Run scenarios at the same time, because nearly all of their time is spent waiting.
 
-A test that asks for `stage`, and otherwise only for parameters, runs in a thread.
+A test that asks for `shared`, and otherwise only for parameters, runs in a thread.
 It must kill no process, and confine its faults to its own resources. Pytest then reports each
 thread's outcome as that test's, so a test's reported duration says nothing of its own.
 """
@@ -10,18 +10,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.cluster.stage import Stage
+from tests.cluster.vpc_workspace import VpcWorkspace
 
 AT_ONCE = 10
 
 
 def takes_part(item: pytest.Item) -> bool:
-    return "stage" in getattr(item, "fixturenames", ())
+    return "shared" in getattr(item, "fixturenames", ())
 
 
 class Together:
-    def __init__(self, items: Iterable[pytest.Function], new_stage: Callable[[], Stage]) -> None:
-        self._new_stage = new_stage
+    def __init__(
+        self, items: Iterable[pytest.Function], new_workspace: Callable[[], VpcWorkspace]
+    ) -> None:
+        self._new_workspace = new_workspace
         self._pool = ThreadPoolExecutor(AT_ONCE)
         self._runs = {item: self._pool.submit(self._run, item) for item in items}
 
@@ -34,12 +36,12 @@ class Together:
 
     def _run(self, item: pytest.Function) -> None:
         params = item.callspec.params if hasattr(item, "callspec") else {}
-        stage = self._new_stage()
+        workspace = self._new_workspace()
         try:
-            item.obj(stage=stage, **params)
-            assert not stage.cloud.writes("function"), "the function only reads AWS"
+            item.obj(shared=workspace, **params)
+            assert not workspace.cloud.writes("function"), "the function only reads AWS"
         except BaseException:
-            item.add_report_section("call", "objects and calls", stage.describe())
+            item.add_report_section("call", "objects and calls", workspace.describe())
             raise
         finally:
-            stage.clear()
+            workspace.clear()

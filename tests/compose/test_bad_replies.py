@@ -57,42 +57,42 @@ FAULTS = {
 @pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_short_reply_changes_nothing_and_ready_holds(fault, governed):
-    scene = Busy(governed=governed)
-    world = scene.world
+    busy = Busy(governed=governed)
+    world = busy.world
     before = len(world.writes()), [obj["metadata"]["uid"] for obj in world.ack_objects()]
 
     # The second is as long after the first as the grace, which must not count from the first.
     for _ in range(2):
-        short = FAULTS[fault](scene)
+        short = FAULTS[fault](busy)
         world.restart_function()
-        world.run(100, scene.all_ready)
+        world.run(100, busy.all_ready)
         assert short.hits
         short.clear()
-        world.run(70, scene.all_ready)
+        world.run(70, busy.all_ready)
 
     assert (len(world.writes()), [obj["metadata"]["uid"] for obj in world.ack_objects()]) == before
-    scene.peering.edit(manageRoutes=False).until_ready()
+    busy.peering.edit(manageRoutes=False).until_ready()
     world.run(60)
     assert not any(PEER in routes for routes in world.all_routes().values()), "it is still its own"
 
 
 @pytest.mark.parametrize("fault", ["no tables", "no main table", "an unknown state"])
 def test_a_read_that_cannot_be_true_ends_ready_but_is_never_acted_on(fault):
-    scene = Busy(governed=False)
-    writes = len(scene.world.writes())
+    busy = Busy(governed=False)
+    writes = len(busy.world.writes())
 
-    FAULTS[fault](scene)
-    scene.world.run(1000)
+    FAULTS[fault](busy)
+    busy.world.run(1000)
 
-    assert (scene.peering.ready, scene.peering.reason("AWSReachable")) == (False, "StaleRead")
-    assert len(scene.world.writes()) == writes
+    assert (busy.peering.ready, busy.peering.reason("AWSReachable")) == (False, "StaleRead")
+    assert len(busy.world.writes()) == writes
 
 
 def test_an_outage_between_two_short_replies_does_not_count_as_missing():
-    scene = Busy(governed=False)
-    world, writes = scene.world, len(scene.world.writes())
-    short = FAULTS["no owned table"](scene)
-    scene.peering.until("AWSReachable", "StaleRead")
+    busy = Busy(governed=False)
+    world, writes = busy.world, len(busy.world.writes())
+    short = FAULTS["no owned table"](busy)
+    busy.peering.until("AWSReachable", "StaleRead")
 
     outage = world.cloud.fail("*", "Unavailable", party="function")
     world.run(300)
@@ -100,7 +100,7 @@ def test_an_outage_between_two_short_replies_does_not_count_as_missing():
     world.run(60)
     short.clear()
 
-    scene.peering.until_ready()
+    busy.peering.until_ready()
     assert len(world.writes()) == writes
 
 
@@ -179,14 +179,14 @@ def test_outages_that_keep_coming_do_not_hold_a_peering_for_ever(world):
 
 
 def test_a_subnet_that_no_selector_matches_is_not_missed():
-    scene = Busy(governed=True)
-    other = scene.world.cloud.add_subnet(scene.world.vpc, "10.0.9.0/24", tags={"tier": "other"})
-    scene.world.run(100)
+    busy = Busy(governed=True)
+    other = busy.world.cloud.add_subnet(busy.world.vpc, "10.0.9.0/24", tags={"tier": "other"})
+    busy.world.run(100)
 
-    scene.world.omit("DescribeSubnets", other)
-    scene.world.run(100)
+    busy.world.omit("DescribeSubnets", other)
+    busy.world.run(100)
 
-    assert [xr.reason("AWSReachable") for xr in scene.xrs] == ["Reachable"] * 2
+    assert [xr.reason("AWSReachable") for xr in busy.xrs] == ["Reachable"] * 2
 
 
 def test_a_main_table_that_a_short_first_read_chose_is_left_again():

@@ -28,7 +28,7 @@ WITH_CORE, WITHOUT_CORE = "composition render", "beta render"
 
 
 @dataclass
-class Step:
+class Render:
     example: str
     observed: str | None
 
@@ -55,7 +55,7 @@ class NoCredentials:
         return False
 
 
-def directly(step, **settings):
+def directly(render, **settings):
     """Return the XR's desired state, and each desired object by its name in the Composition."""
     sandbox = Sandbox()
     runner = FunctionRunner(Checker(NoCredentials()), settings, clock=sandbox.clock.now)
@@ -63,13 +63,13 @@ def directly(step, **settings):
         FUNCTION: lambda request: run(runner.RunFunction(request)),
         "function-patch-and-transform": stand_in.run,
     }
-    (xr,), observed = step.objects("xr.yaml"), step.objects(step.observed_name)
-    for obj in (xr, *observed, *step.objects("required.yaml")):
+    (xr,), observed = render.objects("xr.yaml"), render.objects(render.observed_name)
+    for obj in (xr, *observed, *render.objects("required.yaml")):
         sandbox.apply(obj)
         sandbox.kube.apply_status(obj, "ack")
     steps = [
-        pipeline.Step(item["step"], item["functionRef"]["name"], item.get("input"))
-        for item in load([str(step.composition)])[0].body["spec"]["pipeline"]
+        pipeline.PipelineStep(item["step"], item["functionRef"]["name"], item.get("input"))
+        for item in load([str(render.composition)])[0].body["spec"]["pipeline"]
     ]
     caller = pipeline.Runner(Cache(sandbox.kube, sandbox.clock), functions, [check_response])
     stored = _by_name(sandbox.kube.get(Ref.of(obj)) for obj in observed)
@@ -112,9 +112,9 @@ def parse(printed):
     return xr, _by_name(objects)
 
 
-def with_crossplane(step, cli, addresses, folder):
+def with_crossplane(render, cli, addresses, folder):
     """Return the same as `directly`, as a CLI prints it."""
-    functions = [m.body for m in load([str(step.file("functions.yaml") or FUNCTIONS)])]
+    functions = [m.body for m in load([str(render.file("functions.yaml") or FUNCTIONS)])]
     for function in functions:
         notes = function["metadata"]["annotations"]
         # Any other runtime would have the CLI start a container.
@@ -122,8 +122,8 @@ def with_crossplane(step, cli, addresses, folder):
         own = function["metadata"]["name"] == FUNCTION
         notes["render.crossplane.io/runtime-development-target"] = addresses[0 if own else 1]
     (folder / "functions.yaml").write_text(yaml.safe_dump_all(functions))
-    command = [cli, *subcommand(cli).split(), step.file("xr.yaml"), step.composition]
+    command = [cli, *subcommand(cli).split(), render.file("xr.yaml"), render.composition]
     command += [folder / "functions.yaml", *core_flags(cli)]
-    for flag, name in (("-o", step.observed_name), ("-e", "required.yaml")):
-        command += [flag, step.file(name)] if step.file(name) else []
+    for flag, name in (("-o", render.observed_name), ("-e", "required.yaml")):
+        command += [flag, render.file(name)] if render.file(name) else []
     return parse(tools.output(*command, env={"PATH": os.environ["PATH"], "HOME": str(folder)}))

@@ -10,7 +10,7 @@ from function.commands.simulate.engine.serving import served
 from function.fn import FunctionRunner
 from function.state.keys import KEY_PREFIX
 from tests.examples import recording, rendering
-from tests.examples.rendering import Step
+from tests.examples.rendering import Render
 from tests.install import tools
 
 PEER, DEFAULT = "10.16.0.0/16", "0.0.0.0/0"
@@ -68,7 +68,7 @@ EXPECTED = {
 STEPS = [(name, observed) for name, steps in EXPECTED.items() for observed in steps]
 
 
-def check(step, xr, objects):
+def check(render, xr, objects):
     routes = {
         re.sub("^routes-.*", "routes", name.removeprefix(KEY_PREFIX)): {
             cidr
@@ -77,13 +77,13 @@ def check(step, xr, objects):
         }
         for name, obj in objects.items()
     }
-    assert routes == EXPECTED[step.example][step.observed]
+    assert routes == EXPECTED[render.example][render.observed]
     phases = {
         None: ("Requesting", "WaitingForInputs"),
         "created": ("PendingAcceptance",),
         "active": ("Routing",),
     }
-    assert xr["status"].get("peering", xr["status"])["phase"] in phases[step.observed]
+    assert xr["status"].get("peering", xr["status"])["phase"] in phases[render.observed]
 
 
 @pytest.mark.parametrize("name", recording.NAMES)
@@ -97,8 +97,8 @@ def test_render_files_are_what_a_simulation_records(name):
 
 @pytest.mark.parametrize(("name", "observed"), STEPS)
 def test_each_step_emits_its_objects(name, observed):
-    step = Step(name, observed)
-    check(step, *rendering.directly(step))
+    render = Render(name, observed)
+    check(render, *rendering.directly(render))
 
 
 class OtherFunction(grpcv1.FunctionRunnerServiceServicer):
@@ -120,9 +120,9 @@ def addresses():
 
 @pytest.mark.parametrize(("name", "observed"), STEPS)
 def test_crossplane_renders_each_step(name, observed, cli, addresses, tmp_path):
-    step = Step(name, observed)
-    xr, objects = rendering.with_crossplane(step, cli, addresses, tmp_path)
-    check(step, xr, objects)
+    render = Render(name, observed)
+    xr, objects = rendering.with_crossplane(render, cli, addresses, tmp_path)
+    check(render, xr, objects)
     if rendering.subcommand(cli) == rendering.WITH_CORE:  # The other prints no such conditions.
         reasons = {c["type"]: c["reason"] for c in xr["status"]["conditions"]}
         assert (reasons["Synced"], reasons["AWSReachable"]) == ("ReconcileSuccess", "Offline")
@@ -148,4 +148,4 @@ def test_the_manuals_commands_work_as_written(cli, tmp_path):
         env=os.environ | {"PATH": path, "HOME": str(tmp_path)},
     )
 
-    check(Step("cross-account", "created"), *rendering.parse(printed))
+    check(Render("cross-account", "created"), *rendering.parse(printed))

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from function import api
-from tests.compose.peering.test_flows import DB, Shop
 from tests.controller.sets import by_hand
 from tests.install import tools
+from tests.support.shop import DB, Shop
 
 CHECKS = tools.documents("argocd/health.yaml")[0]["data"]
 

@@ -7,8 +7,8 @@ import pytest
 from function import api
 from function.sandbox.kube import Forbidden
 from function.state.keys import OWNER_TAG
-from tests.compose.peering.test_protection import delete_namespace
 from tests.install.tools import DOCS
+from tests.support.deletions import delete_namespace
 from tests.support.world import ACCOUNT, NAMESPACE, World
 
 S3 = {"service": "s3"}
@@ -22,7 +22,7 @@ def rows():
     return {cells[0]: cells[1:] for cells in (line[2:-2].split(" | ") for line in lines[2:])}
 
 
-class Scene:
+class Case:
     """Each method that a case names makes something Ready, and returns the act of deleting it."""
 
     def __init__(self, governed):
@@ -185,9 +185,9 @@ def test_a_deletion_removes_what_the_table_says(row, governed):
     expected = rows()[REQUESTED] if "as for each peering" in cells[0] else cells
 
     for method, spec in CASES[row]:
-        scene = Scene(governed)
-        delete = getattr(scene, method)(**spec)
-        assert scene.outcome(delete) == expected, method
+        case = Case(governed)
+        delete = getattr(case, method)(**spec)
+        assert case.outcome(delete) == expected, method
 
 
 def test_the_table_has_a_row_for_each_case():

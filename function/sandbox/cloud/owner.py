@@ -1,4 +1,4 @@
-"""What the owners of the accounts do and see: the short way to set a scene and check it."""
+"""What the owners of the accounts do and see: the short way to set up a test and check it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,7 @@
 """A stand-in for Crossplane v2's reconcilers of composite resources and claims."""
 
 from function.sandbox.crossplane.controller import FUNCTION, Crossplane
-from function.sandbox.crossplane.pipeline import Function, Step
+from function.sandbox.crossplane.pipeline import Function
 from function.sandbox.crossplane.status import Event
 
-__all__ = ["FUNCTION", "Crossplane", "Event", "Function", "Step"]
+__all__ = ["FUNCTION", "Crossplane", "Event", "Function"]

@@ -11,7 +11,14 @@ from function.sandbox.clock import Clock, timestamp
 from function.sandbox.controller import Controller, Retry, set_finalizer
 from function.sandbox.crossplane import claims, composed, pipeline, status
 from function.sandbox.crossplane.cache import Cache
-from function.sandbox.crossplane.pipeline import ComposeError, Function, Hook, Outcome, Runner, Step
+from function.sandbox.crossplane.pipeline import (
+    ComposeError,
+    Function,
+    Hook,
+    Outcome,
+    PipelineStep,
+    Runner,
+)
 from function.sandbox.crossplane.status import Event
 from function.sandbox.crossplane.structs import to_object
 from function.sandbox.kube import Conflict, Kube, KubeError, Object, Reads, Ref
@@ -33,7 +40,7 @@ class Crossplane(Controller):
         events: Those that functions raise, and Crossplane's warnings.
         on_response: Called with each request and its response.
         version: The release to act as. v2.2 began to send capabilities, and v2.4 to watch what an
-            XR last required and to send it unasked.
+            XR last required and to send it before it is asked for.
     """
 
     backoff = (1, 30)
@@ -45,7 +52,7 @@ class Crossplane(Controller):
         super().__init__(kube, clock)
         self.functions: dict[str, Function] = {}
         self.pipelines = {
-            (API_VERSION, kind): [Step("peering", FUNCTION)]
+            (API_VERSION, kind): [PipelineStep("peering", FUNCTION)]
             for kind in ("VpcPeering", "XVpcPeering", "PeeringNetwork", "PeeringMesh")
         }
         self.claims = {(API_VERSION, "VpcPeeringClaim"): "XVpcPeering"}
@@ -131,7 +138,7 @@ class Crossplane(Controller):
             composition["compositeTypeRef"]["kind"],
         )
         self.pipelines[kind] = [
-            Step(step["step"], step["functionRef"]["name"], step.get("input"))
+            PipelineStep(step["step"], step["functionRef"]["name"], step.get("input"))
             for step in composition["pipeline"]
         ]
         for xr in self.kube.list(*kind):

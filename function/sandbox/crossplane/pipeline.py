@@ -32,7 +32,7 @@ class ComposeError(Exception):
 
 
 @dataclass(frozen=True)
-class Step:
+class PipelineStep:
     """A step of a Composition's pipeline."""
 
     name: str
@@ -69,7 +69,7 @@ class Runner:
 
     def run(
         self,
-        steps: Iterable[Step],
+        steps: Iterable[PipelineStep],
         xr: Object,
         observed: Mapping[str, Object],
         seeds: Mapping[str, Selectors] | None = None,
@@ -102,7 +102,9 @@ class Runner:
                 outcome.results.append(result)
         return outcome
 
-    def _settle(self, step: Step, base: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+    def _settle(
+        self, step: PipelineStep, base: fnv1.RunFunctionRequest
+    ) -> fnv1.RunFunctionResponse:
         """Call a function until it returns the same requirements twice running."""
         response, required = None, None
         for _ in range(MAX_CALLS):
@@ -125,7 +127,9 @@ class Runner:
             f'cannot run pipeline step "{step.name}": requirements didn\'t stabilize'
         )
 
-    def _call(self, step: Step, request: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+    def _call(
+        self, step: PipelineStep, request: fnv1.RunFunctionRequest
+    ) -> fnv1.RunFunctionResponse:
         failed = f'cannot run pipeline step "{step.name}"'
         if step.function not in self._functions:
             raise ComposeError(f'{failed}: function "{step.function}" is not installed')

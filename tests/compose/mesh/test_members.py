@@ -13,7 +13,7 @@ from tests.compose.mesh.estate import (
     until_pairs,
     until_settled,
 )
-from tests.compose.peering.test_protection import delete_namespace, deleted
+from tests.support.deletions import delete_namespace, deleted
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER
 
 

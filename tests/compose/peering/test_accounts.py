@@ -78,13 +78,13 @@ def _vendors_request(world):
 
 
 def test_an_accepter_accepts_the_request_whose_id_it_was_sent(world):
-    id_, unasked = _vendors_request(world), _vendors_request(world)
+    id_, other = _vendors_request(world), _vendors_request(world)
     world.network(allow=[{"peerOwnerIds": [OTHER]}])
 
     peering = world.peering(role="Accepter", existingPeeringId=id_).until_ready()
     world.assert_quiet()
 
-    assert world.cloud.peerings() == {id_: "active", unasked: "pending-acceptance"}
+    assert world.cloud.peerings() == {id_: "active", other: "pending-acceptance"}
     assert world.cloud.routes(world.main) == {"10.16.0.0/16": id_}
     assert world.cloud.dns_options(id_) == (False, True)
     peering.delete()

@@ -1,4 +1,4 @@
-"""A connection's life: cases 3 to 9 and their kind."""
+"""A connection's life, from its request to its end."""
 
 import pytest
 

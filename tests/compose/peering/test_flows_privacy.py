@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.compose.peering.test_flows import DB, Shop
+from tests.support.shop import DB, Shop
 
 ALLOWED = "10.16.1.0/24"
 

@@ -7,7 +7,7 @@ from function.sandbox.clients import DirectClients
 from function.sandbox.cloud.owner_traffic import Entry
 from function.sandbox.kube import Ref
 from function.state import keys
-from tests.compose.peering.test_flows import DB, POLL, Shop, reachable
+from tests.support.shop import DB, POLL, Shop, reachable
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
 OPEN = [Entry(100, "allow", "0.0.0.0/0")]

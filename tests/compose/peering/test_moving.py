@@ -10,7 +10,7 @@ from function.api.peering import PeeringSpec
 from function.commands.plan.findings import renaming
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
-from tests.compose.peering.test_protection import deleted
+from tests.support.deletions import deleted
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, REGION
 
 PEER, NARROW, SECOND = "10.16.0.0/16", "10.16.5.0/24", "10.17.0.0/16"

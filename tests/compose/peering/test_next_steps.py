@@ -12,8 +12,8 @@ from function.commands.display import Page
 from function.topology.model import End
 from tests.commands.audit.test_audit import BOTH
 from tests.commands.shell import ODD_NAME, Shell
-from tests.compose.peering.test_flows import DB, Shop
 from tests.support import aws_cli
+from tests.support.shop import DB, Shop
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
 SOURCE = "10.0.0.0/16"

@@ -5,13 +5,7 @@ import pytest
 from function import api
 from function.sandbox.kube import Forbidden
 from tests.compose.mesh.estate import Estate
-from tests.compose.peering.test_protection import (
-    OWNED,
-    both_sides,
-    delete_namespace,
-    deleted,
-    hold_up,
-)
+from tests.support.deletions import OWNED, both_sides, delete_namespace, deleted, hold_up
 from tests.support.world import ACCOUNT, NAMESPACE
 
 

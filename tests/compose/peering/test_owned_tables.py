@@ -1,4 +1,4 @@
-"""Owned tables and gateway endpoints: cases 1, 2, 10 and 13, and their kind."""
+"""Tables and gateway endpoints that a peering creates and owns."""
 
 import json
 

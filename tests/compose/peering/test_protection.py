@@ -4,44 +4,11 @@ import pytest
 
 from function import api
 from function.sandbox.kube import Forbidden, Ref
-from tests.compose.wire.test_pipeline import _platform
+from tests.support.deletions import OWNED, both_sides, delete_namespace, deleted, hold_up
+from tests.support.platform import carrier
 from tests.support.world import ACCOUNT, NAMESPACE
 
 PEER, SECOND = "10.16.0.0/16", "10.17.0.0/16"
-OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]}
-
-
-def delete_namespace(world, name):
-    world.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-    world.delete("Namespace", name)
-
-
-def both_sides(world, **spec):
-    """Return a Ready peering with one of everything, and the far VPC's table."""
-    peer = world.peer(PEER, account=ACCOUNT)
-    spec = peer | OWNED | {"routeTableSelector": {}, "peerSide": {}} | spec
-    return world.peering(**spec).until_ready(), world.cloud.main_table(peer["peerVpcId"])
-
-
-def deleted(peering):
-    try:
-        peering.delete()
-    except Forbidden:
-        return False
-    return True
-
-
-def hold_up(world, xr, by):
-    """Keep edits from reaching an XR's objects, and return what ends that."""
-    if by == "a pause":
-        xr.pause()
-        return lambda: xr.edit({})
-    if by == "AWS":
-        return world.cloud.fail("Describe*", "UnauthorizedOperation", party="function").clear
-    functions = dict(world.crossplane.functions)
-    if by == "an outage":
-        world.crossplane.functions.clear()
-    return lambda: world.crossplane.functions.update(functions)
 
 
 @pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
@@ -66,7 +33,7 @@ def test_a_deleted_namespace_takes_nothing_from_aws(world, governed):
 def test_another_kinds_deletion_is_not_refused_but_takes_nothing_from_aws(world):
     peer = world.peer(account=ACCOUNT)
     spec = {"sourceVpcId": world.vpc, "deletionProtection": True} | peer | OWNED
-    database = _platform(world, {"network": {"peering": spec}})
+    database = carrier(world, {"network": {"peering": spec}})
     database.until("Ready", "Available")
     count = len(world.writes())
     database.delete()

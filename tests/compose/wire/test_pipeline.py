@@ -5,9 +5,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose.wire import structs
 from tests.support import calls
-from tests.support.world import Peering, run
-
-PLATFORM = "platform.example.org/v1"
+from tests.support.platform import carrier
+from tests.support.world import run
 
 
 def _earlier_step(req):
@@ -63,27 +62,10 @@ def test_a_second_step_of_this_function_changes_nothing(world):
     assert "only one peering" in rsp.results[0].message
 
 
-def _platform(world, spec, **settings):
-    step = {"step": "peering", "functionRef": {"name": "function-vpc-peering"}}
-    step["input"] = {"kind": "Input", "specPath": "spec.network.peering", **settings}
-    composite = {"apiVersion": PLATFORM, "kind": "Database"}
-    world.apply(
-        {
-            "apiVersion": "apiextensions.crossplane.io/v1",
-            "kind": "Composition",
-            "metadata": {"name": "database"},
-            "spec": {"compositeTypeRef": composite, "pipeline": [step]},
-        }
-    )
-    document = composite | {"metadata": {"name": "db", "namespace": "team-a"}, "spec": spec}
-    world.apply(document)
-    return Peering(world, document)
-
-
 @pytest.mark.parametrize("settings", [{}, {"statusPath": "status.network"}])
 def test_another_kind_carries_a_peering_and_gets_a_status_only_where_it_asks(world, settings):
     spec = {"sourceVpcId": world.vpc, **world.peer()}
-    database = _platform(world, {"size": 3, "network": {"peering": spec}}, **settings).pending()
+    database = carrier(world, {"size": 3, "network": {"peering": spec}}, **settings).pending()
     (id_,) = world.cloud.peerings()
 
     world.cloud.accept(id_)
@@ -96,7 +78,7 @@ def test_another_kind_carries_a_peering_and_gets_a_status_only_where_it_asks(wor
 
 
 def test_another_kind_may_carry_no_peering_but_one_that_goes_missing_is_held(world):
-    database = _platform(world, {"size": 3})
+    database = carrier(world, {"size": 3})
     database.until("Ready", "Available")
 
     database.edit(network={"peering": {"sourceVpcId": world.vpc, **world.peer()}}).pending()

@@ -18,7 +18,7 @@ from tests.cluster.waiting import until
 _numbers = itertools.count(1)
 
 
-class Scene:
+class Workspace:
     """Makes namespaces, VPCs, objects and faults, and clears them away after the test."""
 
     def __init__(self, plane: ControlPlane, cloud: Cloud) -> None:

@@ -1,4 +1,4 @@
-"""A scene with a source VPC, and the short way to peer it."""
+"""A workspace with a source VPC, and the short way to peer it."""
 
 from collections.abc import Callable
 from typing import Self, TypeVar
@@ -9,8 +9,8 @@ from function.sandbox.kube import Object, Ref
 from tests.cluster import aws
 from tests.cluster.control_plane import ControlPlane
 from tests.cluster.kube import condition
-from tests.cluster.scene import Scene
 from tests.cluster.waiting import until
+from tests.cluster.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -18,6 +18,12 @@ SOURCE = "10.0.0.0/16"
 PEER = "10.16.0.0/16"
 SECOND = "10.17.0.0/16"
 S3 = "pl-68a54001"
+EVERYTHING = {
+    "routeTables": [{"name": "a"}],
+    "routeTableSelector": {},
+    "gatewayEndpoints": [{"service": "s3", "routeTables": ["a"]}],
+    "peerSide": {},
+}
 
 PATIENCE = 120
 # Longer than the poll of a Ready peering, which is four of the suite's two-second intervals.
@@ -32,14 +38,14 @@ def eventually(probe: Callable[[], T | None], what: str) -> T:
 class Xr:
     """A handle on an XR or a claim."""
 
-    def __init__(self, stage: "Stage", document: Object) -> None:
-        self._stage = stage
+    def __init__(self, workspace: "VpcWorkspace", document: Object) -> None:
+        self._workspace = workspace
         self.document = document
-        self.ref = Ref.of(stage.apply(document))
+        self.ref = Ref.of(workspace.apply(document))
 
     @property
     def object(self) -> Object:
-        return self._stage.kube.get(self.ref) or {}
+        return self._workspace.kube.get(self.ref) or {}
 
     @property
     def status(self) -> Object:
@@ -70,15 +76,15 @@ class Xr:
         """Change fields of the spec. None removes one."""
         spec = {k: v for k, v in (self.document["spec"] | fields).items() if v is not None}
         self.document = self.document | {"spec": spec}
-        self._stage.apply(self.document)
+        self._workspace.apply(self.document)
         return self
 
     def pause(self, paused: bool) -> None:
         notes = {"crossplane.io/paused": "true" if paused else None}
-        self._stage.kube.patch(self.ref, {"metadata": {"annotations": notes}})
+        self._workspace.kube.patch(self.ref, {"metadata": {"annotations": notes}})
 
     def delete(self) -> None:
-        self._stage.kube.delete(self.ref)
+        self._workspace.kube.delete(self.ref)
         eventually(lambda: not self.object, f"{self.ref} to go")
 
     def until_ready(self) -> Self:
@@ -103,11 +109,11 @@ class Xr:
 
     def accepted(self) -> Self:
         """Have the peer's owner accept, once the request is there."""
-        self._stage.cloud.accept(self.pending().id)
+        self._workspace.cloud.accept(self.pending().id)
         return self
 
 
-class Stage(Scene):
+class VpcWorkspace(Workspace):
     """Looks only at its own namespaces and VPCs, so that many can run at once."""
 
     def __init__(self, plane: ControlPlane, cloud: Cloud) -> None:
@@ -181,7 +187,7 @@ class Stage(Scene):
             self.kube.delete(xr.ref, how.title())
 
     def is_about(self, params: object) -> bool:
-        """Tell whether a call names one of this stage's VPCs, or something that is in one."""
+        """Tell whether a call names one of this workspace's VPCs, or something that is in one."""
         return any(key in str(params) for key in self._ids())
 
     def _ids(self) -> list[str]:
@@ -191,10 +197,15 @@ class Stage(Scene):
         return own
 
     def calls(self, action: str = "", party: str = "ack") -> list[Call]:
-        """Return only the calls that are about this stage."""
+        """Return only the calls that are about this workspace."""
         own, calls = self._ids(), super().calls(action, party)
         return [call for call in calls if any(key in str(call.params) for key in own)]
 
     def route_writes(self) -> list[str]:
         writes = (*self.writes(), *self.writes("writer"))
         return [action for action in writes if action.endswith("Route")]
+
+    def changes(self) -> list[str]:
+        """Return the writes since the calls were last forgotten, but for tags and DNS options."""
+        writes = (*self.writes(), *self.writes("writer"))
+        return [action for action in writes if not action.endswith(("Tags", "Options"))]

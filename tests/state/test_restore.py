@@ -1,4 +1,4 @@
-"""Nothing is made twice: case 14 and its kind."""
+"""What is stored finds each resource again after a restore, so nothing is made twice."""
 
 import pytest
 

@@ -13,9 +13,9 @@ from function.sandbox.kube import Object
 from tests.cluster.certificates import read_secret
 from tests.cluster.process import LOOPBACK
 
-NAME = "function-puppet"
+NAME = "function-scripted"
 GROUP = "test.example.org"
-XR = {"apiVersion": f"{GROUP}/v1", "kind": "Puppet", "metadata": {"name": "puppet"}, "spec": {}}
+XR = {"apiVersion": f"{GROUP}/v1", "kind": "Script", "metadata": {"name": "scripted"}, "spec": {}}
 
 
 def definitions(kind: str, schema: dict[str, object], step: dict[str, object]) -> list[dict]:
@@ -48,9 +48,9 @@ def definitions(kind: str, schema: dict[str, object], step: dict[str, object]) -
 
 
 DEFINITIONS = definitions(
-    "Puppet",
+    "Script",
     {"type": "object", "properties": {"spec": {"type": "object"}}},
-    {"step": "puppet", "functionRef": {"name": NAME}},
+    {"step": "scripted", "functionRef": {"name": NAME}},
 )
 
 
@@ -67,7 +67,7 @@ def serve(
     return server, port
 
 
-class Puppet(fnv1_grpc.FunctionRunnerServiceServicer):
+class ScriptedFunction(fnv1_grpc.FunctionRunnerServiceServicer):
     """Composes one object: whatever `answer` makes of the observed one, or of None."""
 
     def __init__(self, certs: Path) -> None:
