@@ -20,30 +20,34 @@ class InvalidError(ValueError):
 
     Attributes:
         path: Where the first fault is, below the validated value.
+        cause: What the message says after that field's name, for a caller that names it otherwise.
     """
 
-    def __init__(self, message: str, path: Sequence[str | int] = ()) -> None:
+    def __init__(self, message: str, path: Sequence[str | int] = (), cause: str = "") -> None:
         super().__init__(message)
-        self.path = tuple(path)
+        self.path, self.cause = tuple(path), cause
 
 
 def parse(model: type[M], value: object, *, at: str) -> M:
     """Validate a value that was found at the given path, or raise InvalidError."""
     for path, cause in screen.faults(model, value):
-        raise InvalidError(f"{_path(at, path)}: {cause}", path)
+        raise InvalidError(f"{field_name(at, path)}: {cause}", path, cause)
     try:
         return model.model_validate(value)
     except ValidationError as error:
         faults = error.errors(include_url=False)
     # A list whose only item is bad is also reported as too short.
     faults = [f for f in faults if f["type"] != "too_short" or not f["input"]] or faults
-    lines = [f"{_path(at, fault['loc'])}: {_cause(model, fault)}" for fault in faults[:_SHOWN]]
+    first, *others = faults[:_SHOWN]
+    causes = [_cause(model, first)]
+    causes += (f"{field_name(at, fault['loc'])}: {_cause(model, fault)}" for fault in others)
     if len(faults) > _SHOWN:
-        lines.append(f"and {len(faults) - _SHOWN} more")
-    raise InvalidError("; ".join(lines), faults[0]["loc"])
+        causes.append(f"and {len(faults) - _SHOWN} more")
+    path, cause = first["loc"], "; ".join(causes)
+    raise InvalidError(f"{field_name(at, path)}: {cause}", path, cause)
 
 
-def _path(root: str, location: Sequence[str | int]) -> str:
+def field_name(root: str, location: Sequence[str | int]) -> str:
     return root + "".join(
         f"[{part}]"
         if isinstance(part, int)

@@ -66,4 +66,4 @@ def _check_key(key: str, *path: str) -> None:
 
 
 def _invalid(cause: str, *path: str) -> InvalidError:
-    return InvalidError(f"metadata.{path[0]}: {cause}", path)
+    return InvalidError(f"metadata.{path[0]}: {cause}", path, cause)

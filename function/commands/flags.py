@@ -17,4 +17,5 @@ class Field(click.ParamType[str]):
         try:
             return self._adapter.validate_python(value)
         except ValidationError as error:
-            self.fail(error.errors()[0]["msg"].removeprefix("Value error, "), param, ctx)
+            fault = error.errors()[0]
+            self.fail(str(fault.get("ctx", {}).get("error", fault["msg"])), param, ctx)

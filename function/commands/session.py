@@ -114,11 +114,15 @@ def output(*formats: str) -> Callable[[F], F]:
 
 def settings(**flags: object) -> Settings:
     """Return the function's settings, in which the flags that were given override variables."""
+    given = {to_camel(name): value for name, value in flags.items() if value is not None}
     try:
-        given = {to_camel(name): value for name, value in flags.items() if value is not None}
-        return api_settings.with_input(api_settings.from_environment(os.environ) | given, {})
+        environment = api_settings.from_environment(os.environ)
     except InvalidError as error:
-        raise click.UsageError(str(error).removeprefix("input.")) from None
+        raise click.UsageError(str(error)) from None
+    try:
+        return api_settings.with_input(environment | given, {})
+    except InvalidError as error:
+        raise click.UsageError(f"{error.path[0]}: {error.cause}") from None
 
 
 def _collect_seldom() -> None:

@@ -8,7 +8,7 @@ from function.api.dumper import dump
 from function.api.fields import VpcId
 from function.commands import display, session
 from function.commands.flags import Field
-from function.commands.importer import drafts, existing, legacy, live, proof, reach, setup
+from function.commands.importer import drafts, legacy, live, notes, planning
 from function.commands.importer.terraform import flags as terraform
 from function.commands.importer.terraform import handover, state
 from function.commands.manifests import objects, xrs
@@ -69,7 +69,7 @@ def command(
     state_file: str | None,
     removed_blocks: Path | None,
     state_rm: Path | None,
-    existing_files: tuple[str, ...] = (),
+    existing_files: tuple[str, ...],
     **flags: object,
 ) -> None:
     """Write manifests for the connections that exist.
@@ -106,11 +106,7 @@ def command(
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
         seen = surveyor.survey
 
-    with display.progress() as doing:
-        regions = tuple({region for _, region in seen.places})
-        home = {"region": settings.region or (regions[0] if len(regions) == 1 else None)}
-        held = existing.sides(given, seen, settings.model_copy(update=home), session.now(), doing)
-    draft = drafts.Draft(seen, settings, namespaces, held)
+    draft = drafts.Draft(seen, settings, namespaces, planning.existing_sides(given, seen, settings))
     for vpc in vpcs:
         if vpc not in seen.vpcs:
             draft.problems.append(f"--vpc: {vpc} is not in the accounts and regions that were read")
@@ -119,18 +115,14 @@ def command(
     else:
         legacy.add(draft, [o for o in old if not vpcs or o.spec.source_vpcid in vpcs])
     documents = draft.documents()
-    with display.progress() as doing:
-        problems = [
-            *draft.problems,
-            *proof.objections(documents, seen, settings, session.now(), doing),
-        ]
-    notes = [*draft.notes, *reach.far_sides(draft), *reach.pinned(draft), *setup.notes(documents)]
+    problems = [*draft.problems, *planning.objections(documents, seen, settings)]
+    remarks = notes.of(draft, documents)
     peerings = len(draft.peerings)
     networks = count(len(documents) - peerings, "network")
     summary = f"Wrote {count(peerings, 'peering')} and {networks}."
     if shown:
         report = for_terraform.write(handover.of(shown, draft, vpcs))
-        notes += report.notes
+        remarks += report.notes
         problems += report.problems
         summary += f" {report.summary}"
 
@@ -139,7 +131,7 @@ def command(
     else:
         click.echo(dump(documents), nl=False)
     page = display.Page(stderr=True)
-    for note in dict.fromkeys(notes):
+    for note in dict.fromkeys(remarks):
         page.line(f"Note: {note}", "yellow")
     for problem in problems:
         page.line(f"Problem: {problem}", "red")

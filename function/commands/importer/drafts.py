@@ -39,7 +39,7 @@ class Namespaces:
             try:
                 parse(Settings, {"ackNamespace": pattern.replace(ACCOUNT, "0" * 12)}, at="")
             except InvalidError as error:
-                raise click.UsageError(f"{flag}:{str(error).partition(':')[2]}") from None
+                raise click.UsageError(f"{flag}: {error.cause}") from None
             if several_accounts and ACCOUNT not in pattern:
                 raise click.UsageError(
                     f"{flag}: ACK maps a namespace to one account, so several accounts need a"

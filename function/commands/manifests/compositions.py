@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from function import api
-from function.api.errors import InvalidError
 from function.api.fields import Record
 from function.api.objects import dig
+from function.api.peering import PeeringSpec
 from function.api.schema import FUNCTION
 from function.api.settings import Settings, with_input
-from function.commands.manifests.documents import ManifestError
-from function.commands.manifests.objects import Manifest, validate
+from function.commands.manifests.objects import Manifest, Spec, spec_of, validate
 
 GROUP = "apiextensions.crossplane.io"
 COMPOSITION, DEFINITION = "Composition", "CompositeResourceDefinition"
@@ -53,17 +52,12 @@ class _Definition(Record):
 
 @dataclass
 class Kinds:
-    """Kinds of XR and claim.
+    """Kinds of XR and claim."""
 
-    Attributes:
-        steps: Those of every Composition.
-        inputs: For each kind and each of its Compositions, by name, the settings of this
-            function's step. None: it has no such step.
-        claimed: The XR kind behind each claim kind.
-    """
-
-    steps: list[PipelineStep] = field(default_factory=list)
+    steps: list[PipelineStep] = field(default_factory=list)  # Those of every Composition.
+    # By kind and by Composition, the settings of this function's step. None: it has no such step.
     inputs: dict[str, dict[str, Settings | None]] = field(default_factory=dict)
+    # The XR kind behind each claim kind.
     claimed: dict[str, str] = field(default_factory=lambda: {api.CLAIM: api.CLAIMED})
     cluster_scoped: set[str] = field(default_factory=lambda: {api.NETWORK, api.MESH, api.CLAIMED})
 
@@ -73,8 +67,16 @@ class Kinds:
         named = dig(dig(spec, "crossplane") or spec, "compositionRef", "name")
         return self.inputs.get(kind, {}).get(str(named), self.default(kind))
 
+    def spec(self, manifest: Manifest) -> Spec | None:
+        """Return the spec that a manifest has or carries, or raise ManifestError."""
+        spec, settings = spec_of(manifest), self.settings(manifest)
+        if spec or not settings:
+            return spec
+        path = settings.spec_path.split(".")
+        return None if dig(manifest.body, *path) is None else validate(manifest, PeeringSpec, path)
+
     def default(self, kind: str) -> Settings | None:
-        """Return the same for an XR that names no Composition."""
+        """Return the settings for an XR that names no Composition."""
         return next(filter(None, reversed(self.inputs.get(kind, {}).values())), None)
 
 
@@ -86,8 +88,11 @@ def read(manifests: Iterable[Manifest], environment: Mapping[str, Any]) -> Kinds
             composition = validate(manifest, _Composition)
             kinds.steps += composition.pipeline
             inputs = kinds.inputs.setdefault(composition.composite_type_ref.kind, {})
-            own = [index for index, step in enumerate(composition.pipeline) if step.is_own]
-            inputs[manifest.name] = _settings(manifest, own[-1], environment) if own else None
+            inputs[manifest.name] = None
+            if own := [index for index, step in enumerate(composition.pipeline) if step.is_own]:
+                given = composition.pipeline[own[-1]].input or {}
+                with manifest.checking("spec", "pipeline", own[-1], "input"):
+                    inputs[manifest.name] = with_input(environment, given)
         elif manifest.kind == DEFINITION:
             definition = validate(manifest, _Definition)
             default = "LegacyCluster" if manifest.body["apiVersion"].endswith("/v1") else None
@@ -96,11 +101,3 @@ def read(manifests: Iterable[Manifest], environment: Mapping[str, Any]) -> Kinds
             if definition.claim_names:
                 kinds.claimed[definition.claim_names.kind] = definition.names.kind
     return kinds
-
-
-def _settings(manifest: Manifest, index: int, environment: Mapping[str, Any]) -> Settings:
-    try:
-        return with_input(environment, manifest.body["spec"]["pipeline"][index].get("input") or {})
-    except InvalidError as error:
-        where = manifest.where("spec", "pipeline", index, "input", *error.path)
-        raise ManifestError(where, str(error)) from None

@@ -4,10 +4,10 @@ PyYAML does the reading, with libyaml's parser: its own refuses JSON that is ind
 """
 
 import re
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, cast
 
 import click
@@ -15,6 +15,7 @@ import yaml
 from yaml.composer import Composer
 from yaml.reader import ReaderError
 
+from function.api.errors import InvalidError
 from function.api.fields import quoted
 from function.api.scalars import unquoted
 
@@ -30,12 +31,12 @@ _LEADING_ZERO = re.compile("[-+]?0[0-9_]+")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u3000]")
 # What a line that stops the parser often holds, which the parser's own words do not tell.
 _SLIPS = {
-    rb"\s*```": "has a Markdown code fence; remove it",
-    rb"\s*/[/*]": "has a // or /* comment; JSON has no comments, and YAML's start with #",
-    rb"( *|[^#]*:)\xc2\xa0": "has a no-break space (U+00A0); use a plain space",
-    rb"[ -]*\t(?!\s*[][{}\"])": "is indented with a tab; YAML needs spaces",
-    rb"\xef\xbb\xbf": "has a byte order mark, as joined files do; give each file by itself",
-    rb".*\\u[dD][89abAB]": "has an escape from \\ud800 to \\udfff; write the character itself",
+    r"\s*```": "has a Markdown code fence; remove it",
+    r"\s*/[/*]": "has a // or /* comment; JSON has no comments, and YAML's start with #",
+    r"( *|[^#]*:)\xa0": "has a no-break space (U+00A0); use a plain space",
+    r"[ -]*\t(?!\s*[][{}\"])": "is indented with a tab; YAML needs spaces",
+    r"\ufeff": "has a byte order mark, as joined files do; give each file by itself",
+    r".*\\u[dD][89abAB]": "has an escape from \\ud800 to \\udfff; write the character itself",
 }
 _PROBLEMS = {
     "nesting depth": _TOO_DEEP,  # libyaml reads ahead, and so can meet its own limit first.
@@ -65,25 +66,41 @@ class Node:
     line: int
     children: dict[str | int, "Node"] = field(default_factory=dict)
 
-    def line_of(self, *path: str | int) -> int:
-        """Return a nested value's line, or that of the nearest one around it that exists."""
-        node = self
+
+@dataclass(frozen=True)
+class Document:
+    """A value, and where it was read."""
+
+    file: str
+    node: Node
+
+    def where(self, *path: str | int) -> str:
+        """Return "file:line" of a nested field, or of the nearest one around it that exists."""
+        node = self.node
         for part in path:
             if part not in node.children:
                 break
             node = node.children[part]
-        return node.line
+        return f"{self.file}:{node.line}"
+
+    def error(self, cause: str, *path: str | int) -> ManifestError:
+        return ManifestError(self.where(*path), cause)
+
+    @contextmanager
+    def checking(self, *path: str | int) -> Iterator[None]:
+        """Turn an InvalidError about the value at a path into a ManifestError, with its line."""
+        try:
+            yield
+        except InvalidError as error:
+            raise self.error(str(error), *path, *error.path) from None
 
 
 def contents(path: str, limit: int, advice: str) -> tuple[str, bytes]:
     """Return the name and the bytes of a file, or of standard input for "-"."""
     file = STDIN if path == "-" else path
     try:
-        if path == "-":
-            data = sys.stdin.buffer.read(limit + 1)
-        else:
-            with Path(path).open("rb") as stream:
-                data = stream.read(limit + 1)
+        with click.open_file(path, "rb") as stream:
+            data = stream.read(limit + 1)
     except OSError as error:
         raise ManifestError(file, f"cannot read it: {error.strerror}") from None
     if len(data) > limit:
@@ -251,11 +268,11 @@ def _bad_character(error: ReaderError, data: bytes) -> tuple[int, str]:
 def _bad_syntax(error: yaml.MarkedYAMLError, data: bytes) -> tuple[int, str]:
     index = error.problem_mark.line if error.problem_mark else 0
     start = error.context_mark.line if error.context_mark else index
-    lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
+    lines = re.split(r"\r\n?|\n", data.decode("utf-8-sig", errors="replace"))
     # The parser may stop up to two lines after the slip.
     for at in (at for at in (index, index - 1, index - 2) if 0 <= at < len(lines)):
         for pattern, slip in _SLIPS.items():
-            if re.match(pattern, lines[at]):
+            if re.match(pattern, lines[at], re.ASCII):
                 return at + 1, slip
     for words, cause in _PROBLEMS.items():
         if words in str(error.problem):

@@ -16,11 +16,11 @@ from function.state.owner import Owner
 from function.topology.model import Connection, End
 
 
-def call_of(subject: DeclaredXr, settings: Settings) -> MeshCall:
+def call_of(mesh: DeclaredXr, settings: Settings) -> MeshCall:
     """Return the call of a mesh that has no objects, and has read nothing."""
-    assert isinstance(subject.spec, MeshSpec)
-    owner, traits = subject.owner, kinds.of(subject.owner.kind).traits
-    return MeshCall(traits=traits, owner=owner, namespace="", settings=settings, spec=subject.spec)
+    assert isinstance(mesh.spec, MeshSpec)
+    owner, traits = mesh.owner, kinds.of(mesh.owner.kind).traits
+    return MeshCall(traits=traits, owner=owner, namespace="", settings=settings, spec=mesh.spec)
 
 
 def maker(side: Owner, connection: Connection) -> str | None:

@@ -3,20 +3,19 @@
 import difflib
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from function import api
 from function.api import metadata
-from function.api.errors import InvalidError, M, parse
+from function.api.errors import M, parse
 from function.api.fields import quoted
 from function.api.mesh import MeshSpec
 from function.api.network import NetworkSpec
 from function.api.objects import dig, without_machinery
 from function.api.peering import PeeringSpec
 from function.commands.manifests import documents
-from function.commands.manifests.documents import ManifestError, Node
+from function.commands.manifests.documents import Document, ManifestError, Node
 from function.compose.kinds import KINDS
 
 Spec = PeeringSpec | NetworkSpec | MeshSpec
@@ -33,14 +32,12 @@ _METADATA = (
 )
 
 
-@dataclass(frozen=True)
-class Manifest:
-    """One object, and where it was read."""
+class Manifest(Document):
+    """A Kubernetes object."""
 
-    body: dict[str, Any]
-    file: str
-    line: int
-    node: Node = field(repr=False, compare=False)
+    @property
+    def body(self) -> dict[str, Any]:
+        return cast(dict[str, Any], self.node.value)
 
     @property
     def kind(self) -> str:
@@ -58,10 +55,6 @@ class Manifest:
     def namespace(self) -> str:
         """The namespace as written: empty if there is none."""
         return str(self.body["metadata"].get("namespace") or "")
-
-    def where(self, *path: str | int) -> str:
-        """Return "file:line" of a nested field, or of the nearest one around it that exists."""
-        return f"{self.file}:{self.node.line_of(*path)}"
 
 
 def load(
@@ -85,11 +78,8 @@ def load(
             key = (manifest.group, manifest.kind, manifest.namespace or "default", manifest.name)
             first = found.setdefault(key, manifest)
             if first.body != manifest.body:
-                raise ManifestError(
-                    manifest.where(),
-                    f"{manifest.kind} {manifest.name} is also at {first.where()}, with other"
-                    " content; keep one",
-                )
+                also = f"{manifest.kind} {manifest.name} is also at {first.where()}"
+                raise manifest.error(f"{also}, with other content; keep one")
     return list(found.values())
 
 
@@ -101,21 +91,19 @@ def spec_of(manifest: Manifest) -> Spec | None:
     """
     if manifest.group != api.GROUP:
         if manifest.kind in KINDS and difflib.get_close_matches(manifest.group, [api.GROUP]):
-            raise ManifestError(manifest.where("apiVersion"), f"did you mean {api.API_VERSION}?")
+            raise manifest.error(f"did you mean {api.API_VERSION}?", "apiVersion")
         return None
     if manifest.body["apiVersion"] != api.API_VERSION:
-        raise ManifestError(manifest.where("apiVersion"), f"apiVersion: must be {api.API_VERSION}")
+        raise manifest.error(f"apiVersion: must be {api.API_VERSION}", "apiVersion")
     if manifest.kind == api.ROUTE_SET:
         return None
     if manifest.kind not in KINDS:
         cause = f"kind: {quoted(manifest.kind)} is not one of {', '.join(KINDS)}"
-        raise ManifestError(manifest.where("kind"), cause)
+        raise manifest.error(cause, "kind")
     for key in manifest.body:
         if key not in _TOP_LEVEL:
-            raise ManifestError(
-                manifest.where(key),
-                f"unknown field {quoted(key)}; the fields here are {', '.join(_TOP_LEVEL)}",
-            )
+            known = ", ".join(_TOP_LEVEL)
+            raise manifest.error(f"unknown field {quoted(key)}; the fields here are {known}", key)
     check_metadata(manifest, namespaced=manifest.kind in NAMESPACED, xr=True)
     return validate(manifest, KINDS[manifest.kind].spec)
 
@@ -132,28 +120,23 @@ def check_metadata(manifest: Manifest, *, namespaced: bool = True, xr: bool = Fa
     for key in (key for key in given if key not in _METADATA):
         close = difflib.get_close_matches(key[:60], _METADATA, n=1)
         hint = f"did you mean {close[0]}?" if close else "remove it, or check its indentation"
-        cause = f"metadata: unknown field {quoted(key)}; {hint}"
-        raise ManifestError(manifest.where("metadata", key), cause)
-    try:
+        raise manifest.error(f"metadata: unknown field {quoted(key)}; {hint}", "metadata", key)
+    with manifest.checking("metadata"):
         metadata.check_name(manifest.name, metadata.MAX_XR_NAME if xr else metadata.MAX_NAME)
         if namespaced and manifest.namespace:
             metadata.check_namespace(manifest.namespace)
         metadata.check_labels_and_annotations(given)
-    except InvalidError as error:
-        raise ManifestError(manifest.where("metadata", *error.path), str(error)) from None
 
 
 def validate(manifest: Manifest, model: type[M], path: Sequence[str] = ("spec",)) -> M:
     """Validate the value at a path, less Crossplane's fields, or raise ManifestError."""
     value = dig(manifest.body, *path)
     if value is None:
-        raise ManifestError(manifest.where(*path), f"{'.'.join(path)}: is required")
+        raise manifest.error(f"{'.'.join(path)}: is required", *path)
     if isinstance(value, dict) and tuple(path) == ("spec",):
         value = without_machinery(value)
-    try:
+    with manifest.checking(*path):
         return parse(model, value, at=".".join(path))
-    except InvalidError as error:
-        raise ManifestError(manifest.where(*path, *error.path), str(error)) from None
 
 
 def passed_over(paths: Sequence[str], *, recursive: bool) -> dict[Path, bytes]:
@@ -204,16 +187,16 @@ def _objects(node: Node, file: str) -> Iterator[Manifest]:
         for item in node.children.values():
             yield from _objects(item, file)
         return
+    manifest = Manifest(file, node)
     if not isinstance(body, dict):
-        raise ManifestError(f"{file}:{node.line}", f"{quoted(body)} is not a Kubernetes object")
+        raise manifest.error(f"{quoted(body)} is not a Kubernetes object")
     if "terraform_version" in body:
         raise ManifestError(file, "is Terraform's JSON, which only `import --terraform` reads")
-    manifest = Manifest(body, file, node.line, node)
     for path in (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")):
         value = dig(body, *path)
         if value in (None, "") and path[-1] != "namespace":
-            raise ManifestError(manifest.where(*path), f"{'.'.join(path)}: is required")
+            raise manifest.error(f"{'.'.join(path)}: is required", *path)
         if not isinstance(value, str | None):
             cause = f"{'.'.join(path)}: {quoted(value)} is not text; quote it"
-            raise ManifestError(manifest.where(*path), cause)
+            raise manifest.error(cause, *path)
     yield manifest

@@ -9,17 +9,18 @@ from function import api
 from function.api.errors import InvalidError
 from function.api.metadata import check_namespace
 from function.api.objects import dig, timestamp
-from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.commands.manifests.compositions import Kinds
 from function.commands.manifests.documents import ManifestError
-from function.commands.manifests.objects import Manifest, Spec, check_metadata, spec_of, validate
+from function.commands.manifests.objects import Manifest, Spec, check_metadata
 from function.compose.wire.xr import identify
 from function.state import ack
 from function.state.owner import Owner
 
 
 class DeclaredXr(NamedTuple):
+    """An XR or a claim, as its manifest declares it."""
+
     owner: Owner
     spec: Spec | None  # None: it is invalid, or of another kind.
     where: str | None = None
@@ -41,25 +42,25 @@ def among(
     strict: bool = True,
     kinds: Kinds | None = None,
 ) -> list[DeclaredXr]:
-    """Return the subjects, oldest first, or raise ManifestError.
+    """Return the XRs, oldest first, or raise ManifestError.
 
     Args:
         manifests: Those that are not in a cluster yet count as the youngest, in their order.
         namespace: For a manifest that names none.
-        strict: With False, there are also subjects with no spec: invalid ones that a cluster has
+        strict: With False, there are also XRs with no spec: invalid ones that a cluster has
             accepted, and objects of other kinds, which may carry a peering.
-        kinds: Tells which other kinds carry one, and where. Those are subjects even with none.
+        kinds: Tells which other kinds carry one, and where. Those are returned even with none.
     """
     try:
         check_namespace(namespace or "default")
     except InvalidError as error:
-        raise click.UsageError(f"--namespace:{str(error).partition(':')[2]}") from None
-    subjects: dict[Owner, DeclaredXr] = {}
+        raise click.UsageError(f"--namespace: {error.cause}") from None
+    found: dict[Owner, DeclaredXr] = {}
     kinds = kinds or Kinds()
     for manifest in sorted(manifests, key=_created):
         metadata, given = manifest.body["metadata"], kinds.settings(manifest)
         try:
-            spec = spec_of(manifest) or (carried(manifest, given) if given else None)
+            spec = kinds.spec(manifest)
             if manifest.group == ack.GROUP:
                 check_metadata(manifest)
             if spec is None and strict and not given:
@@ -78,16 +79,10 @@ def among(
         retry = str(dig(metadata, "annotations", api.RETRY_ANNOTATION) or "")
         paused = dig(metadata, "annotations", "crossplane.io/paused") == "true"
         # A claim and its XR are one peering.
-        subjects[owner] = DeclaredXr(
+        found[owner] = DeclaredXr(
             owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING), paused
         )
-    return list(subjects.values())
-
-
-def carried(manifest: Manifest, settings: Settings) -> PeeringSpec | None:
-    """Return the peering that an XR of another kind carries, or raise ManifestError."""
-    path = settings.spec_path.split(".")
-    return None if dig(manifest.body, *path) is None else validate(manifest, PeeringSpec, path)
+    return list(found.values())
 
 
 def _created(manifest: Manifest) -> float:

@@ -31,7 +31,7 @@ def _spec_paths(_: object, __: object, given: Sequence[str]) -> dict[str, Settin
         if all(kind and path for kind, _, path in pairs):
             return {kind: with_input({}, {"specPath": path}) for kind, _, path in pairs}
     except InvalidError as error:
-        raise click.BadParameter(str(error).removeprefix("input.")) from None
+        raise click.BadParameter(f"specPath: {error.cause}") from None
     raise click.BadParameter("give a kind and a path, such as Environment=spec.peering")
 
 

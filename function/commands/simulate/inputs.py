@@ -14,9 +14,9 @@ from function.api.network import NetworkSpec
 from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
-from function.commands.manifests import compositions, xrs
+from function.commands.manifests import compositions
 from function.commands.manifests.compositions import PipelineStep
-from function.commands.manifests.objects import Manifest, check_metadata, spec_of, validate
+from function.commands.manifests.objects import Manifest, check_metadata, validate
 from function.compose.mesh import pairs
 from function.sandbox.kube import Object, Ref
 from function.state import ack
@@ -169,8 +169,7 @@ def read(
             inputs.ignored.append(manifest)
 
     for manifest in (m for m in manifests if m.group != compositions.GROUP):
-        given = kinds.settings(manifest)
-        spec = spec_of(manifest) or (xrs.carried(manifest, given) if given else None)
+        given, spec = kinds.settings(manifest), kinds.spec(manifest)
         namespaced = manifest.kind not in kinds.cluster_scoped
         is_ack = manifest.body["apiVersion"] == ack.API_VERSION
         if not (spec or is_ack or identity(_ref(manifest, namespaced)) in known):

@@ -105,7 +105,7 @@ class Scenario:
             build(self.world, cloud)
         except InvalidError as error:
             if self.file:
-                raise self.file.error(error) from None
+                raise self.file.document.error(str(error), *error.path) from None
             raise ManifestError("the manifests", f"no world fits them; {error}") from None
         if self.snapshot:
             self.snapshot.build(self.world, cloud)

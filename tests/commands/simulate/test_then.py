@@ -2,17 +2,11 @@
 
 import json
 import re
-from contextlib import contextmanager
 
 import pytest
-from structlog.testing import capture_logs
 
 from function import api
-from function.aws.checker import Checker
 from function.commands.manifests.objects import load
-from function.commands.simulate.engine import serving
-from function.fn import FunctionRunner
-from function.sandbox.clients import DirectClients
 from function.state import ack
 from tests.commands.simulate.test_simulate import (
     EXAMPLES,
@@ -27,7 +21,6 @@ from tests.commands.simulate.test_simulate import (
     simulate,
 )
 from tests.support.world import manifest as document
-from tests.support.world import run
 
 THIRD, FAR_TABLE = "vpc-0c000000000000001", "rtb-0f000000000000001"
 WIDE, NARROW = "10.16.0.0/16", "10.16.1.0/24"
@@ -51,30 +44,6 @@ def section(result, heading):
 
 def stored(result, kind):
     return [obj for obj in json.loads(result.stdout)["items"] if obj["kind"] == kind]
-
-
-@pytest.fixture(name="syncs")
-def run_syncs(tmp_path, monkeypatch):
-    """Run sets of manifests one after another. Without gRPC and HTTP that is far quicker."""
-
-    @contextmanager
-    def function_in(cloud, account, settings):
-        checker = Checker(DirectClients(cloud, account), clock=cloud.clock.now)
-        runner = FunctionRunner(checker, settings, clock=cloud.clock.now)
-        with capture_logs():
-            yield lambda request: run(runner.RunFunction(request))
-
-    def syncs(*sets, flags=(), code=0):
-        words = []
-        for number, manifests in enumerate(sets):
-            (file := tmp_path / f"{number}.json").write_text(json.dumps(manifests))
-            words += ["--then", file]
-        result = simulate(*words[1:], *flags)
-        assert result.exit_code == code, result.output
-        return result
-
-    monkeypatch.setattr(serving, "function_in", function_in)
-    return syncs
 
 
 def test_the_manuals_example_prints_what_the_manual_shows():

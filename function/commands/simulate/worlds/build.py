@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from function.api.errors import InvalidError
+from function.api.errors import InvalidError, field_name
 from function.commands.simulate.worlds import world_traffic
 from function.commands.simulate.worlds.world import Connection, Subnet, Table, Vpc, World
 from function.sandbox import route_controller
@@ -56,8 +56,8 @@ def _at(*path: str | int) -> Iterator[None]:
     try:
         yield
     except AwsError as error:
-        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
-        raise InvalidError(f"AWS would refuse world{field}: {error.message}", path) from None
+        field = field_name("world", path)
+        raise InvalidError(f"AWS would refuse {field}: {error.message}", path) from None
 
 
 def _vpc(world: World, vpc: Vpc, cloud: Cloud) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from function.api.common import refuse_repeats
-from function.api.errors import InvalidError, parse
+from function.api.errors import parse
 from function.api.fields import (
     AccountId,
     CidrField,
@@ -23,7 +23,7 @@ from function.api.fields import (
 )
 from function.api.settings import Settings
 from function.commands.manifests import documents
-from function.commands.manifests.documents import ManifestError, Node
+from function.commands.manifests.documents import Document, Node
 from function.commands.simulate.worlds.world_traffic import Acl, Database, Group, Interface, Zone
 from function.topology.ranges import overlaps
 
@@ -126,24 +126,16 @@ class WorldFile:
     """A valid world, and where each of its fields was read."""
 
     def __init__(self, path: str) -> None:
-        self.path = path
         found = documents.read(path)
-        self._node = found[-1] if found else Node({}, 1)
+        self.path, self.document = path, Document(path, found[-1] if found else Node({}, 1))
         if len(found) != 1:
-            raise self.error(InvalidError(f"a world file has one document, not {len(found)}"))
-        try:
-            self.world = parse(World, self._node.value, at="world")
-        except InvalidError as error:
-            raise self.error(error) from None
-        try:
+            raise self.document.error(f"a world file has one document, not {len(found)}")
+        with self.document.checking():
+            self.world = parse(World, found[0].value, at="world")
+        with self.document.checking("settings"):
             parse(Settings, self.world.settings, at="world.settings")
-        except InvalidError as error:
-            raise self.error(InvalidError(str(error), ("settings", *error.path))) from None
 
     def refuse_resources(self, why: str) -> None:
         for name in ("vpcs", "connections", "zones"):
             if getattr(self.world, name):
-                raise self.error(InvalidError(f"world.{name}: {why}; leave this out", (name,)))
-
-    def error(self, error: InvalidError) -> ManifestError:
-        return ManifestError(f"{self.path}:{self._node.line_of(*error.path)}", str(error))
+                raise self.document.error(f"world.{name}: {why}; leave this out", name)
