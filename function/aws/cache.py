@@ -22,6 +22,18 @@ _LATE_SECONDS = 120
 _READS_PER_LANE = 4
 
 
+class _Read(NamedTuple):
+    began: float
+    mark: int
+    value: Any = None
+    error: ReadError | None = None
+
+    def result(self) -> Any:
+        if self.error:
+            raise ReadError(str(self.error), self.error.code)
+        return self.value
+
+
 class Freshness(NamedTuple):
     """How new an answer must be."""
 
@@ -30,19 +42,24 @@ class Freshness(NamedTuple):
     after: int = 0  # A mark from Cache.mark: the read must have begun after it.
     denial_age: float = 0  # The same as error_age, if longer, for a failure that IAM caused.
 
+    def accepts(self, answer: _Read, now: float) -> bool:
+        age = now - answer.began
+        if answer.error:
+            return 0 <= age < max(self.error_age, self.denial_age * answer.error.is_denial)
+        return answer.mark > self.after if self.after else 0 <= age < self.max_age
 
-class _Read(NamedTuple):
-    began: float
-    mark: int
-    value: Any = None
-    error: ReadError | None = None
+    def accepts_late(self, answer: _Read, now: float) -> bool:
+        """Tell whether an answer may stand in for a slow read. None does for a fresh one."""
+        fresh = self.after or not self.max_age
+        # Reads that keep hanging must not keep an old answer alive.
+        return not fresh and now - answer.began < self.max_age + _LATE_SECONDS
 
 
 @dataclass
 class _Slot:
     last: _Read | None = None
-    flight: "asyncio.Task[None] | None" = None
-    took_off: float = 0  # On the event loop's clock.
+    task: "asyncio.Task[None] | None" = None
+    started: float = 0  # On the event loop's clock.
 
 
 class Cache:
@@ -82,10 +99,7 @@ class Cache:
             # A read that was already under way is too old. The next is shared by all who waited.
             while answer is None or answer.mark < new.after:
                 answer = await self._next(lane, slot, read)
-        if answer.error:
-            raise ReadError(str(answer.error), answer.error.code)
-        value: T = answer.value
-        return value
+        return cast("T", answer.result())
 
     async def get_soon(
         self,
@@ -93,52 +107,41 @@ class Cache:
         key: Hashable,
         read: Callable[[], T],
         new: Freshness,
-        patience: float,
+        wait: float,
         deadline: float = math.inf,
     ) -> T | None:
-        """Return a read's answer; or, once it has taken too long, the last one, if that is recent.
+        """Return a read's answer; or, once it has taken too long, the last one, if that will do.
 
         The read goes on, so only the callers of its first seconds wait for a slow one. One that
         fails raises its ReadError.
         """
-        slot = self._slots.get((lane, key))
-        if slot and (answer := self._hit(slot, new)):
-            if answer.error:
-                raise ReadError(str(answer.error), answer.error.code)
-            return cast("T | None", answer.value)
-        began = slot.took_off if slot and slot.flight else asyncio.get_running_loop().time()
+        slot = self._slots.get((lane, key)) or _Slot()
+        if answer := self._hit(slot, new):
+            return cast("T", answer.result())
+        began = slot.started if slot.task else asyncio.get_running_loop().time()
         try:
-            async with asyncio.timeout_at(min(began + patience, deadline)):
+            async with asyncio.timeout_at(min(began + wait, deadline)):
                 return await self.get(lane, key, read, new)
         except TimeoutError:
-            last = slot.last if slot else None
-            # Reads that keep hanging must not keep an old answer alive.
-            recent = last and self._clock() - last.began < new.max_age + _LATE_SECONDS
-            value: T | None = last.value if last and recent else None
-            return value
+            last = slot.last
+            return last.value if last and new.accepts_late(last, self._clock()) else None
 
     def _hit(self, slot: _Slot, new: Freshness) -> _Read | None:
-        if not (slot.last and self._serves(slot.last, new)):
+        if not (slot.last and new.accepts(slot.last, self._clock())):
             return None
         metrics.CACHE_HITS.inc()
         return slot.last
 
-    def _serves(self, answer: _Read, new: Freshness) -> bool:
-        age = self._clock() - answer.began
-        if answer.error:
-            return 0 <= age < max(new.error_age, new.denial_age * answer.error.is_denial)
-        return answer.mark > new.after if new.after else 0 <= age < new.max_age
-
     async def _next(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> _Read:
-        if slot.flight is None:
-            slot.took_off = asyncio.get_running_loop().time()
-            slot.flight = asyncio.create_task(self._fly(lane, slot, read))
+        if slot.task is None:
+            slot.started = asyncio.get_running_loop().time()
+            slot.task = asyncio.create_task(self._run(lane, slot, read))
         # A caller that reaches its deadline must not cancel the read for the others.
-        await asyncio.shield(slot.flight)
+        await asyncio.shield(slot.task)
         assert slot.last is not None
         return slot.last
 
-    async def _fly(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> None:
+    async def _run(self, lane: Hashable, slot: _Slot, read: Callable[[], Any]) -> None:
         try:
             async with self._lanes.setdefault(lane, asyncio.Semaphore(_READS_PER_LANE)):
                 began, mark = self._clock(), self.mark()
@@ -149,7 +152,7 @@ class Cache:
         except ReadError as error:
             slot.last = _Read(self._clock(), self.mark(), error=ReadError(str(error), error.code))
         finally:
-            slot.flight = None
+            slot.task = None
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

@@ -188,7 +188,7 @@ class Saved:
                 else:
                     folder = folders.setdefault(path.parent, Folder(path.parent))
                     folder.files.setdefault(file.key, []).append(file)
-        self.folders = [_settled(folder, regions) for folder in folders.values()]
+        self.folders = [_located(folder, regions) for folder in folders.values()]
         self._caller: str = callers[0].items[0]["Account"] if callers else ""
         for copies in (callers, *self._children.values(), *_copies(self.folders)):
             _check_alike(copies)
@@ -197,7 +197,7 @@ class Saved:
     @classmethod
     def load(cls, root: Path, regions: Sequence[str] = ()) -> "Saved":
         try:
-            saved = cls(dict(replies_in(root)), regions)
+            saved = cls(dict(_replies_in(root)), regions)
         except MemoryError:
             raise SnapshotError(f"{root}: does not fit in memory; {_SMALLER}") from None
         except OSError as error:
@@ -260,7 +260,7 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def replies_in(root: Path) -> Iterator[tuple[Path, object]]:
+def _replies_in(root: Path) -> Iterator[tuple[Path, object]]:
     """Yield each file's JSON. Only a file that is named .json has to be a reply."""
     paths = list(files_in(root))
     if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
@@ -271,24 +271,21 @@ def replies_in(root: Path) -> Iterator[tuple[Path, object]]:
     for path in paths:
         named = path.suffix.lower() == ".json"
         try:
-            reply = _read(path)
-        except SnapshotError:
+            reply = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
             if named:
-                raise
-        else:
-            yield from [(path, reply)] if named or isinstance(reply, dict) else ()
+                raise SnapshotError(f"{path}: {_why_not_json(error)}") from None
+            continue
+        if named or isinstance(reply, dict):
+            yield path, reply
 
 
-def _read(path: Path) -> object:
-    try:
-        return json.loads(path.read_bytes())
-    except UnicodeError:
-        raise SnapshotError(f"{path}: is not in UTF-8 or UTF-16; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError) and not error.doc.strip():
-            raise SnapshotError(f"{path}: is empty; run its command again, or delete it") from None
-        hint = "save the output of one command in each file, with --output json"
-        raise SnapshotError(f"{path}: is not JSON ({error}); {hint}") from None
+def _why_not_json(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "is not in UTF-8 or UTF-16; save it as UTF-8"
+    if isinstance(error, json.JSONDecodeError) and not error.doc.strip():
+        return "is empty; run its command again, or delete it"
+    return f"is not JSON ({error}); save the output of one command in each file, with --output json"
 
 
 def _files(path: Path, reply: object) -> Iterator[File]:
@@ -356,7 +353,7 @@ def _check_shared(folders: Sequence[Folder]) -> None:
                     raise SnapshotError(f"{file.path}: its {id_} differs in {path}; keep one")
 
 
-def _settled(folder: Folder, regions: Sequence[str]) -> Folder:
+def _located(folder: Folder, regions: Sequence[str]) -> Folder:
     """Return a folder with its accounts and its region."""
     if "Vpcs" not in folder.files:
         file = next(iter(folder.files.values()))[0]

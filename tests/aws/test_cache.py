@@ -1,0 +1,35 @@
+"""What stands in for a read that is slow."""
+
+import asyncio
+import threading
+
+import pytest
+
+from function.aws.cache import Cache, Freshness
+from tests.support.world import run
+
+
+@pytest.mark.parametrize(
+    ("max_age", "after_mark", "later", "expected"),
+    [
+        pytest.param(10, False, 11, "old", id="a poll takes the last answer"),
+        pytest.param(10, False, 131, None, id="but not for ever"),
+        pytest.param(10, True, 1, None, id="a read after a mark takes none from before it"),
+        pytest.param(0, False, 1, None, id="nor does a read that allows no age"),
+    ],
+)
+def test_an_old_answer_never_stands_in_for_a_fresh_one(max_age, after_mark, later, expected):
+    now, released = [0], threading.Event()
+    cache = Cache(lambda: now[0])
+
+    async def scenario():
+        await cache.get("lane", "key", lambda: "old", Freshness())
+        now[0] = later
+        new = Freshness(max_age, after=cache.mark() if after_mark else 0)
+        try:
+            return await cache.get_soon("lane", "key", released.wait, new, 0.01)
+        finally:
+            released.set()
+            await asyncio.wait_for(cache.get("lane", "key", bool, Freshness()), 5)
+
+    assert run(scenario()) == expected
