@@ -97,7 +97,7 @@ class Cures:
                 for c in hop.addresses.cidrs()
             ]
         # EC2 refuses a whole command if it has one rule that is there already.
-        peers = [p for p in peers if self._is_new((group, hop.step, hop.protocol, port, p))]
+        peers = [p for p in peers if self._is_new((group, hop.point, hop.protocol, port, p))]
         lists = [
             f"{key}=[{','.join(f'{{{value}}}' for _, value in values)}]"
             for key, values in itertools.groupby(peers, key=lambda peer: peer[0])
@@ -105,12 +105,12 @@ class Cures:
         if lists:
             last = -1 if hop.protocol in _ICMP else port
             rule = f"IpProtocol={PROTOCOLS[hop.protocol]},FromPort={port},ToPort={last}"
-            action = f"authorize-security-group-{'egress' if hop.step.outbound else 'ingress'}"
+            action = f"authorize-security-group-{'egress' if hop.point.outbound else 'ingress'}"
             arguments = ("--group-id", group, "--ip-permissions", ",".join((rule, *lists)))
             yield Cure(self._owner(vpc.id, group), commands.ec2(action, vpc.region, *arguments))
 
     def _acl(self, vpc: Vpc, hop: Hop) -> Iterator[Cure]:
-        (acl,), outbound = hop.resources, hop.step.outbound
+        (acl,), outbound = hop.resources, hop.point.outbound
         for cidr, (first, last) in itertools.product(hop.addresses.cidrs(), hop.ports):
             if not self._is_new((acl, outbound, hop.protocol, cidr, first, last)):
                 continue
@@ -134,7 +134,7 @@ class Cures:
 
     def _free_number(self, vpc: Vpc, hop: Hop) -> int | None:
         """Take a number ahead of the rule that denies: just ahead, or after all that users made."""
-        acls, key = self._topology.details_of(vpc.id).acls, (hop.resources[0], hop.step.outbound)
+        acls, key = self._topology.details_of(vpc.id).acls, (hop.resources[0], hop.point.outbound)
         assert hop.rule is not None
         assert not isinstance(acls, Unread)
         if key not in self._numbers:

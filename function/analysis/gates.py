@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from function.analysis import filters
-from function.analysis.hops import Cause, Hop, Step
+from function.analysis.hops import Cause, Hop, Point
 from function.analysis.hosts import Host
 from function.topology.details import ICMP, ICMP6, TCP, UDP, Reference, Unread
 from function.topology.model import Topology
@@ -33,7 +33,9 @@ class Packets(NamedTuple):
         return cls(TCP if protocol == "tcp" else UDP, Spans.between(port, port), replies)
 
 
-def acl(topology: Topology, step: Step, here: Host, other: Host, packets: Packets) -> Iterator[Hop]:
+def acl(
+    topology: Topology, point: Point, here: Host, other: Host, packets: Packets
+) -> Iterator[Hop]:
     """Judge the ACL of one host's subnet."""
     if here.subnet == other.subnet:
         return
@@ -41,15 +43,14 @@ def acl(topology: Topology, step: Step, here: Host, other: Host, packets: Packet
     found = acls if isinstance(acls, Unread) else acls.get(here.subnet or "")
     found = found or Unread(f"AWS shows no ACL for {here.subnet}")
     if isinstance(found, Unread):
-        yield Hop(step, Cause.UNREAD, vpc, (), other.addresses, detail=found.why)
+        yield Hop(point, Cause.UNREAD, vpc, (), other.addresses, detail=found.why)
         return
 
     def hop(cause: Cause, addresses: Spans, ports: Spans, rule: int) -> Hop:
-        return Hop(step, cause, vpc, (found.id,), addresses, packets.protocol, ports, rule)
+        return Hop(point, cause, vpc, (found.id,), addresses, packets.protocol, ports, rule)
 
-    entries = found.outbound if step.outbound else found.inbound
-    is_reply = step in (Step.REPLY_ACL_OUT, Step.REPLY_ACL_IN)
-    ports, passing = packets.replies if is_reply else packets.ports, other.addresses
+    entries = found.outbound if point.outbound else found.inbound
+    ports, passing = packets.replies if point.is_reply else packets.ports, other.addresses
     for cell in filters.decide(entries, packets.protocol, other.addresses, ports):
         cause = Cause.ALLOWED if cell.allows else Cause.DENIED
         yield hop(cause, cell.addresses, cell.ports, cell.rule)
@@ -61,19 +62,19 @@ def acl(topology: Topology, step: Step, here: Host, other: Host, packets: Packet
 
 
 def groups(
-    topology: Topology, step: Step, here: Host, other: Host, packets: Packets
+    topology: Topology, point: Point, here: Host, other: Host, packets: Packets
 ) -> Iterator[Hop]:
     """Judge the groups of one host."""
     vpc, own, known = here.vpc or "", here.groups, topology.details_of(here.vpc).groups
     if own is None or own == ():
         yield Hop(
-            step, Cause.ALLOWED if own == () else Cause.NO_GROUPS_GIVEN, vpc, (), other.addresses
+            point, Cause.ALLOWED if own == () else Cause.NO_GROUPS_GIVEN, vpc, (), other.addresses
         )
         return
     if isinstance(own, Unread) or isinstance(known, Unread):
         why = next(part.why for part in (own, known) if isinstance(part, Unread))
         ids = () if isinstance(own, Unread) else own
-        yield Hop(step, Cause.UNREAD, vpc, ids, other.addresses, detail=why)
+        yield Hop(point, Cause.UNREAD, vpc, ids, other.addresses, detail=why)
         return
 
     regions = {topology.vpcs[v].region for v in (vpc, other.vpc or "") if v in topology.vpcs}
@@ -83,9 +84,9 @@ def groups(
 
     def hop(cause: Cause, addresses: Spans, detail: str = "") -> Hop:
         ports = packets.protocol, packets.ports
-        return Hop(step, cause, vpc, ids, addresses, *ports, detail=detail, reference=reference)
+        return Hop(point, cause, vpc, ids, addresses, *ports, detail=detail, reference=reference)
 
-    rules = filters.matching(known, own, packets.protocol, packets.ports, outbound=step.outbound)
+    rules = filters.matching(known, own, packets.protocol, packets.ports, outbound=point.outbound)
     named = [each for rule in rules for each in rule.references]
     theirs = other.groups if isinstance(other.groups, tuple) else None
     member = next((each.group for each in named if each.group in (theirs or ())), None)

@@ -9,8 +9,8 @@ from function.topology.flows import Verdict
 from function.topology.spans import NOTHING, Spans
 
 
-class Step(enum.StrEnum):
-    """In the order that a packet and its reply take them."""
+class Point(enum.StrEnum):
+    """Where on a flow's path a hop is, in the order that a packet and its reply get there."""
 
     SOURCE = "Source"
     NAME = "Name"
@@ -27,7 +27,11 @@ class Step(enum.StrEnum):
 
     @property
     def outbound(self) -> bool:
-        return self in (Step.SOURCE_GROUPS, Step.SOURCE_ACL, Step.REPLY_ACL_OUT)
+        return self in (Point.SOURCE_GROUPS, Point.SOURCE_ACL, Point.REPLY_ACL_OUT)
+
+    @property
+    def is_reply(self) -> bool:
+        return self in (Point.REPLY_ACL_OUT, Point.REPLY_ROUTE, Point.REPLY_ACL_IN)
 
 
 class Outcome(enum.StrEnum):
@@ -39,26 +43,29 @@ class Outcome(enum.StrEnum):
 
 
 class Cause(enum.StrEnum):
-    """Why a hop has its outcome. The comments say what `Hop.detail` then holds."""
+    """Why a hop has its outcome, which by default is to block.
 
-    ALLOWED = "Allowed"  # A route's target, a connection's far VPC, or a name.
-    NO_GROUPS_GIVEN = "NoGroupsGiven"
-    VACANT = "Vacant"  # Addresses of a range that have no interface.
-    FEW_REPLY_PORTS = "FewReplyPorts"
+    The comments say what `Hop.detail` then holds.
+    """
 
-    UNREAD = "Unread"  # Why.
-    NOT_MODELLED = "NotModelled"  # A route's target.
-    ONLY_BY_REFERENCE = "OnlyByReference"
-    NOTHING_TO_JUDGE = "NothingToJudge"
-    OUTSIDE = "Outside"  # Of the VPC that the flow must stay in.
-    OFF_LIMITS = "OffLimits"  # Not among the addresses that the flow may reach, or nowhere at all.
-    SOME_ADDRESSES = "SomeAddresses"  # It blocks a part of those that the destination may have.
-    AWS_SERVICE = "AwsService"  # An address at which AWS itself answers.
-    CUSTOM_DNS = "CustomDns"  # The name, from here on.
-    RESOLVER_RULE = "ResolverRule"
-    ALIAS = "Alias"
-    PUBLIC_DNS = "PublicDns"
-    NO_ZONE = "NoZone"  # For a name that only a private zone can have.
+    ALLOWED = "Allowed", Outcome.PASSES  # A route's target, a connection's far VPC, or a name.
+    NO_GROUPS_GIVEN = "NoGroupsGiven", Outcome.NOT_JUDGED
+    VACANT = "Vacant", Outcome.NOT_JUDGED  # Addresses of a range that have no interface.
+    FEW_REPLY_PORTS = "FewReplyPorts", Outcome.WARNS
+
+    UNREAD = "Unread", Outcome.UNKNOWN  # Why.
+    NOT_MODELLED = "NotModelled", Outcome.UNKNOWN  # A route's target.
+    ONLY_BY_REFERENCE = "OnlyByReference", Outcome.UNKNOWN
+    NOTHING_TO_JUDGE = "NothingToJudge", Outcome.UNKNOWN
+    OUTSIDE = "Outside", Outcome.UNKNOWN  # Of the VPC that the flow must stay in.
+    OFF_LIMITS = "OffLimits", Outcome.UNKNOWN  # Not what the flow may reach, or nowhere at all.
+    SOME_ADDRESSES = "SomeAddresses", Outcome.UNKNOWN  # Blocked, and the destination may have one.
+    AWS_SERVICE = "AwsService", Outcome.UNKNOWN  # An address at which AWS itself answers.
+    CUSTOM_DNS = "CustomDns", Outcome.UNKNOWN  # The name, from here on.
+    RESOLVER_RULE = "ResolverRule", Outcome.UNKNOWN
+    ALIAS = "Alias", Outcome.UNKNOWN
+    PUBLIC_DNS = "PublicDns", Outcome.UNKNOWN
+    NO_ZONE = "NoZone", Outcome.UNKNOWN  # For a name that only a private zone can have.
 
     NO_RULE = "NoRule"
     OTHER_REGION = "OtherRegion"  # The group that a rule names in vain.
@@ -77,9 +84,12 @@ class Cause(enum.StrEnum):
     ZONE_NOT_ASSOCIATED = "ZoneNotAssociated"
     NO_DNS_OPTION = "NoDnsOption"
 
-    @property
-    def outcome(self) -> Outcome:
-        return _OUTCOMES.get(self, Outcome.BLOCKS)
+    outcome: Outcome
+
+    def __new__(cls, value: str, outcome: Outcome = Outcome.BLOCKS) -> "Cause":
+        cause = str.__new__(cls, value)
+        cause._value_, cause.outcome = value, outcome
+        return cause
 
     @property
     def is_absence(self) -> bool:
@@ -87,29 +97,6 @@ class Cause(enum.StrEnum):
         return self in _ABSENCES
 
 
-_OUTCOMES = {
-    Cause.ALLOWED: Outcome.PASSES,
-    Cause.NO_GROUPS_GIVEN: Outcome.NOT_JUDGED,
-    Cause.VACANT: Outcome.NOT_JUDGED,
-    Cause.FEW_REPLY_PORTS: Outcome.WARNS,
-} | dict.fromkeys(
-    (
-        Cause.UNREAD,
-        Cause.NOT_MODELLED,
-        Cause.ONLY_BY_REFERENCE,
-        Cause.NOTHING_TO_JUDGE,
-        Cause.OUTSIDE,
-        Cause.OFF_LIMITS,
-        Cause.SOME_ADDRESSES,
-        Cause.AWS_SERVICE,
-        Cause.CUSTOM_DNS,
-        Cause.RESOLVER_RULE,
-        Cause.ALIAS,
-        Cause.PUBLIC_DNS,
-        Cause.NO_ZONE,
-    ),
-    Outcome.UNKNOWN,
-)
 _ABSENCES = {
     Cause.UNREAD,
     Cause.NOTHING_TO_JUDGE,
@@ -128,7 +115,7 @@ _ABSENCES = {
 class Hop:
     """What one resource does to some of a flow's packets."""
 
-    step: Step
+    point: Point
     cause: Cause
     vpc: str = ""
     resources: tuple[str, ...] = ()  # Several only for groups, of which the first is to be mended.
@@ -150,9 +137,9 @@ def merged(hops: Iterable[Hop]) -> tuple[Hop, ...]:
     alike: dict[Hop, list[Spans]] = {}
     for hop in dict.fromkeys(hops):
         alike.setdefault(replace(hop, addresses=NOTHING), []).append(hop.addresses)
-    order = list(Step).index
+    order = list(Point).index
     joined = (replace(hop, addresses=Spans.union(sets)) for hop, sets in alike.items())
-    return tuple(sorted(joined, key=lambda hop: order(hop.step)))
+    return tuple(sorted(joined, key=lambda hop: order(hop.point)))
 
 
 class Pairs(NamedTuple):

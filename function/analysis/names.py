@@ -5,10 +5,10 @@ import ipaddress
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from function.analysis import hosts
-from function.analysis.hops import Cause, Hop, Outcome, Step
+from function.analysis.hops import Cause, Hop, Outcome, Point
 from function.analysis.hosts import Host, Target
 from function.topology.details import (
     HOSTNAMES,
@@ -49,12 +49,13 @@ def resolve(topology: Topology, vpc: Vpc, name: str, peer: Vpc | None = None) ->
     return resolver.result
 
 
-def unread_zones(
-    topology: Topology, vpc: Vpc, names: Iterable[str], peer: Vpc | None = None
-) -> list[Zone]:
-    """Return the zones whose records to read next. A CNAME in them may lead to more."""
-    zones = (zone for name in names for zone in resolve(topology, vpc, name, peer).zones)
-    return [zone for zone in dict.fromkeys(zones) if zone.id not in topology.records]
+class Lookups(NamedTuple):
+    names: tuple[str, ...]
+
+    def unread_zones(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> list[Zone]:
+        """Return the zones whose records to read next. A CNAME in them may lead to more."""
+        zones = (zone for name in self.names for zone in resolve(topology, vpc, name, peer).zones)
+        return [zone for zone in dict.fromkeys(zones) if zone.id not in topology.records]
 
 
 class _UnreadError(Exception):
@@ -110,7 +111,7 @@ class _Resolver:
         hops = self.result.hops
         # The search goes on past a fault as if it were mended, but the name does not resolve.
         if cause is not Cause.ALLOWED or all(hop.outcome is not Outcome.BLOCKS for hop in hops):
-            hops.append(Hop(Step.NAME, cause, vpc or self._vpc.id, resources, detail=detail))
+            hops.append(Hop(Point.NAME, cause, vpc or self._vpc.id, resources, detail=detail))
 
     def start(self, name: str) -> None:
         if _read(self._details.dns_servers):

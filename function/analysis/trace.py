@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from function.analysis import gates, hosts, names
 from function.analysis.gates import Packets
-from function.analysis.hops import Cause, Hop, Outcome, Pairs, Step, Trace, merged
+from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace, merged
 from function.analysis.hosts import Host, Target
 from function.topology import routing
 from function.topology.details import UNREAD, Unread
@@ -20,13 +20,18 @@ from function.topology.flows import Verdict, is_name
 from function.topology.model import Connection, SeenRoute, State, Topology, Vpc
 from function.topology.spans import FAMILIES, Spans
 
-_ON_SOURCES = (Step.DESTINATION_ACL, Step.DESTINATION_GROUPS, Step.REPLY_ACL_OUT, Step.REPLY_ROUTE)
+_ON_SOURCES = (
+    Point.DESTINATION_ACL,
+    Point.DESTINATION_GROUPS,
+    Point.REPLY_ACL_OUT,
+    Point.REPLY_ROUTE,
+)
 _PRIVATE = Spans.of(
     *map(ipaddress.ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")),
     *map(ipaddress.ip_network, ("100.64.0.0/10", "198.18.0.0/15", "fc00::/7")),
 )
 _ELSEWHERE = (Cause.OUTSIDE, Cause.OFF_LIMITS, Cause.AWS_SERVICE)
-_OF_THE_ASKER = (Cause.CUSTOM_DNS, Cause.RESOLVER_RULE)
+_OF_THE_SOURCE = (Cause.CUSTOM_DNS, Cause.RESOLVER_RULE)
 _LINK_LOCAL = Spans.of(*map(ipaddress.ip_network, ("169.254.0.0/16", "fd00:ec2::/32")))
 
 
@@ -48,15 +53,15 @@ class _Leg(NamedTuple):
     hops: Sequence[Hop]
 
 
-def unknown(step: Step, cause: Cause, detail: str = "", vpc: str = "") -> Trace:
-    return Trace(Verdict.UNKNOWN, (Hop(step, cause, vpc, detail=detail),))
+def unknown(point: Point, cause: Cause, detail: str = "", vpc: str = "") -> Trace:
+    return Trace(Verdict.UNKNOWN, (Hop(point, cause, vpc, detail=detail),))
 
 
 def trace(topology: Topology, flow: Flow) -> Trace:
     if not flow.sources:
-        return unknown(Step.SOURCE, Cause.NOTHING_TO_JUDGE)
+        return unknown(Point.SOURCE, Cause.NOTHING_TO_JUDGE)
     vpc = topology.vpcs[flow.sources[0].vpc or ""]
-    first, target = _aim(topology, vpc, flow)
+    first, target = _destination(topology, vpc, flow)
     outcomes = {hop.outcome for hop in first}
     if Outcome.UNKNOWN in outcomes or not (target.hosts or target.addresses):
         if Outcome.BLOCKS in outcomes:
@@ -115,7 +120,7 @@ def _open(leg: _Leg) -> Pairs:
     """Return the pairs of a leg that no hop blocks."""
     sources, destinations = leg.source.addresses, leg.destination.addresses
     for hop in leg.hops:
-        if hop.outcome is Outcome.BLOCKS and hop.step in _ON_SOURCES:
+        if hop.outcome is Outcome.BLOCKS and hop.point in _ON_SOURCES:
             sources -= hop.addresses
         elif hop.outcome is Outcome.BLOCKS:
             destinations -= hop.addresses
@@ -136,7 +141,7 @@ def _blocked(legs: Sequence[_Leg]) -> tuple[Pairs, ...]:
     return tuple(sorted(filter(all, pairs)))
 
 
-def _aim(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
+def _destination(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
     """Return the destination, and the hops that finding it took, as far as they may be told."""
     hops, target = _find(topology, vpc, flow)
     peer, within = flow.peer, flow.within
@@ -147,7 +152,7 @@ def _aim(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
     if doubts or not (target.hosts or target.addresses):
         # That a thing is not there must look the same as that it is out of bounds.
         borrowed = any(hop.cause is Cause.ZONE_NOT_ASSOCIATED for hop in hops)
-        own = all(hop.cause in _OF_THE_ASKER and hop.detail == flow.to for hop in hops)
+        own = all(hop.cause in _OF_THE_SOURCE and hop.detail == flow.to for hop in hops)
         if own or (whole and not borrowed):
             return hops, target
         if unread := next((hop for hop in doubts if hop.cause is Cause.UNREAD), None):
@@ -156,7 +161,7 @@ def _aim(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
             return [replace(unread, detail=why)], Target()
     elif allowed := _confined(target, within):
         return hops, allowed
-    return [Hop(Step.DESTINATION, Cause.OFF_LIMITS, peer.id)], Target()
+    return [Hop(Point.DESTINATION, Cause.OFF_LIMITS, peer.id)], Target()
 
 
 def _confined(target: Target, within: Spans) -> Target | None:
@@ -173,7 +178,7 @@ def _find(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
     to, peer, hops = flow.to, flow.peer, []
 
     def fails(cause: Cause, detail: str = "") -> tuple[list[Hop], Target]:
-        return [Hop(Step.DESTINATION, cause, peer.id if peer else "", detail=detail)], Target()
+        return [Hop(Point.DESTINATION, cause, peer.id if peer else "", detail=detail)], Target()
 
     if is_name(to):
         resolution = names.resolve(topology, vpc, to, peer)
@@ -192,7 +197,7 @@ def _find(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
         meant = [host for host in found or () if not (host.named and host.lack)]
         if not meant:
             return fails(Cause.OUTSIDE if found is None else Cause.NOTHING_TO_JUDGE)
-        target = Target(tuple(each for host in meant for each in _occupants(topology, host)))
+        target = Target(tuple(each for host in meant for each in _interfaces(topology, host)))
     if peer and (
         target.addresses - Spans.of(*peer.cidrs) or any(h.vpc != peer.id for h in target.hosts)
     ):
@@ -200,7 +205,7 @@ def _find(topology: Topology, vpc: Vpc, flow: Flow) -> tuple[list[Hop], Target]:
     return hops, target
 
 
-def _occupants(topology: Topology, host: Host) -> list[Host]:
+def _interfaces(topology: Topology, host: Host) -> list[Host]:
     if host.groups is None and host.vpc:
         return hosts.place(topology, host.vpc, host.addresses, exact=False)
     return [host]
@@ -220,7 +225,7 @@ class _Tracer:
     def legs(self, source: Host) -> Iterator[_Leg]:
         if source.subnet not in (self._vpc.subnets or ()):
             why = f"AWS does not show {source.subnet}"
-            yield _Leg(source, source, [Hop(Step.SOURCE, Cause.UNREAD, self._vpc.id, detail=why)])
+            yield _Leg(source, source, [Hop(Point.SOURCE, Cause.UNREAD, self._vpc.id, detail=why)])
             return
         own, anywhere = source.addresses.versions, self._target.addresses
         table = self._vpc.table_of(source.subnet or "")
@@ -232,7 +237,7 @@ class _Tracer:
         occupied = any(host.subnet and not host.lack for host, _ in ends)
         for host, versions in ends:
             if not versions:
-                hop = Hop(Step.DESTINATION, Cause.NO_COMMON_FAMILY, addresses=host.addresses)
+                hop = Hop(Point.DESTINATION, Cause.NO_COMMON_FAMILY, addresses=host.addresses)
                 yield _Leg(source, host, [hop, *self._arrival(host, occupied)])
             for version in versions:
                 sender, to = (_only(end, FAMILIES[version]) for end in (source, host))
@@ -251,7 +256,7 @@ class _Tracer:
         """Return the destination's addresses as hosts, in the VPCs that a table leads them to."""
         addresses, exact = self._target.addresses & FAMILIES[version], self._target.exact
         by_vpc: dict[str | None, list[Spans]] = {}
-        for vpc, own in self._whereabouts(table, addresses):
+        for vpc, own in self._by_vpc(table, addresses):
             by_vpc.setdefault(vpc, []).append(own)
         placed = []
         for vpc, sets in by_vpc.items():
@@ -261,7 +266,7 @@ class _Tracer:
             return placed
         return [host for host in placed if host.lack is not Cause.NO_SUBNET]
 
-    def _whereabouts(self, table: str, addresses: Spans) -> Iterator[tuple[str | None, Spans]]:
+    def _by_vpc(self, table: str, addresses: Spans) -> Iterator[tuple[str | None, Spans]]:
         vpc = self._vpc
         if self._flow.peer:
             yield self._flow.peer.id, addresses
@@ -298,13 +303,13 @@ class _Tracer:
     def _between(self, source: Host, to: Host, version: int, *, occupied: bool) -> Iterator[_Leg]:
         flow, topology = self._flow, self._topology
         packets = Packets.of(flow.protocol, flow.port, flow.source_port, version)
-        for there, route in self._routes(Step.ROUTE, source, to):
+        for there, route in self._routes(Point.ROUTE, source, to):
             out = [
-                *gates.groups(topology, Step.SOURCE_GROUPS, source, there, packets),
-                *gates.acl(topology, Step.SOURCE_ACL, source, there, packets),
+                *gates.groups(topology, Point.SOURCE_GROUPS, source, there, packets),
+                *gates.acl(topology, Point.SOURCE_ACL, source, there, packets),
                 *route,
                 # Whichever way the reply comes, it meets this.
-                *gates.acl(topology, Step.REPLY_ACL_IN, source, there, packets),
+                *gates.acl(topology, Point.REPLY_ACL_IN, source, there, packets),
             ]
             arrival = self._arrival(there, occupied)
             if route[0].outcome is Outcome.UNKNOWN:
@@ -315,11 +320,11 @@ class _Tracer:
             if not self._is_read(there):
                 yield _Leg(source, there, out)
                 continue
-            for sender, back in self._routes(Step.REPLY_ROUTE, there, source):
-                hops = [*out, *gates.acl(topology, Step.DESTINATION_ACL, there, sender, packets)]
+            for sender, back in self._routes(Point.REPLY_ROUTE, there, source):
+                hops = [*out, *gates.acl(topology, Point.DESTINATION_ACL, there, sender, packets)]
                 if not there.lack:
-                    hops += gates.groups(topology, Step.DESTINATION_GROUPS, there, sender, packets)
-                hops += (*gates.acl(topology, Step.REPLY_ACL_OUT, there, sender, packets), *back)
+                    hops += gates.groups(topology, Point.DESTINATION_GROUPS, there, sender, packets)
+                hops += (*gates.acl(topology, Point.REPLY_ACL_OUT, there, sender, packets), *back)
                 yield _Leg(sender, there, hops)
 
     def _is_read(self, host: Host) -> bool:
@@ -335,14 +340,14 @@ class _Tracer:
             cause, why = Cause.UNREAD, unshown or hosts.why_unread(self._topology, vpc).why
         if host.vpc:
             resources = (host.subnet or vpc,)
-            yield Hop(Step.DESTINATION, cause, vpc, resources, host.addresses, detail=why)
+            yield Hop(Point.DESTINATION, cause, vpc, resources, host.addresses, detail=why)
 
-    def _routes(self, step: Step, here: Host, other: Host) -> Iterator[tuple[Host, list[Hop]]]:
+    def _routes(self, point: Point, here: Host, other: Host) -> Iterator[tuple[Host, list[Hop]]]:
         """Split one host by the route that another's table has for it."""
         vpc = self._topology.vpcs[here.vpc or ""]
         table = vpc.tables[vpc.table_of(here.subnet or "")]
-        joining = self._vpc.connection_with(other.vpc if step is Step.ROUTE else here.vpc)
-        base = Hop(step, Cause.UNREAD, vpc.id, (table.id,), via=joining.id if joining else None)
+        joining = self._vpc.connection_with(other.vpc if point is Point.ROUTE else here.vpc)
+        base = Hop(point, Cause.UNREAD, vpc.id, (table.id,), via=joining.id if joining else None)
         if errors := routing.unreadable(vpc, table):
             yield other, [replace(base, addresses=other.addresses, detail=min(errors.values()))]
             return
@@ -350,12 +355,12 @@ class _Tracer:
             target = seen.route.target if seen else ""
             via = joining if other.vpc else vpc.connections.get(target)
             cause = _judge(seen, part, via, local=other.vpc == vpc.id)
-            if cause is Cause.NOT_MODELLED and step is Step.REPLY_ROUTE and _is_nat(target):
+            if cause is Cause.NOT_MODELLED and point is Point.REPLY_ROUTE and _is_nat(target):
                 cause = Cause.MISROUTED
             if seen is None and not other.vpc and table.aws_routes and _is_public(part):
                 cause, target = Cause.NOT_MODELLED, table.aws_routes[0].route.target
             hops = [replace(base, cause=cause, addresses=part, detail=target)]
-            if via and not via.state.ended and step is Step.ROUTE and cause != Cause.NOT_MODELLED:
+            if via and not via.state.ended and point is Point.ROUTE and cause != Cause.NOT_MODELLED:
                 hops.append(self._crossing(via, replace(other, addresses=part)))
             yield replace(other, addresses=part), hops
 
@@ -365,7 +370,7 @@ class _Tracer:
             cause, detail = Cause.NOT_ACTIVE, via.state
         elif to.vpc is None:
             cause = Cause.NOT_TRANSITIVE
-        return Hop(Step.CONNECTION, cause, self._vpc.id, (via.id,), to.addresses, detail=detail)
+        return Hop(Point.CONNECTION, cause, self._vpc.id, (via.id,), to.addresses, detail=detail)
 
 
 def _is_public(addresses: Spans) -> bool:

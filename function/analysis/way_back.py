@@ -9,7 +9,7 @@ from function.topology.model import Table, Vpc
 from function.topology.ranges import Cidr, overlaps, without
 
 
-class Verdict(enum.Enum):
+class Coverage(enum.Enum):
     UNKNOWN = enum.auto()  # Its subnets, or a prefix list in a table that they use, were not read.
     NONE = enum.auto()
     SOME_SENDERS = enum.auto()  # Some addresses that send to it get no answer from any subnet.
@@ -25,7 +25,7 @@ class Gap(NamedTuple):
 
 
 class WayBack(NamedTuple):
-    verdict: Verdict
+    coverage: Coverage
     gaps: tuple[Gap, ...] = ()
     tables: tuple[str, ...] = ()  # Those in use that send something back.
 
@@ -61,19 +61,19 @@ def judge(sender: Vpc, answerer: Vpc, connection: str) -> WayBack:
     for id_, subnets in sorted(_by_table(answerer, reached).items()):
         table = answerer.tables[id_]
         if answerer.subnets is None or routing.unreadable(answerer, table):
-            return WayBack(Verdict.UNKNOWN)
+            return WayBack(Coverage.UNKNOWN)
         wanted = ranges(sender, [c for cidrs in subnets.values() for c in cidrs] or answerer.cidrs)
         if sent := routing.sent_to(answerer, table, connection, wanted):
             back[id_] = sent
         if missing := without(wanted, sent):
             gaps.append(Gap(table, tuple(subnets), missing))
     if not back:
-        return WayBack(Verdict.NONE, tuple(gaps))
+        return WayBack(Coverage.NONE, tuple(gaps))
 
     gaps = [gap for gap in gaps if gap.subnets or gap.table.id in back]
     answered = {cidr for sent in back.values() for cidr in sent}
     nowhere = without({cidr for gap in gaps for cidr in gap.missing}, answered)
     stranded = any(overlaps(cidr, sources or sender.cidrs) for cidr in nowhere)
     return WayBack(
-        Verdict.SOME_SENDERS if stranded else Verdict.EVERY_SENDER, tuple(gaps), tuple(back)
+        Coverage.SOME_SENDERS if stranded else Coverage.EVERY_SENDER, tuple(gaps), tuple(back)
     )

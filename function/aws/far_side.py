@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
-from function.analysis import names
 from function.aws.clients import Place
 from function.aws.details import FILTERS, NOT_EC2, TO_ANSWER, TO_ASK, DetailsReader, Part
 from function.aws.reader import Reader
@@ -31,7 +30,7 @@ _SUBNET_SECONDS = 600  # To judge the way back. Ranges seldom change, and tables
 _LATE = Unread("AWS is slow to answer")
 
 
-class Optional(Protocol):
+class OptionalRead(Protocol):
     def __call__(
         self, end: End, key: Hashable, read: Callable[[Place], T], age: float = 0, ec2: bool = True
     ) -> Awaitable[T | None]:
@@ -42,7 +41,7 @@ class FarSide:
     """One call's reads of a connection's other VPC, and of the details of both."""
 
     def __init__(
-        self, reader: Reader, details: DetailsReader, optional: Optional, query: Query
+        self, reader: Reader, details: DetailsReader, optional: OptionalRead, query: Query
     ) -> None:
         self._reader, self._details, self._optional, self._query = reader, details, optional, query
 
@@ -106,10 +105,10 @@ class FarSide:
         self, vpc: Vpc, peer: Vpc | None, details: dict[str, Details]
     ) -> dict[str, Records | Unread]:
         records: dict[str, Records | Unread] = {}
-        if self._query.names:
+        if names := self._query.names:
             vpcs = {each.id: each for each in (vpc, peer) if each}
             topology = Topology(vpcs, details=details, records=records)
-            while zones := names.unread_zones(topology, vpc, self._query.names, peer):
+            while zones := names.unread_zones(topology, vpc, peer):
                 for zone in zones:
                     records[zone.id] = await self._zone(zone, vpc.region)
         return records

@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from function.analysis import names
 from function.api.fields import Record
 from function.aws.clients import Clients, Place, ReadError
 from function.aws.details import DetailsReader, Part
 from function.aws.reader import Reader
 from function.topology.details import NO_DETAILS, UNREAD, Details, Unread
-from function.topology.model import End, Listing, Question, Search, Snapshot, Topology, Vpc
+from function.topology.model import End, Listing, Names, Question, Search, Snapshot, Topology, Vpc
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -125,9 +124,9 @@ class Surveyor:
         }
         self.survey = replace(self.survey, details={**self.survey.details, **unread})
 
-    def read_records(self, vpc: Vpc, name: str) -> None:
-        """Read the zones that resolving a name leads to."""
-        while zones := names.unread_zones(self.survey, vpc, [name]):
+    def read_records(self, vpc: Vpc, names: Names) -> None:
+        """Read the zones that resolving some names leads to."""
+        while zones := names.unread_zones(self.survey, vpc, None):
             records = dict(self.survey.records)
             for zone in zones:
                 try:

@@ -3,8 +3,6 @@
 import enum
 import re
 
-from function.topology import flows
-
 
 class Verdict(enum.StrEnum):
     REACHABLE = "Reachable"
@@ -21,4 +19,4 @@ ID = re.compile("(vpc|subnet|eni|i|sg)-[0-9a-f]{8,17}")
 
 
 def is_name(to: str) -> bool:
-    return not ("/" in to or flows.ID.fullmatch(to))
+    return not ("/" in to or ID.fullmatch(to))

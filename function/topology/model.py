@@ -4,9 +4,9 @@ import enum
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from function.topology.details import NO_DETAILS, Details, Records, Unread
+from function.topology.details import NO_DETAILS, Details, Records, Unread, Zone
 from function.topology.ranges import Cidr, Destination, bounds, parse_destination
 
 DESTINATIONS = ("DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId")
@@ -348,6 +348,12 @@ class Topology:
         return self.vpcs.get(end.vpc) or Vpc(end.vpc, end.account, side.cidrs, region=end.region)
 
 
+class Names(Protocol):
+    """Names to resolve. Only resolving them tells which zones' records must be read."""
+
+    def unread_zones(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> list[Zone]: ...
+
+
 @dataclass(frozen=True)
 class Query:
     """What one call needs to see."""
@@ -360,7 +366,7 @@ class Query:
     # Once that connection is active, also read:
     dns: bool = False  # both VPCs' DNS attributes;
     flows: bool = False  # what a flow to the far side meets;
-    names: tuple[str, ...] = ()  # and what resolves these.
+    names: Names | None = None  # and what resolves these.
     far: Side | None = None  # Read those of this VPC, as if its connection were active already.
     prefix_lists: frozenset[str] = frozenset()  # To be read, even if no table routes them.
 

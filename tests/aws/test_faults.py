@@ -10,6 +10,7 @@ from unittest.mock import ANY
 import botocore.client
 import pytest
 
+from function.analysis.names import Lookups
 from function.api.settings import AwsMode, Settings
 from function.aws import clients
 from function.aws.cache import Cache, Freshness
@@ -208,7 +209,7 @@ def test_services_that_only_names_need_may_hang_without_delaying_ec2(world, aws)
     world.cloud.accept(id_)
     hangs = [world.cloud.hang(action) for action in clients.SERVICES]
     checker = aws(deadline=600, peer_deadline=0.3)
-    query = {"connection": id_, "flows": True, "names": ("db.internal",)}
+    query = {"connection": id_, "flows": True, "names": Lookups(("db.internal",))}
 
     def look():
         world.clock.advance(11)

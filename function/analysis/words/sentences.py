@@ -1,6 +1,6 @@
 """Say what a hop does. A sentence names no rule but the one that decides."""
 
-from function.analysis.hops import Cause, Hop, Outcome, Pairs, Step, Trace
+from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace
 from function.text import listed
 from function.topology import details
 from function.topology.flows import Verdict
@@ -9,17 +9,17 @@ from function.topology.spans import ALL_PORTS, Spans
 PROTOCOLS = {details.TCP: "tcp", details.UDP: "udp", details.ICMP: "icmp", details.ICMP6: "icmpv6"}
 
 _SUBJECTS = {
-    Step.SOURCE: "the source",
-    Step.NAME: "the name",
-    Step.SOURCE_GROUPS: "the source's security groups",
-    Step.SOURCE_ACL: "the source's ACL",
-    Step.ROUTE: "the route",
-    Step.DESTINATION: "the destination",
-    Step.DESTINATION_ACL: "the destination's ACL",
-    Step.DESTINATION_GROUPS: "the destination's security groups",
-    Step.REPLY_ACL_OUT: "the destination's ACL",
-    Step.REPLY_ROUTE: "the route back",
-    Step.REPLY_ACL_IN: "the source's ACL",
+    Point.SOURCE: "the source",
+    Point.NAME: "the name",
+    Point.SOURCE_GROUPS: "the source's security groups",
+    Point.SOURCE_ACL: "the source's ACL",
+    Point.ROUTE: "the route",
+    Point.DESTINATION: "the destination",
+    Point.DESTINATION_ACL: "the destination's ACL",
+    Point.DESTINATION_GROUPS: "the destination's security groups",
+    Point.REPLY_ACL_OUT: "the destination's ACL",
+    Point.REPLY_ROUTE: "the route back",
+    Point.REPLY_ACL_IN: "the source's ACL",
 }
 _SENTENCES = {
     Cause.NO_GROUPS_GIVEN: "the source's security groups are not checked, since none is given",
@@ -71,13 +71,13 @@ _SENTENCES = {
     " set the DNS option on its side of {it}",
 }
 _ALLOWED = {
-    Step.NAME: "{detail} resolves{in_it}",
-    Step.SOURCE_GROUPS: "{it} allows {traffic}",
-    Step.ROUTE: "{it} sends {to} to {detail}",
-    Step.CONNECTION: "{it} is active, and leads to {detail}",
-    Step.DESTINATION: "{it} of {vpc} has {to}",
-    Step.DESTINATION_GROUPS: "{it} allows {traffic}",
-    Step.REPLY_ROUTE: "{it} sends {to} to {detail}",
+    Point.NAME: "{detail} resolves{in_it}",
+    Point.SOURCE_GROUPS: "{it} allows {traffic}",
+    Point.ROUTE: "{it} sends {to} to {detail}",
+    Point.CONNECTION: "{it} is active, and leads to {detail}",
+    Point.DESTINATION: "{it} of {vpc} has {to}",
+    Point.DESTINATION_GROUPS: "{it} allows {traffic}",
+    Point.REPLY_ROUTE: "{it} sends {to} to {detail}",
 }
 
 
@@ -94,18 +94,18 @@ def ports(protocol: int, spans: Spans) -> str:
 
 def describe(hop: Hop) -> str:
     template = _SENTENCES.get(hop.cause) or _ALLOWED.get(
-        hop.step, "{rule} of {it} allows {traffic}"
+        hop.point, "{rule} of {it} allows {traffic}"
     )
-    if hop.step in (Step.SOURCE_GROUPS, Step.DESTINATION_GROUPS) and not hop.resources:
+    if hop.point in (Point.SOURCE_GROUPS, Point.DESTINATION_GROUPS) and not hop.resources:
         template = _SENTENCES.get(hop.cause, "the interface has no security group")
-    to, is_reply = listed(addresses(hop.addresses)), hop.step.startswith("Reply")
-    traffic = f"{ports(hop.protocol, hop.ports)} {'to' if hop.step.outbound else 'from'} {to}"
+    to, is_reply = listed(addresses(hop.addresses)), hop.point.is_reply
+    traffic = f"{ports(hop.protocol, hop.ports)} {'to' if hop.point.outbound else 'from'} {to}"
     default = hop.rule is None or hop.rule > details.LAST_NUMBER
     return template.format(
         it=" with ".join(hop.resources),
         in_it="".join(f" in {id_}" for id_ in hop.resources if id_.startswith("Z")),
         vpc=hop.vpc or "what was read",
-        subject=_SUBJECTS.get(hop.step),
+        subject=_SUBJECTS.get(hop.point),
         rule="the default rule" if default else f"rule {hop.rule}",
         traffic=f"replies on {traffic}" if is_reply else traffic,
         to=to,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from function.analysis import way_back
-from function.analysis.way_back import Gap, Verdict
+from function.analysis.way_back import Coverage, Gap
 from function.analysis.words import commands, return_path, steps
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
@@ -67,7 +67,7 @@ def routing(survey: Survey, connection: Connection) -> Iterator[Finding]:
             next_steps=steps.write(sides),
         )
 
-    bare = {vpc: way.gaps for vpc, way in ways.items() if way.verdict is Verdict.NONE}
+    bare = {vpc: way.gaps for vpc, way in ways.items() if way.coverage is Coverage.NONE}
     if bare and any(way.tables for way in ways.values()):
         yield finding(Check.ONE_SIDED, bare, f"only one side routes to {id_}")
     elif bare:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from function.analysis import hosts, trace
+from function.analysis import hosts, names, trace
 from function.analysis.cures import Cures
-from function.analysis.hops import Cause, Outcome, Step, Trace
+from function.analysis.hops import Cause, Outcome, Point, Trace
 from function.analysis.hosts import Host
 from function.analysis.words import sentences
 from function.api.errors import InvalidError
@@ -40,7 +40,7 @@ class Command(Record):
 
 
 class HopReport(Record):
-    hop: Step
+    hop: Point
     outcome: Outcome
     cause: Cause
     vpc: str | None
@@ -77,7 +77,7 @@ def ask(surveyor: Surveyor, question: Question) -> Report:
     notes: list[str] = []
     sources = _sources(surveyor, question, notes)
     if isinstance(sources, Unread):
-        traced = trace.unknown(Step.SOURCE, Cause.UNREAD, sources.why)
+        traced = trace.unknown(Point.SOURCE, Cause.UNREAD, sources.why)
     else:
         if sources:
             _read_path(surveyor, surveyor.survey.vpcs[sources[0].vpc or ""], question.to)
@@ -88,15 +88,15 @@ def ask(surveyor: Surveyor, question: Question) -> Report:
         notes += _unconnected(surveyor.survey.vpcs[sources[0].vpc or ""], traced) if sources else ()
     if any(hop.cause is Cause.OUTSIDE for hop in traced.hops):
         traced = trace.unknown(
-            Step.DESTINATION, Cause.UNREAD, _missing(surveyor, "--to", question.to).why
+            Point.DESTINATION, Cause.UNREAD, _missing(surveyor, "--to", question.to).why
         )
     return _report(surveyor.survey, question, traced, notes)
 
 
 def _unconnected(vpc: Vpc, traced: Trace) -> list[str]:
     """Say why a missing route has no cure."""
-    unrouted = any(hop.step is Step.ROUTE for hop in traced.having(Outcome.BLOCKS))
-    others = {hop.vpc for hop in traced.hops if hop.step is Step.DESTINATION} - {vpc.id, ""}
+    unrouted = any(hop.point is Point.ROUTE for hop in traced.having(Outcome.BLOCKS))
+    others = {hop.vpc for hop in traced.hops if hop.point is Point.DESTINATION} - {vpc.id, ""}
     return [
         f"{vpc.id} has no connection with {other}; peer the two, and route each to the other"
         for other in sorted(others)
@@ -150,10 +150,10 @@ def _sources(surveyor: Surveyor, question: Question, notes: list[str]) -> list[H
 
 def _named(surveyor: Surveyor, ids: Sequence[str]) -> str:
     vpcs = (surveyor.survey.vpcs[id_] for id_ in ids)
-    names = (
+    each = (
         f"{vpc.id} ({listed(filter(None, (vpc.name, vpc.account, vpc.region)))})" for vpc in vpcs
     )
-    return f"{len(ids)} VPCs: {listed(names, 20)}"
+    return f"{len(ids)} VPCs: {listed(each, 20)}"
 
 
 def _in_range(
@@ -195,7 +195,7 @@ def _read_path(surveyor: Surveyor, vpc: Vpc, to: str) -> None:
     if flows.is_name(to):
         surveyor.read_details(TO_ASK, [vpc.id])
         surveyor.read_details(TO_ANSWER, near)
-        surveyor.read_records(vpc, to)
+        surveyor.read_records(vpc, names.Lookups((to,)))
 
 
 def _has(surveyor: Surveyor, ids: set[str], id_: str) -> bool:
@@ -208,7 +208,7 @@ def _report(survey: Survey, question: Question, traced: Trace, notes: Sequence[s
     cures = Cures(survey)
     hops = tuple(
         HopReport(
-            hop=hop.step,
+            hop=hop.point,
             outcome=hop.outcome,
             cause=hop.cause,
             vpc=hop.vpc or None,

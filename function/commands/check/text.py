@@ -1,6 +1,6 @@
 """A flow's path, for people."""
 
-from function.analysis.hops import Outcome, Step
+from function.analysis.hops import Outcome
 from function.commands.check.path import HopReport, Report
 from function.commands.display import Page
 from function.text import count, listed
@@ -14,7 +14,6 @@ _MARKS = {
     Outcome.BLOCKS: ("BLOCKED", "bold red"),
 }
 _STYLES = {Verdict.REACHABLE: "bold green", Verdict.UNKNOWN: "bold yellow"}
-_BACK = (Step.REPLY_ACL_OUT, Step.REPLY_ROUTE, Step.REPLY_ACL_IN)
 
 
 def show(page: Page, report: Report) -> None:
@@ -23,7 +22,7 @@ def show(page: Page, report: Report) -> None:
     for note in report.notes:
         page.line(f"Note: {note}", "yellow")
     for title, back in (("There", False), ("Back", True)):
-        if hops := [hop for hop in report.hops if (hop.hop in _BACK) == back]:
+        if hops := [hop for hop in report.hops if hop.hop.is_reply == back]:
             page.line()
             page.line(title, "bold")
         for hop in hops:

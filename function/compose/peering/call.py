@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from function.analysis.names import Lookups
 from function.api.errors import InvalidError, parse
 from function.api.peering import PeeringSpec, VpcRef
 from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
@@ -72,7 +73,8 @@ def needs_of(call: PeeringCall, time: Moment) -> Needs:
     query = Query(source, _max_age(call, time), bool(selectors), _new_peer(call), id_)
     keys |= {needs.CONNECTIONS + source.vpc + scope for scope in _scopes(call, query, network)}
     if spec:
-        names = tuple(sorted({flow.to for flow in spec.flows if is_name(flow.to)}))
+        asked = tuple(sorted({flow.to for flow in spec.flows if is_name(flow.to)}))
+        names = Lookups(asked) if asked else None
         query = replace(query, dns=spec.allow_dns_resolution, flows=bool(spec.flows), names=names)
     written = (r.destination for table in call.composed.tables.values() for r in table.routes)
     if lists := frozenset(each for each in written if isinstance(each, str)):

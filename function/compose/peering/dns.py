@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from function.analysis import way_back
-from function.analysis.way_back import Verdict
+from function.analysis.way_back import Coverage
 from function.analysis.words import commands, steps
 from function.analysis.words.steps import NextStep
 from function.api.peering import PeeringSpec
@@ -48,7 +48,7 @@ def wait(
     if not _routes(view.vpc, seen.id):
         return Wait(f"{view.vpc.id} to route to {far}")
     if peer:
-        unused = way_back.judge(view.vpc, peer, seen.id).verdict is Verdict.NONE
+        unused = way_back.judge(view.vpc, peer, seen.id).coverage is Coverage.NONE
         return Wait(f"{far} to route back" if unused or not _routes(peer, seen.id) else "")
     # One failed read does not make it a peer that cannot be read.
     since = known.findings.peer_unread_since or view.now

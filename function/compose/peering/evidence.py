@@ -8,7 +8,7 @@ a second one agrees. One that shows less is believed when every read of the grac
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 
-from function.analysis.hops import Cause, Hop, Step, Trace
+from function.analysis.hops import Cause, Hop, Point, Trace
 from function.clock import GRACE, Moment
 from function.state.records import Doubt, Finding
 from function.topology.details import Unread
@@ -38,7 +38,7 @@ def measure(
     Args:
         expected: The hops that no read is meant to show.
     """
-    arrivals = [hop for hop in traced.hops if hop.step is Step.DESTINATION]
+    arrivals = [hop for hop in traced.hops if hop.point is Point.DESTINATION]
     tables = (table for each in topology.vpcs.values() for table in each.tables.values())
     # A subnet whose table is left out seems to use the main one.
     associated = {subnet for table in tables for subnet in table.subnets}
@@ -46,19 +46,19 @@ def measure(
     counts = {checksum(edition): size for edition, size in _lists(topology, traced)}
     counts |= {"sources": len(senders), "sourceTables": len(associated.intersection(senders))}
     # A route that leads the trace astray hides the far end, and no reply is at fault.
-    if not any((hop.step, hop.cause) == (Step.ROUTE, Cause.NOT_MODELLED) for hop in traced.hops):
+    if not any((hop.point, hop.cause) == (Point.ROUTE, Cause.NOT_MODELLED) for hop in traced.hops):
         subnets = {id_ for hop in arrivals for id_ in hop.resources}
         answering = Spans.union(hop.addresses for hop in arrivals if hop.cause is Cause.ALLOWED)
         counts |= {"subnets": len(subnets), "tables": len(associated & subnets)}
         counts[_HOSTS] = answering.size
-    if any(hop.step is Step.NAME for hop in traced.hops):
+    if any(hop.point is Point.NAME for hop in traced.hops):
         # Without a zone, a rule or a record, a wider one answers.
         parts = (details.zones, details.resolver_rules)
         zones = (each for each in topology.records.values() if not isinstance(each, Unread))
         counts["names"] = sum(len(part) for part in parts if not isinstance(part, Unread))
         counts["records"] = sum(to in records for records in zones)
     absent = (hop for hop in traced.hops if hop.cause.is_absence and hop not in expected)
-    gaps = tuple(sorted({f"{hop.step}/{hop.cause}" for hop in absent}))
+    gaps = tuple(sorted({f"{hop.point}/{hop.cause}" for hop in absent}))
     return Finding(verdict=traced.verdict, doubt=doubt, gaps=gaps, counts=counts)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from function.analysis import way_back
-from function.analysis.way_back import Verdict, WayBack
+from function.analysis.way_back import Coverage, WayBack
 from function.analysis.words import commands, return_path, steps
 from function.analysis.words.steps import NextStep
 from function.api.peering import PeeringSpec
@@ -66,11 +66,11 @@ def return_routed(
     if conn.seen is None or not conn.active:
         return Returned(connection.NOT_ACTIVE)
     id_, far = conn.seen.id, conn.seen.far(view.vpc.id)
-    verdict, gaps, tables = (
-        way_back.judge(view.vpc, peer, id_) if peer else WayBack(Verdict.UNKNOWN)
+    coverage, gaps, tables = (
+        way_back.judge(view.vpc, peer, id_) if peer else WayBack(Coverage.UNKNOWN)
     )
     missing = return_path.describe(gaps, view.vpc)
-    if verdict is Verdict.EVERY_SENDER:
+    if coverage is Coverage.EVERY_SENDER:
         message = f"{far.end.vpc} routes back in {listed(tables)}"
         if not gaps or awaited(view, spec, conn):
             return Returned(Condition(True, Reason.RETURN_ROUTED, message))
@@ -78,7 +78,7 @@ def return_routed(
         return Returned(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])
 
     why = f"the replies of {far.end.vpc} need a route back through {id_}"
-    if peer is None or verdict is Verdict.UNKNOWN:
+    if peer is None or coverage is Coverage.UNKNOWN:
         ours = way_back.ranges(view.vpc, far.cidrs)
         message = (
             f"cannot check the routes back: the tables, subnets or prefix lists of {far.end.vpc}"
@@ -93,7 +93,9 @@ def return_routed(
         seen = peer.tables.values() if peer else ()
         routes = [TableRoute(t.id, c, id_) for t in seen for c in ours if c not in t.by_destination]
     else:
-        reason = Reason.NO_RETURN_ROUTE if verdict is Verdict.NONE else Reason.PARTIAL_RETURN_ROUTE
+        reason = (
+            Reason.NO_RETURN_ROUTE if coverage is Coverage.NONE else Reason.PARTIAL_RETURN_ROUTE
+        )
         condition = Condition(False, reason, f"{far.end.vpc} has {missing}")
         cures = list(return_path.cures(gaps, view.vpc, peer, id_))
         routes = [

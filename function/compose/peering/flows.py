@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from function.analysis import hosts, trace
 from function.analysis.cures import Cure, Cures, new_routes
-from function.analysis.hops import Cause, Hop, Outcome, Step, Trace
+from function.analysis.hops import Cause, Hop, Outcome, Point, Trace
 from function.analysis.words import sentences, steps
 from function.analysis.words.steps import NextStep
 from function.api.flows import Flow
@@ -86,7 +86,7 @@ def follow(
     within: Spans | None = None,
 ) -> Trace:
     if vpc.subnets is None:
-        return trace.unknown(Step.SOURCE, Cause.UNREAD, f"the subnets of {vpc.id} were not read")
+        return trace.unknown(Point.SOURCE, Cause.UNREAD, f"the subnets of {vpc.id} were not read")
     sources = hosts.in_subnets(vpc, subnets, flow.source.security_group_ids)
     peer = topology.vpc_of(far)
     return trace.trace(
@@ -222,7 +222,7 @@ def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
     owns_vpc = cure.account == topology.vpcs[hop.vpc].account
     who = steps.owner(hop.vpc, cure.account) if owns_vpc else f"account {cure.account}"
     cause = sentences.describe(hop)
-    if hop.via and hop.step in (Step.ROUTE, Step.REPLY_ROUTE):
+    if hop.via and hop.point in (Point.ROUTE, Point.REPLY_ROUTE):
         # Where it sends them now may be another tenant's connection.
         to = listed(sentences.addresses(hop.addresses))
         cause = f"{hop.resources[0]} does not send {to} to {hop.via}"

@@ -86,7 +86,7 @@ def _is_worse(before: Trace, after: Trace) -> bool:
         return Spans.union(pairs.sources for pairs in trace.blocked)
 
     def doubts(trace: Trace) -> set[object]:
-        return {(hop.step, hop.cause) for hop in trace.having(Outcome.UNKNOWN)}
+        return {(hop.point, hop.cause) for hop in trace.having(Outcome.UNKNOWN)}
 
     if before.verdict is Verdict.BLOCKED:
         return False
