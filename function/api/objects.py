@@ -1,6 +1,7 @@
 """Kubernetes objects as plain values."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -44,3 +45,12 @@ def without_machinery(spec: Object) -> dict[str, Any]:
 
 def document(kind: str, metadata: Object, spec: Object) -> dict[str, Any]:
     return {"apiVersion": api.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+@dataclass(frozen=True)
+class Address:
+    """Which XR is meant. It holds no UID, so a restore from backup keeps it."""
+
+    namespace: str
+    name: str
+    kind: str = api.PEERING

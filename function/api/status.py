@@ -321,10 +321,18 @@ class NetworkStatus(Record):
     )
 
 
+WAITING = frozenset(reason for reason in Reason if reason.name.startswith("WAITING_FOR_"))
+
+
 class Condition(NamedTuple):
     status: bool | None
     reason: str
     message: str
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether time alone will mend it."""
+        return self.reason in WAITING
 
 
 class Event(NamedTuple):

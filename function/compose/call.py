@@ -1,10 +1,12 @@
 """What the planner is given."""
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from function.api.common import Quotas
+from function import tenancy
+from function.api.common import Quotas, Selector
 from function.api.mesh import MeshStatus
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
@@ -18,14 +20,15 @@ from function.api.status import (
     Reason,
 )
 from function.clock import IMMINENT, Moment
-from function.state.keys import CLUSTER_TAG, OWNER_TAG
+from function.policy import selection
+from function.policy.networks import Network
+from function.policy.values import Peering, SharedVpc
+from function.state.keys import OWNER_TAG
 from function.state.objects import Composed, Observed, ObservedConnection, ObservedTable
-from function.state.owner import Owner
+from function.state.owner import Cluster, Owner
 from function.state.route_sets import RouteSet
 from function.topology.details import NO_DETAILS, Details, Unread
 from function.topology.model import Listing, Search, Vpc
-
-OWN_NAMESPACE = "own"  # A scope of connection objects.
 
 Status = PeeringStatus | NetworkStatus | MeshStatus
 
@@ -57,15 +60,6 @@ class Past:
             )
             for type_, condition in conditions.items()
         )
-
-
-class Network(NamedTuple):
-    """The PeeringNetwork that governs a VPC."""
-
-    name: str
-    created: float = 0
-    spec: NetworkSpec | None = None  # None: it is invalid.
-    status: NetworkStatus | None = None
 
 
 class Listed(Sequence[ObservedConnection]):
@@ -142,16 +136,12 @@ class Call:
     protected: bool = False
     claim_deleted: bool = False
     retry: str = ""
-    cluster: str | None = None  # Its ID. With none, nothing is judged by it.
+    cluster_id: str | None = None
 
-    def is_foreign(self, cluster: str | None) -> bool:
-        """Tell whether an ID that something carries is another cluster's."""
-        ours = (None, self.cluster, *self.settings.previous_cluster_ids)
-        return self.cluster is not None and cluster not in ours
-
-    def cluster_of(self, carried: str | None) -> str | None:
-        """Return the ID that something is to carry from now on."""
-        return carried if self.cluster is None or self.is_foreign(carried) else self.cluster
+    @property
+    def cluster(self) -> Cluster:
+        settings = self.settings
+        return Cluster(settings.operator_name, self.cluster_id, settings.previous_cluster_ids)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,11 +193,29 @@ class VpcView:
         return tag is not None and tag in (self.tag, self.former and self.former.tag(operator))
 
     def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
-        """Return whose a resource is, if this cluster tagged it."""
-        if self.call.is_foreign(tags.get(CLUSTER_TAG)):
-            return None
-        return Owner.from_tag(tags.get(OWNER_TAG), self.call.settings.operator_name)
+        return self.call.cluster.owner_of(tags)
 
     @property
     def quotas(self) -> Quotas:
         return (self.network and self.network.quotas) or self.call.settings.quotas
+
+    def select(self, selector: Selector | None) -> frozenset[str]:
+        return selection.select(self.vpc, selector) if self.live else frozenset()
+
+    @property
+    def offered(self) -> frozenset[str]:
+        return selection.offered(self.vpc, self.network) if self.live else frozenset()
+
+    def peering(self, obj: ObservedConnection) -> Peering:
+        return tenancy.peering(obj, self.vpc, self.time, live=self.live)
+
+    @functools.cached_property
+    def shared(self) -> SharedVpc:
+        """The VPC as policy sees it."""
+        vpc, near, time, live = self.vpc, self.call.neighbours, self.time, self.live
+
+        @functools.cache
+        def peerings(scope: str | None) -> list[Peering]:
+            return [tenancy.peering(obj, vpc, time, live=live) for obj in near.including(scope)]
+
+        return tenancy.shared_vpc(vpc, self.quotas.routes_per_table, self.call.cluster, peerings)

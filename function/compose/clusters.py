@@ -12,7 +12,7 @@ from function.topology.model import Connection, State
 
 def of(view: VpcView, id_: str | None, observed: Observed | None) -> str | None:
     """Return the ID that a resource and its object are to carry."""
-    return view.call.cluster_of(view.vpc.tags_of(id_).get(CLUSTER_TAG) or _recorded(observed))
+    return view.call.cluster.to_carry(view.vpc.tags_of(id_).get(CLUSTER_TAG) or _recorded(observed))
 
 
 def of_connection(
@@ -29,7 +29,7 @@ def of_connection(
             seen
             and obj.known_id == seen.id
             and obj.record.owns
-            and view.call.is_foreign(obj.cluster)
+            and view.call.cluster.is_foreign(obj.cluster)
         ):
             return obj.cluster
     maker = seen.tags.get(OWNER_TAG) if seen and not record.owns else None
@@ -37,7 +37,7 @@ def of_connection(
         # Under another name, that cluster does not run a copy of this peering.
         stranger = Owner.from_tag(maker, view.call.settings.operator_name) is None
         if stranger or (record.accepts and (_recorded(observed) or seen.state is State.PENDING)):
-            return view.call.cluster_of(_recorded(observed))
+            return view.call.cluster.to_carry(_recorded(observed))
     return of(view, seen.id if seen else None, observed)
 
 
@@ -49,7 +49,7 @@ def warnings(view: VpcView) -> Iterator[str]:
     call = view.call
     ids = {obj.cluster for obj in call.composed.by_key.values()}
     ids |= {each.cluster for each in call.composed.route_sets.values()}
-    for id_ in sorted(filter(call.is_foreign, filter(None, ids))):
+    for id_ in sorted(filter(call.cluster.is_foreign, filter(None, ids))):
         yield (
             f"what this uses in AWS belongs to the cluster {id_}, so this cluster changes none of"
             " it and deletes no route. If this cluster replaces that one, stop that one's"

@@ -4,15 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from function.api.common import DeletionPolicy
 from function.api.status import Condition, Reason
-from function.clock import GRACE
 from function.compose.call import Call, VpcView
 from function.compose.result import Changes, Plan
 from function.state import keys
 from function.state.objects import Composed, Observed, ObservedConnection
-
-
-def is_old(view: VpcView, observed: Observed) -> bool:
-    return view.time.reached(observed.created + GRACE)
 
 
 def is_stuck(view: VpcView, observed: Observed) -> bool:
@@ -23,30 +18,15 @@ def is_stuck(view: VpcView, observed: Observed) -> bool:
         return True  # It has lost its status, and is not adopted again.
     # ACK keeps the account of its first try, and says nothing once the namespace has another.
     elsewhere = view.live and observed.account not in (None, view.vpc.account)
-    return (observed.adopted or elsewhere) and is_old(view, observed)
+    return (observed.adopted or elsewhere) and observed.is_old(view.time)
 
 
 def has_vanished(view: VpcView, observed: Observed) -> bool:
-    """Tell whether the object's resource is gone, or has been missing for the whole grace."""
-    id_, vpc, reliance = observed.known_id, view.vpc, observed.reliance
-    if id_ is None or not view.live:
-        return False
-    if vpc.shows(id_):
-        # An endpoint that fails at once is not made again at once.
-        return id_ in vpc.endpoints.keys() - vpc.live_endpoints.keys() and is_old(view, observed)
-    if observed.deleting:
-        # No call records anything on it now, so ACK is the second witness.
-        return "NotFound" in (observed.error or "")
-    if id_ not in reliance.missing:
-        return False
-    end = reliance.missing[id_] + GRACE
-    return reliance.unread_since >= end if reliance.unread_since else view.time.reached(end)
+    return view.live and observed.has_vanished(view.vpc, view.time)
 
 
 def has_ended(view: VpcView, obj: ObservedConnection) -> bool:
-    """Tell whether another XR's connection has ended."""
-    seen = view.vpc.connections.get(obj.known_id or "")
-    return obj.record.ended or (seen.state.ended if seen else has_vanished(view, obj))
+    return obj.has_ended(view.vpc, view.time, live=view.live)
 
 
 def is_kept_for_others(call: Call, obj: ObservedConnection | None) -> bool:
@@ -57,7 +37,7 @@ def is_kept_for_others(call: Call, obj: ObservedConnection | None) -> bool:
 
 def let_go(call: Call, key: str, observed: Observed, *, retain: bool) -> Changes:
     """Drop an object, once it has the deletion policy that it should leave with."""
-    retain = retain or call.is_foreign(observed.cluster)
+    retain = retain or call.cluster.is_foreign(observed.cluster)
     ready = observed.retain == retain or observed.id is None
     return Changes(dropped={key}) if ready else Changes(retain={key: retain})
 

@@ -64,7 +64,9 @@ def _is_heritable(call: Call, obj: Observed, vpc: Vpc) -> bool:
     seen = vpc.connections.get(obj.known_id or "")
     if seen is None:
         return obj.reliance.heritable
-    return HERITABLE_TAG in seen.tags and not (seen.state.ended or call.is_foreign(obj.cluster))
+    return HERITABLE_TAG in seen.tags and not (
+        seen.state.ended or call.cluster.is_foreign(obj.cluster)
+    )
 
 
 def _paused(reliance: Reliance, time: Moment) -> Reliance:

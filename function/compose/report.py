@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from function.api.status import NEEDED, Condition, ConditionType, Event, Phase, Reason
+from function.api.status import NEEDED, WAITING, Condition, ConditionType, Event, Phase, Reason
 from function.clock import GRACE, SLOW, Moment
 from function.compose.call import Call, Status
 from function.compose.result import Changes, Plan
@@ -29,7 +29,7 @@ QUIET = {
     Reason.PENDING_ACCEPTANCE,
     Reason.REQUESTING,
     Reason.STALE_READ,
-    *(reason for reason in Reason if reason.startswith("WaitingFor")),
+    *WAITING,
 }
 
 

@@ -14,6 +14,7 @@ from function.api.status import (
     TableStatus,
 )
 from function.compose.call import Status
+from function.policy.rules import Allowance
 from function.state.owner import Owner
 from function.state.records import Doubt, Findings, Reliance
 from function.topology.flows import Verdict
@@ -82,6 +83,7 @@ class Plan:
     poll: float
     events: Sequence[Event] = ()
     flows: Sequence[Judgement] = ()  # Empty if the peering is held as it is.
+    leftover_warning: str = ""  # Of routes that no peering asks for. The status has it too.
 
     @property
     def ready(self) -> bool:
@@ -109,3 +111,16 @@ class RefusalError(Exception):
 
 class StaleReadError(Exception):
     """AWS shows less than it showed before, so this read is not to be acted on."""
+
+
+def refuse(obstacle: Condition | None) -> None:
+    """Raise RefusalError for what policy objects to, if anything."""
+    if obstacle:
+        raise RefusalError(Reason(obstacle.reason), obstacle.message)
+
+
+def granted(answer: Allowance | Condition) -> Allowance:
+    """Return what a network's rules allow, or raise RefusalError."""
+    if isinstance(answer, Condition):
+        raise RefusalError(Reason(answer.reason), answer.message)
+    return answer

@@ -1,4 +1,4 @@
-"""Whether a set may add a route, by the function's own policy, conflicts and quotas.
+"""Whether a set may add a route, by the same policy that the function asks.
 
 The function has judged each peering already. But two can be judged on the same read, and a paused
 one is not judged at all.
@@ -9,24 +9,18 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from function import api
-from function.api.common import Quotas, Selector
-from function.api.settings import Settings
+from function import tenancy
 from function.api.status import Condition, Reason
 from function.clock import Moment
-from function.compose import kinds
-from function.compose.call import Call, NetworkCall, VpcView
-from function.compose.network import tenants
 from function.controller.facts import Facts
-from function.policy import capacity, selection
+from function.policy import admission, selection
 from function.policy.conflicts import Conflicts, Tenant
-from function.state.objects import ObservedConnection
-from function.state.owner import Owner
-from function.state.records import ConnectionRecord, Mode, RouteRequest
+from function.policy.values import Peering, SharedVpc
+from function.state.owner import Cluster, Owner
 from function.state.route_sets import RouteSet, Slot
 from function.text import listed
 from function.topology import quotas
-from function.topology.model import End, Route, State, Table, Vpc
+from function.topology.model import Route, State, Table, Vpc
 from function.topology.ranges import Cidr, inside, order, overlap, spell
 
 
@@ -34,10 +28,9 @@ class Additions:
     """Judges the missing routes of one VPC's sets, each when it is first asked about."""
 
     def __init__(self, facts: Facts) -> None:
-        self._facts, self._vpc = facts, (vpc := facts.vpc or Vpc(""))
-        self._network = facts.neighbours.networks.get(vpc.id)
+        self._facts, self._vpc = facts, facts.vpc or Vpc("")
+        self._network = facts.neighbours.network
         self._sets = [each for each in facts.sets if not each.deleting]
-        self._ranges = {each.key: each.destinations for each in self._sets}
         self._missing: dict[tuple[str, str], list[Slot]] = {}
         self._verdicts: dict[tuple[tuple[str, str], Slot], Condition | None] = {}
         self._older: dict[tuple[tuple[str, str], Cidr], list[tuple[RouteSet, Cidr]]] = {}
@@ -74,10 +67,7 @@ class Additions:
                 " team to correct it"
             )
             return Condition(False, Reason.NETWORK_INVALID, message)
-        member = self._judged[own.key].member
-        return (
-            None if member.admitted else Condition(False, str(member.reason), str(member.message))
-        )
+        return self._admitted(own).refusal
 
     def _of_route(self, own: RouteSet, slot: Slot) -> Condition | None:
         vpc, (id_, cidr) = self._vpc, slot
@@ -89,7 +79,7 @@ class Additions:
         if not inside(cidr, peer := vpc.connections[own.connection].far(vpc.id).cidrs):
             message = f"{cannot}: it is not inside any of the peer's ranges ({listed(peer)})"
             return Condition(False, Reason.CIDR_OUTSIDE_PEER, message)
-        if skipped := selection.why_skipped(table):
+        if skipped := self._shared.why_skipped(table):
             return Condition(False, Reason.TABLE_HAS_WRITER, f"{cannot}: {skipped}")
         if self._network and id_ not in self._offered:
             message = (
@@ -105,13 +95,13 @@ class Additions:
             if (id_, theirs) in other.wanted and not table.has(theirs, other.connection)
             if self.obstacle(other, (id_, theirs)) is None
         ]
-        grant = self._judged[own.key].grant if self._network else None
-        tenant = Tenant(own.namespace, own.connection, grant)
+        allowance = self._admitted(own).allowance if self._network else None
+        tenant = Tenant(own.namespace, own.connection, allowance)
         return self._conflicts.obstacle(table, cidr, tenant, planned)
 
     @functools.cached_property
     def _queue(self) -> list[tuple[RouteSet, Cidr]]:
-        return [(s, cidr) for s in self._sets for cidr in sorted(self._ranges[s.key], key=order)]
+        return [(s, cidr) for s in self._sets for cidr in sorted(s.destinations, key=order)]
 
     def _ahead(self, own: RouteSet, cidr: Cidr) -> Iterator[tuple[RouteSet, Cidr]]:
         earlier = itertools.takewhile(lambda e: (e[0].key, e[1]) != (own.key, cidr), self._queue)
@@ -129,86 +119,62 @@ class Additions:
     def _may_fill(self, table: Table) -> bool:
         """Tell whether the quota may be reached. If not, only overlapping routes matter."""
         load = quotas.most_load(self._vpc, table)
-        return load + len(self._queue) > self._view.quotas.routes_per_table
-
-    def _request(self, own: RouteSet, real: ObservedConnection | None) -> ObservedConnection:
-        """Return a set as the connection object that the function's code judges."""
-        tables, connection = own.tables, own.connection
-        found: dict[str, tuple[Cidr, ...]] = {}
-        for id_, cidr in own.wanted - own.owned:
-            if id_ in self._vpc.tables and self._vpc.tables[id_].has(cidr, connection):
-                found[id_] = (*found.get(id_, ()), cidr)
-        request = RouteRequest.model_construct(
-            destinations=tuple(self._ranges[own.key]),
-            selector=Selector.model_construct(ids=tables or frozenset([""])),  # type: ignore[arg-type]  # A set is quicker.
-            changed=real.request.changed if real else int(own.created),
-            tables=tuple(tables),
-            found=found,
-        )
-        record = ConnectionRecord(mode=Mode.EXISTING, source=End(self._vpc.id, own.spec.region))
-        made_up = ObservedConnection(
-            name=own.name,
-            namespace=own.namespace,
-            owner=Owner(own.namespace, own.name),
-            created=own.created,
-            id=own.connection,
-            record=record,
-            request=request,
-        )
-        return replace(real, request=request, deleting=False) if real else made_up
+        return load + len(self._queue) > self._shared.routes_per_table
 
     @functools.cached_property
-    def _requests(
-        self,
-    ) -> tuple[Mapping[tuple[str, str], ObservedConnection], list[ObservedConnection]]:
-        """Each set's request, and those of the peerings that have no set."""
-        others = {
-            (
-                obj.namespace,
-                obj.owner.object_name(obj.request.route_set) if obj.owner else obj.name,
-            ): obj
-            for obj in self._facts.neighbours.connections
-        }
-        own = {each.key: self._request(each, others.pop(each.key, None)) for each in self._sets}
-        return own, list(others.values())
+    def _peerings(self) -> Mapping[tuple[str, str], Peering]:
+        """The VPC's peerings, by the keys of their sets. One that has a set asks for its routes."""
+        now, peerings = Moment(lambda: self._facts.now), {}
+        with_set = {each.key for each in self._sets}
+        for obj in self._facts.neighbours.connections:
+            # A set that is not being deleted counts, whatever becomes of its connection's object.
+            alive = replace(obj, deleting=False) if obj.set_key in with_set else obj
+            peerings[obj.set_key] = tenancy.peering(alive, self._vpc, now)
+        for each in self._sets:
+            peerings[each.key] = (peerings.get(each.key) or self._stranger(each))._replace(
+                destinations=tuple(each.destinations),
+                tables=each.tables,
+                selector=None,
+                may_predate=functools.partial(self._may_predate, each),
+            )
+        return peerings
+
+    def _stranger(self, own: RouteSet) -> Peering:
+        """Return what is known of a set's peering, if that has no object."""
+        seen, age = self._vpc.connections.get(own.connection), (own.created, *own.key)
+        user = Peering(*own.key, age, own.connection, Owner(*own.key), changed=int(own.created))
+        return user._replace(joined=True, ended=seen is not None and seen.state.ended)
+
+    def _may_predate(self, own: RouteSet, id_: str, cidr: Cidr) -> bool:
+        table, slot = self._vpc.tables.get(id_), (id_, cidr)
+        found = slot in own.wanted and slot not in own.owned
+        return id_ not in own.tables or bool(found and table and table.has(cidr, own.connection))
 
     @functools.cached_property
-    def _view(self) -> VpcView:
-        own, others = self._requests
+    def _shared(self) -> SharedVpc:
         specs = [each.spec for each in self._sets]
-        settings = Settings.model_construct(
-            operator_name=next(filter(None, (spec.operator_name for spec in specs)), ""),
-            quotas=Quotas.model_construct(routes_per_table=max(s.routes_per_table for s in specs)),
-        )
-        call = Call(
-            traits=kinds.of(api.NETWORK).traits,
-            owner=Owner("", self._network.name if self._network else "", api.NETWORK),
-            namespace="",
-            settings=settings,
-            neighbours=replace(self._facts.neighbours, connections=(*own.values(), *others)),
-        )
-        return VpcView(
-            call=call,
-            vpc=self._vpc,
-            region=self._vpc.region,
-            time=Moment(lambda: self._facts.now),
-            live=True,
-            network=self._network.spec if self._network else None,
-        )
+        cluster = Cluster(next(filter(None, (spec.operator_name for spec in specs)), ""))
+        network = self._network.spec if self._network else None
+        limit = max(spec.routes_per_table for spec in specs)
+        limit = network.quotas.routes_per_table if network and network.quotas else limit
+        peerings = list(self._peerings.values())
+        return tenancy.shared_vpc(self._vpc, limit, cluster, lambda _: peerings)
 
     @functools.cached_property
     def _conflicts(self) -> Conflicts:
-        return Conflicts(self._view)
+        return Conflicts(self._shared)
 
     @functools.cached_property
     def _offered(self) -> frozenset[str]:
-        return selection.offered(self._view)
+        return selection.offered(self._vpc, self._network.spec if self._network else None)
 
     @functools.cached_property
-    def _judged(self) -> Mapping[tuple[str, str], tenants.Judged]:
-        view = self._view
-        assert view.network is not None
-        call = NetworkCall(**vars(view.call), spec=view.network)
-        judged = tenants.judge(view, call, capacity.tenants(view), self._offered)
-        by_object = {id(each.obj): each for each in judged}
-        return {key: by_object[id(obj)] for key, obj in self._requests[0].items()}
+    def _admission(self) -> Mapping[tuple[float, str, str], admission.Verdict]:
+        """The network's verdicts, by each peering's age, which no two share."""
+        assert self._network is not None
+        name, _, spec = self._network
+        verdicts = admission.judge(self._shared, name, spec, self._offered) if spec else ()
+        return {each.peering.age: each for each in verdicts}
+
+    def _admitted(self, own: RouteSet) -> admission.Verdict:
+        return self._admission[self._peerings[own.key].age]

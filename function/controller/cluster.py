@@ -10,9 +10,9 @@ from crossplane.function import logging
 from function import api
 from function.api.objects import Object, dig
 from function.api.status import Condition, Event, Reason
-from function.compose.call import Neighbours
-from function.compose.network import call as network
 from function.controller import metrics
+from function.controller.facts import Neighbours
+from function.policy import networks
 from function.state import ack, keys, read
 from function.state.route_sets import Owned
 
@@ -55,20 +55,19 @@ class Cluster(Protocol):
 
 def neighbours(cluster: Cluster, vpc: str) -> Neighbours:
     """Return the VPC's network, its peerings' objects, and the objects that have old ledgers."""
-    networks = [
-        network.read(obj)
+    claims = (
+        (obj, dig(obj, "spec", "vpcId"), obj["metadata"].get("deletionTimestamp"))
         for obj in cluster.objects(api.NETWORK, {})
-        if str(dig(obj, "spec", "vpcId")).strip().lower() == vpc
-        if not obj["metadata"].get("deletionTimestamp")
-    ]
-    oldest = min(networks, key=lambda each: (each.created, each.name), default=None)
+    )
+    network = networks.first(
+        networks.read(obj) for obj, *claim in claims if networks.claimed_vpc(*claim) == vpc
+    )
     connections = []
     for obj in cluster.objects(ack.CONNECTION, {keys.SOURCE_LABEL: vpc}):
         with contextlib.suppress(*read.UNREADABLE):
             connections.append(read.connection(obj))
     borrowed = cluster.objects(ack.TABLE, {keys.SOURCE_LABEL: vpc, keys.BORROWED_LABEL: "true"})
-    tables = tuple(map(read.neighbour, borrowed))
-    return Neighbours({vpc: oldest} if oldest else {}, tuple(connections), tables)
+    return Neighbours(network, connections, list(map(read.neighbour, borrowed)))
 
 
 def store(cluster: Cluster, obj: Object, record: Owned | None, *, released: bool) -> Object:

@@ -9,14 +9,13 @@ from function.api.status import Condition, Reason
 from function.clock import GRACE, IMMINENT
 from function.controller.additions import Additions
 from function.controller.facts import Facts, Outcome, Write
-from function.state.keys import CLUSTER_TAG, OWNER_TAG
+from function.policy.ranges import awaits_successor
 from function.state.objects import ObservedTable
-from function.state.owner import Owner
 from function.state.records import Handover
 from function.state.route_sets import Owned, RouteSet, Slot, grouped, in_order
 from function.text import count
-from function.topology.model import SeenRoute, Table, Vpc
-from function.topology.ranges import overlap, overlaps
+from function.topology.model import SeenRoute, Table, TableRoute, Vpc
+from function.topology.ranges import overlaps
 from function.topology.routing import is_dead
 
 SETTLE = 10  # For how long a write is given to show in reads, before it is made again.
@@ -24,7 +23,7 @@ _CONNECTION_ENDS = 30  # How long ACK is given to delete the connection of a del
 
 
 @dataclass
-class Step:
+class Work:
     """What one set does now. Its record is stored before any of its writes."""
 
     set: RouteSet
@@ -60,8 +59,8 @@ _WRITING = Condition(False, Reason.WAITING_FOR_ROUTES, "its routes are being wri
 
 def decide(
     facts: Facts, allowed: Mapping[str, int], look_ahead: int = 1, judge: Additions | None = None
-) -> list[Step]:
-    """Return a step for each set.
+) -> list[Work]:
+    """Return the work of each set.
 
     Args:
         facts: What was read.
@@ -70,46 +69,46 @@ def decide(
         judge: That of an earlier decision on the same read and specs, whose verdicts still hold.
     """
     decider, left = _Decider(facts, judge or Additions(facts)), dict(allowed)
-    steps = [Step(each, each.record) for each in facts.sets]
-    owned = {step.set.key: decider.owned(step.set) for step in steps}
+    todo = [Work(each, each.record) for each in facts.sets]
+    owned = {work.set.key: decider.owned(work.set) for work in todo}
     made: set[Slot] = set()
 
-    def take(step: Step, writes: Iterable[Write], ahead: int) -> None:
+    def take(work: Work, writes: Iterable[Write], ahead: int) -> None:
         for write in writes:
-            if left.get(step.set.namespace) and write[1:3] not in made:
-                left[step.set.namespace] -= 1
-                made.add((write.table, write.destination))
-                step.writes.append(write)
+            if left.get(work.set.namespace) and write.slot not in made:
+                left[work.set.namespace] -= 1
+                made.add(write.slot)
+                work.writes.append(write)
             else:
-                step.deferred.append(write)
-                if len(step.deferred) >= ahead:
+                work.deferred.append(write)
+                if len(work.deferred) >= ahead:
                     return
 
-    acting = [s for s in steps if not (s.set.spec.suspend or (s.set.deleting and s.set.orphan))]
-    for step in (step for step in acting if not facts.is_foreign(step.set.cluster)):
-        take(step, decider.removals(step, owned[step.set.key]), look_ahead)
-    for step in (step for step in acting if not step.set.deleting):
-        take(step, decider.additions(step, owned[step.set.key]), 1)
-    for step in steps:
-        own, last = step.set, step.set.record.removed_at
-        created = {(w.table, w.destination) for w in step.writes if w.create}
+    acting = [s for s in todo if not (s.set.spec.suspend or (s.set.deleting and s.set.orphan))]
+    for work in (work for work in acting if not facts.is_foreign(work.set)):
+        take(work, decider.removals(work, owned[work.set.key]), look_ahead)
+    for work in (work for work in acting if not work.set.deleting):
+        take(work, decider.additions(work, owned[work.set.key]), 1)
+    for work in todo:
+        own, last = work.set, work.set.record.removed_at
+        created = {w.slot for w in work.writes if w.create}
         routes, orphaned = owned[own.key] | created, decider.orphaned(own) - created
-        deleted = {(w.table, w.destination) for w in step.writes if not w.create}
+        deleted = {w.slot for w in work.writes if not w.create}
         removing = (decider.removing(own) - created) | deleted
-        step.record = own.record.but(
+        work.record = own.record.but(
             routes=own.record.routes if routes == own.owned else grouped(routes),
             orphaned=own.record.orphaned if orphaned == own.orphaned else grouped(orphaned),
             added_at=_later(facts.now, own.record.added_at) if created else own.record.added_at,
             removing=own.record.removing if removing == own.removing else grouped(removing),
             removed_at=_later(facts.now, last) if deleted else last,
         )
-        if own.deleting and facts.is_foreign(own.cluster):
-            step.released = True
+        if own.deleting and facts.is_foreign(own):
+            work.released = True
         elif own.deleting and own.orphan:
-            step.released = decider.may_leave(own)
+            work.released = decider.may_leave(own)
         elif own.deleting:
-            step.released = not (routes or decider.awaits_end(step))
-    return steps
+            work.released = not (routes or decider.awaits_end(work))
+    return todo
 
 
 def _later(now: float, last: float) -> float:
@@ -184,7 +183,7 @@ class _Decider:
         return orphan.spec.suspend or all(o.owned.isdisjoint(orphan.wanted) for o in deleters)
 
     def owned(self, own: RouteSet) -> set[Slot]:
-        """Return the routes that are a set's own, before this step's writes."""
+        """Return the routes that are a set's own, before its next writes."""
         owned = set(own.owned)
         owned.difference_update(self._undone(own))
         wanted = self._wanted(own)
@@ -214,16 +213,12 @@ class _Decider:
 
     def _is_tagged(self, own: RouteSet, id_: str) -> bool:
         """Tell whether this cluster made a connection."""
-        connection, operator = self._vpc.connections.get(id_), own.spec.operator_name
-        if not (connection and operator) or self._facts.is_foreign(
-            connection.tags.get(CLUSTER_TAG)
-        ):
-            return False
-        return Owner.from_tag(connection.tags.get(OWNER_TAG), operator) is not None
+        connection, cluster = self._vpc.connections.get(id_), self._facts.cluster(own)
+        return bool(connection and cluster.operator and cluster.owner_of(connection.tags))
 
-    def awaits_end(self, step: Step) -> bool:
+    def awaits_end(self, work: Work) -> bool:
         """Tell whether a deleted set's connection may be about to end, and leave blackholes."""
-        own = step.set
+        own = work.set
         until = own.deleted + _CONNECTION_ENDS
         if self._now >= until or self._has_ended(own.connection):
             return False
@@ -235,30 +230,30 @@ class _Decider:
             f"waiting up to {_CONNECTION_ENDS}s to see whether {own.connection} is deleted too; if"
             " so, routes that were there before the peering are also removed"
         )
-        step.wait(self._now + SETTLE / 5, Condition(False, Reason.WAITING_FOR_ROUTES, message))
+        work.wait(self._now + SETTLE / 5, Condition(False, Reason.WAITING_FOR_ROUTES, message))
         return True
 
-    def removals(self, step: Step, owned: set[Slot]) -> Iterator[Write]:
+    def removals(self, work: Work, owned: set[Slot]) -> Iterator[Write]:
         """Yield the deletions that are due, and take what needs none out of `owned`."""
-        own, due = step.set, []
+        own, due = work.set, []
         for slot in in_order(owned - self._wanted(own)):
             heirs = [other for other in self._others(own) if slot in self._wanted(other)]
             if heirs and not any(slot in heir.owned | heir.orphaned for heir in heirs):
-                step.wait(self._now, _WRITING)
+                work.wait(self._now, _WRITING)
             elif heirs or self._awaits_upgrade(own, slot):
                 owned.remove(slot)
             elif self._awaits_new_set(own, slot):
                 message = f"its peering still needs {slot[1]}; waiting for that peering's new set"
                 # Its peering's other objects may be deleted in a moment.
                 soon = self._now + SETTLE / 5 if self._now < own.deleted + SETTLE else math.inf
-                step.wait(soon, Condition(False, Reason.WAITING_FOR_ROUTES, message))
+                work.wait(soon, Condition(False, Reason.WAITING_FOR_ROUTES, message))
             elif self._facts.unread:
-                step.troubles.append(self._facts.unread)
+                work.troubles.append(self._facts.unread)
             elif not self._is_there(own, slot):
-                owned -= {slot} if self._is_surely_absent(step, slot) else set()
-            elif not self._awaits_successor(step, slot):
-                due.append(Write(False, *slot, own.connection))
-        return (write for write in due if self._may_write(step, write))
+                owned -= {slot} if self._is_surely_absent(work, slot) else set()
+            elif not self._awaits_successor(own, slot):
+                due.append(Write(False, TableRoute(*slot, own.connection)))
+        return (write for write in due if self._may_write(work, write))
 
     def _awaits_new_set(self, own: RouteSet, slot: Slot) -> bool:
         """Tell whether a set was deleted without its peering, which still needs the route."""
@@ -281,85 +276,77 @@ class _Decider:
             for obj in self._facts.neighbours.connections
             if obj.known_id == own.connection and obj.request.selector and not obj.deleting
             if obj.request.handover is Handover.DUE
-            if not (
-                obj.owner
-                and own.key == (obj.namespace, obj.owner.object_name(obj.request.route_set))
-            )
+            if obj.set_key != own.key
         )
 
-    def _is_surely_absent(self, step: Step, slot: Slot) -> bool:
+    def _is_surely_absent(self, work: Work, slot: Slot) -> bool:
         """Tell whether a read that lacks one of a set's routes is to be believed."""
-        own, (table, cidr) = step.set, slot
+        own, (table, cidr) = work.set, slot
         if table not in self._vpc.tables:
             message = (
                 f"cannot remove {cidr} yet: AWS does not show {table}, but has not confirmed that"
                 " it is deleted; this is tried again"
             )
-            step.wait(self._now + SETTLE, Condition(False, Reason.STALE_READ, message))
+            work.wait(self._now + SETTLE, Condition(False, Reason.STALE_READ, message))
             return False
-        step.lacking.append(slot)
+        work.lacking.append(slot)
         lacking = self._facts.lacking
         since = -math.inf if lacking is None else lacking.get(slot, self._now)
         # A deletion explains the gap. So does another's route, which is newer than ours.
-        deleted = self._settles(own, Write(False, *slot, own.connection)) > self._now
+        deleted = self._settles(own, Write(False, TableRoute(*slot, own.connection))) > self._now
         explained = deleted or self._seen(slot)
         until = max(since, own.record.added_at) + (SETTLE if explained else GRACE)
         if self._now < until:
             message = f"waiting to be sure that {cidr} is not in {table}, since reads can lag"
-            step.wait(until, Condition(False, Reason.WAITING_FOR_ROUTES, message))
+            work.wait(until, Condition(False, Reason.WAITING_FOR_ROUTES, message))
         return self._now >= until
 
-    def _awaits_successor(self, step: Step, slot: Slot) -> bool:
-        """Tell whether a range was edited into one that AWS does not show in the table yet."""
-        own, table = step.set, self._vpc.tables[slot[0]]
-        wanted = self._wanted(own)
-        ranges = (cidr for group in own.spec.routes for cidr in group.destinations)
-        return any(
-            overlap(slot[1], new)
-            and (table.id, new) in wanted
-            and not table.carries(new, own.connection)
-            for new in ranges
-        )
+    def _awaits_successor(self, own: RouteSet, slot: Slot) -> bool:
+        (id_, old), wanted = slot, self._wanted(own)
+        ranges = (cidr for cidr in own.destinations if (id_, cidr) in wanted)
+        return awaits_successor(self._vpc.tables[id_], old, ranges, own.connection)
 
-    def additions(self, step: Step, owned: Set[Slot]) -> Iterator[Write]:
+    def additions(self, work: Work, owned: Set[Slot]) -> Iterator[Write]:
         """Yield the writes that bring a set's missing routes, and clear blackholes."""
-        own = step.set
+        own = work.set
         if self._facts.unread:
-            step.troubles.append(self._facts.unread)
+            work.troubles.append(self._facts.unread)
             return
-        may_remove = not self._facts.is_foreign(own.cluster)
+        may_remove = not self._facts.is_foreign(own)
         for slot in self._additions.missing(own):
-            seen, write = self._seen(slot), Write(True, *slot, own.connection)
+            seen, write = self._seen(slot), Write(True, TableRoute(*slot, own.connection))
             if obstacle := self._additions.obstacle(own, slot):
-                step.troubles.append(obstacle)
+                work.troubles.append(obstacle)
             elif seen and seen.route.goes_to(own.connection):
                 message = (
                     f"{slot[1]} in {slot[0]} is {seen.state}; check that the peer still has it"
                 )
-                step.troubles.append(Condition(False, Reason.ROUTE_INACTIVE, message))
+                work.troubles.append(Condition(False, Reason.ROUTE_INACTIVE, message))
             elif seen and self._has_ended(seen.route.target) and may_remove:
-                yield from self._if_allowed(step, Write(False, *slot, seen.route.target))
+                yield from self._if_allowed(
+                    work, Write(False, TableRoute(*slot, seen.route.target))
+                )
             elif seen:
                 message = (
                     f"cannot route {slot[1]} in {slot[0]}: it already goes to {seen.route.target};"
                     " choose other tables or a narrower range, or remove that route"
                 )
-                step.troubles.append(Condition(False, Reason.DESTINATION_TAKEN, message))
+                work.troubles.append(Condition(False, Reason.DESTINATION_TAKEN, message))
             elif self._is_under_way(own, slot):
-                step.wait(self._now + SETTLE / 5, _WRITING)
+                work.wait(self._now + SETTLE / 5, _WRITING)
             else:
-                yield from self._if_allowed(step, write)
+                yield from self._if_allowed(work, write)
         # A blackhole that cannot be cleared is no trouble of this set's.
-        aside = Step(own, own.record)
+        aside = Work(own, own.record)
         blackholes = self._blackholes(own) if may_remove else ()
         yield from (write for write in blackholes if self._may_write(aside, write))
 
-    def _if_allowed(self, step: Step, write: Write) -> list[Write]:
-        return [write] if self._may_write(step, write) else []
+    def _if_allowed(self, work: Work, write: Write) -> list[Write]:
+        return [write] if self._may_write(work, write) else []
 
     def _is_under_way(self, own: RouteSet, slot: Slot) -> bool:
         """Tell whether this replica, or another, may just have added a route."""
-        attempt = self._facts.attempts.get((*slot, own.connection))
+        attempt = self._facts.attempts.get(TableRoute(*slot, own.connection))
         if attempt and attempt.outcome is Outcome.CREATED and self._now < attempt.at + SETTLE:
             return True
         stamps = (
@@ -382,21 +369,21 @@ class _Decider:
             for seen in table.routes:
                 to, target = seen.route.destination, seen.route.target
                 if target in ours and not isinstance(to, str) and (table.id, to) not in own.wanted:
-                    yield Write(False, table.id, to, target)
+                    yield Write(False, TableRoute(table.id, to, target))
 
     @functools.cached_property
     def _ledgers(self) -> Mapping[str | None, ObservedTable]:
         """The old objects of borrowed tables, by table. Of two, a writable one counts."""
-        objects = (obj for obj in self._facts.neighbours.tables or () if not obj.deleting)
+        objects = (obj for obj in self._facts.neighbours.ledgers if not obj.deleting)
         return {obj.known_id: obj for obj in sorted(objects, key=lambda obj: not obj.read_only)}
 
     def _settles(self, own: RouteSet, write: Write) -> float:
         """Return until when a read may show a deleted route, though another has its place."""
-        attempt, slot = self._facts.attempts.get(write.route), (write.table, write.destination)
+        attempt, slot = self._facts.attempts.get(write.route), write.slot
         # Any set may have cleared a blackhole.
         sets = (
             self._sharing[own.connection]
-            if write.connection == own.connection
+            if write.route.connection == own.connection
             else self._facts.sets
         )
         times = [
@@ -405,24 +392,27 @@ class _Decider:
         times += [attempt.at] if attempt and attempt.outcome is Outcome.DELETED else []
         return max(times, default=-math.inf) + GRACE
 
-    def _may_write(self, step: Step, write: Write) -> bool:
-        where, old = f"{write.destination} in {write.table}", self._ledgers.get(write.table)
+    def _may_write(self, work: Work, write: Write) -> bool:
+        where, old = (
+            f"{write.route.destination} in {write.route.table}",
+            self._ledgers.get(write.route.table),
+        )
         # ACK writes a whole table, and may still be doing so just after the upgrade.
-        if old and not (old.read_only and self._now >= step.set.created + IMMINENT):
+        if old and not (old.read_only and self._now >= work.set.created + IMMINENT):
             reason = Reason.WAITING_FOR_ROUTES
-            message = f"waiting for ACK to finish with {write.table}"
+            message = f"waiting for ACK to finish with {write.route.table}"
             if not old.read_only:
                 # A peering passes on its set's message only if time alone will not mend it.
                 reason = Reason.TABLE_HAS_WRITER
                 message += "; if this lasts, resume the paused peering or network that has it"
-            step.wait(self._now + SETTLE / 2, Condition(False, reason, message))
+            work.wait(self._now + SETTLE / 2, Condition(False, reason, message))
             return False
         attempt = self._facts.attempts.get(write.route)
-        settles = 0 if write.create else self._settles(step.set, write)
+        settles = 0 if write.create else self._settles(work.set, write)
         if attempt and attempt.error:
             attempt = attempt._replace(retry_at=max(attempt.retry_at, settles))
         elif self._now < settles:
-            step.wait(self._now + SETTLE / 5, _WRITING)
+            work.wait(self._now + SETTLE / 5, _WRITING)
             return False
         if attempt is None:
             return True
@@ -437,7 +427,7 @@ class _Decider:
             why = Condition(False, Reason.ROUTE_CONTESTED, message)
         else:
             return True
-        step.wait(attempt.retry_at if self._now < attempt.retry_at else math.inf, why)
+        work.wait(attempt.retry_at if self._now < attempt.retry_at else math.inf, why)
         return self._now >= attempt.retry_at
 
 

@@ -79,8 +79,9 @@ class Ec2:
         )
 
     def write(self, place: Place, write: Write) -> None:
-        route = Route.to(write.destination, write.connection)
-        params = {"RouteTableId": write.table, route.destination_field: str(write.destination)}
+        table, cidr, connection = write.route
+        route = Route.to(cidr, connection)
+        params = {"RouteTableId": table, route.destination_field: str(cidr)}
         if write.create:
             self._clients.change(place, "CreateRoute", **params, **dict(route.targets))
         else:

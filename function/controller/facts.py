@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from function.api.status import Condition
-from function.compose.call import Neighbours
+from function.policy.networks import Network
+from function.state.objects import ObservedConnection, ObservedTable
+from function.state.owner import Cluster
 from function.state.route_sets import RouteSet, Slot
-from function.topology.model import Vpc
-from function.topology.ranges import Cidr
+from function.topology.model import TableRoute, Vpc
 
 
 class Outcome(enum.Enum):
@@ -34,13 +35,19 @@ class Attempt(NamedTuple):
 
 class Write(NamedTuple):
     create: bool
-    table: str
-    destination: Cidr
-    connection: str
+    route: TableRoute
 
     @property
-    def route(self) -> tuple[str, Cidr, str]:
-        return self.table, self.destination, self.connection
+    def slot(self) -> Slot:
+        return self.route[:2]
+
+
+class Neighbours(NamedTuple):
+    """The VPC's other objects. Only a change needs them."""
+
+    network: Network | None = None
+    connections: Sequence[ObservedConnection] = ()
+    ledgers: Sequence[ObservedTable] = ()  # The old objects of borrowed tables.
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,13 @@ class Facts:
     unread: Condition | None = None  # Why there is no VPC, or no neighbours.
     gone: frozenset[str] = frozenset()  # IDs that AWS has said do not exist.
     neighbours: Neighbours = field(default_factory=Neighbours)
-    attempts: Mapping[tuple[str, Cidr, str], Attempt] = field(default_factory=dict)
+    attempts: Mapping[TableRoute, Attempt] = field(default_factory=dict)
     # Since when every read has lacked each route that is to go. None: reads are never wrong.
     lacking: Mapping[Slot, float] | None = None
-    cluster: str | None = None  # Its ID, if the controller may read that.
+    cluster_id: str | None = None  # If the controller may read it.
 
-    def is_foreign(self, cluster: str | None) -> bool:
-        return self.cluster is not None and cluster not in (None, self.cluster)
+    def cluster(self, own: RouteSet) -> Cluster:
+        return Cluster(own.spec.operator_name or "", self.cluster_id)
+
+    def is_foreign(self, own: RouteSet) -> bool:
+        return self.cluster(own).is_foreign(own.cluster)

@@ -11,7 +11,7 @@ from function.aws.clients import STALE, Place, ReadError
 from function.controller import cluster, metrics, writing
 from function.controller.additions import Additions
 from function.controller.cluster import Cluster, ClusterError, ConflictError
-from function.controller.decide import SETTLE, Step, decide, doubts
+from function.controller.decide import SETTLE, Work, decide, doubts
 from function.controller.ec2 import Ec2
 from function.controller.facts import Facts, Write
 from function.controller.pace import DEFAULT_RATE, TURN, Demand, Pace
@@ -47,19 +47,19 @@ class Reconciler:
         """Make one pass, or raise ClusterError."""
         memory = self.schedule.memory(vpc)
         memory.due = self._clock() + self._poll
-        steps: Sequence[Step] = ()
+        todo: Sequence[Work] = ()
         wake = self._clock() + _AFTER_ERROR
         try:
-            steps, wake = self._pass(vpc, memory)
+            todo, wake = self._pass(vpc, memory)
         finally:
             if memory.pace:
-                memory.pace.wait(vpc, _demands(steps))
+                memory.pace.wait(vpc, _demands(todo))
                 # The next turn's read shows what this pass wrote, so no pass is needed between.
                 if (turn := memory.pace.next_turn(vpc)) < self._clock() + SETTLE / 2:
                     wake = max(wake, turn)
             memory.due = min(memory.due, max(wake, self._clock() + 0.1))
 
-    def _pass(self, vpc: End, memory: Memory) -> tuple[Sequence[Step], float]:
+    def _pass(self, vpc: End, memory: Memory) -> tuple[Sequence[Work], float]:
         facts = self._read(vpc, memory)
         # The sets are listed after AWS is read, so that no write rests on an older view of them.
         objects = self.schedule.listing(vpc, self._kube.sets)
@@ -69,31 +69,31 @@ class Reconciler:
         orphans = deleting and self._kube.is_uninstalling()
         facts = self._with_sets(facts, memory, self._parse(objects, memory, orphans=orphans))
         self._id = self._id or self._kube.cluster_id()
-        facts = replace(facts, cluster=self._id)
+        facts = replace(facts, cluster_id=self._id)
         judge = Additions(facts)
-        steps = [] if memory.busy else _decide(facts, memory, {}, judge)
-        if memory.busy or any(map(_has_work, steps)):
+        todo = [] if memory.busy else _decide(facts, memory, {}, judge)
+        if memory.busy or any(map(_has_work, todo)):
             facts = self._with_neighbours(facts, vpc, memory)
-            steps = _decide(facts, memory, {}, judge := Additions(facts))
+            todo = _decide(facts, memory, {}, judge := Additions(facts))
 
-        granted = memory.pace.grant(vpc, _demands(steps)) if memory.pace else {}
-        steps = _decide(facts, memory, granted, judge) if granted else steps
-        stored = [step for step in steps if self._store(objects, step, memory)]
+        granted = memory.pace.grant(vpc, _demands(todo)) if memory.pace else {}
+        todo = _decide(facts, memory, granted, judge) if granted else todo
+        stored = [work for work in todo if self._store(objects, work, memory)]
         sent = sum(self._write(objects[s.set.key], s, memory, read_at) for s in stored if s.writes)
         if memory.pace:
             memory.pace.refund(sum(granted.values()) - sent)
 
-        if granted or any(step.record != step.set.record for step in steps):
+        if granted or any(work.record != work.set.record for work in todo):
             sets = self._parse(objects, memory, orphans=orphans)
-            steps = _decide(replace(facts, sets=sets, now=self._clock()), memory, {}, judge)
-            stored = [step for step in steps if self._store(objects, step, memory)]
-        reported = self._report(objects, stored, memory) and len(stored) == len(steps)
-        lacking = (slot for step in steps for slot in step.lacking)
+            todo = _decide(replace(facts, sets=sets, now=self._clock()), memory, {}, judge)
+            stored = [work for work in todo if self._store(objects, work, memory)]
+        reported = self._report(objects, stored, memory) and len(stored) == len(todo)
+        lacking = (slot for work in todo for slot in work.lacking)
         memory.lacking = {slot: memory.lacking.get(slot, facts.now) for slot in lacking}
-        memory.busy = any(step.deferred for step in steps)
+        memory.busy = any(work.deferred for work in todo)
         memory.parsed = memory.parsed if memory.busy else {}  # A large VPC's take megabytes.
         delay = _SOON if not reported else _AFTER_ERROR if facts.unread else self._poll
-        return steps, min((self._clock() + delay, *(step.wake for step in steps)))
+        return todo, min((self._clock() + delay, *(work.wake for work in todo)))
 
     def _read(self, vpc: End, memory: Memory) -> Facts:
         now, known = self._clock(), memory.attempts.items()
@@ -153,7 +153,7 @@ class Reconciler:
     def _with_neighbours(self, facts: Facts, vpc: End, memory: Memory) -> Facts:
         """Add what only a change needs: the network, and the VPC's other objects."""
         facts = replace(facts, neighbours=cluster.neighbours(self._kube, vpc.vpc))
-        network = facts.neighbours.networks.get(vpc.vpc)
+        network = facts.neighbours.network
         by_subnet = network and network.spec and network.spec.route_table_selector.uses_subnets
         if not (by_subnet and facts.vpc and memory.place):
             return facts
@@ -162,15 +162,15 @@ class Reconciler:
         except ReadError as error:
             return _unread(facts, error)
 
-    def _store(self, objects: dict[Key, Object], step: Step, memory: Memory) -> bool:
-        """Store a step's record. If its set has changed since it was listed, the step is void."""
-        key, record = step.set.key, None if step.record == step.set.record else step.record
+    def _store(self, objects: dict[Key, Object], work: Work, memory: Memory) -> bool:
+        """Store a set's record. If its set has changed since it was listed, its work is void."""
+        key, record = work.set.key, None if work.record == work.set.record else work.record
         if not self._acting():
             return False
         if key in memory.unstored:
             return True
         try:
-            objects[key] = cluster.store(self._kube, objects[key], record, released=step.released)
+            objects[key] = cluster.store(self._kube, objects[key], record, released=work.released)
         except ClusterError as error:
             cluster.complain(error)
             if not isinstance(error, ConflictError):
@@ -178,23 +178,23 @@ class Reconciler:
             return False
         return True
 
-    def _write(self, obj: Object, step: Step, memory: Memory, read_at: float) -> int:
+    def _write(self, obj: Object, work: Work, memory: Memory, read_at: float) -> int:
         def may_go_on() -> bool:
             # Later, the read would be no fresh one, and another replica might take up the record.
             return self._acting() and self._clock() - read_at < SETTLE - 1
 
-        sent = writing.write(self._ec2, step, memory, self._clock, may_go_on)
+        sent = writing.write(self._ec2, work, memory, self._clock, may_go_on)
         for event in writing.events(sent):
             self._kube.event(obj, event)
         return len(sent)
 
-    def _report(self, objects: dict[Key, Object], steps: Sequence[Step], memory: Memory) -> bool:
+    def _report(self, objects: dict[Key, Object], todo: Sequence[Work], memory: Memory) -> bool:
         complete, not_ready = True, set[tuple[str, ...]]()
-        for step in (step for step in steps if not step.released):
-            if not (ready := step.ready).status:
-                not_ready.add((*step.set.key, ready.reason, str(step.set.deleting).lower()))
+        for work in (work for work in todo if not work.released):
+            if not (ready := work.ready).status:
+                not_ready.add((*work.set.key, ready.reason, str(work.set.deleting).lower()))
             try:
-                cluster.report(self._kube, objects[step.set.key], ready, self._clock())
+                cluster.report(self._kube, objects[work.set.key], ready, self._clock())
             except ClusterError as error:
                 cluster.complain(error)
                 complete = False
@@ -206,20 +206,20 @@ class Reconciler:
         return complete
 
 
-def _has_work(step: Step) -> bool:
-    return bool(step.deferred or step.troubles or step.record != step.set.record)
+def _has_work(work: Work) -> bool:
+    return bool(work.deferred or work.troubles or work.record != work.set.record)
 
 
 def _decide(
     facts: Facts, memory: Memory, granted: Mapping[str, int], judge: Additions
-) -> list[Step]:
+) -> list[Work]:
     """Decide. A set whose record Kubernetes has just refused only says so, and waits."""
-    steps = decide(facts, granted, 1 if granted else TURN + 1, judge)
-    for index, step in enumerate(steps):
-        if unstored := memory.unstored.get(step.set.key):
-            steps[index] = Step(step.set, step.set.record)
-            steps[index].wait(unstored[0], Condition(False, Reason.WRITE_FAILED, unstored[1]))
-    return steps
+    todo = decide(facts, granted, 1 if granted else TURN + 1, judge)
+    for index, work in enumerate(todo):
+        if unstored := memory.unstored.get(work.set.key):
+            todo[index] = Work(work.set, work.set.record)
+            todo[index].wait(unstored[0], Condition(False, Reason.WRITE_FAILED, unstored[1]))
+    return todo
 
 
 def _unread(facts: Facts, error: ReadError) -> Facts:
@@ -227,10 +227,10 @@ def _unread(facts: Facts, error: ReadError) -> Facts:
     return replace(facts, vpc=None, unread=Condition(False, reason, str(error)))
 
 
-def _demands(steps: Iterable[Step]) -> dict[str, Demand]:
+def _demands(todo: Iterable[Work]) -> dict[str, Demand]:
     writes: dict[str, list[Write]] = {}
-    for step in (step for step in steps if step.deferred):
-        writes.setdefault(step.set.namespace, []).extend(step.deferred)
+    for work in (work for work in todo if work.deferred):
+        writes.setdefault(work.set.namespace, []).extend(work.deferred)
     # Additions are judged only when their turn comes, so their number is not known yet.
     small = {
         n for n, some in writes.items() if len(some) <= TURN and not any(w.create for w in some)

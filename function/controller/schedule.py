@@ -13,8 +13,7 @@ from function.controller import metrics
 from function.controller.facts import Attempt
 from function.controller.pace import Pace
 from function.state.route_sets import RouteSet, Slot
-from function.topology.model import End
-from function.topology.ranges import Cidr
+from function.topology.model import End, TableRoute
 
 Key = tuple[str, str]  # A set's namespace and name.
 
@@ -29,7 +28,7 @@ class Memory:
     parsed: dict[object, RouteSet] = field(default_factory=dict)  # By version, while it is busy.
     busy: bool = False  # The last pass left writes to make.
     gone: set[str] = field(default_factory=set)
-    attempts: dict[tuple[str, Cidr, str], Attempt] = field(default_factory=dict)
+    attempts: dict[TableRoute, Attempt] = field(default_factory=dict)
     lacking: dict[Slot, float] = field(default_factory=dict)
     unstored: dict[Key, tuple[float, str]] = field(default_factory=dict)  # Until when, and why.
     not_ready: set[tuple[str, ...]] = field(default_factory=set)  # Its metric's labels.

@@ -1,4 +1,4 @@
-"""Make a step's writes, remember what became of each, and say so."""
+"""Make a set's writes, remember what became of each, and say so."""
 
 from collections.abc import Callable, Iterator, Mapping
 
@@ -6,7 +6,7 @@ from function.api.status import Event, Reason
 from function.aws.clients import ReadError
 from function.clock import GRACE
 from function.controller import metrics
-from function.controller.decide import Step
+from function.controller.decide import Work
 from function.controller.ec2 import Ec2
 from function.controller.facts import Attempt, Outcome, Write
 from function.controller.pace import TURN
@@ -26,16 +26,16 @@ _VERBS = {
 
 
 def write(
-    ec2: Ec2, step: Step, memory: Memory, clock: Callable[[], float], may_go_on: Callable[[], bool]
+    ec2: Ec2, work: Work, memory: Memory, clock: Callable[[], float], may_go_on: Callable[[], bool]
 ) -> dict[Write, Attempt]:
     """Return the writes that were sent, each with its outcome."""
     assert memory.place is not None
     assert memory.pace is not None
     sent: dict[Write, Attempt] = {}
     throttled = False
-    for each in step.writes:
-        owned, error = (each.table, each.destination) in step.set.owned, None
-        stamp = step.record.added_at if each.create else step.record.removed_at
+    for each in work.writes:
+        owned, error = each.slot in work.set.owned, None
+        stamp = work.record.added_at if each.create else work.record.removed_at
         if throttled or not may_go_on():
             if not (each.create and owned):
                 outcome = Outcome.NOT_MADE if each.create else Outcome.NOT_DELETED
@@ -87,7 +87,7 @@ def events(sent: Mapping[Write, Attempt]) -> Iterator[Event]:
     for each, attempt in sent.items():
         added = Reason.ROUTE_RESTORED if attempt.restores else Reason.ROUTES_ADDED
         if attempt.outcome in (Outcome.CREATED, Outcome.DELETED):
-            route = f"{each.destination} in {each.table}"
+            route = f"{each.route.destination} in {each.route.table}"
             done.setdefault(added if each.create else Reason.ROUTES_REMOVED, []).append(route)
     for reason, routes in done.items():
         message = f"{_VERBS[reason]} {count(len(routes), 'route')}: {listed(routes, TURN)}"

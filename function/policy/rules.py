@@ -1,4 +1,4 @@
-"""A PeeringNetwork's rules. Its peerings and the network itself each apply them."""
+"""What a PeeringNetwork's rules allow one peering."""
 
 import ipaddress
 from collections.abc import Iterable
@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from function.api.network import NetworkSpec, Rule
-from function.api.status import Reason
-from function.compose.result import RefusalError
+from function.api.status import Condition, Reason
 from function.text import listed
 from function.topology.model import End
 from function.topology.ranges import Cidr, inside, overlap
@@ -43,11 +42,11 @@ class Allowance:
     def max_routes(self) -> int | None:
         return _highest(rule.max_routes for rule in self.rules.values())
 
-    def objection(self, cidr: Cidr) -> str | None:
+    def objection(self, cidr: Cidr) -> Condition | None:
         """Return why a range may not be routed, or None if it may."""
         for reserved in self.network.reserved_cidrs:
             if overlap(cidr, reserved):
-                return (
+                return _refusal(
                     f"cannot route {cidr}: the network {self.name} reserves {reserved}; route"
                     " another range, or ask the platform team"
                 )
@@ -57,7 +56,7 @@ class Allowance:
             self.rules.items(),
             key=lambda item: any(overlap(cidr, allowed) for allowed in item[1].cidrs or ()),
         )
-        return (
+        return _refusal(
             f"cannot route {cidr}: no rule of the network {self.name} allows it. The closest rule,"
             f" allow[{index}], allows only"
             f" {listed(rule.cidrs) if rule.cidrs else 'private ranges'}; route another range, or"
@@ -70,9 +69,9 @@ class Allowance:
         allowed = (cidr for rule in self.rules.values() for cidr in rule.cidrs or DEFAULT_CIDRS)
         return Spans.of(*allowed) - Spans.of(*self.network.reserved_cidrs)
 
-    def require(self, cidr: Cidr) -> None:
-        if objection := self.objection(cidr):
-            raise RefusalError(Reason.NOT_ALLOWED, objection)
+
+def _refusal(message: str) -> Condition:
+    return Condition(False, Reason.NOT_ALLOWED, message)
 
 
 def _highest(caps: Iterable[int | None]) -> int | None:
@@ -101,10 +100,10 @@ def _misses(rule: Rule, namespace: str, peer: End, *, told: bool) -> list[str]:
     return misses
 
 
-def grant(
+def allowance_for(
     name: str, network: NetworkSpec, namespace: str, peer: End, *, told: bool = True
-) -> Allowance:
-    """Return what a namespace may do with a peer, or raise RefusalError.
+) -> Allowance | Condition:
+    """Return what a namespace may do with a peer, or its refusal.
 
     The refusal names the peer only if the asker has `told` who that is.
     """
@@ -116,13 +115,13 @@ def grant(
         f"cannot peer {network.vpc_id} with {peer.vpc if told else 'that peer'}: the network {name}"
     )
     if not misses:
-        raise RefusalError(
-            Reason.NOT_ALLOWED, f"{refused} has no allow rule; ask its owner for one"
-        )
+        return _refusal(f"{refused} has no allow rule; ask its owner for one")
     # Among equals, a rule for this namespace is closer than one for another.
-    index = min(range(len(misses)), key=lambda i: (len(misses[i]), "namespace" in misses[i][0]))
-    raise RefusalError(
-        Reason.NOT_ALLOWED,
+    ranks = [
+        (len(m), not _serves(r, namespace)) for m, r in zip(misses, network.allow, strict=True)
+    ]
+    index = ranks.index(min(ranks))
+    return _refusal(
         f"{refused} has no rule that allows this. The closest rule, allow[{index}], does not list"
-        f" {' or '.join(misses[index])}; ask the platform team to add that",
+        f" {' or '.join(misses[index])}; ask the platform team to add that"
     )

@@ -1,4 +1,4 @@
-"""Objects as the planner sees them."""
+"""The objects that the function composes, as values."""
 
 import functools
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from function.api.common import DeletionPolicy
 from function.api.objects import Object
+from function.clock import GRACE, Moment
 from function.state import keys, records
 from function.state.owner import Owner
 from function.state.records import (
@@ -18,7 +19,7 @@ from function.state.records import (
 )
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
-from function.topology.model import Connection, Route, SeenRoute
+from function.topology.model import Connection, Route, SeenRoute, Vpc
 
 Tags = tuple[tuple[str, str], ...]
 
@@ -51,6 +52,25 @@ class Observed:
     def known_id(self) -> str | None:
         return self.id or self.recorded_id or self.adopting
 
+    def is_old(self, time: Moment) -> bool:
+        return time.reached(self.created + GRACE)
+
+    def has_vanished(self, vpc: Vpc, time: Moment) -> bool:
+        """Tell whether its resource is gone, or has been missing for the whole grace."""
+        id_, reliance = self.known_id, self.reliance
+        if id_ is None:
+            return False
+        if vpc.shows(id_):
+            # An endpoint that fails at once is not made again at once.
+            return id_ in vpc.endpoints.keys() - vpc.live_endpoints.keys() and self.is_old(time)
+        if self.deleting:
+            # No call records anything on it now, so ACK is the second witness.
+            return "NotFound" in (self.error or "")
+        if id_ not in reliance.missing:
+            return False
+        end = reliance.missing[id_] + GRACE
+        return reliance.unread_since >= end if reliance.unread_since else time.reached(end)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ObservedConnection(Observed):
@@ -64,6 +84,22 @@ class ObservedConnection(Observed):
     overtaken: bool = False  # ACK has seen an acceptance that the spec does not show yet.
     status: Connection | None = None  # ACK's last read, which may be ten hours old.
     findings: Findings = field(default_factory=Findings)
+
+    @property
+    def age(self) -> tuple[float, str, str]:
+        """What sorts the oldest first."""
+        return self.created, self.namespace, self.name
+
+    @property
+    def set_key(self) -> tuple[str, str]:
+        """The namespace and name of its peering's route set."""
+        name = self.owner.object_name(self.request.route_set) if self.owner else self.name
+        return self.namespace, name
+
+    def has_ended(self, vpc: Vpc, time: Moment, *, live: bool = True) -> bool:
+        seen = vpc.connections.get(self.known_id or "")
+        gone = seen.state.ended if seen else live and self.has_vanished(vpc, time)
+        return self.record.ended or gone
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,17 @@
-"""Who an object or a resource belongs to."""
+"""Who an object or a resource belongs to: which XR, and which cluster."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from function.api import NETWORK, PEERING
+from function.api.objects import Address
 from function.api.peering import PeeringRef
-from function.state.keys import KEY_PREFIX, PEER_SIDE_KEY
+from function.state.keys import CLUSTER_TAG, KEY_PREFIX, OWNER_TAG, PEER_SIDE_KEY
 
 
-@dataclass(frozen=True)
-class Owner:
-    """Who an object belongs to. It holds no UID, so a restore from backup keeps it."""
-
-    namespace: str
-    name: str
-    kind: str = PEERING
+class Owner(Address):
+    """An address, as annotations, tags and names spell it."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}" + ("" if self.kind == PEERING else f"/{self.kind}")
@@ -57,3 +54,25 @@ class Owner:
 
     def table_name(self, table: str) -> str:
         return f"{self.name}-{table}"
+
+
+class Cluster(NamedTuple):
+    """How a cluster tells what is its own. It changes and deletes nothing else."""
+
+    operator: str
+    id: str | None = None  # With none, nothing is judged by it.
+    previous_ids: tuple[str, ...] = ()
+
+    def is_foreign(self, carried: str | None) -> bool:
+        """Tell whether an ID that something carries is another cluster's."""
+        return self.id is not None and carried not in (None, self.id, *self.previous_ids)
+
+    def to_carry(self, carried: str | None) -> str | None:
+        """Return the ID that something is to carry from now on."""
+        return carried if self.id is None or self.is_foreign(carried) else self.id
+
+    def owner_of(self, tags: Mapping[str, str]) -> Owner | None:
+        """Return whose a resource is, if this cluster tagged it."""
+        if self.is_foreign(tags.get(CLUSTER_TAG)):
+            return None
+        return Owner.from_tag(tags.get(OWNER_TAG), self.operator)

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from function.compose import lifecycle, missing
+from function.compose import missing
 from function.compose.peering import evidence
 from function.controller import decide
 from function.policy import capacity
+from function.state import objects
 from tests.histories.machine import TOTALS
 from tests.histories.verdicts import VerdictsHistory
 from tests.support import calls
@@ -46,7 +47,7 @@ def test_no_history_breaks_a_promise(capsys):
 def _no_grace(monkeypatch):
     """Believe a short reply at once."""
     monkeypatch.setattr(missing, "GRACE", 0)
-    monkeypatch.setattr(lifecycle, "GRACE", 0)
+    monkeypatch.setattr(objects, "GRACE", 0)
 
 
 def _no_limits(monkeypatch):

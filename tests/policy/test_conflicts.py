@@ -24,14 +24,14 @@ TGW = "tgw-00000001"
     ),
 )
 def test_what_stands_in_a_routes_way(routes, rule, reason):
-    grant = network = None
+    allowance = network = None
     if rule is not None:
         network = NetworkSpec(
             vpcId=SOURCE.vpc, region=SOURCE.region, ackNamespace="n", allow=[rule]
         )
-        grant = rules.grant("prod", network, OWNER.namespace, FAR)
-    conflicts = Conflicts(view(table(routes), connection(), network=network))
+        allowance = rules.allowance_for("prod", network, OWNER.namespace, FAR)
+    conflicts = Conflicts(view(table(routes), connection(), network=network).shared)
 
-    obstacle = conflicts.obstacle(table(routes), RANGE, Tenant(OWNER.namespace, PCX, grant))
+    obstacle = conflicts.obstacle(table(routes), RANGE, Tenant(OWNER.namespace, PCX, allowance))
 
     assert (obstacle and obstacle.reason) == reason

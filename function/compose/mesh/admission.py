@@ -11,8 +11,8 @@ from function.compose.mesh import members, sides
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Node
 from function.compose.mesh.pairs import Ids, Made
-from function.compose.result import RefusalError
-from function.policy import rules, selection
+from function.compose.result import RefusalError, granted, refuse
+from function.policy import rules
 from function.policy.conflicts import Conflicts, Tenant
 from function.state import keys
 from function.state.owner import Owner
@@ -135,14 +135,14 @@ class Admission:
 
     def _check_side(self, source: Node, peer: Node) -> None:
         """Check what a side's own admission will."""
-        grant, vpc = self._grant(source, peer), self._vpcs.get(source.end.vpc)
+        allowance, vpc = self._allowance(source, peer), self._vpcs.get(source.end.vpc)
         cidrs = self._ranges(peer)
         wrong = [cidr for cidr in cidrs if peer.vpc and not inside(cidr, peer.vpc.cidrs)]
         if wrong or (peer.member.cidrs and not cidrs):
             raise outside(peer, wrong or peer.member.cidrs)
-        if grant and peer.member.cidrs:
+        if allowance and peer.member.cidrs:
             for cidr in cidrs:
-                grant.require(cidr)
+                refuse(allowance.objection(cidr))
         others = self._routed[source.end.vpc]
         for other, theirs in others.items():
             if clash := _clash(cidrs, theirs):
@@ -151,18 +151,22 @@ class Admission:
                     f"{source.end.vpc} cannot route {clash[0]} to {peer.end.vpc}, since it routes"
                     f" {clash[1]} to {other}; give the members cidrs that do not overlap",
                 )
-        if grant and grant.max_peerings is not None and len(others) >= grant.max_peerings:
+        if (
+            allowance
+            and allowance.max_peerings is not None
+            and len(others) >= allowance.max_peerings
+        ):
             message = (
-                f"the network {grant.name} allows each namespace at most"
-                f" {count(grant.max_peerings, 'peering')}"
+                f"the network {allowance.name} allows each namespace at most"
+                f" {count(allowance.max_peerings, 'peering')}"
             )
             raise RefusalError(Reason.QUOTA_EXCEEDED, f"{message}; raise its maxPeerings")
         if vpc:
             usable = (c for c in cidrs if c.version == 4 or vpc.has_ipv6)
-            allowed = [cidr for cidr in usable if not (grant and grant.objection(cidr))]
-            self._check_room(source, vpc, allowed, grant)
+            allowed = [cidr for cidr in usable if not (allowance and allowance.objection(cidr))]
+            self._check_room(source, vpc, allowed, allowance)
 
-    def _grant(self, source: Node, peer: Node) -> rules.Allowance | None:
+    def _allowance(self, source: Node, peer: Node) -> rules.Allowance | None:
         call, namespace = self._call, source.member.namespace
         network = call.neighbours.networks.get(source.end.vpc)
         if not call.settings.serves(namespace):
@@ -172,10 +176,12 @@ class Admission:
             message = f"the network {network.name} of {source.end.vpc} is invalid; correct it"
             raise RefusalError(Reason.NETWORK_INVALID, message)
         spec = network and network.spec
-        return rules.grant(network.name, spec, namespace, peer.end) if network and spec else None
+        if not (network and spec):
+            return None
+        return granted(rules.allowance_for(network.name, spec, namespace, peer.end))
 
     def _check_room(
-        self, source: Node, vpc: Vpc, cidrs: list[Cidr], grant: rules.Allowance | None
+        self, source: Node, vpc: Vpc, cidrs: list[Cidr], allowance: rules.Allowance | None
     ) -> None:
         view = VpcView(
             call=self._call,
@@ -183,7 +189,7 @@ class Admission:
             region=source.end.region,
             time=self._time,
             live=True,
-            network=grant.network if grant else None,
+            network=allowance.network if allowance else None,
         )
         others, limit = self._routed[vpc.id], view.quotas.peerings_per_vpc
         if len({*others, *(side.end.vpc for side in vpc.peers)}) >= limit:
@@ -192,10 +198,10 @@ class Admission:
             message = f"{vpc.id} would pass its quota of {limit} peerings; {way}"
             raise RefusalError(Reason.QUOTA_EXCEEDED, message)
 
-        selected = selection.select(view, source.member.route_table_selector or Selector())
-        judge, tenant = Conflicts(view), Tenant(source.member.namespace, None, grant)
-        tables = (vpc.tables[id_] for id_ in sorted(selected & selection.offered(view)))
-        for table in (table for table in tables if not selection.why_skipped(table)):
+        selected = view.select(source.member.route_table_selector or Selector())
+        judge, tenant = Conflicts(view.shared), Tenant(source.member.namespace, None, allowance)
+        tables = (vpc.tables[id_] for id_ in sorted(selected & view.offered))
+        for table in (table for table in tables if not view.shared.why_skipped(table)):
             coming = (c for some in others.values() for c in some if c not in table.by_destination)
             planned = [Route.to(cidr, _PLANNED) for cidr in coming]
             for cidr in cidrs:

@@ -1,17 +1,14 @@
 """A network's call, and what it needs to see."""
 
-import contextlib
 from dataclasses import replace
 
 from function import api
-from function.api.applied import as_written
-from function.api.errors import InvalidError, parse
+from function.api.errors import parse
 from function.api.network import NetworkSpec
-from function.api.objects import Object, timestamp, without_machinery
 from function.api.status import NetworkStatus
 from function.clock import Moment
 from function.compose import needs
-from function.compose.call import Call, Network, NetworkCall
+from function.compose.call import Call, NetworkCall
 from function.topology.model import End, Query
 
 _PEERINGS_EVERY = 4  # Polls. Refused peerings have no label, so all of the cluster's are listed.
@@ -24,17 +21,6 @@ def of(base: Call, value: object, path: str) -> NetworkCall:
     """Return the call, or raise InvalidError."""
     spec = parse(NetworkSpec, value, at=path)
     return NetworkCall(**vars(replace(base, namespace=spec.ack_namespace)), spec=spec)
-
-
-def read(obj: Object) -> Network:
-    """Read a network as others see it. An invalid one still governs its VPC."""
-    spec = status = None
-    with contextlib.suppress(InvalidError):
-        spec = parse(NetworkSpec, without_machinery(as_written(obj, "spec")), at="spec")
-    with contextlib.suppress(ValueError):
-        status = NetworkStatus.model_validate(obj.get("status"))
-    created = timestamp(obj["metadata"].get("creationTimestamp"))
-    return Network(obj["metadata"].get("name", ""), created, spec, status)
 
 
 def _is_crowded(call: NetworkCall) -> bool:

@@ -17,7 +17,7 @@ from function.compose.call import NetworkCall, VpcView
 from function.compose.intents import Intents, Writer
 from function.compose.network import tenants, usage
 from function.compose.result import Changes, Plan
-from function.policy import capacity, selection, sharing
+from function.policy import admission
 from function.topology.model import Snapshot
 
 CONDITIONS = (*(t for t in NEEDED if t is not ConditionType.ACCEPTED), ConditionType.AWS_REACHABLE)
@@ -56,7 +56,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
     view = VpcView(
         call=call, vpc=snapshot.vpc, region=spec.region, time=time, live=True, network=spec
     )
-    offered = selection.offered(view)
+    offered = view.offered
     before = call.past.conditions.get(ConditionType.ROUTED)
     if not offered and before and before.status and report.verdict_stands(call, time):
         # A network with no endpoint has no object to record its tables on.
@@ -69,11 +69,11 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
 
 
 def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: Writer) -> Plan:
-    spec, requests = call.spec, capacity.tenants(view)
-    usable = frozenset(id_ for id_ in offered if not selection.why_skipped(view.vpc.tables[id_]))
-    judged = tenants.judge(view, call, requests, usable)
+    spec = call.spec
+    usable = frozenset(id_ for id_ in offered if not view.shared.why_skipped(view.vpc.tables[id_]))
+    verdicts = admission.judge(view.shared, call.owner.name, spec, usable)
     wanted = [
-        endpoints.Wanted(endpoint, usable & selection.select(view, endpoint.route_table_selector))
+        endpoints.Wanted(endpoint, usable & view.select(endpoint.route_table_selector))
         for endpoint in spec.gateway_endpoints
     ]
     gateways, changes, endpoints_ready = endpoints.plan(view, wanted, {})
@@ -81,28 +81,28 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
     old = ledgers.retire(view)
     changes.add(old.changes)
 
-    members = tenants.members(call, judged)
+    members = tenants.members(view, verdicts)
     count = sum(member.admitted for member in members)
     routed = Condition(True, Reason.ROUTED, f"admitted peerings: {count}; tables: {len(usable)}")
     if not offered:
         why = f"routeTableSelector matches no table of {spec.vpc_id}; correct it, or tag the tables"
         routed = Condition(False, Reason.NO_TABLES, why)
     awaited = [condition for condition in (routed, endpoints_ready) if not condition.status]
-    quotas, namespaces = usage.uses(view), usage.namespaces(view, requests)
-    ownerless = sharing.ownerless(view)
+    quotas, namespaces = usage.uses(view), usage.namespaces(view)
+    ownerless = tenants.ownerless(view)
     warnings = (
         *old.warnings,
         *clusters.warnings(view),
-        *usage.shortages(view, requests, quotas, namespaces),
+        *usage.shortages(view, quotas, namespaces),
         *_tenants_endpoints(view, usable),
-        *sharing.across_namespaces(view, requests),
-        *sharing.abandoned(view, ownerless),
+        *tenants.across_namespaces(view),
+        *tenants.abandoned(view, ownerless),
     )
     status = NetworkStatus(
         phase=Phase.ROUTING if awaited else Phase.READY,
         message=(awaited[0] if awaited else routed).message,
         peerings=members,
-        route_tables=tuple(_tables(view, offered, judged)),
+        route_tables=tuple(_tables(view, offered, verdicts)),
         quotas=quotas,
         namespaces=namespaces,
         ownerless_connections=ownerless,
@@ -121,16 +121,17 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
 
 
 def _tables(
-    view: VpcView, offered: frozenset[str], judged: Sequence[tenants.Judged]
+    view: VpcView, offered: frozenset[str], verdicts: Sequence[admission.Verdict]
 ) -> Iterator[TableStatus]:
+    wanted = [(each.peering, tenants.routable(view, each)) for each in verdicts]
     for table in (view.vpc.tables[id_] for id_ in sorted(offered)):
-        asking = (each for each in judged if table.id in each.tables)
+        asking = ((p.connection, cidrs) for p, cidrs in wanted if table.id in p.tables)
         yield TableStatus(
             id=table.id,
             name=table.tags.get("Name"),
-            routed=all(table.carries(c, each.obj.known_id) for each in asking for c in each.ranges),
+            routed=all(table.carries(cidr, id_) for id_, cidrs in asking for cidr in cidrs),
             aws_managed_prefix_lists=table.aws_lists,
-            skipped=selection.why_skipped(table),
+            skipped=view.shared.why_skipped(table),
         )
 
 

@@ -1,83 +1,85 @@
-"""A network's verdict on each of its peerings."""
+"""What a network's status says of its VPC's peerings and connections."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from function.api.status import Condition, Member, NetworkStatus
-from function.compose import lifecycle
-from function.compose.call import NetworkCall, VpcView
-from function.compose.result import RefusalError
-from function.policy import capacity, rules, selection, sharing
-from function.state.objects import ObservedConnection
-from function.topology.model import End, State
+from function.analysis.words import commands
+from function.api.status import Member, NetworkStatus, Ownerless
+from function.compose.call import VpcView
+from function.policy import capacity, sharing
+from function.policy.admission import Verdict
+from function.policy.values import Peering
+from function.topology.model import State
 from function.topology.ranges import Cidr, inside
 
 _MAX_REFUSED = 100
+_LISTING_LAG = 30
 
 
-class Judged(NamedTuple):
-    obj: ObservedConnection
-    member: Member
-    grant: rules.Allowance | None
-    tables: frozenset[str]
-    ranges: frozenset[Cidr] = frozenset()  # Those that policy allows and AWS confirms.
+def _last(view: VpcView) -> NetworkStatus | None:
+    return status if isinstance(status := view.call.past.status, NetworkStatus) else None
 
 
-def _judge(view: VpcView, call: NetworkCall, obj: ObservedConnection) -> Judged:
-    """Judge a route request by what it cannot forge: its namespace, and AWS's word."""
-    seen = view.vpc.connections.get(obj.known_id or "")
-    far = seen and seen.far(view.vpc.id)
-    peer = far.end if far else obj.record.peer or End("an unknown VPC", view.region)
-    name = obj.owner.name if obj.owner else obj.name
-    member = Member(namespace=obj.namespace, name=name, peering_id=obj.known_id, admitted=True)
-    grant = refused = None
-    try:
-        grant = rules.grant(call.owner.name, call.spec, obj.namespace, peer)
-        for cidr in obj.request.destinations:
-            grant.require(cidr)
-        if not lifecycle.has_ended(view, obj):
-            refused = capacity.too_many(view, grant, obj.namespace, obj.owner)
-        if obj.record.joined:
-            refused = refused or sharing.objection(view, grant, obj.namespace, obj.known_id)
-    except RefusalError as refusal:
-        refused = refusal.condition
-    member = _refuse(member, refused) if refused else member
-    if obj.known_id is None:
-        return Judged(obj, member, grant, frozenset(obj.request.tables))
-
-    open_ = member.admitted and call.settings.manage_routes and call.settings.serves(obj.namespace)
-    ranges = far.cidrs if open_ and far and seen and seen.state is State.ACTIVE else ()
-    allowed = frozenset(cidr for cidr in obj.request.destinations if inside(cidr, ranges))
-    return Judged(obj, member, grant, selection.select(view, obj.request.selector), allowed)
-
-
-def _refuse(member: Member, why: Condition) -> Member:
-    return member.but(admitted=False, reason=why.reason, message=why.message)
-
-
-def judge(
-    view: VpcView, call: NetworkCall, requests: Sequence[ObservedConnection], usable: frozenset[str]
-) -> list[Judged]:
-    """Judge each request. One that there is no room for keeps its routes, and gains none."""
-    judged = [_judge(view, call, obj) for obj in requests]
-    claims = [
-        capacity.Claim.of(obj, usable & tables, grant.max_routes if grant else None)
-        for obj, _, grant, tables, _ in judged
-        if not lifecycle.has_ended(view, obj)
-    ]
-    refusals = capacity.refusals(view, claims)
-    for index, (obj, member, grant, tables, _) in enumerate(judged):
-        if member.admitted and (why := refusals.get((member.namespace, member.name))):
-            judged[index] = Judged(obj, _refuse(member, why), grant, tables)
-    return judged
-
-
-def members(call: NetworkCall, judged: Sequence[Judged]) -> tuple[Member, ...]:
+def members(view: VpcView, verdicts: Sequence[Verdict]) -> tuple[Member, ...]:
     """Return the peerings, with those that were refused before they made a request."""
-    requesting = (each.member for each in judged)
-    refused = call.neighbours.refused
+    requesting = (
+        Member(
+            namespace=each.namespace,
+            name=each.name,
+            peering_id=each.connection,
+            admitted=refusal is None,
+            reason=refusal.reason if refusal else None,
+            message=refusal.message if refusal else None,
+        )
+        for each, _, refusal in verdicts
+    )
+    refused = view.call.neighbours.refused
     if refused is None:
-        before = call.past.status.peerings if isinstance(call.past.status, NetworkStatus) else ()
+        before = last.peerings if (last := _last(view)) else ()
         refused = tuple(member for member in before if not (member.admitted or member.peering_id))
     members = {(m.namespace, m.name): m for m in (*refused[:_MAX_REFUSED], *requesting)}
     return tuple(members[key] for key in sorted(members))
+
+
+def routable(view: VpcView, verdict: Verdict) -> list[Cidr]:
+    """Return those of a peering's ranges that policy allows and AWS confirms."""
+    peering, settings = verdict.peering, view.call.settings
+    seen = view.vpc.connections.get(peering.connection or "")
+    served = settings.manage_routes and settings.serves(peering.namespace)
+    if verdict.refusal or not (served and seen and seen.state is State.ACTIVE):
+        return []
+    return [cidr for cidr in peering.destinations if inside(cidr, seen.far(view.vpc.id).cidrs)]
+
+
+def across_namespaces(view: VpcView) -> Iterator[str]:
+    """Describe the peerings that use another namespace's connection."""
+    by_id: dict[str | None, list[Peering]] = {}
+    for each in view.shared.tenants():
+        by_id.setdefault(each.connection, []).append(each)
+    for id_, users in by_id.items():
+        if id_ and (first := sharing.first(users)):
+            for who in sharing.guests(view.shared, id_, first.namespace, users):
+                yield (
+                    f"the peering {who} uses {id_} of {first.namespace}/{first.name}; to forbid"
+                    " that, set allowConnectionSharing to false"
+                )
+
+
+def ownerless(view: VpcView) -> tuple[Ownerless, ...]:
+    before = last.ownerless_connections if (last := _last(view)) else ()
+    since = {each.peering_id: each.since for each in before}
+    return tuple(
+        Ownerless(peering_id=id_, made_by=str(owner), since=since.get(id_) or view.now)
+        for id_, owner in capacity.ownerless(view.shared).items()
+    )
+
+
+def abandoned(view: VpcView, connections: Sequence[Ownerless]) -> Iterator[str]:
+    """Describe the connections that have had no owner for longer than a listing can lag."""
+    for each in connections:
+        if view.time.reached(each.since + _LISTING_LAG):
+            id_ = each.peering_id
+            yield (
+                f"{id_} is {view.vpc.connections[id_].state}, but the peering {each.made_by} that"
+                " made it is gone; have a peering take it over with takeOwnership, or delete it: "
+                + commands.delete_connection(view.region, id_)
+            )

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from function.api.status import NamespaceUse, QuotaUse
 from function.compose.call import VpcView
 from function.state import keys
-from function.state.objects import ObservedConnection
 from function.text import listed
 from function.topology import quotas
 from function.topology.model import State
@@ -20,20 +19,18 @@ def uses(view: VpcView) -> tuple[QuotaUse, ...]:
     return tuple(QuotaUse(name=name, used=n, limit=limits[name]) for name, n in used.items())
 
 
-def _connections(
-    view: VpcView, tenants: Sequence[ObservedConnection], state: State
-) -> Counter[str]:
+def _connections(view: VpcView, state: State) -> Counter[str]:
     ids = {id_ for id_, connection in view.vpc.connections.items() if connection.state is state}
-    pairs = {(obj.namespace, obj.known_id) for obj in tenants if obj.known_id in ids}
+    pairs = {(p.namespace, p.connection) for p in view.shared.tenants() if p.connection in ids}
     return Counter(namespace for namespace, _ in pairs)
 
 
-def namespaces(view: VpcView, tenants: Sequence[ObservedConnection]) -> tuple[NamespaceUse, ...]:
+def namespaces(view: VpcView) -> tuple[NamespaceUse, ...]:
     # Of the peerings that share a route, the oldest is counted.
     askers: dict[tuple[str | None, Destination], str] = {
-        (obj.known_id, cidr): obj.namespace
-        for obj in reversed(tenants)
-        for cidr in obj.request.destinations
+        (each.connection, cidr): each.namespace
+        for each in reversed(view.shared.tenants())
+        for cidr in each.destinations
     }
     routes: Counter[str] = Counter()
     tables: Counter[str] = Counter()
@@ -43,7 +40,11 @@ def namespaces(view: VpcView, tenants: Sequence[ObservedConnection]) -> tuple[Na
             routes |= Counter(filter(None, found))
         elif owner := view.owner_of(table.tags):
             tables[owner.namespace] += 1
-    peerings = Counter(obj.namespace for obj in tenants if not obj.record.ended)
+    peerings = Counter(
+        obj.namespace
+        for obj in view.call.neighbours.connections
+        if obj.record.source.vpc == view.vpc.id and not (obj.deleting or obj.record.ended)
+    )
     return tuple(
         NamespaceUse(name=name, peerings=peerings[name], routes=routes[name], tables=tables[name])
         for name in sorted(peerings | tables)
@@ -52,15 +53,14 @@ def namespaces(view: VpcView, tenants: Sequence[ObservedConnection]) -> tuple[Na
 
 def shortages(
     view: VpcView,
-    tenants: Sequence[ObservedConnection],
     uses: Sequence[QuotaUse],
     by_namespace: Sequence[NamespaceUse],
 ) -> Iterator[str]:
     """Describe the quotas that are nearly used up."""
     for quota in (quota for quota in uses if quota.used >= quotas.NEAR * quota.limit):
         shares = {
-            "peeringsPerVpc": _connections(view, tenants, State.ACTIVE),
-            "pendingRequests": _connections(view, tenants, State.PENDING),
+            "peeringsPerVpc": _connections(view, State.ACTIVE),
+            "pendingRequests": _connections(view, State.PENDING),
             "tablesPerVpc": Counter({use.name: use.tables for use in by_namespace}),
             "routesPerTable": Counter({use.name: use.routes for use in by_namespace}),
         }[quota.name]

@@ -42,7 +42,7 @@ def manifest(
         read_only = False
     if cluster:
         notes[keys.CLUSTER] = cluster
-    if view.call.is_foreign(cluster):
+    if view.call.cluster.is_foreign(cluster):
         retain = read_only = True
     # Both are always set, because ACK's defaults and a namespace's annotations could differ.
     notes[ack.DELETION_POLICY] = "retain" if retain else "delete"
@@ -70,9 +70,7 @@ def owned(
     if observed.deleting:
         return Changes()
     # ACK stopped between making the resource and recording its ID.
-    forgotten = (
-        tagged and not observed.known_id and (observed.error or lifecycle.is_old(view, observed))
-    )
+    forgotten = tagged and not observed.known_id and (observed.error or observed.is_old(view.time))
     stuck = lifecycle.is_stuck(view, observed)
     if view.live and (forgotten or stuck or lifecycle.has_vanished(view, observed)):
         return lifecycle.let_go(view.call, key, observed, retain=True)

@@ -9,6 +9,7 @@ from function.compose.call import VpcView
 from function.compose.intents import SetIntent, Written
 from function.compose.result import Changes
 from function.policy import selection
+from function.policy.ranges import awaits_successor
 from function.state import keys
 from function.state.route_sets import RouteSet, Selection, Slot, grouped
 from function.topology.ranges import overlap
@@ -38,7 +39,7 @@ def write(view: VpcView, intent: SetIntent) -> Written:
     for since in unmatched.values():
         written.changes.wake_in(since + LINGER - view.now)
 
-    if not (own and view.call.is_foreign(own.cluster)):
+    if not (own and view.call.cluster.is_foreign(own.cluster)):
         written.busy = {table for table, _ in owned - wanted}
     for found in own.status.conditions if own and own.is_seen else ():
         if found.reason not in _PASSING:
@@ -56,8 +57,8 @@ def _asked(view: VpcView, intent: SetIntent, own: RouteSet | None, written: Writ
     listing = view.call.neighbours.tables
     managed = {obj.known_id for obj in listing or () if obj.ledger is None}
     asked = set()
-    for table in (view.vpc.tables[id_] for id_ in intent.selected & selection.offered(view)):
-        for cidr in () if selection.why_skipped(table) else intent.allowed:
+    for table in (view.vpc.tables[id_] for id_ in intent.selected & view.offered):
+        for cidr in () if view.shared.why_skipped(table) else intent.allowed:
             if not table.has(cidr, intent.connection):
                 written.changes.wants_tables = True
                 if table.id in managed:
@@ -98,8 +99,8 @@ def _kept(
             # Only the controller's own read can tell that a table is gone.
             kept |= {(id_, cidr)} & (own.owned if own else set())
         elif cidr not in successors:
-            replaced = all(table.carries(new, intent.connection) for new in successors)
-            if id_ in intent.selected and table.has(cidr, intent.connection) and not replaced:
+            needed = awaits_successor(table, cidr, successors, intent.connection)
+            if id_ in intent.selected and table.has(cidr, intent.connection) and needed:
                 kept.add((id_, cidr))
         elif id_ in intent.selected:
             # A route that a read lacks for a moment is still wanted.
@@ -154,8 +155,10 @@ def _object(
         keys.OWNER: str(call.owner),
         keys.SELECTION: memory.model_dump_json(exclude_defaults=True),
     }
-    carried = intent.cluster if call.is_foreign(intent.cluster) else own.cluster if own else None
-    if cluster := call.cluster_of(carried):
+    carried = (
+        intent.cluster if call.cluster.is_foreign(intent.cluster) else own.cluster if own else None
+    )
+    if cluster := call.cluster.to_carry(carried):
         notes[keys.CLUSTER] = cluster
     metadata = {"name": call.owner.object_name(key), "namespace": call.namespace}
     obj = {

@@ -16,7 +16,6 @@ from function.compose.peering import (
 )
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import RefusalError
-from function.policy import selection
 from function.policy.conflicts import Tenant
 from function.state.objects import ObservedConnection
 from function.state.records import RouteRequest
@@ -69,25 +68,25 @@ def admit(
     """Run every check, or raise RefusalError."""
     conn = locate.locate(view, call, spec, ends)
     # Policy comes first: the other refusals tell things that a stranger should not learn.
-    grant = checks.by_network(view, call.neighbours.networks.get(view.vpc.id), conn)
+    allowance = checks.by_network(view, call.neighbours.networks.get(view.vpc.id), conn)
     if old := moving.predecessor(view, spec, conn):
         view, conn = moving.without(view, old), moving.inherit(view, conn, old)
     checks.existing(spec, conn)
     checks.ends(spec, conn, snapshot.partitions)
     others = duplicates.same_pair(view, conn)
     duplicates.refuse_second(view, conn, others)
-    checks.takeover(spec, grant, others)
-    checks.tenancy(view, conn, grant)
+    checks.takeover(spec, allowance, others)
+    checks.place(view, conn, allowance)
     checks.request(view, conn, snapshot.peer_cidrs)
     checks.quotas(view, spec, conn)
     checks.table_names(view, spec)
-    checks.own_peering_routes(view, spec, grant)
+    checks.own_peering_routes(view, spec, allowance)
     checks.endpoints(view, spec)
 
     manages = manages_routes(view, spec)
-    limit = grant if manages else None
+    limit = allowance if manages else None
     peer = route_request.shown(view, conn) if conn.active else snapshot.peer_cidrs or ()
-    offered = selection.select(view, spec.selector) & selection.offered(view)
+    offered = view.select(spec.selector) & view.offered
     tables = frozenset(t for t in offered if not view.owns(view.vpc.tables[t].tags))
     if spec.cidrs:
         # To take the ranges out of the spec asks for all that the peer has then.
@@ -103,7 +102,7 @@ def admit(
     if old:
         moving.check_copy(view, spec, old.request, wanted)
     wanted, inherited = handover.plan(view, conn, wanted)
-    tenant = Tenant(call.namespace, conn.id, grant)
+    tenant = Tenant(call.namespace, conn.id, allowance)
     if manages:
         checks.named_tables(view, spec, conn.previous)
         # A range that turns up later is no edit: its conflict is reported, and the rest goes on.
@@ -114,5 +113,5 @@ def admit(
                 update={"destinations": route_request.usable(view, peer, limit).routed}
             )
             checks.routes(view, tenant, likely, None, tables)
-        checks.share(view, conn, grant, wanted)
+        checks.share(view, conn, allowance, wanted)
     return Admitted(spec, conn, others, tenant, ranges, wanted, tables, inherited, old)

@@ -43,7 +43,7 @@ def plan(view: VpcView, admitted: Admitted) -> SetIntent | None:
     return SetIntent(
         connection=conn.id,
         request=request,
-        selected=selection.select(view, request.selector),
+        selected=view.select(request.selector),
         allowed=frozenset(cidr for cidr in request.destinations if inside(cidr, peer)),
         takes_over=_owns_all(view, admitted),
         cluster=conn.cluster(view),
@@ -58,7 +58,7 @@ def _owns_all(view: VpcView, admitted: Admitted) -> bool:
     conn, record = admitted.conn, admitted.conn.record
     made_here = conn.seen and view.owner_of(conn.seen.tags)
     own = admitted.spec.take_ownership or record.owns or (record.accepts and made_here)
-    return bool(own) and not view.call.is_foreign(conn.cluster(view))
+    return bool(own) and not view.call.cluster.is_foreign(conn.cluster(view))
 
 
 def _proven_account(view: VpcView, admitted: Admitted) -> str | None:
@@ -87,14 +87,14 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
     destinations = request.destinations if request.selector else ()
     # A table that cannot be written holds up Ready only if it, or its subnet, is named by ID.
     by_id = selector and (selector.ids or selector.subnet_ids)
-    named = selection.select(view, selector) if by_id else frozenset()
-    conflicts = Conflicts(view)
+    named = view.select(selector) if by_id else frozenset()
+    conflicts = Conflicts(view.shared)
 
     result, writable = Progress(troubles=list(_absent_controller(view, admitted))), []
     result.steps += [_INSTALL] if _NO_CONTROLLER in result.troubles else []
     for table in (view.vpc.tables[id_] for id_ in sorted(admitted.tables)):
         missing = [cidr for cidr in destinations if not table.carries(cidr, conn.id)]
-        skipped = selection.why_skipped(table) or written.skipped.get(table.id)
+        skipped = view.shared.why_skipped(table) or written.skipped.get(table.id)
         trouble = None
         if missing and conn.id and conn.active and skipped:
             free = (c for c in missing if c not in table.by_destination)
@@ -122,7 +122,7 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
 
     if network is None:
         result.warnings += conflicts.diversions(writable, destinations, admitted.tenant)
-    elif conn.active and destinations and (withheld := named - selection.offered(view)):
+    elif conn.active and destinations and (withheld := named - view.offered):
         message = (
             f"the network {network.name} no longer lets peerings use {listed(sorted(withheld))};"
             " change routeTableSelector, or ask the platform team"

@@ -1,6 +1,5 @@
 """Find the one VPC that a peering's selector matches."""
 
-import contextlib
 from collections.abc import Callable, Collection, Iterator
 
 from function.api.common import VpcSelector
@@ -65,10 +64,10 @@ def peer(call: PeeringCall, spec: PeeringSpec, selector: VpcSelector, near: End)
     search, network = peer_search(call, spec, near), call.neighbours.networks.get(near.vpc)
 
     def is_allowed(vpc: Vpc) -> bool:
-        with contextlib.suppress(RefusalError):
-            if network and network.spec:
-                end = End(vpc.id, search.region, vpc.account)
-                return bool(rules.grant(network.name, network.spec, call.namespace, end))
+        if network and network.spec:
+            end = End(vpc.id, search.region, vpc.account)
+            answer = rules.allowance_for(network.name, network.spec, call.namespace, end)
+            return isinstance(answer, rules.Allowance)
         return not (network or call.settings.require_network)
 
     found = list(_matching(call, "peerVpcSelector", selector, search))

@@ -11,10 +11,12 @@ from function.api.peering import PeeringSpec, VpcRef
 from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
 from function.clock import Moment
 from function.compose import lifecycle, needs
-from function.compose.call import OWN_NAMESPACE, Call, Network, PeeringCall
+from function.compose.call import Call, PeeringCall
 from function.compose.needs import Needs
 from function.compose.peering import by_tags, identity
 from function.compose.result import RefusalError
+from function.policy.networks import Network
+from function.policy.values import OWN_NAMESPACE
 from function.state.keys import UNKNOWN_PEER
 from function.state.objects import ObservedConnection, ObservedTable
 from function.state.records import Handover

@@ -3,19 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from function import tenancy
 from function.api.common import Selector
 from function.api.peering import PeeringSpec, is_table_id
-from function.api.status import Condition, Reason
+from function.api.status import Reason
 from function.compose import advice
-from function.compose.call import Network, VpcView
+from function.compose.call import VpcView
 from function.compose.peering import identity
 from function.compose.peering.duplicates import SamePair
 from function.compose.peering.locate import OwnConnection
-from function.compose.result import RefusalError
-from function.policy import capacity, rules, selection, sharing
-from function.policy.capacity import Claim
+from function.compose.result import RefusalError, granted, refuse
+from function.policy import capacity, rules, sharing
 from function.policy.conflicts import Conflicts, Tenant
+from function.policy.networks import Network
 from function.policy.rules import Allowance
+from function.policy.values import Peering
 from function.state import keys
 from function.state.records import Mode, RouteRequest
 from function.topology.model import End, Route
@@ -45,7 +47,11 @@ def by_network(view: VpcView, network: Network | None, conn: OwnConnection) -> A
     unknown = End("an unknown VPC", source.region)
     # An existing connection's peer is AWS's word, and not the tenant's to learn from a refusal.
     told = conn.record.mode is not Mode.EXISTING
-    return rules.grant(network.name, network.spec, view.call.namespace, peer or unknown, told=told)
+    return granted(
+        rules.allowance_for(
+            network.name, network.spec, view.call.namespace, peer or unknown, told=told
+        )
+    )
 
 
 def existing(spec: PeeringSpec, conn: OwnConnection) -> None:
@@ -60,10 +66,10 @@ def existing(spec: PeeringSpec, conn: OwnConnection) -> None:
         )
 
 
-def takeover(spec: PeeringSpec, grant: Allowance | None, others: SamePair) -> None:
+def takeover(spec: PeeringSpec, allowance: Allowance | None, others: SamePair) -> None:
     if not spec.take_ownership:
         return
-    if not (grant and grant.may_take_over):
+    if not (allowance and allowance.may_take_over):
         raise RefusalError(
             Reason.NOT_ALLOWED,
             "takeOwnership: the VPC needs a PeeringNetwork whose rule for this peering sets"
@@ -164,13 +170,13 @@ def table_names(view: VpcView, spec: PeeringSpec) -> None:
                 )
 
 
-def own_peering_routes(view: VpcView, spec: PeeringSpec, grant: Allowance | None) -> None:
+def own_peering_routes(view: VpcView, spec: PeeringSpec, allowance: Allowance | None) -> None:
     """Check that an owned table's own routes are no way round the network's rules."""
-    for index, table in enumerate(spec.tables if grant else ()):
+    for index, table in enumerate(spec.tables if allowance else ()):
         observed = view.call.composed.tables.get(table.name)
         for route in table.routes:
             cidr, to = route.destination, identity.target(view, route)
-            if not (grant and to and to.startswith("pcx-") and view.live):
+            if not (allowance and to and to.startswith("pcx-") and view.live):
                 continue
             connection = view.vpc.connections.get(to)
             if connection is None and observed and Route.to(cidr, to) in observed.routes:
@@ -182,11 +188,12 @@ def own_peering_routes(view: VpcView, spec: PeeringSpec, grant: Allowance | None
                     " PeeringNetwork, so the destination must be a CIDR range, and the target a"
                     f" connection of {view.vpc.id}",
                 )
-            _refuse(sharing.objection(view, grant, view.call.namespace, to))
+            refuse(sharing.objection(view.shared, allowance, view.call.namespace, to))
             peer = connection.far(view.vpc.id).end
-            rules.grant(grant.name, grant.network, view.call.namespace, peer, told=False).require(
-                cidr
+            far = rules.allowance_for(
+                allowance.name, allowance.network, view.call.namespace, peer, told=False
             )
+            refuse(granted(far).objection(cidr))
 
 
 def named_tables(view: VpcView, spec: PeeringSpec, previous: RouteRequest | None) -> None:
@@ -194,7 +201,7 @@ def named_tables(view: VpcView, spec: PeeringSpec, previous: RouteRequest | None
     selector, before = spec.selector, previous and previous.selector
     if selector is None or not view.live:
         return
-    offered = selection.offered(view)
+    offered = view.offered
     for field, ids, old, present in (
         ("ids", selector.ids, before and before.ids, view.vpc.tables),
         ("subnetIds", selector.subnet_ids, before and before.subnet_ids, view.vpc.subnets or {}),
@@ -207,7 +214,7 @@ def named_tables(view: VpcView, spec: PeeringSpec, previous: RouteRequest | None
                     " VPC's tables can be routed",
                 )
             named = Selector.model_validate({field: [id_]})
-            if not selection.select(view, named) <= offered:
+            if not view.select(named) <= offered:
                 raise RefusalError(
                     Reason.NOT_ALLOWED,
                     f"routeTableSelector.{field}: the network does not let peerings use"
@@ -246,52 +253,45 @@ def routes(
     tables: frozenset[str],
 ) -> None:
     """Check the routes that are new in the spec against the tables that they would enter."""
-    judge = Conflicts(view)
+    judge = Conflicts(view.shared)
     edited = previous is None or previous.selector != wanted.selector
     for id_ in sorted(tables):
         table = view.vpc.tables[id_]
         new_table = edited and id_ not in (previous.tables if previous else ())
         for cidr in wanted.destinations:
             old = previous and cidr in previous.destinations and not new_table
-            if old or table.has(cidr, tenant.connection) or selection.why_skipped(table):
+            if old or table.has(cidr, tenant.connection) or view.shared.why_skipped(table):
                 continue
             obstacle = judge.obstacle(table, cidr, tenant)
             # What cannot be read of one table holds up only that table.
             if obstacle and obstacle.reason != Reason.PREFIX_LIST_UNREADABLE:
-                _refuse(obstacle)
+                refuse(obstacle)
 
 
-def tenancy(view: VpcView, conn: OwnConnection, grant: Allowance | None) -> None:
+def place(view: VpcView, conn: OwnConnection, allowance: Allowance | None) -> None:
     """Check that the namespace may have one more peering, and this connection."""
-    if grant is None or conn.ended:
+    if allowance is None or conn.ended:
         return
     namespace = view.call.namespace
-    _refuse(capacity.too_many(view, grant, namespace, view.call.owner))
+    refuse(capacity.too_many(view.shared, allowance, namespace, view.call.owner, view.former))
     if conn.record.joined:
-        _refuse(sharing.objection(view, grant, namespace, conn.id))
+        refuse(sharing.objection(view.shared, allowance, namespace, conn.id))
 
 
 def share(
-    view: VpcView, conn: OwnConnection, grant: Allowance | None, wanted: RouteRequest
+    view: VpcView, conn: OwnConnection, allowance: Allowance | None, wanted: RouteRequest
 ) -> None:
     """Check that the network has room for the routes that are still missing."""
-    if grant is None or conn.ended:
+    if allowance is None or allowance.max_routes is None or conn.ended:
         return
-    call, tables = view.call, frozenset(wanted.tables)
-    created = conn.observed.created if conn.observed else math.inf
-    own = Claim(call.namespace, call.owner.name, created, conn.id, wanted, tables, grant.max_routes)
-    if own.max_routes is None or not own.missing(view):
+    call, cap = view.call, allowance.max_routes
+    age = conn.observed.age if conn.observed else (math.inf, "", "")
+    own = tenancy.asking(Peering(call.namespace, call.owner.name, age, conn.id), wanted)
+    if not any(capacity.routes(view.vpc, own, present=False)):
         return
     others = [
-        Claim.of(
-            obj, obj.request.tables, grant.max_routes if obj.namespace == own.namespace else None
-        )
-        for obj in capacity.claimants(view)
-        if (obj.owner, obj.namespace) != (call.owner, call.namespace)
+        (each, cap if each.namespace == own.namespace else None)
+        for each in view.shared.tenants()
+        if not each.ended and (each.owner, each.namespace) != (call.owner, call.namespace)
     ]
-    _refuse(capacity.refusals(view, [*others, own]).get((own.namespace, own.name)))
-
-
-def _refuse(obstacle: Condition | None) -> None:
-    if obstacle:
-        raise RefusalError(Reason(obstacle.reason), obstacle.message)
+    refuse(capacity.refusals(view.shared, [*others, (own, cap)]).get((own.namespace, own.name)))

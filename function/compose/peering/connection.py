@@ -10,10 +10,10 @@ from function.compose.intents import ConnectionIntent
 from function.compose.peering import duplicates, joining
 from function.compose.peering.duplicates import SamePair
 from function.compose.peering.locate import OwnConnection
-from function.compose.result import RefusalError
-from function.policy import rules
+from function.policy import rules, sharing
 from function.state import keys
 from function.state.records import ConnectionRecord, Mode, RouteRequest
+from function.text import count
 from function.topology.model import State
 
 NOT_ACTIVE = Condition(None, Reason.WAITING_FOR_CONNECTION, "the connection is not active")
@@ -35,9 +35,10 @@ def objection(view: VpcView, conn: OwnConnection) -> str | None:
         return None
     if network.spec is None:
         return f"the peer's network {network.name} is invalid"
-    try:
-        rules.grant(network.name, network.spec, view.call.namespace, conn.record.source)
-    except RefusalError:
+    answer = rules.allowance_for(
+        network.name, network.spec, view.call.namespace, conn.record.source
+    )
+    if isinstance(answer, Condition):
         return (
             f"the peer's network {network.name} does not allow the namespace {view.call.namespace}"
             " to accept it"
@@ -248,3 +249,14 @@ def accepted(view: VpcView, spec: PeeringSpec | None, conn: OwnConnection) -> Co
         late = "; acceptTimeout has passed, but AWS keeps a request open for seven days"
         return Condition(False, Reason.ACCEPT_TIMED_OUT, message + late)
     return Condition(False, Reason.PENDING_ACCEPTANCE, message)
+
+
+def guests(view: VpcView, conn: OwnConnection, others: SamePair) -> list[str]:
+    """Tell a connection's owner that others rely on it. Only the network learns who they are."""
+    if not (conn.id and conn.record.owns) or conn.ended:
+        return []
+    users = map(view.peering, others.users)
+    number = len(sharing.guests(view.shared, conn.id, view.call.namespace, users))
+    return [f"{conn.id} is also used by {count(number, 'peering')} of other namespaces"] * (
+        number > 0
+    )

@@ -20,7 +20,6 @@ from function.compose.peering import (
     identity,
     leftover_routes,
     moving,
-    new_ranges,
     offline,
     owned_tables,
     peer_side,
@@ -31,7 +30,7 @@ from function.compose.peering.admission import Admitted, admit, manages_routes, 
 from function.compose.peering.call import awaited_set
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import Plan, RefusalError, StaleReadError
-from function.policy import selection, sharing
+from function.policy import ranges
 from function.state.records import Mode
 from function.text import count, listed
 from function.topology.model import End, Snapshot
@@ -116,7 +115,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     unmoved = moving.unfinished(view, spec, conn, admitted.request)
     settled = conn if unmoved else replace(conn, record=conn.record.but(moved_from=""))
     own_connection = connection.plan(view, spec, settled, admitted.others, admitted.request)
-    peer = peer_view.of(view, conn, admitted.tenant.grant, snapshot)
+    peer = peer_view.of(view, conn, admitted.tenant.allowance, snapshot)
     waiting = dns.wait(view, spec, conn, snapshot.peer, peer)
     if own_connection and waiting.what:
         own_connection = own_connection._replace(dns=(None, None))
@@ -144,8 +143,6 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         troubles.append(Condition(False, Reason.WAITING_FOR_MOVE, message))
         changes.wake_in(call.settings.poll_interval / 5)
     routed = _routed(view, admitted, troubles, lent.statuses)
-    holds = conn.id if conn.record.owns and not conn.ended else None
-    guests = sharing.users(view, holds, admitted.others.users) if holds else ()
     network = call.neighbours.networks.get(view.vpc.id)
     back = far_owner.return_routed(view, spec, conn, peer.vpc)
     names = dns.judge(view, spec, conn, waiting)
@@ -187,14 +184,14 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
         *left.steps,
     )
     warnings = (
-        *(new_ranges.warning(cidr, admitted.tenant.grant) for cidr in admitted.ranges.held),
+        *(ranges.why_held(cidr, admitted.tenant.allowance) for cidr in admitted.ranges.held),
         *left.warnings,
         *old.warnings,
         *clusters.warnings(view),
         *lent.warnings,
         *leaving.warnings,
         *back.warnings,
-        *guests,
+        *connection.guests(view, conn, admitted.others),
         *names.warnings,
         *traffic.warnings,
     )
@@ -236,7 +233,7 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     if not patient and call.past.is_imminent(conditions, view.time):
         changes.wake_in(call.settings.poll_interval / 5)
     planned_now = report.planned(call, changes, conditions, status, patient=patient)
-    return replace(planned_now, flows=traffic.flows)
+    return replace(planned_now, flows=traffic.flows, leftover_warning="".join(left.warnings))
 
 
 def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:
@@ -254,7 +251,7 @@ def _endpoints(
     view: VpcView, admitted: Admitted, owned: Sequence[TableIntent], keep: frozenset[str]
 ) -> list[endpoints.Wanted]:
     tables = () if view.network else admitted.tables
-    lent = {id_ for id_ in tables if not selection.why_skipped(view.vpc.tables[id_])}
+    lent = {id_ for id_ in tables if not view.shared.why_skipped(view.vpc.tables[id_])}
     own = {table.name: table.id for table in owned}
     wanted = []
     for endpoint in admitted.spec.gateway_endpoints:
@@ -275,7 +272,7 @@ def _routed(
 ) -> Condition:
     spec = admitted.spec
     # A cause that needs a person comes before one that only needs time.
-    troubles = sorted(troubles, key=lambda trouble: trouble.reason.startswith("WaitingFor"))
+    troubles = sorted(troubles, key=lambda trouble: trouble.is_waiting)
     if troubles:
         return troubles[0]
     if not manages_routes(view, spec):

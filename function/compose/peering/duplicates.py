@@ -59,7 +59,7 @@ def same_pair(view: VpcView, conn: OwnConnection) -> SamePair:
         ),
         accepters=tuple(obj for obj in sharing if obj.record.accepts),
         routed=bool(
-            {*tables_using(view, conn.id)}
+            {*tables_using(view.shared, conn.id)}
             - {call.owner, view.former}
             - {obj.owner for obj in sharing}
         ),
@@ -73,9 +73,7 @@ def _rank(view: VpcView, obj: ObservedConnection) -> tuple[object, ...]:
         not (seen and seen.state is State.ACTIVE),
         not obj.record.sole,
         not (seen and seen.tags.get(keys.OWNER_TAG) == tag),
-        obj.created,
-        obj.namespace,
-        obj.name,
+        obj.age,
     )
 
 

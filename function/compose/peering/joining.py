@@ -7,6 +7,7 @@ Orphan, or is protected, takes that tag off. So it is known after the owner's ob
 from collections.abc import Sequence
 
 from function.compose.call import VpcView
+from function.policy import sharing
 from function.state.keys import HERITABLE_TAG
 from function.state.objects import ObservedConnection
 from function.state.records import ConnectionRecord
@@ -14,10 +15,8 @@ from function.topology.model import Connection, End
 
 
 def is_allowed(view: VpcView, peer: End | None) -> bool:
-    """Tell whether either VPC has a network, and each that has one allows sharing."""
     vpcs = (view.vpc.id, peer.vpc) if peer else ()
-    networks = list(filter(None, map(view.call.neighbours.networks.get, vpcs)))
-    return bool(networks) and all(n.spec and n.spec.allow_connection_sharing for n in networks)
+    return sharing.is_allowed(list(filter(None, map(view.call.neighbours.networks.get, vpcs))))
 
 
 def find(view: VpcView, peer: End | None, *, ownerless: bool) -> Connection | None:
@@ -51,13 +50,9 @@ def is_next(
     users: Sequence[ObservedConnection],
 ) -> bool:
     """Tell whether a peering inherits a connection that no other owns."""
-
-    def age(obj: ObservedConnection) -> tuple[float, str, str]:
-        return obj.created, obj.namespace, obj.name
-
     offered = view.live and HERITABLE_TAG in seen.tags and view.owner_of(seen.tags) is not None
     # One in another account or region cannot see the tag.
     place = record.source.account, record.source.region
     near = (obj for obj in users if (obj.record.source.account, obj.record.source.region) == place)
-    older = (obj for obj in near if obj.record.is_heir and age(obj) < age(observed))
+    older = (obj for obj in near if obj.record.is_heir and obj.age < observed.age)
     return offered and record.is_heir and not any(older)

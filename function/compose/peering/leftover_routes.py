@@ -15,7 +15,7 @@ from function.compose.peering import duplicates
 from function.compose.peering.admission import Admitted
 from function.compose.peering.route_request import shown
 from function.compose.result import Changes
-from function.policy import selection
+from function.policy.ranges import awaits_successor
 from function.state.keys import TABLE_TAG
 from function.state.objects import ObservedConnection
 from function.state.records import Handover, RouteRequest
@@ -83,7 +83,7 @@ def _is_judged(view: VpcView, admitted: Admitted) -> bool:
 def _routes(view: VpcView, admitted: Admitted, connection: str) -> Iterator[Slot]:
     """Yield the routes in borrowed tables that this peering could ask for, but does not."""
     request, peer = admitted.request, shown(view, admitted.conn)
-    chosen = selection.select(view, request.selector) if admitted.conn.active else frozenset()
+    chosen = view.select(request.selector) if admitted.conn.active else frozenset()
     for table in (t for t in view.vpc.tables.values() if TABLE_TAG not in t.tags):
         wanted = request.destinations if table.id in chosen else ()
         for seen in table.by_target.get(connection, ()):
@@ -97,15 +97,14 @@ def _routes(view: VpcView, admitted: Admitted, connection: str) -> Iterator[Slot
 
 def _is_needed(table: Table, cidr: Cidr, wanted: Sequence[Cidr], connection: str) -> bool:
     """Tell whether a route is wanted, or stands in for a wanted one that is not there yet."""
-    missing = (each for each in wanted if not table.carries(each, connection))
-    return cidr in wanted or overlaps(cidr, missing)
+    return cidr in wanted or awaits_successor(table, cidr, wanted, connection)
 
 
 def _asked(view: VpcView, request: RouteRequest, connection: str, slots: Set[Slot]) -> set[Slot]:
     """Return those of some routes that another peering needs."""
     if request.selector is None:
         return set()
-    tables = selection.select(view, request.selector).union(request.tables)
+    tables = view.select(request.selector).union(request.tables)
     return {
         (id_, cidr)
         for id_, cidr in slots

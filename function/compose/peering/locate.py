@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Reason
 from function.compose import clusters, lifecycle
-from function.compose.call import OWN_NAMESPACE, PeeringCall, VpcView
+from function.compose.call import PeeringCall, VpcView
 from function.compose.peering import identity, joining
 from function.compose.peering.identity import Ends
 from function.compose.result import RefusalError, StaleReadError
+from function.policy.values import OWN_NAMESPACE
 from function.state import keys
 from function.state.objects import ObservedConnection
 from function.state.records import ConnectionRecord, Mode, RouteRequest

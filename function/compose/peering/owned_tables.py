@@ -13,11 +13,12 @@ from function.compose.peering import identity
 from function.compose.peering.admission import Admitted
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import Changes, Progress
+from function.policy.ranges import awaits_successor
 from function.state import keys
 from function.state.objects import ObservedTable
 from function.text import listed
 from function.topology.model import Route, Table
-from function.topology.ranges import Cidr, overlaps
+from function.topology.ranges import Cidr
 
 
 def plan(
@@ -51,11 +52,9 @@ def _to_peer(
     written = [route for route in observed.routes if route.goes_to(conn.id)]
     wanted = [Route.to(cidr, conn.id) for cidr in cidrs]
     yield from (route for route in wanted if conn.active or route in written)
-    # A range that was edited stays until AWS shows the one that replaces it.
-    missing = [cidr for cidr in cidrs if not (table and table.has(cidr, conn.id))]
-    for route in written:
+    for route in (route for route in written if route not in wanted):
         old = route.destination
-        if route not in wanted and not isinstance(old, str) and overlaps(old, missing):
+        if not isinstance(old, str) and awaits_successor(table, old, cidrs, conn.id):
             yield route
 
 

@@ -20,7 +20,9 @@ class PeerView(NamedTuple):
     vpc: Vpc | None = None  # With only the subnets among those addresses, and their tables.
 
 
-def of(view: VpcView, conn: OwnConnection, grant: Allowance | None, snapshot: Snapshot) -> PeerView:
+def of(
+    view: VpcView, conn: OwnConnection, allowance: Allowance | None, snapshot: Snapshot
+) -> PeerView:
     call, peer = view.call, snapshot.peer
     findings = call.composed.connection.findings if call.composed.connection else Findings()
     if conn.seen is None:
@@ -32,7 +34,7 @@ def of(view: VpcView, conn: OwnConnection, grant: Allowance | None, snapshot: Sn
     if foreign and (peer or (judged and judged.status is not None)):
         findings = findings.but(peer_read=True)
     outsider = foreign and not findings.peer_read and far.end.vpc not in call.neighbours.networks
-    within = grant.addresses & Spans.of(*far.cidrs) if grant else None
+    within = allowance.addresses & Spans.of(*far.cidrs) if allowance else None
     if peer and within is not None and within != Spans.of(*far.cidrs):
         peer = _confined(peer, within)
     return PeerView(findings, outsider, outsider and snapshot.peer_denied, within, peer)

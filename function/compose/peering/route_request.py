@@ -8,9 +8,9 @@ from function.api.peering import PeeringSpec
 from function.api.status import Reason
 from function.clock import GRACE
 from function.compose.call import VpcView
-from function.compose.peering import new_ranges
 from function.compose.peering.locate import OwnConnection
-from function.compose.result import RefusalError
+from function.compose.result import RefusalError, refuse
+from function.policy import ranges
 from function.policy.rules import Allowance
 from function.state.keys import CLUSTER_TAG, TABLE_TAG
 from function.state.records import RouteRequest
@@ -32,13 +32,13 @@ def shown(view: VpcView, conn: OwnConnection) -> tuple[Cidr, ...]:
 
 
 def given(
-    view: VpcView, spec: PeeringSpec, peer: Sequence[Cidr], grant: Allowance | None
+    view: VpcView, spec: PeeringSpec, peer: Sequence[Cidr], allowance: Allowance | None
 ) -> tuple[Cidr, ...]:
     """Return the spec's ranges, or raise RefusalError."""
     for cidr in spec.cidrs:
         field = "peerCIDR" if cidr == spec.peer_cidr else "peerCIDRs"
-        if grant:
-            grant.require(cidr)
+        if allowance:
+            refuse(allowance.objection(cidr))
         if peer and not inside(cidr, peer):
             raise RefusalError(
                 Reason.CIDR_OUTSIDE_PEER,
@@ -59,10 +59,10 @@ def given(
     return tuple(sorted(spec.cidrs, key=order))
 
 
-def usable(view: VpcView, peer: Sequence[Cidr], grant: Allowance | None) -> Ranges:
+def usable(view: VpcView, peer: Sequence[Cidr], allowance: Allowance | None) -> Ranges:
     """Split the peer's ranges into those to route and those that the network does not allow."""
     fitting = sorted((c for c in peer if c.version == 4 or view.vpc.has_ipv6), key=order)
-    skipped = tuple(cidr for cidr in fitting if grant and grant.objection(cidr))
+    skipped = tuple(cidr for cidr in fitting if allowance and allowance.objection(cidr))
     return Ranges(tuple(cidr for cidr in fitting if cidr not in skipped), skipped)
 
 
@@ -89,7 +89,7 @@ def discovered(
     view: VpcView,
     conn: OwnConnection,
     peer: tuple[Cidr, ...],
-    grant: Allowance | None,
+    allowance: Allowance | None,
     tables: Sequence[Table],
 ) -> Ranges:
     """Return the peer's ranges once AWS shows them, or raise RefusalError."""
@@ -97,12 +97,12 @@ def discovered(
     earlier = _earlier(view, conn)
     if not conn.active:
         return Ranges(previous.destinations, (), earlier.known or peer or None, earlier.held)
-    routed, skipped, *_ = usable(view, peer, grant)
+    routed, skipped, *_ = usable(view, peer, allowance)
     kept = []
     for cidr in previous.destinations:
-        if grant and inside(cidr, skipped):
+        if allowance and inside(cidr, skipped):
             # Skipping it now would cut its traffic. A tightened rule only freezes.
-            grant.require(next(wide for wide in skipped if overlap(cidr, wide)))
+            refuse(allowance.objection(next(wide for wide in skipped if overlap(cidr, wide))))
         # A range that was added a moment ago may be missing from a lagging read.
         if not inside(cidr, routed) and not (
             view.live and peer and view.time.reached(previous.changed + GRACE)
@@ -113,8 +113,8 @@ def discovered(
     held = tuple(
         cidr
         for cidr in new
-        if cidr in earlier.held or not new_ranges.is_free(view, cidr, conn.id, tables)
-        if not new_ranges.is_named(cidr, grant)
+        if cidr in earlier.held or not ranges.is_free(view.vpc, cidr, conn.id, tables)
+        if not ranges.is_named(cidr, allowance)
     )
     return Ranges(
         tuple(sorted({*routed, *kept}.difference(held), key=order)),
@@ -149,7 +149,7 @@ def build(
         judged = set(tables)
     # An accepter that is made again finds the tag that it left on its side of the connection.
     carried = conn.seen.tags.get(CLUSTER_TAG) if conn.seen and conn.record.accepts else None
-    if conn.previous is None and carried and carried == view.call.cluster:
+    if conn.previous is None and carried and carried == view.call.cluster_id:
         found = {}
     same = (destinations, selector) == (previous.destinations, previous.selector)
     return RouteRequest(

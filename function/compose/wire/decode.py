@@ -138,6 +138,6 @@ def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
-    call = replace(call, composed=composed, neighbours=near, cluster=cluster_id.read(answers))
+    call = replace(call, composed=composed, neighbours=near, cluster_id=cluster_id.read(answers))
     keys = cluster_id.keys(answers, composed) | mesh_member.keys(call, xr, answers) | xr.claim_keys
     return Decoded(mesh_member.vouched(call, xr, answers), observed, objects, keys)

@@ -84,7 +84,7 @@ def encode(
         if key not in wanted:
             retain = changes.retain.get(key)
             hold.hold(key, desired, observed[key], retain=retain, orphan=call.orphan)
-            if (obj := call.composed.by_key.get(key)) and call.is_foreign(obj.cluster):
+            if (obj := call.composed.by_key.get(key)) and call.cluster.is_foreign(obj.cluster):
                 hold.disown(desired)
             if changes.offer:
                 hold.offer(key, desired, changes.offer)

@@ -9,10 +9,11 @@ from google.protobuf.struct_pb2 import Struct
 from function.api.objects import MACHINERY
 from function.api.status import ConditionType, Member
 from function.compose import needs
-from function.compose.call import Listed, Neighbours, Network
-from function.compose.network import call as network_call
+from function.compose.call import Listed, Neighbours
 from function.compose.wire import structs, xr
 from function.compose.wire.structs import once
+from function.policy import networks
+from function.policy.networks import Network
 from function.state import read
 from function.state.objects import ObservedConnection, ObservedTable
 from function.state.read import UNREADABLE
@@ -25,7 +26,7 @@ _BULK |= {"requesterVPCInfo", "accepterVPCInfo"}
 
 
 def _network(struct: Struct) -> Network:
-    return network_call.read(structs.to_object(struct, MACHINERY))
+    return networks.read(structs.to_object(struct, MACHINERY))
 
 
 class _Networks(Mapping[str, Network]):
@@ -35,14 +36,16 @@ class _Networks(Mapping[str, Network]):
         self._items: dict[str, list[Struct]] = {}
         self._read: dict[str, Network] = {}
         for item in items:
-            if not structs.text(structs.child(item, "metadata"), "deletionTimestamp"):
-                vpc = structs.text(structs.child(item, "spec"), "vpcId").strip().lower()
+            deleted = structs.text(structs.child(item, "metadata"), "deletionTimestamp")
+            vpc_id = structs.text(structs.child(item, "spec"), "vpcId")
+            if vpc := networks.claimed_vpc(vpc_id, deleted):
                 self._items.setdefault(vpc, []).append(item)
 
     def __getitem__(self, vpc: str) -> Network:
         if vpc not in self._read:
-            networks = (once(_network, item) for item in self._items[vpc])
-            self._read[vpc] = min(networks, key=lambda network: (network.created, network.name))
+            first = networks.first(once(_network, item) for item in self._items[vpc])
+            assert first is not None
+            self._read[vpc] = first
         return self._read[vpc]
 
     def __iter__(self) -> Iterator[str]:

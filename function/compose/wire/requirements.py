@@ -6,8 +6,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function import api
 from function.compose import needs
-from function.compose.call import OWN_NAMESPACE
 from function.compose.wire import structs
+from function.policy.values import OWN_NAMESPACE
 from function.state import ack
 from function.state.keys import KEY_PREFIX, PREFIX, SOURCE_LABEL, vpc_label
 

@@ -43,8 +43,8 @@ class RouteSets:
                     cluster.report(self, stored, step.ready, 0)
                 for write in step.writes:
                     self._changed = True
-                    target = write.connection if write.create else None
-                    self._aws.route(id_, write.table, write.destination, target)
+                    target = write.route.connection if write.create else None
+                    self._aws.route(id_, *write.slot, target)
             changed |= {id_} if self._changed else set()
         return changed
 
