@@ -30,10 +30,13 @@ def test_account_that_ack_has_no_role_for_is_quoted(shared):
 
 
 def test_accepter_accepts_the_request_whose_id_it_was_sent(shared):
-    request = shared.cloud.request_peering(shared.peer(account=aws.VENDOR)["peerVpcId"], shared.vpc)
+    vendor = shared.peer(account=aws.VENDOR)["peerVpcId"]
+    request = shared.cloud.request_peering(vendor, shared.vpc)
     shared.network(allow=[{"peerOwnerIds": [aws.VENDOR]}])
 
     shared.peering(role="Accepter", existingPeeringId=request).until_ready()
 
     assert shared.routes() == {shared.main: {PEER: request}}
+    assert shared.cloud.dns_options(request) == (False, False), "it waits for a route back"
+    shared.cloud.add_route(shared.cloud.main_table(vendor), "10.0.0.0/16", request)
     until(lambda: shared.cloud.dns_options(request) == (False, True), "its DNS option")

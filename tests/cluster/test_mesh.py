@@ -91,7 +91,7 @@ def test_mesh_gains_a_member_loses_another_and_leaves_no_trace(shared):
     assert [call.action for call in estate.writes()].count("DeleteRoute") == 2 * len(vpcs)
 
     assert not shared.try_to_delete(mesh.ref)
-    mesh.delete()
+    mesh.edit(deletionProtection=False).delete()
     eventually(lambda: estate.is_mesh_of([]), "every connection and route to go")
     eventually(
         lambda: not (estate.peerings() or shared.sets() or shared.ack_objects()), "no object"

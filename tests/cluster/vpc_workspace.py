@@ -84,7 +84,8 @@ class Xr:
         self._workspace.kube.patch(self.ref, {"metadata": {"annotations": notes}})
 
     def delete(self) -> None:
-        self._workspace.kube.delete(self.ref)
+        # The API server refuses until an edit of the deletion policy has reached the objects.
+        eventually(lambda: self._workspace.try_to_delete(self.ref), f"leave to delete {self.ref}")
         eventually(lambda: not self.object, f"{self.ref} to go")
 
     def until_ready(self) -> Self:

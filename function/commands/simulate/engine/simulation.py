@@ -12,10 +12,10 @@ from function.api.status import Reason
 from function.clock import GRACE, LINGER
 from function.commands.simulate.engine import stand_in
 from function.commands.simulate.engine.gitops import GitOps, Say
+from function.commands.simulate.engine.mesh_words import progress, troubles
 from function.commands.simulate.engine.node_routes import NodeRoutes
 from function.commands.simulate.engine.outsiders import Answer, Outsiders
 from function.commands.simulate.inputs import Inputs, Peering
-from function.commands.simulate.output.mesh_words import progress, troubles
 from function.commands.simulate.scenario import Scenario
 from function.commands.simulate.worlds.made_up import failed_reads
 from function.compose.wire import structs

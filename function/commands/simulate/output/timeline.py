@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from function.api.objects import dig
 from function.api.status import Phase
+from function.commands.simulate.engine.mesh_words import progress
 from function.commands.simulate.engine.simulation import Simulation
-from function.commands.simulate.output.mesh_words import progress
 from function.commands.simulate.output.meshes import Meshes
 from function.sandbox.cloud import Call
 from function.sandbox.cloud.routes import DESTINATIONS, TARGET_PARAMETERS
