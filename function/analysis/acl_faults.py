@@ -17,17 +17,17 @@ _ALLOW_ALL = (Entry(1, True, ANY, ALL_PORTS, FAMILIES[4] | FAMILIES[6]),)
 _UNREAD = Acl("", _ALLOW_ALL, _ALLOW_ALL)  # No fault is laid on what was not read.
 
 
-class Shut(NamedTuple):
+class ClosedAcl(NamedTuple):
     """An ACL that lets nothing out to the peer, or nothing in."""
 
     vpc: str
     acl: str
     outbound: bool
-    version: int | None = None  # The family that it shuts out. None: all that are routed.
+    version: int | None = None  # The family that it keeps out. None: all that are routed.
 
 
 class Faults(NamedTuple):
-    shut: Sequence[Shut] = ()
+    closed: Sequence[ClosedAcl] = ()
     replies: Sequence[Hop] = ()  # Each drops TCP's replies to a port that both ACLs let through.
     total: bool = False  # Nothing can go there and back, in either direction.
     acls: Sequence[tuple[str, str]] = ()  # The VPC and the ID of each one that was judged.
@@ -41,7 +41,7 @@ class _Subnets(NamedTuple):
 
 
 def judge(topology: Topology, connection: Connection) -> Faults:
-    vpcs = [topology.vpc_of(side) for side in (connection.requester, connection.accepter)]
+    vpcs = [topology.vpc_of(side) for side in connection.sides]
     if all(_allows_all(topology, vpc, other) for vpc, other in itertools.permutations(vpcs)):
         return Faults()
     families = {}
@@ -51,13 +51,13 @@ def judge(topology: Topology, connection: Connection) -> Faults:
         if all(sides):
             families[version] = _judge_family(topology, sides)
     judged = families.values()
-    shut = (
-        each if all(each in other.shut for other in judged) else each._replace(version=version)
+    closed = (
+        each if all(each in other.closed for other in judged) else each._replace(version=version)
         for version, faults in families.items()
-        for each in faults.shut
+        for each in faults.closed
     )
     return Faults(
-        list(dict.fromkeys(shut)),
+        list(dict.fromkeys(closed)),
         merged(hop for faults in judged for hop in faults.replies),
         bool(judged) and all(faults.total for faults in judged),
         list(dict.fromkeys(acl for faults in judged for acl in faults.acls)),
@@ -65,8 +65,8 @@ def judge(topology: Topology, connection: Connection) -> Faults:
 
 
 def _judge_family(topology: Topology, sides: Sequence[Sequence[_Subnets]]) -> Faults:
-    shut = [
-        Shut(here.host.vpc or "", here.acl.id, outbound)
+    closed = [
+        ClosedAcl(here.host.vpc or "", here.acl.id, outbound)
         for own, others in itertools.permutations(sides)
         for here, outbound in itertools.product(own, (True, False))
         if not any(
@@ -79,10 +79,10 @@ def _judge_family(topology: Topology, sides: Sequence[Sequence[_Subnets]]) -> Fa
         for own, others in itertools.permutations(sides)
         for client, server in itertools.product(own, others)
     ]
-    named = {each.acl for each in shut}
+    named = {each.acl for each in closed}
     replies = [hop for hops, _ in exchanges for hop in hops if hop.resources[0] not in named]
     acls = [(each.host.vpc or "", each.acl.id) for side in sides for each in side if each.acl.id]
-    return Faults(shut, replies, not any(works for _, works in exchanges), acls)
+    return Faults(closed, replies, not any(works for _, works in exchanges), acls)
 
 
 def _passes_tcp(entries: Iterable[Entry], addresses: Spans, ports: Spans) -> bool:

@@ -82,6 +82,13 @@ def trace(topology: Topology, flow: Flow) -> Trace:
     return Trace(verdict, hops, _blocked(stopped))
 
 
+def unconnected(vpc: Vpc, traced: Trace) -> list[str]:
+    """Return the destination's VPCs for which a missing route has no cure."""
+    unrouted = any(hop.point is Point.ROUTE for hop in traced.having(Outcome.BLOCKS))
+    others = {hop.vpc for hop in traced.hops if hop.point is Point.DESTINATION} - {vpc.id, ""}
+    return [other for other in sorted(others) if unrouted and not vpc.connection_with(other)]
+
+
 def _own_half(topology: Topology, vpc: Vpc, flow: Flow, first: Sequence[Hop]) -> Trace:
     """Judge a flow whose destination was not found, as one to any address that is routed there."""
     peer = flow.peer

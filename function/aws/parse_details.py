@@ -24,7 +24,6 @@ from function.topology.ranges import parse_range
 from function.topology.spans import ALL_PORTS, NOTHING, Spans
 
 _PROTOCOLS = {"tcp": details.TCP, "udp": details.UDP, "icmp": details.ICMP, "icmpv6": details.ICMP6}
-_ICMP = (details.ICMP, details.ICMP6)
 _NO_SERVERS = (
     *("natGateway", "nat_gateway", "transit_gateway", "lambda"),
     *("gateway_load_balancer", "gateway_load_balancer_endpoint"),
@@ -43,11 +42,11 @@ def _protocol(text: str) -> int:
 
 def _ports(protocol: int, first: int, last: int) -> Spans:
     """For ICMP the two numbers are a type and a code. -1 stands for any."""
-    if protocol in _ICMP and last > 0:
+    if protocol in details.ICMPS and last > 0:
         return NOTHING
     if first == -1 or protocol not in _PROTOCOLS.values():
         return ALL_PORTS
-    return Spans.between(first, first if protocol in _ICMP else last)
+    return Spans.between(first, first if protocol in details.ICMPS else last)
 
 
 def lists_of(group: Item) -> Iterator[str]:
@@ -88,7 +87,9 @@ def group(item: Item, lists: Mapping[str, PrefixList]) -> tuple[str, Group]:
 def _entry(item: Item) -> Entry:
     protocol = _protocol(item["Protocol"])
     key, *names = (
-        ("IcmpTypeCode", "Type", "Code") if protocol in _ICMP else ("PortRange", "From", "To")
+        ("IcmpTypeCode", "Type", "Code")
+        if protocol in details.ICMPS
+        else ("PortRange", "From", "To")
     )
     return Entry(
         int(item["RuleNumber"]),

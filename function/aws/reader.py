@@ -135,7 +135,7 @@ class Reader:
         """Yield VPCs with their connections. All, or only some, also have tables and subnets."""
         connections: dict[str, list[Connection]] = defaultdict(list)
         for connection in self.connections(place):
-            for side in (connection.requester, connection.accepter):
+            for side in connection.sides:
                 connections[side.end.vpc].append(connection)
         tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
         items = (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from function.topology.spans import NOTHING, Spans
 
 ANY, ICMP, TCP, UDP, ICMP6 = -1, 1, 6, 17, 58  # Protocols.
+ICMPS = (ICMP, ICMP6)
 
 
 @dataclass(frozen=True)

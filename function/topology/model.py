@@ -182,6 +182,10 @@ class Connection:
     tags: Mapping[str, str] = field(default_factory=dict)
     expires: float | None = None  # When a request lapses, in seconds since the epoch.
 
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.requester, self.accepter
+
     def joins(self, vpc: str) -> bool:
         return vpc in (self.requester.end.vpc, self.accepter.end.vpc)
 
@@ -243,6 +247,10 @@ class Vpc:
     @property
     def name(self) -> str | None:
         return self.tags.get("Name")
+
+    @property
+    def end(self) -> End:
+        return End(self.id, self.region, self.account)
 
     def with_subnets(self, subnets: Mapping[str, Subnet] | None) -> "Vpc":
         """Return a copy with subnets. It keeps the indexes, none of which depends on them."""
@@ -338,9 +346,13 @@ class Topology:
     def _by_vpc(self) -> Mapping[str, Sequence[Connection]]:
         found: dict[str, list[Connection]] = {}
         for connection in self.connections.values():
-            for side in (connection.requester, connection.accepter):
+            for side in connection.sides:
                 found.setdefault(side.end.vpc, []).append(connection)
         return found
+
+    def vpcs_of(self, connection: Connection) -> list[Vpc]:
+        """Return those of a connection's VPCs that were read."""
+        return [self.vpcs[side.end.vpc] for side in connection.sides if side.end.vpc in self.vpcs]
 
     def vpc_of(self, side: Side) -> Vpc:
         """Return a side's VPC, or if that was not read, what the connection shows of it."""

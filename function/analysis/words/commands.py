@@ -1,31 +1,118 @@
-"""Commands and manifests for people to run. Every value in them is quoted for the shell."""
+"""Commands for people to run. Every value in them is quoted for the shell."""
 
+import itertools
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from function.analysis import cures
+from function.analysis.words.sentences import PROTOCOLS
+from function.topology.details import ICMPS, Reference
 from function.topology.model import End, Route
 from function.topology.ranges import Cidr
 
+_CONNECTION = "--vpc-peering-connection-id"
 
-def ec2(action: str, region: str, *arguments: str) -> str:
+
+def of(cure: cures.Cure) -> str:
+    """Return a cure's command. A remark is a comment, which a shell skips."""
+    region, vpc = cure.at.region, cure.at.vpc
+    match cure:
+        case cures.AddRoute(_, table, wanted) | cures.ReplaceRoute(_, table, wanted):
+            return route(region, table, wanted, replace=isinstance(cure, cures.ReplaceRoute))
+        case cures.DeleteRoute(_, table, wanted):
+            return _ec2("delete-route", region, "--route-table-id", table, *_destination(wanted))
+        case cures.ContestedRoute(_, table, wanted):
+            # It may be another tenant's, so it is not named.
+            return (
+                f"# {table} sends {wanted.destination} to another connection, whose peer may use"
+                f" those addresses too, so a route to {wanted.target} could cut it off; use"
+                " separate tables, or separate ranges"
+            )
+        case cures.AllowInGroup(protocol=protocol, port=port):
+            bounds = port, -1 if protocol in ICMPS else port
+            return _group("authorize", cure, _permission(protocol, bounds, cure.peers))
+        case cures.RevokeInGroup(rule=rule):
+            return _group("revoke", cure, _permission(rule.protocol, rule.bounds, [cure.peer]))
+        case cures.AllowInAcl():
+            return _acl_entry(cure)
+        case cures.NoFreeNumber(_, acl, outbound, denying):
+            return (
+                f"# {acl} has no free {'outbound' if outbound else 'inbound'} number ahead of rule"
+                f" {denying}; narrow that rule, or give it a higher number"
+            )
+        case cures.Accept(_, connection):
+            return _ec2("accept-vpc-peering-connection", region, _CONNECTION, connection)
+        case cures.EnableAttribute(_, name):
+            flag = _flag(name[0].upper() + name[1:])
+            return _ec2("modify-vpc-attribute", region, "--vpc-id", vpc, flag, '{"Value":true}')
+        case cures.SetDnsOption(_, connection, requester):
+            side = f"--{'requester' if requester else 'accepter'}-peering-connection-options"
+            flags = _CONNECTION, connection, side, "AllowDnsResolutionFromRemoteVpc=true"
+            return _ec2("modify-vpc-peering-connection-options", region, *flags)
+        case cures.AuthorizeZone(at, zone):
+            return _zone("create-vpc-association-authorization", at, zone)
+        case cures.AssociateZone(at, zone):
+            return _zone("associate-vpc-with-hosted-zone", at, zone)
+    raise NotImplementedError(cure)
+
+
+def _ec2(action: str, region: str, *arguments: str) -> str:
     return shlex.join(("aws", "ec2", action, "--region", region, *arguments))
 
 
-def accept(region: str, connection: str) -> str:
-    return ec2("accept-vpc-peering-connection", region, "--vpc-peering-connection-id", connection)
+def _zone(action: str, at: End, zone: str) -> str:
+    flags = "--hosted-zone-id", zone, "--vpc", f"VPCRegion={at.region},VPCId={at.vpc}"
+    return shlex.join(("aws", "route53", action, "--region", at.region, *flags))
+
+
+def _group(verb: str, cure: cures.AllowInGroup | cures.RevokeInGroup, permission: str) -> str:
+    action = f"{verb}-security-group-{'egress' if cure.outbound else 'ingress'}"
+    return _ec2(action, cure.at.region, "--group-id", cure.group, "--ip-permissions", permission)
+
+
+def _permission(
+    protocol: int, ports: tuple[int, int] | None, to: Iterable[Cidr | Reference]
+) -> str:
+    fields = [f"IpProtocol={PROTOCOLS.get(protocol, protocol)}"]
+    fields += ["FromPort={},ToPort={}".format(*ports)] if ports else []
+    for key, peers in itertools.groupby(map(_peer, to), key=lambda peer: peer[0]):
+        fields.append(f"{key}=[{','.join(f'{{{value}}}' for _, value in peers)}]")
+    return ",".join(fields)
+
+
+def _peer(to: Cidr | Reference) -> tuple[str, str]:
+    if isinstance(to, Reference):
+        return "UserIdGroupPairs", f"GroupId={to.group}" + f",UserId={to.account}" * bool(
+            to.account
+        )
+    return ("IpRanges", f"CidrIp={to}") if to.version == 4 else ("Ipv6Ranges", f"CidrIpv6={to}")
+
+
+def _acl_entry(cure: cures.AllowInAcl) -> str:
+    ports = "--port-range", "From={},To={}".format(*cure.ports)
+    if cure.protocol in ICMPS:
+        ports = "--icmp-type-code", f"Type={cure.ports[0]},Code=-1"
+    return _ec2(
+        "create-network-acl-entry",
+        cure.at.region,
+        *("--network-acl-id", cure.acl, "--egress" if cure.outbound else "--ingress"),
+        *("--rule-number", str(cure.number), "--protocol", str(cure.protocol), *ports),
+        *("--cidr-block" if cure.cidr.version == 4 else "--ipv6-cidr-block", str(cure.cidr)),
+        *("--rule-action", "allow"),
+    )
 
 
 def delete_connection(region: str, connection: str) -> str:
-    return ec2("delete-vpc-peering-connection", region, "--vpc-peering-connection-id", connection)
+    return _ec2("delete-vpc-peering-connection", region, _CONNECTION, connection)
 
 
 def _flag(ec2_name: str) -> str:
     return "-" + re.sub("([A-Z])", r"-\1", ec2_name).lower()
 
 
-def destination(wanted: Route) -> tuple[str, str]:
+def _destination(wanted: Route) -> tuple[str, str]:
     return _flag(wanted.destination_field), str(wanted.destination)
 
 
@@ -33,7 +120,7 @@ def route(region: str, table: str, wanted: Route, *, replace: bool = False) -> s
     # An instance's route reads back with its interface too, but is made with one of the two.
     target = [part for name, id_ in wanted.targets[-1:] for part in (_flag(name), id_)]
     action = "replace-route" if replace else "create-route"
-    return ec2(action, region, "--route-table-id", table, *destination(wanted), *target)
+    return _ec2(action, region, "--route-table-id", table, *_destination(wanted), *target)
 
 
 def _literal(value: object) -> str:
@@ -44,7 +131,7 @@ def _tables(region: str, among: str, condition: str) -> str:
     """Return a command that prints the ID of each table that meets a JMESPath condition."""
     query = f"RouteTables[?{condition}].[RouteTableId]"
     arguments = ("--filters", among, "--query", query, "--output", "text")
-    return ec2("describe-route-tables", region, *arguments)
+    return _ec2("describe-route-tables", region, *arguments)
 
 
 def route_everywhere(end: End, cidr: Cidr, connection: str) -> str:
@@ -74,21 +161,5 @@ def delete_routes(region: str, tables: Sequence[str], route: Route) -> str:
     same = f"{route.destination_field}=={_literal(str(route.destination))}"
     same += "".join(f" && {name}=={_literal(id_)}" for name, id_ in route.targets)
     lookup = _tables(region, f"Name=route-table-id,Values=[{','.join(tables)}]", f"Routes[?{same}]")
-    delete = ec2("delete-route", region, *destination(route), "--route-table-id")
+    delete = _ec2("delete-route", region, *_destination(route), "--route-table-id")
     return f'for table in $({lookup}); do {delete} "$table"; done'
-
-
-def allow_dns(region: str, connection: str, *, requester: bool) -> str:
-    return ec2(
-        "modify-vpc-peering-connection-options",
-        region,
-        "--vpc-peering-connection-id",
-        connection,
-        f"--{'requester' if requester else 'accepter'}-peering-connection-options",
-        "AllowDnsResolutionFromRemoteVpc=true",
-    )
-
-
-def enable(region: str, vpc: str, attribute: str) -> str:
-    flag = _flag(attribute[0].upper() + attribute[1:])
-    return ec2("modify-vpc-attribute", region, "--vpc-id", vpc, flag, '{"Value":true}')

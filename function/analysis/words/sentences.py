@@ -1,9 +1,14 @@
-"""Say what a hop does. A sentence names no rule but the one that decides."""
+"""Say what a hop does, and what has no way back. No rule is named but the one that decides."""
+
+from collections.abc import Iterable
 
 from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace
+from function.analysis.way_back import Gap
 from function.text import listed
 from function.topology import details
 from function.topology.flows import Verdict
+from function.topology.model import Vpc
+from function.topology.ranges import Cidr, order, overlaps
 from function.topology.spans import ALL_PORTS, Spans
 
 PROTOCOLS = {details.TCP: "tcp", details.UDP: "udp", details.ICMP: "icmp", details.ICMP6: "icmpv6"}
@@ -81,12 +86,12 @@ _ALLOWED = {
 }
 
 
-def addresses(spans: Spans) -> list[str]:
-    return [str(c.network_address if c.num_addresses == 1 else c) for c in spans.cidrs()]
+def _addresses(spans: Spans) -> str:
+    return listed(c.network_address if c.num_addresses == 1 else c for c in spans.cidrs())
 
 
-def ports(protocol: int, spans: Spans) -> str:
-    if protocol in (details.ICMP, details.ICMP6):
+def _ports(protocol: int, spans: Spans) -> str:
+    if protocol in details.ICMPS:
         return "ping"
     numbers = (str(first) if first == last else f"{first}-{last}" for first, last in spans)
     return f"{PROTOCOLS.get(protocol)} {'on any port' if spans == ALL_PORTS else listed(numbers)}"
@@ -98,8 +103,8 @@ def describe(hop: Hop) -> str:
     )
     if hop.point in (Point.SOURCE_GROUPS, Point.DESTINATION_GROUPS) and not hop.resources:
         template = _SENTENCES.get(hop.cause, "the interface has no security group")
-    to, is_reply = listed(addresses(hop.addresses)), hop.point.is_reply
-    traffic = f"{ports(hop.protocol, hop.ports)} {'to' if hop.point.outbound else 'from'} {to}"
+    to, is_reply = _addresses(hop.addresses), hop.point.is_reply
+    traffic = f"{_ports(hop.protocol, hop.ports)} {'to' if hop.point.outbound else 'from'} {to}"
     default = hop.rule is None or hop.rule > details.LAST_NUMBER
     return template.format(
         it=" with ".join(hop.resources),
@@ -114,8 +119,15 @@ def describe(hop: Hop) -> str:
     )
 
 
-def pairs(blocked: Pairs) -> str:
-    return f"{listed(addresses(blocked.sources))} to {listed(addresses(blocked.destinations))}"
+def for_tenant(hop: Hop) -> str:
+    """Describe a hop without a route's present target, which may be another tenant's connection."""
+    if hop.via:
+        return f"{hop.resources[0]} does not send {_addresses(hop.addresses)} to {hop.via}"
+    return describe(hop)
+
+
+def _pairs(blocked: Pairs) -> str:
+    return f"{_addresses(blocked.sources)} to {_addresses(blocked.destinations)}"
 
 
 def summary(trace: Trace, most: int = 12) -> str:
@@ -126,5 +138,22 @@ def summary(trace: Trace, most: int = 12) -> str:
         outcome = Outcome.BLOCKS if trace.verdict.blocked else Outcome.UNKNOWN
         parts = list(dict.fromkeys(map(describe, trace.having(outcome))))
     if trace.verdict is Verdict.PARTIAL:
-        parts.insert(0, f"it is blocked from {listed(map(pairs, trace.blocked), 3)}")
+        parts.insert(0, f"it is blocked from {listed(map(_pairs, trace.blocked), 3)}")
     return "; ".join(parts[:most]) + f"; and {len(parts) - most} more" * (len(parts) > most)
+
+
+def unconnected(vpc: str, other: str) -> str:
+    return f"{vpc} has no connection with {other}; peer the two, and route each to the other"
+
+
+def no_way_back(gaps: Iterable[Gap], sender: Vpc) -> str:
+    users: dict[tuple[Cidr, ...], list[str]] = {}
+    for gap in gaps:
+        users.setdefault(gap.missing, []).extend(gap.subnets or [gap.table.id])
+    sentences = []
+    for missing, ids in users.items():
+        cut = [cidr for cidr in sender.cidrs if cidr not in missing and overlaps(cidr, missing)]
+        widest = sorted(missing, key=lambda cidr: (cidr.prefixlen, order(cidr)))
+        part = f" (out of {listed(cut)})" if cut else ""
+        sentences.append(f"no route back to {listed(widest)}{part} from {listed(ids, 10)}")
+    return "; ".join(sentences[:3]) + "; and more" * (len(sentences) > 3)

@@ -12,6 +12,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from function.analysis.cures import Cure
+from function.analysis.words import commands
 from function.text import listed
 
 PLATFORM_TEAM = "the platform team"
@@ -37,6 +39,10 @@ class NextStep(NamedTuple):
 
 def owner(vpc: str, account: str | None) -> str:
     return f"the owner of {vpc}" + (f", in account {account}" if account else "")
+
+
+def of(cure: Cure, why: str) -> NextStep:
+    return NextStep(owner(cure.at.vpc, cure.at.account), why, (commands.of(cure),))
 
 
 def tenant(namespace: str) -> str:

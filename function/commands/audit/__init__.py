@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from function.analysis.findings import Severity
 from function.commands import display, session
-from function.commands.audit import findings, mermaid, text, traffic
-from function.commands.audit.report import Severity
+from function.commands.audit import details, findings, mermaid, text
 from function.commands.manifests import objects, xrs
 from function.commands.session import Exit
 
@@ -65,7 +65,7 @@ def command(
     # One tenant's invalid spec must not stop the audit of all.
     given = xrs.among(objects.load(files), namespace, strict=False) if files else None
     with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
-        traffic.read(surveyor)
+        details.read(surveyor)
     report = findings.audit(surveyor.survey, given, settings, session.now())
     if output == "json":
         display.print_json(report.model_dump(mode="json"))

@@ -1,20 +1,28 @@
 """Run every check on what was read."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from function.analysis.cures import Cures
-from function.analysis.words import steps
+from function.analysis import checks
+from function.analysis.findings import Finding, Severity
+from function.analysis.words import findings as words
 from function.api.mesh import MeshSpec
 from function.api.network import NetworkSpec
 from function.api.settings import Settings
 from function.aws.survey import Survey
-from function.commands.audit import connections, tables, traffic
+from function.commands.audit import details, ownership
 from function.commands.audit.meshes import Mesh
-from function.commands.audit.report import ConnectionReport, Finding, Report, Severity, VpcReport
+from function.commands.audit.report import (
+    ConnectionReport,
+    FindingReport,
+    Report,
+    VpcReport,
+    finding,
+)
 from function.commands.manifests.xrs import DeclaredXr
 from function.state import keys
 from function.text import count, listed
-from function.topology.model import End, Side, State
+from function.topology.model import Connection, Side, State
+from function.topology.routing import sent_to
 
 _FLOWS = "whether security groups admit a flow, and whether its name resolves; use `check`"
 
@@ -23,20 +31,15 @@ def audit(
     survey: Survey, subjects: Sequence[DeclaredXr] | None, settings: Settings, now: float
 ) -> Report:
     """Return the report. With no subjects, no manifest is missed."""
-    found: list[Finding] = []
-    for vpc in survey.vpcs.values():
-        found += tables.check(survey, vpc, subjects or (), settings)
-        found += traffic.references(survey, vpc)
-    meshes = [Mesh(survey, s, settings) for s in subjects or () if isinstance(s.spec, MeshSpec)]
-    found += (finding for mesh in meshes for finding in mesh.missing())
-    cures = Cures(survey)
-    for connection in survey.connections.values():
-        if connection.state is State.ACTIVE:
-            found += (*traffic.acls(survey, connection, cures), *traffic.dns(survey, connection))
-        found += connections.routing(survey, connection)
-        found += connections.expiry(connection, now)
-        if subjects is not None:
-            found += connections.ownership(survey, connection, subjects, meshes, settings)
+    given = subjects or ()
+    specs = (subject.spec for subject in reversed(given))
+    networks = {spec.vpc_id: spec.quotas for spec in specs if isinstance(spec, NetworkSpec)}
+    limits = {id_: (networks.get(id_) or settings.quotas).model_dump() for id_ in survey.vpcs}
+    found = [_in_words(survey, each) for each in checks.run(survey, limits, now)]
+    meshes = [Mesh(survey, s, settings) for s in given if isinstance(s.spec, MeshSpec)]
+    found += (each for mesh in meshes for each in mesh.missing())
+    for connection in () if subjects is None else survey.connections.values():
+        found += filter(None, [ownership.check(survey, connection, given, meshes, settings)])
     found.sort(key=lambda f: (f.severity is not Severity.ERROR, f.check, f.vpc, f.connection or ""))
 
     listing = tuple(
@@ -47,18 +50,16 @@ def audit(
             owner=c.tags.get(keys.OWNER_TAG),
             requester=c.requester.end.vpc,
             accepter=c.accepter.end.vpc,
-            routed=connections.routed(survey, c),
+            routed=_routed(survey, c),
         )
         for c in survey.connections.values()
     )
-    vpcs = _vpcs(survey, found)
-    accounts = {vpc.id: vpc.account for vpc in vpcs}
-    unread = list(traffic.unread(survey))
+    unread = list(details.unread(survey))
     flows = any(c.state is State.ACTIVE for c in survey.connections.values())
     return Report(
         connections=listing,
-        vpcs=vpcs,
-        findings=tuple(_assigned(finding, accounts[finding.vpc]) for finding in found),
+        vpcs=_vpcs(survey, found),
+        findings=tuple(found),
         unreadable=tuple(survey.unreadable),
         not_checked=(
             *_gaps(listing, compared=subjects is not None),
@@ -66,36 +67,46 @@ def audit(
             *unread,
             *[_FLOWS] * flows,
         ),
-        complete=not (survey.unreadable or unread or _lacks_own_peer(survey, subjects or ()))
+        complete=not (survey.unreadable or unread or _lacks_own_peer(survey, networks))
         and all(mesh.is_read for mesh in meshes),
     )
 
 
-def _lacks_own_peer(survey: Survey, subjects: Sequence[DeclaredXr]) -> bool:
+def _lacks_own_peer(survey: Survey, governed: Container[str]) -> bool:
     """Tell whether an active connection has a VPC that was not read, and is no outsider's."""
     accounts = {survey.own, *(account for account, _ in survey.places)}
-    governed = {s.spec.vpc_id for s in subjects if isinstance(s.spec, NetworkSpec)}
     active = (c for c in survey.connections.values() if c.state is State.ACTIVE)
-    ends = (side.end for c in active for side in (c.requester, c.accepter))
+    ends = (side.end for c in active for side in c.sides)
     return any(
         end.vpc not in survey.vpcs and (end.account in accounts or end.vpc in governed)
         for end in ends
     )
 
 
-def _assigned(finding: Finding, account: str | None) -> Finding:
-    who = finding.who or steps.owner(finding.vpc, account)
-    entries = finding.next_steps or steps.NextStep(who, finding.cure, finding.commands).entries()
-    return finding.but(who=who, next_steps=tuple(entries))
+def _in_words(survey: Survey, it: Finding) -> FindingReport:
+    message, cure = words.describe(survey, it)
+    steps = words.next_steps(survey, it, cure)
+    return finding(it.check, it.vpc, it.connection, message, steps, it.severity, it.tables)
 
 
-def _vpcs(survey: Survey, found: Sequence[Finding]) -> tuple[VpcReport, ...]:
-    ends = (side for c in survey.connections.values() for side in (c.requester, c.accepter))
+def _routed(survey: Survey, connection: Connection) -> dict[str, tuple[str, ...]]:
+    """Return the tables that send some of the other VPC's addresses to the connection."""
+    return {
+        vpc.id: tuple(
+            id_
+            for id_, table in vpc.tables.items()
+            if sent_to(vpc, table, connection.id, connection.far(vpc.id).cidrs)
+        )
+        for vpc in survey.vpcs_of(connection)
+    }
+
+
+def _vpcs(survey: Survey, found: Sequence[FindingReport]) -> tuple[VpcReport, ...]:
+    ends = (side for c in survey.connections.values() for side in c.sides)
     # Only an active connection shows both sides' ranges.
     sides = {side.end.vpc: side for side in sorted(ends, key=lambda side: len(side.cidrs))}
-    for id_ in survey.vpcs.keys() & {*sides, *(finding.vpc for finding in found)}:
-        vpc = survey.vpcs[id_]
-        sides[id_] = Side(End(id_, vpc.region, vpc.account), vpc.cidrs)
+    for id_ in survey.vpcs.keys() & {*sides, *(each.vpc for each in found)}:
+        sides[id_] = Side(survey.vpcs[id_].end, survey.vpcs[id_].cidrs)
     return tuple(
         VpcReport(
             id=id_,

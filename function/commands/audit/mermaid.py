@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from function.analysis.findings import Severity
 from function.commands import mermaid
-from function.commands.audit.report import ConnectionReport, Finding, Report, Severity
+from function.commands.audit.report import ConnectionReport, FindingReport, Report
 from function.commands.manifests import meshes
 from function.commands.mermaid import AMBER, RED, Arrow, Box, flowchart
 from function.state.owner import Owner
@@ -12,11 +13,11 @@ from function.topology.model import Connection, End, Side, State
 _COLOURS = {Severity.ERROR: RED, Severity.WARNING: AMBER}
 
 
-def _checks(findings: Iterable[Finding]) -> str:
+def _checks(findings: Iterable[FindingReport]) -> str:
     return ", ".join(dict.fromkeys(finding.check for finding in findings))
 
 
-def _colour(findings: list[Finding]) -> str | None:
+def _colour(findings: list[FindingReport]) -> str | None:
     # The report lists errors first.
     return _COLOURS[findings[0].severity] if findings else None
 

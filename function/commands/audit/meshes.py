@@ -6,7 +6,7 @@ from dataclasses import replace
 from function.analysis.words import steps
 from function.api.settings import Settings
 from function.aws.survey import Survey
-from function.commands.audit.report import Check, Finding, Severity
+from function.commands.audit.report import FindingReport, finding
 from function.commands.manifests import meshes
 from function.commands.manifests.xrs import DeclaredXr
 from function.compose.mesh import members, pairs
@@ -30,7 +30,7 @@ class Mesh:
     def keeps(self, connection: Connection) -> bool:
         return meshes.kept(self._call, self._nodes, connection) is not None
 
-    def missing(self) -> Iterator[Finding]:
+    def missing(self) -> Iterator[FindingReport]:
         """Yield each pair that has no active connection. One of its two VPCs is enough to tell."""
         for ids in pairs.new(self._call, self._nodes, {}):
             a, b = sorted((self._nodes[id_] for id_ in ids), key=lambda node: node.vpc is None)
@@ -38,15 +38,9 @@ class Mesh:
             if a.vpc and not (live and live.state is State.ACTIVE):
                 cause, cure = self._cause(a, b, live)
                 ends = " and ".join(f"{node.member.name} ({node.end.vpc})" for node in (a, b))
-                yield Finding(
-                    check=Check.PAIR_MISSING,
-                    severity=Severity.WARNING,
-                    vpc=a.end.vpc,
-                    connection=live.id if live else None,
-                    message=f"the mesh {self.name} pairs {ends}, but {cause}",
-                    cure=cure,
-                    who=steps.PLATFORM_TEAM,
-                )
+                message = f"the mesh {self.name} pairs {ends}, but {cause}"
+                step = steps.NextStep(steps.PLATFORM_TEAM, cure)
+                yield finding("PairMissing", a.end.vpc, live.id if live else None, message, [step])
 
     def _cause(self, a: Node, b: Node, live: Connection | None) -> tuple[str, str]:
         ask = "see the mesh's status.troubles, or what `plan` says of the pair"

@@ -1,45 +1,47 @@
 """What an audit finds. This is also the format of `-o json`."""
 
-import enum
+from collections.abc import Sequence
 
+from function.analysis.findings import Severity
+from function.analysis.words.steps import NextStep
 from function.api.fields import Record
 from function.aws.survey import Unreadable
 
 
-class Severity(enum.StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-
-
-class Check(enum.StrEnum):
-    BLACKHOLE = "Blackhole"
-    NOT_ROUTED = "NotRouted"
-    ONE_SIDED = "OneSided"
-    PARTLY_ROUTED = "PartlyRouted"
-    NOT_TRANSITIVE = "NotTransitive"
-    OUTSIDE_PEER = "OutsidePeer"
-    EXPIRING = "Expiring"
-    SHADOWED = "Shadowed"
-    NEAR_QUOTA = "NearQuota"
-    MANIFEST_GONE = "ManifestGone"
-    PAIR_MISSING = "PairMissing"
-    ACL_DROPS_TRAFFIC = "AclDropsTraffic"
-    ACL_DROPS_REPLIES = "AclDropsReplies"
-    STALE_GROUP_REFERENCE = "StaleGroupReference"
-    DNS_ATTRIBUTE_OFF = "DNSAttributeOff"
-
-
-class Finding(Record):
-    check: Check
+class FindingReport(Record):
+    check: str
     severity: Severity
     vpc: str
-    connection: str | None = None
-    tables: tuple[str, ...] = ()
+    connection: str | None
+    tables: tuple[str, ...]
     message: str
     cure: str
-    commands: tuple[str, ...] = ()
-    who: str = ""  # Who must act. A check leaves it out for the owner of `vpc`.
-    next_steps: tuple[str, ...] = ()  # The commands as a status has them, each with who runs it.
+    commands: tuple[str, ...]
+    who: str  # Who must act.
+    next_steps: tuple[str, ...]  # The commands as a status has them, each with who runs it.
+
+
+def finding(
+    check: str,
+    vpc: str,
+    connection: str | None,
+    message: str,
+    steps: Sequence[NextStep],
+    severity: Severity = Severity.WARNING,
+    tables: Sequence[str] = (),
+) -> FindingReport:
+    return FindingReport(
+        check=check,
+        severity=severity,
+        vpc=vpc,
+        connection=connection,
+        tables=tuple(tables),
+        message=message,
+        cure=steps[0].why,
+        commands=tuple(command for step in steps for command in step.commands),
+        who=", and ".join(step.who for step in steps),
+        next_steps=tuple(entry for step in steps for entry in step.entries()),
+    )
 
 
 class VpcReport(Record):
@@ -64,7 +66,7 @@ class ConnectionReport(Record):
 class Report(Record):
     connections: tuple[ConnectionReport, ...]
     vpcs: tuple[VpcReport, ...]  # Those with a connection or a finding.
-    findings: tuple[Finding, ...]
+    findings: tuple[FindingReport, ...]
     unreadable: tuple[Unreadable, ...]
     not_checked: tuple[str, ...]
     complete: bool  # All that the findings depend on was read, but for outsiders' halves.

@@ -1,7 +1,8 @@
 """An audit, for people."""
 
+from function.analysis.findings import Severity
 from function.analysis.words import steps
-from function.commands.audit.report import ConnectionReport, Report, Severity, VpcReport
+from function.commands.audit.report import ConnectionReport, Report, VpcReport
 from function.commands.display import Cell, Page
 from function.text import count
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from function.analysis import hosts, names, trace
 from function.analysis.cures import Cures
 from function.analysis.hops import Cause, Outcome, Point, Trace
 from function.analysis.hosts import Host
-from function.analysis.words import sentences
+from function.analysis.words import commands, sentences
 from function.api.errors import InvalidError
 from function.api.fields import Record
 from function.aws.details import FILTERS, TO_ANSWER, TO_ASK, Part
@@ -74,34 +74,23 @@ def ask(surveyor: Surveyor, question: Question) -> Report:
     Raises:
         InvalidError: An end is in no VPC, or the source is in several.
     """
-    notes: list[str] = []
-    sources = _sources(surveyor, question, notes)
+    sources, notes = _sources(surveyor, question), list[str]()
     if isinstance(sources, Unread):
         traced = trace.unknown(Point.SOURCE, Cause.UNREAD, sources.why)
+    elif not sources:
+        traced = trace.unknown(Point.SOURCE, Cause.NOTHING_TO_JUDGE)
     else:
-        if sources:
-            _read_path(surveyor, surveyor.survey.vpcs[sources[0].vpc or ""], question.to)
-        flow = trace.Flow(
-            sources, question.to, question.protocol, question.port, question.source_port
-        )
-        traced = trace.trace(surveyor.survey, flow)
-        notes += _unconnected(surveyor.survey.vpcs[sources[0].vpc or ""], traced) if sources else ()
+        vpc = surveyor.survey.vpcs[sources[0].vpc or ""]
+        notes += _also_in(surveyor, question, vpc)
+        _read_path(surveyor, vpc, question.to)
+        packets = question.protocol, question.port, question.source_port
+        traced = trace.trace(surveyor.survey, trace.Flow(sources, question.to, *packets))
+        notes += (sentences.unconnected(vpc.id, id_) for id_ in trace.unconnected(vpc, traced))
     if any(hop.cause is Cause.OUTSIDE for hop in traced.hops):
         traced = trace.unknown(
             Point.DESTINATION, Cause.UNREAD, _missing(surveyor, "--to", question.to).why
         )
     return _report(surveyor.survey, question, traced, notes)
-
-
-def _unconnected(vpc: Vpc, traced: Trace) -> list[str]:
-    """Say why a missing route has no cure."""
-    unrouted = any(hop.point is Point.ROUTE for hop in traced.having(Outcome.BLOCKS))
-    others = {hop.vpc for hop in traced.hops if hop.point is Point.DESTINATION} - {vpc.id, ""}
-    return [
-        f"{vpc.id} has no connection with {other}; peer the two, and route each to the other"
-        for other in sorted(others)
-        if unrouted and not vpc.connection_with(other)
-    ]
 
 
 def _missing(surveyor: Surveyor, flag: str, what: str) -> Unread:
@@ -113,13 +102,14 @@ def _missing(surveyor: Surveyor, flag: str, what: str) -> Unread:
     )
 
 
-def _sources(surveyor: Surveyor, question: Question, notes: list[str]) -> list[Host] | Unread:
+def _sources(surveyor: Surveyor, question: Question) -> list[Host] | Unread:
     given = question.source
     vpcs = [vpc for vpc in surveyor.survey.vpcs.values() if question.vpc in (None, vpc.id)]
     if question.vpc and not vpcs:
         return _missing(surveyor, "--vpc", question.vpc)
+    found: list[Host] | Unread | None
     if "/" in given:
-        found = _in_range(surveyor, vpcs, given, notes)
+        found = _in_range(surveyor, vpcs, given)
     else:
         if not given.startswith(("vpc-", "subnet-")):
             surveyor.read_details([Part.INTERFACES], (vpc.id for vpc in vpcs))
@@ -156,25 +146,29 @@ def _named(surveyor: Surveyor, ids: Sequence[str]) -> str:
     return f"{len(ids)} VPCs: {listed(each, 20)}"
 
 
-def _in_range(
-    surveyor: Surveyor, vpcs: Sequence[Vpc], given: str, notes: list[str]
-) -> list[Host] | Unread | None:
-    cidr = ipaddress.ip_network(given)
-    addresses, holders = Spans.of(cidr), [vpc for vpc in vpcs if overlaps(cidr, vpc.cidrs)]
+def _holders(vpcs: Iterable[Vpc], given: str) -> list[Vpc]:
+    return [vpc for vpc in vpcs if overlaps(ipaddress.ip_network(given), vpc.cidrs)]
+
+
+def _also_in(surveyor: Surveyor, question: Question, chosen: Vpc) -> list[str]:
+    """Say so if other VPCs have the source's range too."""
+    given, vpcs = question.source, surveyor.survey.vpcs.values()
+    ids = [vpc.id for vpc in _holders(vpcs, given)] if "/" in given and not question.vpc else []
+    note = f"{given} is in {_named(surveyor, ids)}; only {chosen.id} has a subnet with it"
+    return [note] if len(ids) > 1 else []
+
+
+def _in_range(surveyor: Surveyor, vpcs: Sequence[Vpc], given: str) -> list[Host] | None:
+    addresses, holders = Spans.of(ipaddress.ip_network(given)), _holders(vpcs, given)
     found = [host for vpc in holders for host in hosts.in_range(vpc, addresses)]
     owners, ids = {host.vpc or "" for host in found}, [vpc.id for vpc in holders]
     if holders and not found:
         where = _named(surveyor, ids) if len(ids) > 1 else ids[0]
         raise InvalidError(f"--from: {given} is in {where}, but in no subnet there")
-    if len(owners) != 1:
+    if len(owners) != 1 or addresses.size > 1:
         return found or None
-    (owner,) = owners
-    if len(holders) > 1:
-        notes.append(f"{given} is in {_named(surveyor, ids)}; only {owner} has a subnet with it")
-    if cidr.num_addresses > 1:
-        return found
     surveyor.read_details([Part.INTERFACES], owners)
-    return hosts.place(surveyor.survey, owner, addresses, exact=True)
+    return hosts.place(surveyor.survey, owners.pop(), addresses, exact=True)
 
 
 def _read_path(surveyor: Surveyor, vpc: Vpc, to: str) -> None:
@@ -216,7 +210,9 @@ def _report(survey: Survey, question: Question, traced: Trace, notes: Sequence[s
             rule=hop.rule,
             addresses=tuple(map(str, hop.addresses.cidrs())),
             message=sentences.describe(hop),
-            cures=tuple(Command(**cure._asdict()) for cure in cures.of(hop)),
+            cures=tuple(
+                Command(account=c.at.account, command=commands.of(c)) for c in cures.of(hop)
+            ),
         )
         for hop in traced.hops
     )

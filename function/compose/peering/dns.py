@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from function.analysis import way_back
+from function.analysis import cures, way_back
 from function.analysis.way_back import Coverage
-from function.analysis.words import commands, steps
+from function.analysis.words import steps
 from function.analysis.words.steps import NextStep
 from function.api.peering import PeeringSpec
 from function.api.status import Condition, Reason
@@ -87,7 +87,7 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
     sets_far = (spec.peer_side or connection.accepts_itself(view, spec, conn)) and sets_near
     # AWS refuses the option while an attribute is off, so the same call again would not help.
     suspects = [(end, name) for end in unread for name in (SUPPORT, HOSTNAMES) if failure]
-    cures = (
+    mend = (
         *(_enable(end, name, known=bool(off)) for end, name in off or suspects),
         *(
             _allow(seen, side)
@@ -101,7 +101,7 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
             f" connection needs {SUPPORT} and {HOSTNAMES} on in both VPCs. Run the command in"
             " nextSteps, and allow five minutes for it to show here"
         )
-        return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), cures, (message,))
+        return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), mend, (message,))
     if failure and not both:
         message += f"; {failure.message}"
     if unread:
@@ -111,14 +111,13 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
     if waiting.what:
         message += f"; waiting for {waiting.what}, or traffic to the public addresses would stop"
     reason = Reason.ONE_DIRECTION if near.dns or far.dns else Reason.NO_DIRECTION
-    return Judged(Condition(False, reason, message), cures)
+    return Judged(Condition(False, reason, message), mend)
 
 
 def _enable(end: End, attribute: str, *, known: bool) -> NextStep:
     state = "is off" if known else "cannot be read"
     why = f"the DNS option needs {attribute} on in {end.vpc}, and it {state}"
-    command = commands.enable(end.region, end.vpc, attribute)
-    return NextStep(steps.owner(end.vpc, end.account), why, (command,))
+    return steps.of(cures.EnableAttribute(end, attribute), why)
 
 
 def _allow(seen: Connection, side: Side) -> NextStep:
@@ -128,5 +127,4 @@ def _allow(seen: Connection, side: Side) -> NextStep:
         f" once the connection's DNS option is set for {end.vpc}. Set it only when both VPCs have"
         " their routes"
     )
-    command = commands.allow_dns(end.region, seen.id, requester=side is seen.requester)
-    return NextStep(steps.owner(end.vpc, end.account), why, (command,))
+    return steps.of(cures.set_dns_option(end, seen), why)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from function.analysis import way_back
+from function.analysis import cures, way_back
 from function.analysis.way_back import Coverage, WayBack
-from function.analysis.words import commands, return_path, steps
+from function.analysis.words import commands, sentences, steps
 from function.analysis.words.steps import NextStep
 from function.api.peering import PeeringSpec
 from function.api.status import Condition, Reason
@@ -49,12 +49,9 @@ def acceptance_steps(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> l
         return []
     if conn.record.accepts or connection.accepts_itself(view, spec, conn):
         return []
-    id_, accepter = conn.seen.id, conn.seen.accepter.end
-    accept = NextStep(
-        steps.owner(accepter.vpc, accepter.account),
-        f"{id_}, from {conn.seen.requester.end.vpc}, carries no traffic until it is accepted",
-        (commands.accept(accepter.region, id_),),
-    )
+    id_, requester = conn.seen.id, conn.seen.requester.end
+    why = f"{id_}, from {requester.vpc}, carries no traffic until it is accepted"
+    accept = steps.of(cures.accept(conn.seen), why)
     manifest = _manifest(view, conn, f"the command that accepts {id_}", "accepts, and routes back")
     return [accept, *(manifest if conn.record.mode is Mode.REQUESTED else [])]
 
@@ -69,7 +66,7 @@ def return_routed(
     coverage, gaps, tables = (
         way_back.judge(view.vpc, peer, id_) if peer else WayBack(Coverage.UNKNOWN)
     )
-    missing = return_path.describe(gaps, view.vpc)
+    missing = sentences.no_way_back(gaps, view.vpc)
     if coverage is Coverage.EVERY_SENDER:
         message = f"{far.end.vpc} routes back in {listed(tables)}"
         if not gaps or awaited(view, spec, conn):
@@ -89,7 +86,7 @@ def return_routed(
             ", and its tables cannot be checked. This command adds that route to each table with"
             " no route to the range, unless that could cut off another peering"
         )
-        cures = [commands.route_everywhere(far.end, cidr, id_) for cidr in ours]
+        run = [commands.route_everywhere(far.end, cidr, id_) for cidr in ours]
         seen = peer.tables.values() if peer else ()
         routes = [TableRoute(t.id, c, id_) for t in seen for c in ours if c not in t.by_destination]
     else:
@@ -97,12 +94,10 @@ def return_routed(
             Reason.NO_RETURN_ROUTE if coverage is Coverage.NONE else Reason.PARTIAL_RETURN_ROUTE
         )
         condition = Condition(False, reason, f"{far.end.vpc} has {missing}")
-        cures = list(return_path.cures(gaps, view.vpc, peer, id_))
-        routes = [
-            TableRoute(t.id, cidr, id_) for t, cidr in return_path.lacking(gaps, view.vpc, id_)
-        ]
+        routes = cures.routes_back(gaps, view.vpc, id_)
+        run = [commands.of(cures.route(peer, route)) for route in routes]
     if spec.peer_side:
         return Returned(condition)
-    by_hand = NextStep(steps.owner(far.end.vpc, far.end.account), why, tuple(cures))
+    by_hand = NextStep(steps.owner(far.end.vpc, far.end.account), why, tuple(run))
     manifest = _manifest(view, conn, "the commands that route back", "routes all the VPC's tables")
     return Returned(condition, [*steps.some([by_hand], "audit"), *manifest], routes=routes)

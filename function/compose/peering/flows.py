@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from function.analysis import hosts, trace
-from function.analysis.cures import Cure, Cures, new_routes
+from function.analysis.cures import Cure, Cures, routes_for
 from function.analysis.hops import Cause, Hop, Outcome, Point, Trace
-from function.analysis.words import sentences, steps
+from function.analysis.words import commands, sentences, steps
 from function.analysis.words.steps import NextStep
 from function.api.flows import Flow
 from function.api.settings import AwsMode
@@ -18,7 +18,7 @@ from function.compose.peering.peer_view import PeerView
 from function.compose.result import Judgement
 from function.policy import selection
 from function.state.records import Doubt, Finding
-from function.text import count, listed
+from function.text import count
 from function.topology.details import NOT_MADE_UP, Details, Unread
 from function.topology.flows import Verdict
 from function.topology.model import Side, Snapshot, TableRoute, Topology, Vpc
@@ -136,7 +136,8 @@ def judge(
         believed += [(flow, traced)] if not finding.is_doubted else []
 
     blocking = [(flow, hop) for flow, traced in believed for hop in traced.having(Outcome.BLOCKS)]
-    cures = Cures(topology, (*planned, *new_routes(topology, (hop for _, hop in blocking))))
+    routes = (route for _, hop in blocking for route in routes_for(topology, hop))
+    cures = Cures(topology, (*planned, *routes))
     mending = (_step(topology, flow, hop, cure) for flow, hop in blocking for cure in cures.of(hop))
     warnings = [
         f"the flow {flow.name}: {sentences.describe(hop)}"
@@ -219,14 +220,10 @@ def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Ju
 
 
 def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
-    owns_vpc = cure.account == topology.vpcs[hop.vpc].account
-    who = steps.owner(hop.vpc, cure.account) if owns_vpc else f"account {cure.account}"
-    cause = sentences.describe(hop)
-    if hop.via and hop.point in (Point.ROUTE, Point.REPLY_ROUTE):
-        # Where it sends them now may be another tenant's connection.
-        to = listed(sentences.addresses(hop.addresses))
-        cause = f"{hop.resources[0]} does not send {to} to {hop.via}"
-    return NextStep(who, f"the flow {flow.name} is blocked, since {cause}", (cure.command,))
+    account, own = cure.at.account, topology.vpcs[hop.vpc].account
+    who = steps.owner(hop.vpc, account) if account == own else f"account {account}"
+    why = f"the flow {flow.name} is blocked, since {sentences.for_tenant(hop)}"
+    return NextStep(who, why, (commands.of(cure),))
 
 
 def _unjudged(flow: Flow, message: str, doubt: Doubt | None = None) -> Judgement:

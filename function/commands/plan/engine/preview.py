@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from function import fn
+from function.analysis import cures
 from function.analysis.words import commands
 from function.api.network import NetworkSpec
 from function.api.objects import dig
@@ -318,7 +319,7 @@ class Preview:
             account = seen.accepter.end.account
             who = f"account {account}" if account else "the peer's owner"
             course.assumptions.append(f"{who} accepts {seen.id}")
-            accept = commands.accept(seen.accepter.end.region, seen.id)
+            accept = commands.of(cures.accept(seen))
             course.steps += (step for step in plan.status.next_steps if step.startswith(accept))
         self.aws.accept(seen, source, spec.cidrs)
         return True

@@ -1,0 +1,210 @@
+"""Find the faults in every VPC and connection that was read."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from function.analysis import acl_faults, cures, findings, way_back
+from function.analysis.cures import Cure, Cures
+from function.analysis.findings import Check, Finding, Severity, Staleness
+from function.analysis.way_back import Coverage, Gap
+from function.topology import quotas, routing
+from function.topology.details import Reference, Unread
+from function.topology.model import Connection, Route, State, Table, Topology, Vpc
+from function.topology.ranges import inside, overlaps, without
+
+T = TypeVar("T")
+
+_EXPIRY_WARNING = 48 * 3600
+
+
+def run(
+    topology: Topology, limits: Mapping[str, Mapping[str, int]], now: float
+) -> Iterator[Finding]:
+    """Run every check. The limits are each VPC's quotas."""
+    for vpc in topology.vpcs.values():
+        yield from _blackholes(vpc)
+        yield from _shadows(vpc)
+        yield from _strays(topology, vpc)
+        yield from _quotas(vpc, limits[vpc.id])
+        yield from _references(topology, vpc)
+    mending = Cures(topology)
+    for connection in topology.connections.values():
+        if connection.state is State.ACTIVE:
+            yield from _acls(topology, connection, mending)
+            yield from _dns(topology, connection)
+            yield from _ways_back(topology, connection)
+        elif connection.state is State.PENDING and connection.expires is not None:
+            yield from _expiry(connection, connection.expires - now)
+
+
+def _in_tables(vpc: Vpc, find: Callable[[Table], Iterable[T]]) -> Iterable[tuple[T, list[str]]]:
+    """Return each fault once, with the tables that have it."""
+    tables: dict[T, list[str]] = {}
+    for table in vpc.tables.values():
+        for fault in find(table):
+            tables.setdefault(fault, []).append(table.id)
+    return tables.items()
+
+
+def _blackholes(vpc: Vpc) -> Iterator[Finding]:
+    for route, tables in _in_tables(vpc, lambda table: (seen.route for seen in table.blackholes)):
+        if route.target.startswith("pcx-"):
+            connection = vpc.connections.get(route.target)
+            fault = findings.Blackhole(route, connection.state if connection else None)
+            mend = _blackhole_cures(vpc, route, tables)
+            yield Finding(
+                Check.BLACKHOLE, vpc.id, route.target, fault, tables, mend, Severity.ERROR
+            )
+
+
+def _blackhole_cures(vpc: Vpc, route: Route, tables: Sequence[str]) -> Sequence[Cure]:
+    to, target = route.destination, vpc.connections.get(route.target)
+    if target and target.state is State.PENDING:
+        return [cures.accept(target)]
+    successors = [
+        c.id
+        for c in vpc.connections.values()
+        if c.state is State.ACTIVE and c is not target and not isinstance(to, str)
+        if inside(to, c.far(vpc.id).cidrs)
+    ]
+    if len(successors) == 1:
+        return [cures.ReplaceRoute(vpc.end, id_, Route.to(to, successors[0])) for id_ in tables]
+    return [cures.DeleteRoute(vpc.end, id_, route) for id_ in tables]
+
+
+def _shadows(vpc: Vpc) -> Iterator[Finding]:
+    def find(table: Table) -> Iterator[findings.Shadowed]:
+        for cidr, seen in routing.expand(vpc, table.routes):
+            target = seen.route.target
+            if not (seen.active and target in vpc.connections):
+                continue
+            for other, route in routing.rivals(vpc, table.routes, cidr, target):
+                # Taking a range out of a wider route is what most peerings are for.
+                beaten = other == cidr and routing.lookup(vpc, table, cidr) != target
+                if other.prefixlen > cidr.prefixlen or beaten:
+                    yield findings.Shadowed(target, cidr, other, route.target)
+
+    for fault, tables in _in_tables(vpc, find):
+        yield Finding(Check.SHADOWED, vpc.id, fault.connection, fault, tables)
+
+
+def _strays(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
+    def find(table: Table) -> Iterator[findings.Stray]:
+        for cidr, seen in routing.expand(vpc, table.routes):
+            connection = vpc.connections.get(seen.route.target) if seen.active else None
+            peer = connection.far(vpc.id) if connection else None
+            if peer is None or not peer.cidrs or overlaps(cidr, peer.cidrs):
+                continue
+            hub = peer.end.vpc
+            onward = (c.far(hub) for c in topology.connections_of(hub) if c.id != seen.route.target)
+            spokes = [spoke.end.vpc for spoke in onward if overlaps(cidr, spoke.cidrs)]
+            through = [findings.Stray(seen.route, hub, spoke=spoke) for spoke in spokes]
+            yield from through or [findings.Stray(seen.route, hub, cidr)]
+
+    for fault, tables in _in_tables(vpc, find):
+        route, check = fault.route, Check.NOT_TRANSITIVE if fault.spoke else Check.OUTSIDE_PEER
+        useless = route.destination == fault.cidr  # A prefix list may have other ranges.
+        mend = [cures.DeleteRoute(vpc.end, id_, route) for id_ in tables if useless]
+        yield Finding(check, vpc.id, route.target, fault, tables, mend, Severity.ERROR)
+
+
+def _quotas(vpc: Vpc, limits: Mapping[str, int]) -> Iterator[Finding]:
+    uses = [(vpc.id, name, used) for name, used in quotas.used(vpc).items()]
+    uses += [(id_, "routesPerTable", quotas.routes(vpc, t)) for id_, t in vpc.tables.items()]
+    for id_, name, used in uses:
+        if used >= quotas.NEAR * limits[name]:
+            fault = findings.NearQuota(id_, name, used, limits[name])
+            yield Finding(Check.NEAR_QUOTA, vpc.id, None, fault, () if id_ == vpc.id else (id_,))
+
+
+def _references(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
+    groups = topology.details_of(vpc.id).groups
+    for id_, group in () if isinstance(groups, Unread) else groups.items():
+        at = replace(vpc.end, account=group.account or vpc.account)
+        stale: dict[findings.StaleReference, list[Cure]] = {}
+        rules = [(False, r) for r in group.inbound] + [(True, r) for r in group.outbound]
+        for outbound, rule in rules:
+            for named in rule.references:
+                if why := _why_stale(topology, vpc, named):
+                    revoke = cures.RevokeInGroup(at, id_, outbound, rule, named)
+                    stale.setdefault(findings.StaleReference(id_, named, *why), []).append(revoke)
+        for fault, mend in stale.items():
+            yield Finding(
+                Check.STALE_GROUP_REFERENCE, vpc.id, fault.named.connection, fault, (), mend
+            )
+
+
+def _why_stale(
+    topology: Topology, vpc: Vpc, named: Reference
+) -> tuple[Staleness, str | None] | None:
+    # A reference with no connection is within the VPC, or through a transit gateway.
+    if named.connection is None:
+        return None
+    old = vpc.connections.get(named.connection)
+    connection = vpc.connection_with(named.vpc or (old.far(vpc.id).end.vpc if old else None))
+    if connection is None or connection.state is not State.ACTIVE:
+        return Staleness.NO_CONNECTION, old.state if old else None
+    far = connection.far(vpc.id).end
+    theirs = topology.details_of(far.vpc).groups
+    if far.region != vpc.region:
+        return Staleness.OTHER_REGION, far.vpc
+    gone = not isinstance(theirs, Unread) and named.group not in theirs
+    return (Staleness.NO_GROUP, far.vpc) if gone else None
+
+
+def _acls(topology: Topology, connection: Connection, mending: Cures) -> Iterator[Finding]:
+    faults = acl_faults.judge(topology, connection)
+    id_, severity = connection.id, Severity.ERROR if faults.total else Severity.WARNING
+    for closed in faults.closed:
+        yield Finding(Check.ACL_DROPS_TRAFFIC, closed.vpc, id_, closed, severity=severity)
+    for hop in faults.replies:
+        yield Finding(Check.ACL_DROPS_REPLIES, hop.vpc, id_, hop, (), mending.of(hop), severity)
+    if faults.total and not (faults.closed or faults.replies):
+        yield Finding(Check.ACL_DROPS_TRAFFIC, faults.acls[0][0], id_, faults, severity=severity)
+
+
+def _dns(topology: Topology, connection: Connection) -> Iterator[Finding]:
+    for end in (side.end for side in connection.sides if any(s.dns for s in connection.sides)):
+        off = topology.details_of(end.vpc).dns_off
+        if off and not isinstance(off, Unread):
+            fault, mend = findings.DnsOff(off), [cures.EnableAttribute(end, name) for name in off]
+            yield Finding(Check.DNS_ATTRIBUTE_OFF, end.vpc, connection.id, fault, (), mend)
+
+
+def _ways_back(topology: Topology, connection: Connection) -> Iterator[Finding]:
+    id_, vpcs = connection.id, topology.vpcs_of(connection)
+    senders = {vpc.id: topology.vpc_of(connection.far(vpc.id)) for vpc in vpcs}
+    ways = {vpc.id: way_back.judge(senders[vpc.id], vpc, id_) for vpc in vpcs}
+
+    def finding(check: Check, gaps: Mapping[str, Sequence[Gap]]) -> Finding:
+        sides = [(vpc, senders[vpc], own) for vpc, own in gaps.items()]
+        mend = [
+            cures.route(topology.vpcs[vpc], route)
+            for vpc, sender, own in sides
+            for route in cures.routes_back(own, sender, id_)
+        ]
+        tables = [gap.table.id for own in gaps.values() for gap in own]
+        severity = Severity.ERROR if check is Check.ONE_SIDED else Severity.WARNING
+        return Finding(check, sides[0][0], id_, findings.NoWayBack(sides), tables, mend, severity)
+
+    if unrouted := {vpc: way.gaps for vpc, way in ways.items() if way.coverage is Coverage.NONE}:
+        one_sided = any(way.tables for way in ways.values())
+        yield finding(Check.ONE_SIDED if one_sided else Check.NOT_ROUTED, unrouted)
+        return
+    for vpc in vpcs:
+        if gaps := [gap for gap in ways[vpc.id].gaps if not _is_shadowed(vpc, gap, id_)]:
+            yield finding(Check.PARTLY_ROUTED, {vpc.id: gaps})
+
+
+def _is_shadowed(vpc: Vpc, gap: Gap, connection: str) -> bool:
+    """Tell whether the table has the routes, so that the gap is another check's finding."""
+    routes = (seen for seen in gap.table.routes if seen.route.goes_to(connection))
+    return not without(gap.missing, [cidr for cidr, _ in routing.expand(vpc, routes)])
+
+
+def _expiry(connection: Connection, left: float) -> Iterator[Finding]:
+    if left <= _EXPIRY_WARNING:
+        end, accept = connection.requester.end, cures.accept(connection)
+        fault = findings.Expiring(end.account, accept.at.account, left)
+        yield Finding(Check.EXPIRING, end.vpc, connection.id, fault, (), [accept])

@@ -1,0 +1,103 @@
+"""What the checks return: a fault, where it is, and its cures."""
+
+import enum
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from function.analysis.acl_faults import ClosedAcl, Faults
+from function.analysis.cures import Cure
+from function.analysis.hops import Hop
+from function.analysis.way_back import Gap
+from function.topology.details import Reference
+from function.topology.model import Route, State, Vpc
+from function.topology.ranges import Cidr
+
+
+class Severity(enum.StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Check(enum.StrEnum):
+    BLACKHOLE = "Blackhole"
+    NOT_ROUTED = "NotRouted"
+    ONE_SIDED = "OneSided"
+    PARTLY_ROUTED = "PartlyRouted"
+    NOT_TRANSITIVE = "NotTransitive"
+    OUTSIDE_PEER = "OutsidePeer"
+    EXPIRING = "Expiring"
+    SHADOWED = "Shadowed"
+    NEAR_QUOTA = "NearQuota"
+    ACL_DROPS_TRAFFIC = "AclDropsTraffic"
+    ACL_DROPS_REPLIES = "AclDropsReplies"
+    STALE_GROUP_REFERENCE = "StaleGroupReference"
+    DNS_ATTRIBUTE_OFF = "DNSAttributeOff"
+
+
+class Blackhole(NamedTuple):
+    route: Route
+    state: State | None  # Of its connection. None: that is gone.
+
+
+class Shadowed(NamedTuple):
+    connection: str
+    cidr: Cidr
+    winner: Cidr
+    target: str  # The winner's.
+
+
+class Stray(NamedTuple):
+    """A route that sends a peer addresses of which it has none."""
+
+    route: Route
+    peer: str
+    cidr: Cidr | None = None  # Set if none of the peer's own peers has them.
+    spoke: str | None = None  # Otherwise, the one that has.
+
+
+class NearQuota(NamedTuple):
+    resource: str
+    quota: str
+    used: int
+    limit: int
+
+
+class NoWayBack(NamedTuple):
+    sides: Sequence[tuple[str, Vpc, Sequence[Gap]]]  # A VPC, the one that sends to it, its gaps.
+
+
+class Expiring(NamedTuple):
+    requester: str | None  # The two accounts.
+    accepter: str | None
+    seconds: float
+
+
+class DnsOff(NamedTuple):
+    attributes: tuple[str, ...]
+
+
+class Staleness(enum.Enum):
+    NO_CONNECTION = enum.auto()
+    OTHER_REGION = enum.auto()
+    NO_GROUP = enum.auto()
+
+
+class StaleReference(NamedTuple):
+    group: str
+    named: Reference
+    cause: Staleness
+    detail: str | None  # The state of a connection that is still shown, or else the far VPC.
+
+
+RouteFault = Blackhole | Shadowed | Stray | NearQuota | NoWayBack
+Fault = RouteFault | Expiring | DnsOff | StaleReference | ClosedAcl | Hop | Faults
+
+
+class Finding(NamedTuple):
+    check: Check
+    vpc: str
+    connection: str | None
+    fault: Fault
+    tables: Sequence[str] = ()
+    cures: Sequence[Cure] = ()
+    severity: Severity = Severity.WARNING

@@ -1,0 +1,110 @@
+"""Say what a finding is, and who is to do what about it."""
+
+from function.analysis import cures, findings
+from function.analysis.acl_faults import ClosedAcl, Faults
+from function.analysis.findings import Check, Finding, Staleness
+from function.analysis.hops import Hop
+from function.analysis.words import commands, sentences, steps
+from function.analysis.words.steps import NextStep
+from function.text import count, listed
+from function.topology.model import Topology
+
+_DELETE = "delete the route; its traffic then follows the next wider one"
+_OPEN_PORTS = "allow the ports that the peers use, and 1024-65535 the other way for the replies"
+_UNROUTED = {
+    Check.ONE_SIDED: "only one side routes to {}",
+    Check.NOT_ROUTED: "{} is active, but is not routed",
+    Check.PARTLY_ROUTED: "{} is routed only in part",
+}
+_STALE = {
+    Staleness.NO_CONNECTION: "{connection} is {detail}",
+    Staleness.OTHER_REGION: "{detail} is in another region",
+    Staleness.NO_GROUP: "{detail} no longer has that group",
+}
+
+
+def describe(topology: Topology, finding: Finding) -> tuple[str, str]:
+    """Return what is wrong, and what to do."""
+    vpc, id_, tables = finding.vpc, finding.connection or "", listed(finding.tables)
+    first = next(iter(finding.cures), None)
+    match fault := finding.fault:
+        case findings.Blackhole(route, state):
+            cure = _DELETE
+            if isinstance(first, cures.Accept):
+                cure = f"if it is wanted, account {first.at.account} must accept the request"
+            elif isinstance(first, cures.ReplaceRoute):
+                cure = f"if {first.route.target} took its place, point the route there;"
+                cure += " otherwise delete the route"
+            message = f"traffic for {route.destination} is dropped in {tables}: it goes to {id_},"
+            message += f" which is {state or 'gone'}"
+        case findings.Shadowed(_, cidr, winner, target):
+            message = f"the route to {id_} in {tables}: {cidr} loses traffic to {winner}, which"
+            message += f" goes to {target}"
+            cure = "if the peer uses those addresses, remove the narrower route; if not, route"
+            cure += " only the ranges that it does use"
+        case findings.Stray(route, hub, _, str(spoke)):
+            message = f"traffic for {route.destination} in {tables} goes to {hub}, which will not"
+            message += f" pass it on to {spoke}: peering is not transitive"
+            cure = f"peer {vpc} with {spoke} directly, or use a transit gateway"
+        case findings.Stray():
+            message = f"traffic for {fault.cidr} is dropped in {tables}: it goes to {id_}, and"
+            message += f" {fault.peer} has none of that range"
+            cure = _DELETE if first else f"take {fault.cidr} out of {fault.route.destination}"
+        case findings.NearQuota(resource, quota, used, limit):
+            message = f"{resource} uses {used} of its {limit} {quota}"
+            cure = f"remove what is unused, or have AWS raise the quota and set quotas.{quota}"
+        case findings.NoWayBack(sides):
+            each = (f"{at} has {sentences.no_way_back(gaps, to)}" for at, to, gaps in sides)
+            message = f"{_UNROUTED[finding.check].format(id_)}: {'; '.join(each)}"
+            cure = "add the routes to the tables whose subnets need the peer"
+            cure += ", or delete the connection if none does" * (finding.check is Check.NOT_ROUTED)
+        case findings.Expiring(requester, accepter, left):
+            hours = count(int(left // 3600), "hour") if left >= 3600 else "less than an hour"
+            message = f"the request {id_} of account {requester} expires in {hours}"
+            cure = f"if it is wanted, account {accepter} must accept it"
+        case findings.DnsOff(attributes):
+            message = f"{id_} has the DNS option, but {vpc} has {' and '.join(attributes)} off"
+            cure = "the option needs DNS support and DNS hostnames on in both VPCs"
+        case findings.StaleReference(group, named, cause, detail):
+            why = _STALE[cause].format(connection=id_, detail=detail or "gone")
+            rules = count(len(finding.cures), "rule")
+            message = f"{group} has {rules} for {named.group} that can allow nothing: {why}"
+            cure = "remove them; if the traffic is still needed, allow its range"
+        case ClosedAcl(_, acl, outbound, version):
+            what, way = (
+                f"no IPv{version}" if version else "nothing",
+                "out to" if outbound else "in from",
+            )
+            peer = topology.connections[id_].far(vpc).end.vpc
+            message = f"{acl} lets {what} {way} {peer}, though its subnets route to {id_}"
+            cure = f"if they need the peer, {_OPEN_PORTS}"
+        case Hop():
+            message = f"requests can cross {id_}, but {sentences.describe(fault)}"
+            cure = "an ACL keeps no state, so it must allow the replies too"
+        case Faults():
+            acls = listed(acl for _, acl in fault.acls)
+            message, cure = f"no TCP or UDP gets across {id_} and back through {acls}", _OPEN_PORTS
+    return message, cure
+
+
+def next_steps(topology: Topology, finding: Finding, why: str) -> list[NextStep]:
+    """Return a step for each party that must act, even if it has no command to run."""
+    fault, run = finding.fault, tuple(map(commands.of, finding.cures))
+    match finding.cures:
+        case [cures.Accept() as accept]:
+            return [steps.of(accept, why)]
+        case [cures.RevokeInGroup(at, group), *_]:
+            return [NextStep(steps.owner(group, at.account), why, run)]
+    vpcs = [finding.vpc]
+    if isinstance(fault, findings.NoWayBack):
+        vpcs = [vpc for vpc, _, _ in fault.sides]
+    elif isinstance(fault, Faults):
+        vpcs = list(dict(fault.acls))
+    return [
+        NextStep(
+            steps.owner(vpc, topology.vpcs[vpc].account),
+            why,
+            tuple(commands.of(cure) for cure in finding.cures if cure.at.vpc == vpc),
+        )
+        for vpc in vpcs
+    ]
