@@ -34,6 +34,10 @@ class Page:
         # The terminal wraps it, so a command that is copied has no line break in it.
         self._console.print(Text(printable(text), style), soft_wrap=True)
 
+    def code(self, text: str) -> None:
+        """Print a command, or a line of a manifest, which a reader may copy."""
+        self.line(text, "cyan")
+
     def heading(self, text: str, colour: str = "") -> None:
         self.line()
         self.line(text, f"bold {colour}")

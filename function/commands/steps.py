@@ -16,4 +16,4 @@ def show(page: Page, next_steps: Sequence[str], indent: int) -> None:
             what = "A manifest for" if step.manifest else "For"
             page.line(f"{margin}  {what} {step.who}: {step.why}")
         for line in ("---", *step.manifest.splitlines()) if step.manifest else step.commands:
-            page.line(f"{margin}    {line}", "cyan")
+            page.code(f"{margin}    {line}")

@@ -83,7 +83,8 @@ class Plan:
     poll: float
     events: Sequence[Event] = ()
     flows: Sequence[Judgement] = ()  # Empty if the peering is held as it is.
-    leftover_warning: str = ""  # Of routes that no peering asks for. The status has it too.
+    # Those of the status's warnings and next steps that are about routes that no peering asks for.
+    leftover_notes: Sequence[str] = ()
 
     @property
     def ready(self) -> bool:

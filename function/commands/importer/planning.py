@@ -29,10 +29,8 @@ def existing_sides(
     """Return each peering by its VPC and its connection. A plan follows selectors and peerSide."""
     regions = {region for _, region in survey.places}
     home = {"region": settings.region or (regions.pop() if len(regions) == 1 else None)}
-    planned = _preview(xrs, survey, settings.model_copy(update=home)).courses.items()
-    return {
-        (xr.query.source.vpc, xr.connection): o for o, xr in planned if xr.query and xr.connection
-    }
+    planned = _preview(xrs, survey, settings.model_copy(update=home)).xrs.items()
+    return {(xr.vpc_id, xr.connection): o for o, xr in planned if xr.query and xr.connection}
 
 
 def objections(documents: Sequence[Document], survey: Survey, settings: Settings) -> Iterator[str]:

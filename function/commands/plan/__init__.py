@@ -20,7 +20,7 @@ from function.commands.plan.engine.preview import Preview
 from function.commands.plan.findings import baseline, mismatches, outcome, surroundings
 from function.commands.plan.findings.gaps import Gap
 from function.commands.plan.output import markdown, mermaid, text
-from function.commands.plan.output.picture import Picture
+from function.commands.plan.output.text import PlanPage
 from function.commands.session import Exit
 from function.topology.model import Connection
 
@@ -91,11 +91,11 @@ def command(
     offline: bool,
     fail_on_change: bool,
     output: str,
-    base: tuple[str, ...] = (),
-    recursive: bool = False,
-    spec_paths: dict[str, Settings] | None = None,
-    fail_on_destroy: bool = False,
-    verbose: bool = False,
+    base: tuple[str, ...],
+    recursive: bool,
+    spec_paths: dict[str, Settings],
+    fail_on_destroy: bool,
+    verbose: bool,
     **flags: object,
 ) -> None:
     """Show what manifests would change or destroy in AWS.
@@ -122,10 +122,10 @@ def command(
     old, new = (
         objects.load(paths, recursive=recursive, may_be_empty=bool(base)) for paths in (base, files)
     )
-    given = inputs.read(old if base else None, new, namespace, spec_paths or {})
+    given = inputs.read(old if base else None, new, namespace, spec_paths)
     if base:
         given.gaps.extend(surroundings.of_files(base, files, recursive=recursive))
-    if not (given.subjects or base):
+    if not (given.xrs or base):
         hints = "".join(f"\nNot checked: {printable(gap.what)}" for gap in given.gaps)
         kinds = "VpcPeering, claim, PeeringNetwork or PeeringMesh"
         raise click.UsageError(f"the files hold no {kinds}{hints}")
@@ -150,27 +150,27 @@ def command(
     checker = Checker(clients, clock=lambda: began, peer_deadline=DEADLINE)
     with asyncio.Runner() as loop, display.progress() as doing:
 
-        def rehearse(subjects: Sequence[DeclaredXr]) -> Preview:
+        def preview_of(xrs: Sequence[DeclaredXr]) -> Preview:
             preview = Preview(
-                subjects if given.base is None else given.base,
+                xrs if given.base is None else given.base,
                 copy.deepcopy(given.cluster),
                 lambda query: loop.run(checker.look(query, settings)),
                 settings,
                 began,
             )
             if given.base is not None:
-                preview.replace(subjects, doing)
+                preview.replace(xrs, doing)
             preview.run(doing)
             return preview
 
-        preview = rehearse(given.subjects)
+        preview = preview_of(given.xrs)
         if signs := mismatches.find(preview, given.lacking_network):
             result = outcome.of_mismatches(preview, signs)
         else:
             connections, gaps = _other_connections(preview, checker)
             result = outcome.of(preview, connections, [*given.gaps, *gaps])
             if given.base and (result.failed or (result.unknown and not offline)):
-                empty = rehearse(given.base)
+                empty = preview_of(given.base)
                 result = baseline.excuse(preview, result, empty, outcome.of(empty))
 
     if output == "json":
@@ -178,17 +178,17 @@ def command(
     elif output == "markdown":
         click.echo(markdown.render(result, verbose=verbose))
     elif output == "mermaid" and result.other_settings:
-        text.show(display.Page(stderr=True), result)
+        text.show(PlanPage(stderr=True), result)
     elif output == "mermaid":
-        picture = Picture(preview, result)
-        mermaid.show(picture)
-        text.undrawn(display.Page(stderr=True), result, picture.missing)
+        diagram = mermaid.Diagram(preview, result)
+        diagram.show()
+        text.undrawn(PlanPage(stderr=True), result, diagram.missing)
     else:
-        text.show(display.Page(), result, verbose=verbose)
+        text.show(PlanPage(), result, verbose=verbose)
     unread = not offline and (not result.aws_read or bool(result.unknown))
-    if unread and any(course.offline for course in preview.courses.values()):
+    if unread and any(xr.offline for xr in preview.xrs.values()):
         hint = "There are no AWS credentials. Give --profile, or --offline to expect none."
-        display.Page(stderr=True).line(hint, "yellow")
+        PlanPage(stderr=True).line(hint, "yellow")
     unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)
     unsure = unread or result.unread or bool(result.other_settings)
     unsure |= fail_on_destroy and result.may_destroy_more
@@ -197,7 +197,7 @@ def command(
 
 def _other_connections(preview: Preview, checker: Checker) -> tuple[list[Connection], list[Gap]]:
     """List the manifests' accounts and regions. A VPC's only manifest may be the one that went."""
-    read = (c.query.source for c in preview.courses.values() if c.query and c.snapshot.vpc)
+    read = (c.query.source for c in preview.xrs.values() if c.query and c.snapshot.vpc)
     places = {(preview.aws.after[end.vpc].account, end.region): end for end in read}
     connections, gaps = [], []
     for (account, region), end in places.items():

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from function.api.objects import dig
 from function.api.settings import Settings
 from function.api.status import Reason
-from function.commands.manifests import compositions
-from function.commands.manifests import xrs as subjects
+from function.commands.manifests import compositions, xrs
 from function.commands.manifests.compositions import Kinds
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest
@@ -24,7 +23,7 @@ from function.text import count
 
 class Inputs(NamedTuple):
     base: list[DeclaredXr] | None
-    subjects: list[DeclaredXr]
+    xrs: list[DeclaredXr]
     cluster: Cluster
     gaps: list[Gap]
     lacking_network: set[Owner]  # The peerings that a listing shows to be refused for that.
@@ -56,7 +55,7 @@ def read(
     def among(some: Sequence[Manifest], kinds: Kinds) -> list[DeclaredXr]:
         # A mesh's peerings are its objects, and are planned only with it.
         sides = {Owner(m.namespace or namespace, m.name) for m in some if mesh_of(m)}
-        return [s for s in subjects.among(some, namespace, kinds=kinds) if s.owner not in sides]
+        return [s for s in xrs.among(some, namespace, kinds=kinds) if s.owner not in sides]
 
     old, new = {key(m): m for m in base or ()}, {key(m): m for m in manifests}
     # A sync does not prune what Crossplane has composed, which a listing of the cluster has too.
@@ -76,15 +75,15 @@ def read(
     before = None if base is None else among(valid, were)
     for k in old | new:
         gaps += surroundings.of_object(old.get(k), new.get(k), were, are)
-    planned = {are.claimed.get(subject.owner.kind, subject.owner.kind) for subject in after}
+    planned = {are.claimed.get(xr.owner.kind, xr.owner.kind) for xr in after}
     gaps += surroundings.of_compositions(were, are, planned)
-    given = {subject.owner for subject in (*(before or ()), *after)}
+    given = {xr.owner for xr in (*(before or ()), *after)}
     for mesh, number in Counter(filter(None, map(mesh_of, new.values()))).items():
         if mesh not in given:
             what = f"{count(number, 'peering')} of the PeeringMesh {mesh.name}; give that too"
             gaps.append(Gap(what, may_destroy=base is None))
     refused = [m for m in (*valid, *new.values()) if _lacks_network(m)]
-    lacking = {subject.owner for subject in among(refused, are)}
+    lacking = {xr.owner for xr in among(refused, are)}
     return Inputs(before, after, Cluster((old | new).values(), namespace), gaps, lacking)
 
 

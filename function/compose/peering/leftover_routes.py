@@ -24,7 +24,6 @@ from function.text import listed
 from function.topology.model import Route, Table
 from function.topology.ranges import Cidr, inside, order, overlaps
 
-OPENING = "no peering asks for "  # How the warning begins.
 _MOST_RANGES = 5
 _MOST_TABLES = 20  # In one command. The others follow once those are done.
 
@@ -134,9 +133,9 @@ def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Unasked:
     if more := len(ranges[_MOST_RANGES:]):
         places += f"; and {more} more"
     warning = (
-        f"{OPENING}{places}, but each such route to {connection} stays: no peering has a record of"
-        " adding it, so it may be another tool's. To keep it, add it to a peering's spec; to"
-        " remove it, see nextSteps"
+        f"no peering asks for {places}, but each such route to {connection} stays: no peering has a"
+        " record of adding it, so it may be another tool's. To keep it, add it to a peering's spec;"
+        " to remove it, see nextSteps"
     )
     why = (
         f"no peering asks for these routes to {connection}. If Terraform or another tool manages"

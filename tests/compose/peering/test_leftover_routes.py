@@ -5,11 +5,11 @@ import pytest
 from function.analysis.words import steps
 from function.clock import LINGER
 from function.compose import needs
-from function.compose.peering.leftover_routes import OPENING
 from tests.commands.shell import Shell
 from tests.support import aws_cli
 from tests.support.world import ACCOUNT, World
 
+OPENING = "no peering asks for "
 WIDE, NARROW = "10.16.0.0/16", "10.16.1.0/24"
 POLL = 70  # A Ready peering's, and a little.
 

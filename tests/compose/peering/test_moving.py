@@ -7,7 +7,7 @@ import yaml
 
 from function import api
 from function.api.peering import PeeringSpec
-from function.commands.plan.findings import renaming
+from function.commands.plan.findings import renames
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
 from tests.support.deletions import deleted
@@ -21,7 +21,7 @@ OWNED = {"routeTables": [{"name": "a"}], "gatewayEndpoints": [{"service": "s3"}]
 def advised(old, new):
     """Return the fields that the advice sets, read from its text as a person would paste them."""
     owner, spec = Owner(old.namespace, old.name, old.kind), PeeringSpec(**old.document["spec"])
-    text = " ".join(renaming.advice(owner, new, spec, old.id, None))
+    text = " ".join(renames.steps(owner, new, spec, old.id, None))
     found = re.findall(r"moved(?:To|From): \{.*?\}|deletionProtection: false", text)
     fields = yaml.safe_load("\n".join(found))
     return fields.pop("movedFrom"), fields
@@ -235,4 +235,4 @@ def test_a_move_goes_on_once_a_peering_that_was_pruned_too_early_is_back(world):
 )
 def test_the_advice_says_what_is_not_carried_over(new, spec, says):
     given = PeeringSpec(existingPeeringId="pcx-00000001", **spec)
-    assert says in " ".join(renaming.advice(Owner(NAMESPACE, "db"), new, given, "pcx-1", "prod"))
+    assert says in " ".join(renames.steps(Owner(NAMESPACE, "db"), new, given, "pcx-1", "prod"))

@@ -1,4 +1,4 @@
-"""What the API server does with a subject: the XR that it stores, or its refusal."""
+"""What the API server does with an XR: the XR that it stores, or its refusal."""
 
 from typing import Any
 
@@ -16,13 +16,13 @@ _IMMUTABLE: dict[type, tuple[str, ...]] = {
 }
 
 
-def xr(subject: DeclaredXr) -> Body:
-    owner, own = subject.owner, subject.owner.kind in KINDS
-    body: Any = subject.spec and subject.spec.model_dump(mode="json", exclude_defaults=True)
-    path = "spec" if own or not subject.input else subject.input.spec_path
+def stored(declared: DeclaredXr) -> Body:
+    owner, own = declared.owner, declared.owner.kind in KINDS
+    body: Any = declared.spec and declared.spec.model_dump(mode="json", exclude_defaults=True)
+    path = "spec" if own or not declared.input else declared.input.spec_path
     for key in reversed(path.split(".")):
         body = {} if body is None else {key: body}
-    notes = {api.RETRY_ANNOTATION: subject.retry}
+    notes = {api.RETRY_ANNOTATION: declared.retry}
     return {
         "apiVersion": api.API_VERSION if own else "other.example.org/v1",
         "kind": owner.kind,
@@ -46,8 +46,8 @@ def edit_refusal(old: DeclaredXr, new: DeclaredXr) -> Condition | None:
     return None
 
 
-def deletion_refusal(subject: DeclaredXr) -> Condition | None:
-    if not protection.is_protected(xr(subject)):
+def deletion_refusal(declared: DeclaredXr) -> Condition | None:
+    if not protection.is_protected(stored(declared)):
         return None
-    owner = subject.owner
+    owner = declared.owner
     return Condition(False, PROTECTED, protection.refusal(owner.kind, owner.namespace, owner.name))

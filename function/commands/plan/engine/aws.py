@@ -168,11 +168,8 @@ class Aws:
             return self._sync_table(vpc, desired, id_)
         if isinstance(desired, ObservedEndpoint):
             return self._sync_endpoint(vpc, desired, id_, body["spec"]["policyDocument"])
-        options = (
-            body["spec"].get(f"{side}PeeringConnectionOptions")
-            for side in ("requester", "accepter")
-        )
-        dns = [dig(option, "allowDNSResolutionFromRemoteVPC") for option in options]
+        options = ("requesterPeeringConnectionOptions", "accepterPeeringConnectionOptions")
+        dns = [dig(body, "spec", each, "allowDNSResolutionFromRemoteVPC") for each in options]
         return self._sync_connection(desired, id_, dns)
 
     def delete(self, vpc: str, id_: str) -> list[Write]:

@@ -35,9 +35,8 @@ def mesh_of(manifest: Manifest) -> Owner | None:
     return Owner.parse(owner) if is_side and owner.endswith(f"/{api.MESH}") else None
 
 
-def _entries(body: Body) -> list[tuple[str, ...]]:
-    labels = body["metadata"].get("labels") or {}
-    return [(body["kind"],), *((body["kind"], *label) for label in labels.items())]
+def _entries(kind: str, labels: Mapping[str, str]) -> list[tuple[str, ...]]:
+    return [(kind,), *((kind, *label) for label in labels.items())]
 
 
 def _spelled(time: float) -> str:
@@ -64,7 +63,7 @@ class Cluster:
                         metadata.setdefault("generation", RouteSet.read(body).generation)
                     elif not is_ack:
                         Side.read(body)
-                        body["status"] = {}  # As with any subject, the preview makes its own.
+                        body["status"] = {}  # As with any XR, the preview makes its own.
                     elif owner and key:
                         read.any_kind(body)
                     else:
@@ -79,7 +78,7 @@ class Cluster:
         ref = ref_of(body)
         self.bodies[ref] = body
         self._structs.pop(ref, None)
-        for entry in _entries(body):
+        for entry in _entries(body["kind"], body["metadata"].get("labels") or {}):
             self._index.setdefault(entry, {})[ref] = None
         if key:
             self.composed(body["metadata"]["annotations"][keys.OWNER])[key] = ref
@@ -95,21 +94,18 @@ class Cluster:
 
     def as_stored(self, body: Body, now: float) -> Body:
         """Return an object as it is once applied, with what the cluster keeps of it."""
-        old = self.bodies.get(ref_of(body), {"metadata": {}})
-        created = old["metadata"].get("creationTimestamp") or _spelled(now)
+        old = self.bodies.get(ref_of(body), {})
+        kept = old.get("metadata", {})
+        created = kept.get("creationTimestamp") or _spelled(now)
         metadata = body["metadata"] | {"creationTimestamp": created, "generation": 1}
         if body["kind"] == api.ROUTE_SET:
             # The controller's record stays.
-            metadata["annotations"] = (
-                old["metadata"].get("annotations", {}) | metadata["annotations"]
-            )
+            metadata["annotations"] = kept.get("annotations", {}) | metadata["annotations"]
         if body["kind"] == api.ROUTE_SET or keys.MEMBERSHIP in metadata.get("annotations", {}):
-            metadata["generation"] = old["metadata"].get("generation", 0) + (
-                old.get("spec") != body["spec"]
-            )
+            metadata["generation"] = kept.get("generation", 0) + (old.get("spec") != body["spec"])
         return body | {"metadata": metadata, "status": old.get("status") or {}}
 
-    def delete(self, owner: object, key: str, now: float = 0) -> Body:
+    def delete(self, owner: object, key: str, now: float) -> Body:
         """Delete a composed object. A set stays until the route controller removes it."""
         body = self.bodies[self.composed(owner).pop(key)]
         if body["kind"] == api.ROUTE_SET:
@@ -144,8 +140,7 @@ class Cluster:
         return req
 
     def select(self, kind: str, labels: Mapping[str, str]) -> Iterator[Ref]:
-        entries = [(kind,), *((kind, *label) for label in labels.items())]
-        for ref in min((self._index.get(entry, {}) for entry in entries), key=len):
+        for ref in min((self._index.get(entry, {}) for entry in _entries(kind, labels)), key=len):
             body = self.bodies.get(ref)
             if body and labels.items() <= (body["metadata"].get("labels") or {}).items():
                 yield ref

@@ -15,24 +15,23 @@ from function.state import keys
 from function.topology.model import Connection
 
 
-def connections(aws: Aws, course: PlannedXr) -> Iterator[Connection]:
-    """Yield today's connections of the places in which a subject's last call looked."""
-    for search in list(course.found):
+def connections(aws: Aws, xr: PlannedXr) -> Iterator[Connection]:
+    """Yield today's connections of the places in which an XR's last call looked."""
+    for search in list(xr.found):
         listing = aws.with_connections(search)
         if listing.error:
-            course.failure = listing
+            xr.failure = listing
         yield from (c for vpc in listing.vpcs.values() for c in vpc.connections.values())
-    if course.query and course.snapshot.vpc:
-        yield from aws.before[course.query.source.vpc].connections.values()
+    if xr.query and xr.snapshot.vpc:
+        yield from aws.before[xr.vpc_id].connections.values()
 
 
-def pin(aws: Aws, course: PlannedXr) -> Connection | None:
+def pin(aws: Aws, xr: PlannedXr) -> Connection | None:
     """Return the connection that a peering has requested. It stays with those two VPCs."""
-    spec = course.subject.spec
     # One that was taken over has the tag too, but may have been requested by either VPC.
-    if not isinstance(spec, PeeringSpec) or spec.existing_peering_id:
+    if not xr.peering or xr.peering.existing_peering_id:
         return None
-    own = (c for c in connections(aws, course) if c.tags.get(keys.OWNER_TAG) == course.tag)
+    own = (c for c in connections(aws, xr) if c.tags.get(keys.OWNER_TAG) == xr.tag)
     return next((connection for connection in own if not connection.state.ended), None)
 
 
@@ -48,7 +47,7 @@ def pinned(spec: PeeringSpec, connection: Connection) -> PeeringSpec:
 
 
 def mesh_sides(
-    aws: Aws, course: PlannedXr, call: MeshCall, *, unmatched: bool
+    aws: Aws, xr: PlannedXr, call: MeshCall, *, unmatched: bool
 ) -> Iterator[tuple[str, Body]]:
     """Yield by key the peerings that a mesh has for its connections.
 
@@ -57,7 +56,7 @@ def mesh_sides(
             from those of a member that is being removed.
     """
     nodes = members.resolve(call)
-    own = {c.id: (c, side) for c in connections(aws, course) if (side := meshes.requester(call, c))}
+    own = {c.id: (c, side) for c in connections(aws, xr) if (side := meshes.requester(call, c))}
     for connection, side in own.values():
         pair = meshes.kept(call, nodes, connection)
         if not pair or not (unmatched or all(node.end.vpc in nodes for node in pair)):

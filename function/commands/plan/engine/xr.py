@@ -18,11 +18,11 @@ from function.state.owner import Owner
 from function.state.records import ConnectionRecord, RouteRequest
 from function.topology.model import Connection, End, Listing, Query, Search, Snapshot
 
-_MAX_CALLS = 2000  # For one subject. A network of 200 tables takes a few hundred.
+_MAX_CALLS = 2000  # For one XR. A network of 200 tables takes a few hundred.
 
 
 class Stage(NamedTuple):
-    """A subject at one point of its course."""
+    """An XR at one point of a preview."""
 
     spec: Spec | None
     query: Query | None
@@ -45,65 +45,70 @@ class Place(NamedTuple):
 
 @dataclass
 class PlannedXr:
-    """What has become of one subject so far.
+    """What has become of one XR so far."""
 
-    Attributes:
-        applied: Each object's digest, by key.
-        created: Each new object's kind, name and ID, by key.
-        held: The IDs of the connections, owned tables and endpoints that it has had objects for.
-        steps: What would make the assumptions true.
-        informed: Whether its objects were given, so that nothing about its past is guessed.
-        composed: Whether another subject has composed it, as its far side or its mesh.
-        mesh: The mesh that has composed it.
-        stale: Whether its mesh has applied it since its last call.
-        acted: Whether its last call changed an object.
-        timed: Whether that call, made later, might be answered otherwise.
-        found: The listings of its last call.
-        failure: One of any call's that could not be read.
-        pin: The connection that tells which VPCs its selectors once matched.
-        places: Of a mesh, each VPC that it has had, by its ID.
-        base: What it came to under the base manifests, if it is among them.
-        refusal: Why the API server would not take its edit or its deletion.
-    """
+    declared: DeclaredXr
+    settings: Settings = field(default_factory=Settings)
+    informed: bool = False  # Its objects were given, so nothing about its past is guessed.
+    composed: bool = False  # Another XR has composed it, as its far side or its mesh.
+    mesh: Owner | None = None  # The one that has composed it.
+    places: dict[str, Place] = field(default_factory=dict)  # Each VPC that a mesh has had, by ID.
+    pin: Connection | None = None  # It tells which VPCs the selectors once matched.
+    base: Stage | None = None  # What it came to under the base manifests, if it is among them.
+    refusal: Condition | None = None  # Why the API server would not take its edit or its deletion.
+    deleted: bool = False
 
-    subject: DeclaredXr
+    # Of its last call.
     plan: Plan | None = None
     query: Query | None = None
     snapshot: Snapshot = field(default_factory=Snapshot)
-    required: dict[str, fnv1.ResourceSelector] = field(default_factory=dict)
-    applied: dict[str, bytes] = field(default_factory=dict)
-    created: dict[str, tuple[str, str, str]] = field(default_factory=dict)
-    writes: list[Write] = field(default_factory=list)
-    assumptions: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
-    calls: int = 0
-    settings: Settings = field(default_factory=Settings)
-    held: set[str] = field(default_factory=set)
+    found: dict[Search, Listing] = field(default_factory=dict)
+    acted: bool = False  # The call changed an object.
+    timed: bool = True  # Made later, it might be answered otherwise.
+    stale: bool = False  # Its mesh has applied it since.
+
+    # Of its connection's object.
     request: RouteRequest | None = None
     record: ConnectionRecord | None = None
     has_read_peer: bool = False
+
+    # Of all its calls.
+    calls: int = 0
+    required: dict[str, fnv1.ResourceSelector] = field(default_factory=dict)
+    failure: Listing = field(default_factory=Listing)  # One that could not be read.
+    applied: dict[str, bytes] = field(default_factory=dict)  # Each object's digest, by key.
+    created: dict[str, tuple[str, str, str]] = field(default_factory=dict)  # Kind, name and ID.
+    held: set[str] = field(default_factory=set)  # The resources that it has had objects for, by ID.
+    writes: list[Write] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    informed: bool = False
-    base: Stage | None = None
-    composed: bool = False
-    mesh: Owner | None = None
-    stale: bool = False
-    acted: bool = False
-    timed: bool = True
-    found: dict[Search, Listing] = field(default_factory=dict)
-    failure: Listing = field(default_factory=Listing)
-    pin: Connection | None = None
-    places: dict[str, Place] = field(default_factory=dict)
-    deleted: bool = False
-    refusal: Condition | None = None
+    leftover_notes: set[str] = field(default_factory=set)  # A held status repeats earlier ones.
+    assumptions: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # What would make the assumptions true.
+
+    @property
+    def owner(self) -> Owner:
+        return self.declared.owner
+
+    @property
+    def peering(self) -> PeeringSpec | None:
+        return self.declared.spec if isinstance(self.declared.spec, PeeringSpec) else None
+
+    @property
+    def vpc_id(self) -> str:
+        """Its own VPC. Empty until a call has asked AWS for that."""
+        return self.query.source.vpc if self.query else ""
+
+    @property
+    def destroyed(self) -> set[str]:
+        return {write.id for write in self.writes if write.action == "delete"}
 
     @property
     def ref(self) -> Ref:
-        return self.subject.owner.kind, self.subject.owner.namespace, self.subject.owner.name
+        return self.owner.kind, self.owner.namespace, self.owner.name
 
     @property
     def tag(self) -> str:
-        return self.subject.owner.tag(self.settings.operator_name)
+        return self.owner.tag(self.settings.operator_name)
 
     @property
     def connection(self) -> str | None:
@@ -112,14 +117,12 @@ class PlannedXr:
 
     @property
     def is_mesh(self) -> bool:
-        return isinstance(self.subject.spec, MeshSpec)
+        return isinstance(self.declared.spec, MeshSpec)
 
     @property
     def has_selector(self) -> bool:
-        spec = self.subject.spec
-        return bool(
-            isinstance(spec, PeeringSpec) and (spec.source_vpc_selector or spec.peer_vpc_selector)
-        )
+        spec = self.peering
+        return bool(spec and (spec.source_vpc_selector or spec.peer_vpc_selector))
 
     @property
     def error(self) -> str | None:
@@ -139,7 +142,7 @@ class PlannedXr:
         status = self.plan.status
         tables = () if isinstance(status, MeshStatus) else status.route_tables
         return Stage(
-            spec=self.subject.spec,
+            spec=self.declared.spec,
             query=self.query,
             connection=self.connection,
             tables=tuple(table.id for table in tables if table.id),
@@ -148,7 +151,7 @@ class PlannedXr:
             admitted=self.plan.conditions[ConditionType.ADMITTED],
             warnings=status.warnings,
             next_steps=() if isinstance(status, NetworkStatus) else status.next_steps,
-            paused=self.subject.paused,
+            paused=self.declared.paused,
         )
 
     @property

@@ -35,16 +35,16 @@ def fails(flow: Judgement) -> bool:
     return flow.holds and not (flow.waiting or is_unread(flow))
 
 
-def declared(aws: Aws, course: PlannedXr) -> Iterator[FlowChange]:
+def declared(aws: Aws, xr: PlannedXr) -> Iterator[FlowChange]:
     """Yield each flow of the spec as its status would judge it, and as it is today."""
-    stage, status = course.stage, course.plan and course.plan.status
-    if course.deleted or not isinstance(status, PeeringStatus):
+    stage, status = xr.stage, xr.plan and xr.plan.status
+    if xr.deleted or not isinstance(status, PeeringStatus):
         return
     after = {each.name: each for each in status.flows or ()}
     for flow in _flows(stage):
         # From the same subnets as afterwards, so that the two can be compared.
         today = aws.today(stage.query) if stage.query else Snapshot()
-        before, then = _follow(flow, stage, course.snapshot, today), after.get(flow.name)
+        before, then = _follow(flow, stage, xr.snapshot, today), after.get(flow.name)
         yield FlowChange(
             name=flow.name,
             before=before.verdict if before else Verdict.UNKNOWN,
@@ -53,9 +53,9 @@ def declared(aws: Aws, course: PlannedXr) -> Iterator[FlowChange]:
         )
 
 
-def broken(aws: Aws, course: PlannedXr) -> Iterator[FlowChange]:
+def broken(aws: Aws, xr: PlannedXr) -> Iterator[FlowChange]:
     """Yield the flows that lose a path. They start where they do today, whatever is edited."""
-    stage = course.base or course.stage
+    stage = xr.base or xr.stage
     if not (stage.query and _flows(stage)):
         return
     today, then = aws.today(stage.query), aws.look(stage.query)

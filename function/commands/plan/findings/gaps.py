@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from function import api
 from function.api.fields import Record
-from function.api.peering import PeeringSpec, Role
+from function.api.peering import Role
 from function.commands.manifests import meshes
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
@@ -38,7 +38,7 @@ class Unlisted(Record):
 
 
 def _meshes(preview: Preview) -> list[MeshCall]:
-    return [meshes.call_of(c.subject, c.settings) for c in preview.courses.values() if c.is_mesh]
+    return [meshes.call_of(c.declared, c.settings) for c in preview.xrs.values() if c.is_mesh]
 
 
 def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connection]:
@@ -50,9 +50,8 @@ def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connecti
 def unlisted(preview: Preview, connections: Sequence[Connection]) -> list[Unlisted]:
     """Return the owners of some connections, of those that were read, and of given objects."""
     read_ = (c for vpc in preview.aws.after.values() for c in vpc.connections.values())
-    operators = {preview.settings.operator_name} | {
-        course.settings.operator_name for course in preview.courses.values()
-    }
+    settings = (preview.settings, *(xr.settings for xr in preview.xrs.values()))
+    operators = {each.operator_name for each in settings}
     # What the preview has read comes last, since it shows the tags that it would write.
     tags = {c.id: c.tags.get(keys.OWNER_TAG) for c in connections if not c.state.ended}
     tags |= {
@@ -72,7 +71,7 @@ def unlisted(preview: Preview, connections: Sequence[Connection]) -> list[Unlist
     return [
         Unlisted(kind=owner.kind, namespace=owner.namespace, name=owner.name, peering_id=id_)
         for owner, id_ in sorted(found, key=str)
-        if owner not in preview.courses
+        if owner not in preview.xrs
     ]
 
 
@@ -114,88 +113,87 @@ def of_unlisted(
 def of_policies(preview: Preview) -> Iterator[Gap]:
     """Tell of the VPCs that were given no network."""
     bare = preview.aws.after.keys() - preview.networks.keys()
-    lone = [(c, c.query.source.vpc) for c in preview.living if c.query]
-    lone = [(course, vpc) for course, vpc in lone if vpc in bare]
+    lone = [xr for xr in preview.living if xr.vpc_id in bare]
     if not lone:
         return
-    vpcs = listed(sorted({vpc for _, vpc in lone}))
+    vpcs = listed(sorted({xr.vpc_id for xr in lone}))
     what = f"the policy of {vpcs}; if a PeeringNetwork governs it, give that too"
     # The install requires networks, and the default does not. A mesh vouches for its peerings.
-    if any(not (c.mesh or "require_network" in c.settings.model_fields_set) for c, _ in lone):
+    if any(not (c.mesh or "require_network" in c.settings.model_fields_set) for c in lone):
         what += ". If the cluster has REQUIRE_NETWORK, give --require-network"
     yield Gap(what)
 
 
 def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[Gap]:
     """Tell of live connections that have a peering's tag, though its manifest is of other VPCs."""
-    by_tag = {c.tag: c for c in preview.courses.values() if c.base and not c.informed}
+    by_tag = {c.tag: c for c in preview.xrs.values() if c.base and not c.informed}
     for id_, seen in {c.id: c for c in connections if not c.state.ended}.items():
-        course = by_tag.get(seen.tags.get(keys.OWNER_TAG, ""))
-        if course and id_ not in course.held and (course.deleted or course.recalled):
+        xr = by_tag.get(seen.tags.get(keys.OWNER_TAG, ""))
+        if xr and id_ not in xr.held and (xr.deleted or xr.recalled):
             yield Gap(
-                f"{id_}, which {course.subject.owner} made, and which is not that of its manifest"
+                f"{id_}, which {xr.owner} made, and which is not that of its manifest"
                 f" in the base; that may never have been applied, so {_GIVE_OBJECTS}",
-                may_destroy=course.deleted,
+                may_destroy=xr.deleted,
             )
 
 
-def of(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
+def of(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
     """Yield what only the cluster's own objects, or the peer's account, could settle."""
-    vpc = course.query and preview.aws.after.get(course.query.source.vpc)
-    if course.deleted and not (course.recalled or course.informed):
-        assert course.base is not None
-        why = course.base.admitted.message
+    vpc = preview.aws.after.get(xr.vpc_id)
+    if xr.deleted and not (xr.recalled or xr.informed):
+        assert xr.base is not None
+        why = xr.base.admitted.message
         yield Gap(f"all that its deletion removes; {_GIVE_OBJECTS}. Under the base: {why}", True)
-    elif course.has_selector and not course.informed:
-        yield from _selectors(preview, course)
-    resumes = course.base and course.base.paused and (course.deleted or not course.subject.paused)
-    if resumes and not course.informed:
+    elif xr.has_selector and not xr.informed:
+        yield from _selectors(preview, xr)
+    resumes = xr.base and xr.base.paused and (xr.deleted or not xr.declared.paused)
+    if resumes and not xr.informed:
         yield Gap(f"the edits that were merged while it was paused; {_GIVE_OBJECTS}", True)
-    if not (vpc and course.query and course.snapshot.vpc):
+    if not (vpc and xr.snapshot.vpc):
         return
-    if connection := vpc.connections.get(course.connection or ""):
-        yield from _peer(preview, course, vpc, connection)
+    if connection := vpc.connections.get(xr.connection or ""):
+        yield from _peer(preview, xr, vpc, connection)
         if NEW not in connection.id and not connection.state.ended:
-            yield from _unasked(preview, course, vpc, connection.id)
-            yield from _far_side(preview, course, vpc, connection)
-            yield from _handover(preview, course, connection) if course.deleted else ()
-        yield from _older(preview, course, vpc, connection.id)
-        yield from _dns(preview, course, vpc, connection)
-    if not (course.recalled or course.informed or course.deleted):
-        yield from _unheld(preview, course)
+            yield from _leftover_routes(preview, xr, vpc, connection.id)
+            yield from _far_side(preview, xr, vpc, connection)
+            yield from _handover(preview, xr, connection) if xr.deleted else ()
+        yield from _older(preview, xr, vpc, connection.id)
+        yield from _dns(preview, xr, vpc, connection)
+    if not (xr.recalled or xr.informed or xr.deleted):
+        yield from _unheld(preview, xr)
     for id_, each in vpc.prefix_lists.items():
         if each.error:
             yield Gap(f"the traffic of {id_}, which {vpc.id} routes: {each.error}", unread=True)
 
 
-def _is_outsider(preview: Preview, course: PlannedXr, vpc: Vpc, peer: End) -> bool:
+def _is_outsider(preview: Preview, xr: PlannedXr, vpc: Vpc, peer: End) -> bool:
     """Tell whether a peer is in another account, has no network, and was never let to be read."""
     foreign = peer.account != vpc.account and peer.vpc not in preview.networks
-    return foreign and course.snapshot.peer_denied and not course.has_read_peer
+    return foreign and xr.snapshot.peer_denied and not xr.has_read_peer
 
 
-def _peer(preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+def _peer(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
     """Tell of a peer that could not be read."""
-    assert course.query is not None
+    assert xr.query is not None
     peer, aws = connection.far(vpc.id).end, preview.aws
-    own, today = not _is_outsider(preview, course, vpc, peer), aws.before[vpc.id].connections
+    own, today = not _is_outsider(preview, xr, vpc, peer), aws.before[vpc.id].connections
     if NEW in connection.id:
-        if not aws.ranges(course.query.source, peer):
+        if not aws.ranges(xr.query.source, peer):
             what = f"that {peer.vpc} exists, and that its ranges fit: it cannot be read"
             yield Gap(what, unread=own)
     elif today[connection.id].state is State.ACTIVE and peer.vpc not in (*aws.after, *aws.peers):
         what = f"the tables of {peer.vpc}, which cannot be read"
-        if any((w.action, w.id) == ("delete", connection.id) for w in course.writes):
+        if connection.id in xr.destroyed:
             yield Gap(f"{what}; its routes to {connection.id} break too", unread=own)
         elif own:
             yield Gap(f"{what}; let plan read {peer.account} in {peer.region}", unread=True)
 
 
-def _handover(preview: Preview, course: PlannedXr, connection: Connection) -> Iterator[Gap]:
+def _handover(preview: Preview, xr: PlannedXr, connection: Connection) -> Iterator[Gap]:
     """Tell of a connection that is shown to stay only since all its users go at the same moment."""
-    users = [c for c in preview.courses.values() if c.connection == connection.id]
+    users = [c for c in preview.xrs.values() if c.connection == connection.id]
     heirs = any(c.record and c.record.is_heir for c in users)
-    offered = course.record and course.record.owns and keys.HERITABLE_TAG in connection.tags
+    offered = xr.record and xr.record.owns and keys.HERITABLE_TAG in connection.tags
     if offered and heirs and all(c.deleted for c in users):
         yield Gap(
             f"whether {connection.id} goes: it does if a user inherits it before that one is"
@@ -204,18 +202,18 @@ def _handover(preview: Preview, course: PlannedXr, connection: Connection) -> It
         )
 
 
-def is_guess(preview: Preview, course: PlannedXr, note: str) -> bool:
+def is_guess(preview: Preview, xr: PlannedXr, note: str) -> bool:
     """Tell whether a warning or a step says that routes stay, which a preview only assumes."""
-    spec = course.subject.spec
-    borrows = isinstance(spec, PeeringSpec) and spec.existing_peering_id and not spec.take_ownership
-    known = borrows or course.informed or preview.compared
-    return not known and leftover_routes.OPENING in note
+    spec = xr.peering
+    borrows = spec and spec.existing_peering_id and not spec.take_ownership
+    known = borrows or xr.informed or preview.compared
+    return not known and note in xr.leftover_notes
 
 
-def _selectors(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
+def _selectors(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
     """Tell what a peering may have pinned, though its selectors match otherwise today."""
-    spec, base, pin = course.subject.spec, course.base, course.pin
-    assert isinstance(spec, PeeringSpec)
+    spec, base, pin = xr.peering, xr.base, xr.pin
+    assert spec is not None
     if base and not base.connection and spec.role is Role.ACCEPTER:
         what = "whether it has accepted a connection of a VPC that its selector no longer matches"
         yield Gap(f"{what}; {_GIVE_OBJECTS}", may_destroy=True)
@@ -230,16 +228,16 @@ def _selectors(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
                 )
 
 
-def _unheld(preview: Preview, course: PlannedXr) -> Iterator[Gap]:
+def _unheld(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
     """Tell of the tables and endpoints that an earlier spec made."""
-    ids = [id_ for id_ in preview.aws.tagged(course.tag) if id_ not in course.held]
-    if ids and course.stage.admitted.status:
+    ids = [id_ for id_ in preview.aws.tagged(xr.tag) if id_ not in xr.held]
+    if ids and xr.stage.admitted.status:
         what = f"whether {listed(ids)} go, which it made and no longer asks for"
         yield Gap(f"{what}; give --base, or {_GIVE_OBJECTS}", may_destroy=True)
 
 
-def _asked(courses: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
-    requests = (c.request for c in courses if c.connection == id_ and c.request)
+def _asked(xrs: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
+    requests = (c.request for c in xrs if c.connection == id_ and c.request)
     return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
 
 
@@ -254,15 +252,15 @@ def _spelled(slots: Iterable[tuple[str, object]]) -> str:
     return listed(f"{destination} in {table}" for table, destination in slots)
 
 
-def _unasked(preview: Preview, course: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
+def _leftover_routes(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of the routes that stay in the preview only since it cannot tell who added them."""
-    is_new = preview.compared and course.base is None
-    if course.informed or is_new or not course.request:
+    is_new = preview.compared and xr.base is None
+    if xr.informed or is_new or not xr.request:
         return
     asked = _asked(preview.living, id_)
     extra = [slot for slot in _routes(vpc, id_) if slot not in asked]
-    if course.recalled and course.base:
-        found = course.base.request.found if course.base.request else {}
+    if xr.recalled and xr.base:
+        found = xr.base.request.found if xr.base.request else {}
         extra = [(table, to) for table, to in extra if to in found.get(table, ())]
     if extra:
         way = _GIVE_OBJECTS if preview.compared else f"give --base, or {_GIVE_OBJECTS}"
@@ -273,43 +271,37 @@ def _unasked(preview: Preview, course: PlannedXr, vpc: Vpc, id_: str) -> Iterato
         )
 
 
-def _older(preview: Preview, course: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
+def _older(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of routes that are shown as removed, though they may be older than their peering."""
-    bases = (c.base for c in preview.courses.values() if c.base and c.base.connection == id_)
+    bases = (c.base for c in preview.xrs.values() if c.base and c.base.connection == id_)
     # A connection that this cluster has requested has no route that is older.
     requested = any(b.record and (b.record.requests or b.record.accepts) for b in bases)
-    base, before = course.base, preview.aws.before[vpc.id]
-    if (
-        not (base and base.request and base.record)
-        or base.record.owns
-        or requested
-        or course.informed
-    ):
+    base, before = xr.base, preview.aws.before[vpc.id]
+    if requested or xr.informed or not (base and base.request and base.record):
         return
     asked, left = base.request.destinations, set(_routes(vpc, id_))
-    if gone := [slot for slot in _routes(before, id_) if slot[1] in asked and slot not in left]:
+    gone = [slot for slot in _routes(before, id_) if slot[1] in asked and slot not in left]
+    if gone and not base.record.owns:
         yield Gap(
             f"who added these routes to {id_}, which are shown as removed: {_spelled(gone)}. They"
             f" stay if they were there before the peering; {_GIVE_OBJECTS}"
         )
 
 
-def _far_side(
-    preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection
-) -> Iterator[Gap]:
+def _far_side(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
     """Tell of routes that a peerSide, which is no longer in the spec, may have added."""
-    spec, far = course.subject.spec, connection.far(vpc.id).end
+    far = connection.far(vpc.id).end
     peer = preview.aws.after.get(far.vpc) or preview.aws.peers.get(far.vpc)
-    requests = isinstance(spec, PeeringSpec) and connection.requester.end.vpc == vpc.id
-    if not (requests and peer and far.account == vpc.account and course.stage.admitted.status):
+    requests = xr.peering and connection.requester.end.vpc == vpc.id
+    if not (requests and peer and far.account == vpc.account and xr.stage.admitted.status):
         return
-    side = Owner(**course.subject.owner.far_side(course.settings.ack_namespace or ""))
-    is_new = preview.compared and course.base is None
-    if (course.recalled or is_new or course.informed) and not preview.cluster.composed(side):
+    side = Owner(**xr.owner.far_side(xr.settings.ack_namespace or ""))
+    is_new = preview.compared and xr.base is None
+    if (xr.recalled or is_new or xr.informed) and not preview.cluster.composed(side):
         return
     asked = _asked(preview.living, connection.id)
     routes = list(_routes(peer, connection.id))
-    if routes and asked.isdisjoint(routes) and side not in preview.courses:
+    if routes and asked.isdisjoint(routes) and side not in preview.xrs:
         way = "a base that has it" if preview.compared else "--base"
         yield Gap(
             f"who added the routes back from {far.vpc}: {_spelled(routes)}. They go if a peerSide"
@@ -318,16 +310,14 @@ def _far_side(
         )
 
 
-def _dns(preview: Preview, course: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
+def _dns(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection) -> Iterator[Gap]:
     """Tell of a DNS option that is promised, though AWS might refuse it."""
     before, after = (
         sum(side.dns for side in (c.requester, c.accepter)) if c else 0
         for c in (preview.aws.before[vpc.id].connections.get(connection.id), connection)
     )
-    for each, details in course.snapshot.details.items():
+    is_outsider = _is_outsider(preview, xr, vpc, connection.far(vpc.id).end)
+    for each, details in xr.snapshot.details.items():
         if after > before and isinstance(details.dns_off, Unread):
             what = f"that {each} has DNS support and DNS hostnames on, which the DNS option needs"
-            theirs = each != vpc.id and _is_outsider(
-                preview, course, vpc, connection.far(vpc.id).end
-            )
-            yield Gap(what, unread=not theirs)
+            yield Gap(what, unread=each == vpc.id or not is_outsider)

@@ -3,8 +3,11 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
+import yaml
+
+from function.analysis.words import steps
 from function.api import PEERING
-from function.api.peering import PeeringSpec, Role
+from function.api.peering import Role
 from function.api.status import Reason
 from function.clock import Moment
 from function.commands.plan.engine.preview import Preview
@@ -33,19 +36,16 @@ def result(
     results: Mapping[Owner, Result],
     tables: Sequence[TableChange],
 ) -> Result:
-    """Return a mesh's result with those of its peerings in it, given each subject's own."""
-    own = results[mesh.subject.owner]
-    sides = [course for course in preview.courses.values() if course.mesh == mesh.subject.owner]
-    parts = [_as_part(results[side.subject.owner], offline=mesh.offline) for side in sides]
+    """Return a mesh's result with those of its peerings in it, given each XR's own."""
+    own = results[mesh.owner]
+    sides = [xr for xr in preview.xrs.values() if xr.mesh == mesh.owner]
+    parts = [_as_part(results[side.owner], offline=mesh.offline) for side in sides]
     routed = {route.target for t in tables for route in (*t.routes, *t.blackholes)}
     made: dict[Ids, list[PlannedXr]] = {}
-    for side in sorted(sides, key=lambda side: _spec(side).role is Role.ACCEPTER):
-        spec = _spec(side)
-        made.setdefault(pairs.ids_of(str(spec.source_vpc_id), str(spec.peer_vpc_id)), []).append(
-            side
-        )
+    for side in sorted(sides, key=lambda s: bool(s.peering and s.peering.role is Role.ACCEPTER)):
+        made.setdefault(pairs.ids_of(*_ids(side)), []).append(side)
     found = [
-        *(() if mesh.deleted else _unmade(preview, mesh)),
+        *(() if mesh.deleted else _waiting_or_refused(preview, mesh)),
         *(_made(mesh, some, results, routed) for some in made.values()),
     ]
     every = sorted(map(_by_name, found), key=lambda pair: (pair.members, pair.vpc_ids))
@@ -69,7 +69,12 @@ def _as_part(side: Result, *, offline: bool) -> Result:
     """Return a side's result, less what asks a person to stand in for the other side."""
     if offline:  # No side then sees the other.
         return side.but(assumptions=(), next_steps=())
-    return side.but(next_steps=tuple(s for s in side.next_steps if f"kind: {PEERING}\n" not in s))
+    return side.but(next_steps=tuple(s for s in side.next_steps if not _applies_peering(s)))
+
+
+def _applies_peering(entry: str) -> bool:
+    (step,) = steps.read([entry])
+    return bool(step.manifest and yaml.safe_load(step.manifest)["kind"] == PEERING)
 
 
 def _judged(own: Result, every: Sequence[Pair]) -> Result:
@@ -90,19 +95,18 @@ def _by_name(pair: Pair) -> Pair:
     return pair.but(members=names, vpc_ids=ids)
 
 
-def _spec(side: PlannedXr) -> PeeringSpec:
-    assert isinstance(side.subject.spec, PeeringSpec)
-    return side.subject.spec
+def _ids(side: PlannedXr) -> tuple[str, str]:
+    assert side.peering is not None
+    return str(side.peering.source_vpc_id), str(side.peering.peer_vpc_id)
 
 
 def _made(
     mesh: PlannedXr, sides: Sequence[PlannedXr], results: Mapping[Owner, Result], routed: set[str]
 ) -> Pair:
     """Return a pair that has peerings, or had. The requester is the first."""
-    parts, spec = [results[side.subject.owner] for side in sides], _spec(sides[0])
+    parts, ids = [results[side.owner] for side in sides], _ids(sides[0])
     # A requester only waits for an accepter that is in trouble.
     worst = min(reversed(parts), key=lambda part: _WORST_FIRST.index(part.verdict))
-    ids = str(spec.source_vpc_id), str(spec.peer_vpc_id)
     id_ = next(filter(None, (side.connection for side in sides)), None)
     gone = any(write.action == "delete" for part in parts for write in part.changes)
     changes = tuple(w for part in parts for w in part.changes if w.action == "delete" or not gone)
@@ -120,7 +124,7 @@ def _made(
     )
 
 
-def _unmade(preview: Preview, mesh: PlannedXr) -> Iterator[Pair]:
+def _waiting_or_refused(preview: Preview, mesh: PlannedXr) -> Iterator[Pair]:
     """Yield the wanted pairs that would get no peering. The status has room for only some."""
     call = preview.mesh(mesh)
     nodes, made = members.resolve(call), pairs.made(call)

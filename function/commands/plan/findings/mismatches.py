@@ -1,7 +1,6 @@
 """Notice that a preview ran with other settings than the cluster's, which makes it worthless."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from function.api.errors import InvalidError
 from function.api.peering import PeeringSpec, Role
@@ -10,6 +9,8 @@ from function.api.status import Reason
 from function.commands.manifests import meshes
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.engine.xr import PlannedXr
+from function.commands.plan.findings import results
+from function.commands.plan.findings.results import Result, Verdict
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
 from function.text import listed
@@ -17,15 +18,10 @@ from function.topology.model import Connection, Endpoint, Table, Vpc
 
 OTHER_NAME = "OtherOperatorName"
 
-# The IDs of a subject's resources, by the operator name in their ownership tags.
+# The IDs of an XR's resources, by the operator name in their ownership tags.
 _Names = dict[str, list[str]]
-
-
-class Mismatch(NamedTuple):
-    course: PlannedXr
-    variable: str
-    reason: str
-    message: str
+# The variable that the cluster has otherwise, and the result that says so.
+Mismatch = tuple[str, Result]
 
 
 def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Mismatch]:
@@ -34,84 +30,81 @@ def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Mismatch]
 
 
 def _of_names(preview: Preview) -> Iterator[Mismatch]:
-    courses = [c for c in preview.courses.values() if not (c.composed or _takes_over(preview, c))]
-    connections = [_connections(preview, course) for course in courses]
+    xrs = [c for c in preview.xrs.values() if not (c.composed or _takes_over(preview, c))]
+    connections = [_connections(preview, xr) for xr in xrs]
     # Two VPCs have one connection, so its tag is proof. A table or an endpoint may be a namesake's.
     proven = {name for names in connections for name in names}
-    for course, names in zip(courses, connections, strict=True):
-        own = course.settings.operator_name
-        names = names or ({} if own in proven else _tables_and_endpoints(preview, course))
+    for xr, names in zip(xrs, connections, strict=True):
+        own = xr.settings.operator_name
+        names = names or ({} if own in proven else _tables_and_endpoints(preview, xr))
         if names and own not in names:
             name = max(sorted(names), key=lambda each: len(names[each]))
-            yield Mismatch(course, "OPERATOR_NAME", OTHER_NAME, _words(course, name, names[name]))
+            message = _words(xr, name, names[name])
+            yield "OPERATOR_NAME", results.bare(xr, Verdict.UNKNOWN, OTHER_NAME, message)
 
 
-def _takes_over(preview: Preview, course: PlannedXr) -> bool:
+def _takes_over(preview: Preview, xr: PlannedXr) -> bool:
     """Tell whether the change is what takes a connection over, as from another cluster."""
     before, after = (
         isinstance(spec, PeeringSpec) and spec.take_ownership
-        for spec in (course.base and course.base.spec, course.subject.spec)
+        for spec in (xr.base and xr.base.spec, xr.declared.spec)
     )
     return preview.compared and after and not before
 
 
-def _connections(preview: Preview, course: PlannedXr) -> _Names:
-    """Return the live connections that a subject would own, if its operator had their name."""
-    spec, names = course.subject.spec, _Names()
-    if course.is_mesh:
-        read = (preview.aws.listed.get(id_) for id_ in course.places)
+def _connections(preview: Preview, xr: PlannedXr) -> _Names:
+    """Return the live connections that an XR would own, if its operator had their name."""
+    spec, names = xr.peering, _Names()
+    if xr.is_mesh:
+        read = (preview.aws.listed.get(id_) for id_ in xr.places)
         for seen in {c.id: c for vpc in read if vpc for c in vpc.connections.values()}.values():
             name = _operator(seen)
-            settings = course.settings.model_copy(update={"operator_name": name})
-            is_pair = {seen.requester.end.vpc, seen.accepter.end.vpc} <= course.places.keys()
-            mesh = meshes.call_of(course.subject, settings)
+            settings = xr.settings.model_copy(update={"operator_name": name})
+            is_pair = {seen.requester.end.vpc, seen.accepter.end.vpc} <= xr.places.keys()
+            mesh = meshes.call_of(xr.declared, settings)
             if name and is_pair and meshes.requester(mesh, seen):
                 names.setdefault(name, []).append(seen.id)
-    elif isinstance(spec, PeeringSpec) and (vpc := _source(preview, course)):
+    elif spec and (vpc := preview.aws.before.get(xr.vpc_id)):
         requests = spec.role is Role.REQUESTER and not spec.existing_peering_id
         for seen in _live(vpc):
             owns = spec.take_ownership or (requests and seen.requester.end.vpc == vpc.id)
-            if owns and _joins_peer(course, vpc, seen) and (name := _namesake(course, seen)):
+            if owns and _joins_peer(xr, vpc, seen) and (name := _namesake(xr, seen)):
                 names[name] = [seen.id]
     return names
 
 
-def _tables_and_endpoints(preview: Preview, course: PlannedXr) -> _Names:
-    """Return those of a subject's name in its VPC, unless they are a peering's with another VPC."""
-    vpc, names = _source(preview, course), _Names()
+def _tables_and_endpoints(preview: Preview, xr: PlannedXr) -> _Names:
+    """Return those of an XR's name in its VPC, unless they are a peering's with another VPC."""
+    vpc, names = preview.aws.before.get(xr.vpc_id), _Names()
     if vpc is None:
         return names
     owned: list[Table | Endpoint] = [*vpc.tables.values(), *vpc.live_endpoints.values()]
     for each in owned:
-        if name := _namesake(course, each):
+        if name := _namesake(xr, each):
             names.setdefault(name, []).append(each.id)
 
     def is_of_another_pair(name: str) -> bool:
         tables = [vpc.tables[id_] for id_ in names[name] if id_ in vpc.tables]
-        used = [c for c in _live(vpc) if _namesake(course, c) == name] or [
+        used = [c for c in _live(vpc) if _namesake(xr, c) == name] or [
             c for c in _live(vpc) if any(c.id in table.by_target for table in tables)
         ]
-        return bool(used) and not any(_joins_peer(course, vpc, seen) for seen in used)
+        return bool(used) and not any(_joins_peer(xr, vpc, seen) for seen in used)
 
     return {name: ids for name, ids in names.items() if not is_of_another_pair(name)}
-
-
-def _source(preview: Preview, course: PlannedXr) -> Vpc | None:
-    return preview.aws.before.get(course.query.source.vpc) if course.query else None
 
 
 def _live(vpc: Vpc) -> list[Connection]:
     return [seen for seen in vpc.connections.values() if not seen.state.ended]
 
 
-def _joins_peer(course: PlannedXr, vpc: Vpc, seen: Connection) -> bool:
-    spec, query = course.subject.spec, course.query
-    if not (isinstance(spec, PeeringSpec) and query):
+def _joins_peer(xr: PlannedXr, vpc: Vpc, seen: Connection) -> bool:
+    spec, query = xr.peering, xr.query
+    if not (spec and query):
         return False
     if spec.existing_peering_id:
         return seen.id == spec.existing_peering_id
     peer = spec.peer_vpc_id or (query.peer and query.peer.vpc)
-    return seen.far(vpc.id).end.vpc == peer or seen.id == course.connection
+    return seen.far(vpc.id).end.vpc == peer or seen.id == xr.connection
 
 
 def _operator(resource: Connection | Table | Endpoint) -> str | None:
@@ -123,30 +116,33 @@ def _operator(resource: Connection | Table | Endpoint) -> str | None:
         return None
 
 
-def _namesake(course: PlannedXr, resource: Connection | Table | Endpoint) -> str | None:
-    """Return the operator under which a resource has this subject as its owner."""
-    owner = resource.tags.get(OWNER_TAG, "").partition("/")[2]
-    return _operator(resource) if owner == str(course.subject.owner) else None
+def _namesake(xr: PlannedXr, resource: Connection | Table | Endpoint) -> str | None:
+    """Return the operator under which a resource has this XR as its owner."""
+    name = _operator(resource)
+    return name if name and resource.tags[OWNER_TAG] == xr.owner.tag(name) else None
 
 
-def _words(course: PlannedXr, name: str, ids: list[str]) -> str:
-    given = course.subject.input
+def _words(xr: PlannedXr, name: str, ids: list[str]) -> str:
+    given = xr.declared.input
     cure = f"set OPERATOR_NAME={name}, or give --operator-name {name}"
     if given and "operator_name" in given.model_fields_set:
         cure = f"set operatorName: {name} in its Composition's Input"
     return (
         f"AWS shows its {listed(ids)} under the operator name {name}, and plan ran as"
-        f" {course.settings.operator_name}; {cure}. If {name} is another cluster, give this"
-        f" {course.subject.owner.kind} another name"
+        f" {xr.settings.operator_name}; {cure}. If {name} is another cluster, give this"
+        f" {xr.owner.kind} another name"
     )
 
 
 def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Mismatch]:
-    for course in (c for c in preview.living if c.subject.owner in lacking and c.query):
-        vpc = course.query and course.query.source.vpc
-        if not (course.settings.require_network or vpc in preview.networks):
+    for xr in (c for c in preview.living if c.owner in lacking and c.query):
+        vpc = xr.vpc_id
+        if not (xr.settings.require_network or vpc in preview.networks):
             message = (
                 f"the cluster has refused it since {vpc} has no PeeringNetwork, and plan required"
                 " none; set REQUIRE_NETWORK=true, or give --require-network"
             )
-            yield Mismatch(course, "REQUIRE_NETWORK", Reason.NETWORK_REQUIRED, message)
+            yield (
+                "REQUIRE_NETWORK",
+                results.bare(xr, Verdict.UNKNOWN, Reason.NETWORK_REQUIRED, message),
+            )

@@ -1,4 +1,4 @@
-"""What a rehearsal came to. This is also the format of `plan -o json`."""
+"""What a preview came to. This is also the format of `plan -o json`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -55,14 +55,14 @@ class Outcome(Record):
 def of_mismatches(preview: Preview, found: Sequence[Mismatch]) -> Outcome:
     """Return only the signs. Any verdict or change could be due to the wrong setting."""
     return Outcome(
-        results=tuple(results.unknown(each.course, each.reason, each.message) for each in found),
+        results=tuple(result.but(may_destroy_more=True) for _, result in found),
         tables=(),
         changed=False,
-        aws_read=not any(course.offline or course.error for course in preview.courses.values()),
+        aws_read=not any(xr.offline or xr.error for xr in preview.xrs.values()),
         not_checked=("anything else, until plan has the cluster's settings",),
         compared=preview.compared,
         may_destroy_more=True,
-        other_settings=tuple(dict.fromkeys(each.variable for each in found)),
+        other_settings=tuple(dict.fromkeys(variable for variable, _ in found)),
     )
 
 
@@ -76,17 +76,17 @@ def of(
         connections: Those of other VPCs, among which to look for peerings with no manifest.
         unchecked: What the caller knows not to have been checked.
     """
-    courses, aws = preview.courses.values(), preview.aws
+    xrs, aws = preview.xrs.values(), preview.aws
     peers = [(v, aws.with_live_routes(v)) for id_, v in aws.peers.items() if id_ not in aws.after]
     states = (*((aws.before[id_], vpc) for id_, vpc in aws.after.items()), *peers)
     tables = tuple(table for state in states for table in routes.compare(*state))
-    each = {owner: results.of(preview, c, tables) for owner, c in preview.courses.items()}
+    each = {owner: results.of(preview, c, tables) for owner, c in preview.xrs.items()}
     shown = tuple(
-        meshes.result(preview, course, each, tables) if course.is_mesh else each[owner]
-        for owner, course in preview.courses.items()
-        if not course.mesh
+        meshes.result(preview, xr, each, tables) if xr.is_mesh else each[owner]
+        for owner, xr in preview.xrs.items()
+        if not xr.mesh
     )
-    offline = any(course.offline for course in courses)
+    offline = any(xr.offline for xr in xrs)
     found = [Gap(_OFFLINE)] if offline else []
     found += [Gap(_NO_BASE)] if offline and preview.compared else []
     found += gaps.of_policies(preview)
@@ -97,7 +97,7 @@ def of(
     aws_read = not (
         offline
         or any(result.reason == Reason.AWS_ERROR for result in shown)
-        or any(course.error for course in courses)
+        or any(xr.error for xr in xrs)
     )
     unread = any(gap.unread for gap in found) or any(result.unread for result in shown)
     summary = _summary(shown, tables)

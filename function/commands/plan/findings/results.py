@@ -1,4 +1,4 @@
-"""What has become of one subject: its verdict, and its changes."""
+"""What has become of one XR: its verdict, and its changes."""
 
 import enum
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from pydantic import Field
 
 from function.api.fields import Record
 from function.api.mesh import MeshSpec
-from function.api.peering import PeeringSpec
 from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
 from function.commands.plan.engine.aws import NEW, Write
 from function.commands.plan.engine.preview import Preview
@@ -16,6 +15,7 @@ from function.commands.plan.findings import flows, gaps, renames
 from function.commands.plan.findings.flows import FlowChange
 from function.commands.plan.findings.routes import TableChange
 from function.compose.result import Plan
+from function.state.owner import Owner
 from function.text import listed
 
 
@@ -25,6 +25,10 @@ class Verdict(enum.StrEnum):
     BLOCKED = "Blocked"  # Admitted, but it would not become Ready.
     UNKNOWN = "Unknown"
     DELETED = "Deleted"
+
+    @property
+    def is_fine(self) -> bool:
+        return self in (Verdict.READY, Verdict.DELETED)
 
 
 class NewObject(Record):
@@ -84,101 +88,95 @@ class Result(Record):
         return f"{self.kind} {self.address}"
 
     @property
+    def owner(self) -> Owner:
+        return Owner(self.namespace or "", self.name, self.kind)
+
+    @property
     def address(self) -> str:
         return "/".join(filter(None, (self.namespace, self.name)))
 
 
-def of(preview: Preview, course: PlannedXr, tables: Sequence[TableChange]) -> Result:
-    owner = course.subject.owner
-    verdict, condition = _verdict(preview, course)
-    base, notes = course.base, (course.stage.warnings, course.stage.next_steps)
-    warnings, steps = (
-        [note for note in some if not (course.deleted or gaps.is_guess(preview, course, note))]
-        for some in notes
-    )
-    gone = {write.id for write in course.writes if write.action == "delete"}
-    writes = (w for w in course.writes if w.action == "delete" or w.id not in gone)
-    unchecked = list(gaps.of(preview, course))
-    judged = course.plan.flows if course.plan and not course.deleted else ()
-    result = Result(
-        kind=owner.kind,
-        namespace=owner.namespace or None,
-        name=owner.name,
-        where=course.subject.where,
-        verdict=verdict,
-        reason=condition.reason,
-        message=condition.message,
-        peering_id=course.connection,
-        objects=tuple(
-            NewObject(kind=kind, name=name, id=id_ or None, adopts=bool(id_) and NEW not in id_)
-            for kind, name, id_ in course.created.values()
-        ),
-        changes=tuple(dict.fromkeys(writes)),
-        assumptions=tuple(course.assumptions),
-        warnings=(*course.warnings, *warnings),
-        next_steps=tuple(dict.fromkeys((*course.steps, *steps))),
-        not_checked=tuple(gap.what for gap in unchecked),
-        flows=tuple(flows.declared(preview.aws, course)),
-        broken_flows=tuple(flows.broken(preview.aws, course)),
-        advice=tuple(renames.advice(preview, course, tables)),
-        old_notes=frozenset((*base.warnings, *base.next_steps) if base else ()),
-        unread=any(gap.unread for gap in unchecked) or any(map(flows.is_unread, judged)),
-        may_destroy_more=any(gap.may_destroy for gap in unchecked)
-        or (verdict is Verdict.UNKNOWN and course.query is None),
-    )
-    quiet = not (result.changes or result.assumptions or result.broken_flows or result.advice)
-    same = not (preview.compared and _is_edited(course)) and not _has_routes(course, tables)
-    return result.but(unchanged=verdict is Verdict.READY and quiet and same)
-
-
-def unknown(course: PlannedXr, reason: str, message: str) -> Result:
-    """Return the result of a subject of which nothing can be foretold."""
-    owner = course.subject.owner
+def bare(xr: PlannedXr, verdict: Verdict, reason: str, message: str) -> Result:
+    """Return a result that has only a verdict."""
+    owner = xr.owner
     return Result(
         kind=owner.kind,
         namespace=owner.namespace or None,
         name=owner.name,
-        where=course.subject.where,
-        verdict=Verdict.UNKNOWN,
+        where=xr.declared.where,
+        verdict=verdict,
         reason=reason,
         message=message,
-        may_destroy_more=True,
     )
 
 
-def _is_edited(course: PlannedXr) -> bool:
-    """Tell whether a subject differs from the base's, or has gained a warning by the change."""
-    base, now = course.base, course.stage
+def of(preview: Preview, xr: PlannedXr, tables: Sequence[TableChange]) -> Result:
+    verdict, condition = _verdict(preview, xr)
+    base, notes = xr.base, (xr.stage.warnings, xr.stage.next_steps)
+    warnings, steps = (
+        [note for note in some if not (xr.deleted or gaps.is_guess(preview, xr, note))]
+        for some in notes
+    )
+    gone = xr.destroyed
+    writes = (w for w in xr.writes if w.action == "delete" or w.id not in gone)
+    unchecked = list(gaps.of(preview, xr))
+    judged = xr.plan.flows if xr.plan and not xr.deleted else ()
+    result = bare(xr, verdict, condition.reason, condition.message).but(
+        peering_id=xr.connection,
+        objects=tuple(
+            NewObject(kind=kind, name=name, id=id_ or None, adopts=bool(id_) and NEW not in id_)
+            for kind, name, id_ in xr.created.values()
+        ),
+        changes=tuple(dict.fromkeys(writes)),
+        assumptions=tuple(xr.assumptions),
+        warnings=(*xr.warnings, *warnings),
+        next_steps=tuple(dict.fromkeys((*xr.steps, *steps))),
+        not_checked=tuple(gap.what for gap in unchecked),
+        flows=tuple(flows.declared(preview.aws, xr)),
+        broken_flows=tuple(flows.broken(preview.aws, xr)),
+        advice=tuple(renames.advice(preview, xr, tables)),
+        old_notes=frozenset((*base.warnings, *base.next_steps) if base else ()),
+        unread=any(gap.unread for gap in unchecked) or any(map(flows.is_unread, judged)),
+        may_destroy_more=any(gap.may_destroy for gap in unchecked)
+        or (verdict is Verdict.UNKNOWN and xr.query is None),
+    )
+    quiet = not (result.changes or result.assumptions or result.broken_flows or result.advice)
+    same = not (preview.compared and _is_edited(xr)) and not _has_routes(xr, tables)
+    return result.but(unchanged=verdict is Verdict.READY and quiet and same)
+
+
+def _is_edited(xr: PlannedXr) -> bool:
+    """Tell whether an XR differs from the base's, or has gained a warning by the change."""
+    base, now = xr.base, xr.stage
     return base is None or base.spec != now.spec or not {*now.warnings} <= {*base.warnings}
 
 
-def _has_routes(course: PlannedXr, tables: Sequence[TableChange]) -> bool:
-    """Tell whether any of the routes that change is a subject's."""
-    own = {*course.held, course.connection}
+def _has_routes(xr: PlannedXr, tables: Sequence[TableChange]) -> bool:
+    """Tell whether any of the routes that change is an XR's."""
+    own = {*xr.held, xr.connection}
     return any(
         table.id in own or route.target in own
         for table in tables
-        if course.query and table.vpc == course.query.source.vpc
+        if table.vpc == xr.vpc_id
         for route in (*table.routes, *table.blackholes)
     )
 
 
-def _verdict(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
-    assert course.plan is not None
-    plan, snapshot = course.plan, course.snapshot
-    if course.refusal:
-        return Verdict.REFUSED, course.refusal
-    if course.deleted:
-        return _deleted(preview, course)
-    if course.restless:
+def _verdict(preview: Preview, xr: PlannedXr) -> tuple[Verdict, Condition]:
+    assert xr.plan is not None
+    plan, snapshot = xr.plan, xr.snapshot
+    if xr.refusal:
+        return Verdict.REFUSED, xr.refusal
+    if xr.deleted:
+        return _deleted(preview, xr)
+    if xr.restless:
         return Verdict.BLOCKED, Condition(None, Reason.INTERNAL_ERROR, "its plan never settles")
-    spec = course.subject.spec
+    spec = xr.declared.spec
     endpoints = spec and not isinstance(spec, MeshSpec) and spec.gateway_endpoints
     if endpoints and snapshot.vpc and not snapshot.vpc.endpoints_read:
-        unsaved = "the snapshot has no file with VpcEndpoints"
-        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, unsaved)
-    if course.is_mesh:
-        return _of_mesh(course)
+        return _unknown(Reason.AWS_ERROR, "the snapshot has no file with VpcEndpoints")
+    if xr.is_mesh:
+        return _of_mesh(xr)
     if plan.status.phase is Phase.BLOCKED:
         return _of_flows(plan)
     if plan.ready and not snapshot.offline:
@@ -193,13 +191,13 @@ def _verdict(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
         return Verdict.UNKNOWN, first._replace(message=first.message + hint)
     if admitted.reason in (Reason.AWS_ERROR, Reason.OFFLINE):
         return Verdict.UNKNOWN, admitted
-    if admitted.status is False and not _judged_blind(preview, course, admitted):
+    if admitted.status is False and not _judged_blind(preview, xr, admitted):
         return Verdict.REFUSED, admitted
     if snapshot.error:
-        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, snapshot.error)
+        return _unknown(Reason.AWS_ERROR, snapshot.error)
     if snapshot.offline:
-        return Verdict.UNKNOWN, Condition(None, Reason.OFFLINE, "only AWS can tell the rest")
-    seen = snapshot.vpc and snapshot.vpc.connections.get(course.connection or "")
+        return _unknown(Reason.OFFLINE, "only AWS can tell the rest")
+    seen = snapshot.vpc and snapshot.vpc.connections.get(xr.connection or "")
     if first.reason == Reason.NO_RANGES and seen and snapshot.vpc:
         far = seen.far(snapshot.vpc.id)
         if not far.cidrs:
@@ -207,8 +205,12 @@ def _verdict(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
                 f"cannot read {far.end.vpc}, and AWS shows its ranges only after acceptance; to"
                 " see the routes now, give peerCIDR or --reader-role"
             )
-            return Verdict.UNKNOWN, Condition(None, Reason.PEER_UNREADABLE, message)
+            return _unknown(Reason.PEER_UNREADABLE, message)
     return Verdict.BLOCKED, first
+
+
+def _unknown(reason: Reason, message: str) -> tuple[Verdict, Condition]:
+    return Verdict.UNKNOWN, Condition(None, reason, message)
 
 
 def _of_flows(plan: Plan) -> tuple[Verdict, Condition]:
@@ -217,40 +219,40 @@ def _of_flows(plan: Plan) -> tuple[Verdict, Condition]:
     return Verdict.BLOCKED if failing else Verdict.UNKNOWN, plan.conditions[ConditionType.REACHABLE]
 
 
-def _of_mesh(course: PlannedXr) -> tuple[Verdict, Condition]:
+def _of_mesh(xr: PlannedXr) -> tuple[Verdict, Condition]:
     """Return a mesh's verdict by its own status. Its pairs may have more to say."""
-    assert course.plan is not None
-    conditions = course.plan.conditions
+    assert xr.plan is not None
+    conditions = xr.plan.conditions
     if not conditions[ConditionType.ADMITTED].status:
         return Verdict.REFUSED, conditions[ConditionType.ADMITTED]
-    if course.error:
-        return Verdict.UNKNOWN, Condition(None, Reason.AWS_ERROR, course.error)
+    if xr.error:
+        return _unknown(Reason.AWS_ERROR, xr.error)
     if not conditions[ConditionType.AWS_REACHABLE].status:
         return Verdict.UNKNOWN, conditions[ConditionType.AWS_REACHABLE]
-    if course.plan.ready:
-        return Verdict.READY, Condition(True, Verdict.READY, course.plan.status.message)
+    if xr.plan.ready:
+        return Verdict.READY, Condition(True, Verdict.READY, xr.plan.status.message)
     return Verdict.BLOCKED, conditions[ConditionType.ROUTED]
 
 
-def _deleted(preview: Preview, course: PlannedXr) -> tuple[Verdict, Condition]:
-    if course.error or course.offline:
-        message = f"it would be deleted, and only AWS can tell what goes with it: {course.error}"
-        reason = Reason.AWS_ERROR if course.error else Reason.OFFLINE
-        return Verdict.UNKNOWN, Condition(None, reason, message.removesuffix(": None"))
-    owner, every = course.subject.owner, preview.courses.values()
-    gone = {w.id for c in every for w in c.writes if w.action == "delete"}
-    left = sorted(course.held.union(*(c.held for c in every if c.mesh == owner)) - gone)
+def _deleted(preview: Preview, xr: PlannedXr) -> tuple[Verdict, Condition]:
+    message = "it would be deleted, and only AWS can tell what goes with it"
+    if xr.error:
+        return _unknown(Reason.AWS_ERROR, f"{message}: {xr.error}")
+    if xr.offline:
+        return _unknown(Reason.OFFLINE, message)
+    owner, every = xr.owner, preview.xrs.values()
+    gone = {id_ for each in every for id_ in each.destroyed}
+    left = sorted(xr.held.union(*(c.held for c in every if c.mesh == owner)) - gone)
     message = "nothing asks for it any more" + (f"; it leaves {listed(left)} in AWS" * bool(left))
     return Verdict.DELETED, Condition(True, Verdict.DELETED, message)
 
 
-def _judged_blind(preview: Preview, course: PlannedXr, refusal: Condition) -> bool:
+def _judged_blind(preview: Preview, xr: PlannedXr, refusal: Condition) -> bool:
     """Tell whether a rule was held against a peer whose account or ID only AWS knows."""
-    spec, query = course.subject.spec, course.query
-    network = preview.networks.get(query.source.vpc) if query else None
-    if not (isinstance(spec, PeeringSpec) and course.snapshot.offline and network):
+    governing = preview.networks.get(xr.vpc_id)
+    spec, network = xr.peering, governing and governing.spec
+    if not (spec and xr.snapshot.offline and network):
         return False
-    rules = network.allow
     unknown = spec.existing_peering_id or not (spec.peer_owner_id or network.account_id)
-    names_peers = any(rule.peer_owner_ids or rule.peer_vpc_ids for rule in rules)
+    names_peers = any(rule.peer_owner_ids or rule.peer_vpc_ids for rule in network.allow)
     return bool(unknown and names_peers and refusal.reason == Reason.NOT_ALLOWED)

@@ -69,7 +69,7 @@ def _choice(xr: Manifest) -> Mapping[str, object]:
 
 
 def _holds_peerings(manifest: Manifest, kinds: set[str]) -> bool:
-    """Tell whether deleting an object that is no subject could cut a peering."""
+    """Tell whether deleting an object that is no XR could cut a peering."""
     if (manifest.group, manifest.kind) == (compositions.GROUP, compositions.DEFINITION):
         own = (api.PEERING, api.NETWORK, api.MESH)
         return dig(manifest.body, "spec", "names", "kind") in (*kinds, *own)

@@ -3,32 +3,37 @@
 import re
 import textwrap
 
-from function.commands.display import Page
 from function.commands.manifests.documents import printable
 from function.commands.plan.findings.outcome import Outcome
 from function.commands.plan.output import text
+from function.commands.plan.output.text import MARKS, PlanPage
 
 _ALERT = "> [!CAUTION]\n> This change destroys something in AWS."
 _MAX_BYTES = 30_000  # For each of two blocks. GitHub takes 65,536 characters in a comment.
 _WIDTH = 110  # A code block does not wrap.
 
 
-class _Block(Page):
+class _Block(PlanPage):
     """A code block, in which a line's first column gives its colour."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
 
     def line(self, text: str = "", style: str = "") -> None:
-        text, mark = printable(text), " "
-        if style != "cyan" and (change := re.fullmatch(r"(  |    )([-+~!]) (.*)", text)):
-            text, mark = f"{change[1]} {change[3]}", change[2].replace("~", "!")
+        self._wrap(" ", printable(text))
+
+    def change(self, action: str, text: str, margin: str = "  ") -> None:
+        self._wrap(MARKS.get(action, "!"), printable(f"{margin} {text}"))
+
+    def code(self, text: str) -> None:
+        self._lines.append(f" {printable(text)}")  # What is copied must have no line break in it.
+
+    def _wrap(self, mark: str, text: str) -> None:
         indent = " " * (len(text) - len(text.lstrip()) + 2)
         parts = textwrap.wrap(
             text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
         )
-        # A command that is copied must have no line break in it.
-        self._lines += (mark + part for part in ([text] if style == "cyan" else parts or [""]))
+        self._lines += (mark + part for part in parts or [""])
 
     def render(self) -> list[str]:
         whole = "\n".join(self._lines).rstrip()

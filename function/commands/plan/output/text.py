@@ -13,7 +13,7 @@ from function.text import count, listed
 
 _STYLES = {Verdict.READY: "green", Verdict.UNKNOWN: "yellow"}
 _FINE = {Verdict.READY: "would be Ready", Verdict.DELETED: "would be deleted"}
-_MARKS = {"create": "+", "add": "+", "delete": "-", "remove": "-", "blackhole": "!"}
+MARKS = {"create": "+", "add": "+", "delete": "-", "remove": "-", "blackhole": "!"}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
 _ALL = 10_000  # What is destroyed is never cut short.
 
@@ -21,14 +21,20 @@ _ALL = 10_000  # What is destroyed is never cut short.
 _Routes = Mapping[str | None, Sequence[TableChange]]
 
 
-def show(page: Page, outcome: Outcome, *, verbose: bool = False) -> None:
+class PlanPage(Page):
+    def change(self, action: str, text: str, margin: str = "  ") -> None:
+        mark = MARKS.get(action, "~")
+        self.line(f"{margin}{mark} {text}", _COLOURS[mark])
+
+
+def show(page: PlanPage, outcome: Outcome, *, verbose: bool = False) -> None:
     changes(page, outcome, verbose=verbose)
     rest(page, outcome, verbose=verbose)
     for line in summary(outcome):
         page.line(line, "bold")
 
 
-def changes(page: Page, outcome: Outcome, *, verbose: bool) -> None:
+def changes(page: PlanPage, outcome: Outcome, *, verbose: bool) -> None:
     """Print all that would change, or fail. What destroys something comes first."""
     changed = (result for result in outcome.results if not result.unchanged)
     routes = _by_pair(outcome)
@@ -39,11 +45,11 @@ def changes(page: Page, outcome: Outcome, *, verbose: bool) -> None:
     if losses := list(_losses(outcome)):
         page.line("Traffic that loses its path", "bold red")
         for loss in losses:
-            _change(page, "blackhole", loss)
+            page.change("blackhole", loss)
         page.line()
 
 
-def rest(page: Page, outcome: Outcome, *, verbose: bool) -> None:
+def rest(page: PlanPage, outcome: Outcome, *, verbose: bool) -> None:
     """Print what would not change, and what was not checked."""
     unchanged = [result for result in outcome.results if result.unchanged]
     for result in unchanged if verbose else ():
@@ -57,10 +63,10 @@ def rest(page: Page, outcome: Outcome, *, verbose: bool) -> None:
         page.line(f"An ID such as pcx{NEW}1 stands for one that AWS has yet to give.", "dim")
 
 
-def undrawn(page: Page, outcome: Outcome, missing: Sequence[Result]) -> None:
-    """Print what a picture does not show."""
+def undrawn(page: PlanPage, outcome: Outcome, missing: Sequence[Result]) -> None:
+    """Print what a diagram does not show."""
     for result in outcome.results:
-        if result in missing or result.verdict not in _FINE:
+        if result in missing or not result.verdict.is_fine:
             start = "Not drawn: " * (result in missing)
             page.line(f"{start}{result.title}: {_verdict(result)}: {result.message}", "yellow")
     _gaps(page, outcome)
@@ -73,7 +79,7 @@ def _name(result: Result) -> str:
     return result.address + mesh * bool(result.pairs)
 
 
-def _gaps(page: Page, outcome: Outcome) -> None:
+def _gaps(page: PlanPage, outcome: Outcome) -> None:
     for result in outcome.results:
         for gap in result.not_checked:
             page.line(f"Not checked, of {result.address}: {gap}", "yellow")
@@ -109,11 +115,6 @@ def _destroys(result: Result | Pair) -> bool:
     return result.verdict is Verdict.DELETED or any(w.action == "delete" for w in result.changes)
 
 
-def _change(page: Page, action: str, text: str, margin: str = "  ") -> None:
-    mark = _MARKS.get(action, "~")
-    page.line(f"{margin}{mark} {text}", _COLOURS[mark])
-
-
 def _verdict(result: Result | Pair) -> str:
     reason = "" if result.reason == result.verdict else f" ({result.reason})"
     return _FINE.get(result.verdict, f"{result.verdict}{reason}")
@@ -123,14 +124,14 @@ def _style(result: Result | Pair) -> str:
     return f"bold {_STYLES.get(result.verdict, 'red')}"
 
 
-def _result(page: Page, result: Result, routes: _Routes, *, verbose: bool) -> None:
+def _result(page: PlanPage, result: Result, routes: _Routes, *, verbose: bool) -> None:
     same = ", as before this change" * result.as_before
     page.line(f"{result.title}, {result.where}: {_verdict(result)}{same}", _style(result))
     page.line(f"  {result.message}")
     for assumption in result.assumptions:
         page.line(f"  Assumed: {assumption}", "yellow")
     for write in () if result.pairs else result.changes:
-        _change(page, write.action, f"{write.action} {write.id}: {write.detail}")
+        page.change(write.action, f"{write.action} {write.id}: {write.detail}")
     _pairs(page, result.pairs, routes, verbose=verbose)
     for obj in result.objects if verbose else ():
         if not obj.adopts:
@@ -151,7 +152,7 @@ def _result(page: Page, result: Result, routes: _Routes, *, verbose: bool) -> No
     page.line()
 
 
-def _pairs(page: Page, pairs: Sequence[Pair], routes: _Routes, *, verbose: bool) -> None:
+def _pairs(page: PlanPage, pairs: Sequence[Pair], routes: _Routes, *, verbose: bool) -> None:
     """Print a mesh's pairs: first those that lose something, and then those that fail."""
 
     def rank(pair: Pair) -> tuple[bool, bool]:
@@ -165,7 +166,7 @@ def _pairs(page: Page, pairs: Sequence[Pair], routes: _Routes, *, verbose: bool)
         if pair.verdict is not Verdict.READY:
             page.line(f"    {pair.message}")
         for write in pair.changes:
-            _change(page, write.action, f"{write.action} {write.id}: {write.detail}", "    ")
+            page.change(write.action, f"{write.action} {write.id}: {write.detail}", "    ")
         for tables in _alike(routes.get(pair.peering_id or "", ())):
             names = listed((named(table.id, table.name) for table in tables), _ALL)
             _routes(page, tables[0], f", in {names} of {tables[0].vpc}", "    ")
@@ -201,7 +202,7 @@ def _users(tables: Sequence[TableChange]) -> list[str]:
     return [*(subnet for table in tables for subnet in table.subnets), *unassociated]
 
 
-def _tables(page: Page, tables: Sequence[TableChange]) -> None:
+def _tables(page: PlanPage, tables: Sequence[TableChange]) -> None:
     first = tables[0]
     names = listed((named(table.id, table.name) for table in tables), _ALL)
     use = "new" if first.new else f"used by {listed(_users(tables)) or 'no subnet'}"
@@ -210,14 +211,13 @@ def _tables(page: Page, tables: Sequence[TableChange]) -> None:
     page.line()
 
 
-def _routes(page: Page, table: TableChange, where: str, margin: str) -> None:
+def _routes(page: PlanPage, table: TableChange, where: str, margin: str) -> None:
     for route in table.routes:
         traffic = "" if table.new or route.today == route.then else f"  ({_traffic(route)})"
-        text = f"{route.destination} -> {route.target}{where}{traffic}"
-        _change(page, route.action, text, margin)
+        page.change(route.action, f"{route.destination} -> {route.target}{where}{traffic}", margin)
     for route in table.blackholes:
         text = f"{route.destination} -> {route.target} stays, as a blackhole{where}"
-        _change(page, route.action, text, margin)
+        page.change(route.action, text, margin)
 
 
 def _traffic(route: RouteChange) -> str:
