@@ -22,6 +22,11 @@ def named(id_: str, name: str | None) -> str:
     return f"{id_} ({name})" if name else id_
 
 
+def plain(text: str, style: str = "") -> Text:
+    """Return text in which nothing is read as markup, or as a control code."""
+    return Text(printable(text), style)
+
+
 class Page:
     """A report on standard output, or on standard error."""
 
@@ -32,7 +37,7 @@ class Page:
 
     def line(self, text: str = "", style: str = "") -> None:
         # The terminal wraps it, so a command that is copied has no line break in it.
-        self._console.print(Text(printable(text), style), soft_wrap=True)
+        self._console.print(plain(text, style), soft_wrap=True)
 
     def code(self, text: str) -> None:
         """Print a command, or a line of a manifest, which a reader may copy."""

@@ -53,10 +53,8 @@ def test_example_becomes_ready_and_leaves_nothing(shared, folder):
     vpcs = [vpc.id for vpc in example.world.vpcs]
     before, connections = footprint(shared, vpcs), live_connections(shared, vpcs)
 
-    applied = {
-        ref: Xr(shared, obj) for ref, (obj, _) in example.inputs.objects.items() if ref.namespace
-    }
-    networks = [Xr(shared, example.inputs.objects[ref][0]) for ref in example.inputs.networks]
+    applied = {ref: Xr(shared, obj) for ref, obj in example.inputs.objects.items() if ref.namespace}
+    networks = [Xr(shared, example.inputs.objects[ref]) for ref in example.inputs.networks]
     peerings = {applied[peering.ref]: peering for peering in example.inputs.peerings}
     for xr, peering in peerings.items():
         if needs_an_outsider(peering, example):

@@ -36,16 +36,21 @@ HEADERS = {
 
 def simulate(name, settings=None):
     """Run an example without HTTP or gRPC. Return the simulation and its render files' objects."""
-    scene = Scenario.read([str(EXAMPLES / name)])
-    simulation = Simulation(scene, Answer(), lambda who, what: None)
+    scenario = Scenario.read([str(EXAMPLES / name)])
+    simulation = Simulation(scenario, Answer(), lambda who, what: None)
     return simulation, record(simulation, settings)
 
 
 def record(simulation, settings=None):
     """Run a simulation to its end, and return its render files' objects."""
-    scene, sandbox, story, files = simulation.scene, simulation.sandbox, Timeline(simulation), {}
-    checker = Checker(DirectClients(sandbox.cloud, scene.world.account), clock=sandbox.clock.now)
-    runner = FunctionRunner(checker, scene.settings | (settings or {}), clock=sandbox.clock.now)
+    scenario, sandbox, timeline, files = (
+        simulation.scenario,
+        simulation.sandbox,
+        Timeline(simulation),
+        {},
+    )
+    checker = Checker(DirectClients(sandbox.cloud, scenario.world.account), clock=sandbox.clock.now)
+    runner = FunctionRunner(checker, scenario.settings | (settings or {}), clock=sandbox.clock.now)
 
     def function(request):
         response = run(runner.RunFunction(request))
@@ -54,13 +59,13 @@ def record(simulation, settings=None):
 
     def after_round():
         _note_round(simulation, files)
-        return bool(list(story.news()))
+        return bool(list(timeline.news()))
 
     simulation.run(function, after_round)
     required = [*sandbox.list(api.NETWORK), *sandbox.list(ack.VPC)]
     if required:
         files["required.yaml"] = [_saved(obj) for obj in required]
-    for peering in scene.inputs.peerings:
+    for peering in scenario.inputs.peerings:
         if peering.spec.flows:
             status = simulation.status(peering.ref)
             shown = {key: status[key] for key in ("phase", "flows", "nextSteps") if key in status}
@@ -76,7 +81,7 @@ def _note_round(simulation, files):
         # A render reads no tags, so there is no later step to show.
         files.setdefault("xr.yaml", [_saved(simulation.get(mesh), status=False)])
         return
-    first = min(simulation.scene.inputs.peerings, key=lambda p: p.spec.role is Role.ACCEPTER)
+    first = min(simulation.scenario.inputs.peerings, key=lambda p: p.spec.role is Role.ACCEPTER)
     xr = simulation.get(first.ref)
     if xr["kind"] == api.CLAIM:
         xr = next(iter(simulation.sandbox.list(api.CLAIMED)), None)

@@ -6,7 +6,7 @@ from function import api
 from function.api.objects import dig
 from function.commands.simulate.engine.outsiders import Answer
 from function.commands.simulate.engine.simulation import Simulation
-from function.commands.simulate.scenario import Scenario, build_example
+from function.commands.simulate.scenario import Scenario
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Cloud
 from tests.commands.shell import invoke
@@ -34,12 +34,12 @@ def test_example_becomes_ready(name):
 
 def test_the_blocked_flow_is_reachable_after_its_cure():
     simulation, files = simulate(ENDS_BLOCKED)
-    (ref,), status = simulation.subjects, files["status.yaml"][0]["status"]
+    (ref,), status = simulation.xrs, files["status.yaml"][0]["status"]
     assert (status["phase"], status["flows"][0]["verdict"]) == ("Blocked", "Blocked")
     assert "sg-0f000000000000001" in simulation.failures()[ref]
 
     (cure,) = (step for step in status["nextSteps"] if "security-group" in step)
-    aws_cli.run(simulation.sandbox.cloud, cure, simulation.scene.world.account)
+    aws_cli.run(simulation.sandbox.cloud, cure, simulation.scenario.world.account)
 
     simulation.sandbox.run_until(lambda: simulation.is_ready(ref))
     assert simulation.status(ref)["flows"][0]["verdict"] == "Reachable"
@@ -79,8 +79,8 @@ def test_the_route_controller_adds_each_route_of_existing_tables_once(name):
 
 @pytest.mark.parametrize("name", ["cross-account", "new-vpc", "claim", "existing-connection"])
 def test_owned_tables_need_no_route_controller(name):
-    scene = Scenario.read([str(EXAMPLES / name)])
-    simulation = Simulation(scene, Answer(), lambda who, what: None)
+    scenario = Scenario.read([str(EXAMPLES / name)])
+    simulation = Simulation(scenario, Answer(), lambda who, what: None)
     simulation.sandbox.kube.undefined.add(api.ROUTE_SET)
 
     record(simulation)
@@ -138,7 +138,7 @@ def test_platform_xr_keeps_the_other_steps_object():
 
 def test_an_examples_world_can_be_built_in_any_cloud():
     cloud = Cloud(Clock(), seed=7)
-    assert build_example(EXAMPLES / "two-accounts", cloud) == {
+    assert Scenario.read([str(EXAMPLES / "two-accounts")]).build(cloud) == {
         "network-data": "111122223333",
         "network-shop": "444455556666",
         "team-a": "444455556666",

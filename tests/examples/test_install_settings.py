@@ -27,7 +27,7 @@ def test_an_example_is_refused_only_if_it_says_so(name):
     assert bool(simulation.failures()) == says_so, simulation.failures()
     reasons = {
         condition(simulation.get(peering.ref), "Admitted")["reason"]
-        for peering in simulation.scene.inputs.peerings
+        for peering in simulation.scenario.inputs.peerings
         if says_so
     }
     assert reasons <= {"NetworkRequired"}

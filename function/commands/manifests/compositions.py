@@ -16,7 +16,7 @@ GROUP = "apiextensions.crossplane.io"
 COMPOSITION, DEFINITION = "Composition", "CompositeResourceDefinition"
 
 
-class _Name(Record):
+class NameRef(Record):
     name: str
 
 
@@ -30,7 +30,7 @@ class _TypeRef(_Kind):
 
 class PipelineStep(Record):
     step: str
-    function_ref: _Name
+    function_ref: NameRef
     input: dict[str, Any] | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""The `simulate` command. Its workings are in the sandbox, which may not be installed."""
+"""The simulate subcommand. The rest of this folder needs the sandbox, which may be absent."""
 
 import importlib.util
 import math
@@ -111,8 +111,8 @@ def command(
     region: str | None,
     answer: tuple[float, bool],
     output: str | None,
-    save_snapshot: Path | None = None,
-    verbose: bool = False,
+    save_snapshot: Path | None,
+    verbose: bool,
 ) -> None:
     """Try manifests with no cluster and no AWS account.
 
@@ -138,7 +138,7 @@ def command(
             " checkout, run: pip install '.[sandbox]'"
         )
     from function.commands.simulate.engine.outsiders import Answer
-    from function.commands.simulate.output.text import Screen
+    from function.commands.simulate.output.text import Printer
     from function.commands.simulate.scenario import Scenario
     from function.sandbox.clients import DirectClients
     from function.sandbox.kube import Ref
@@ -147,15 +147,15 @@ def command(
         raise click.UsageError("--region is for --snapshot; a world file has a region of its own")
     saved = (snapshot, session.load(snapshot, [region] if region else [])) if snapshot else None
     first, *then = _sets(files)
-    scene = Scenario.read(first, world, saved, then)
+    scenario = Scenario.read(first, world, saved, then)
     if save_snapshot:
         snapshots.prepare(save_snapshot)
-    screen = Screen(stderr=bool(output), verbose=verbose)
-    simulation = screen.follow(scene, Answer(*answer))
+    printer = Printer(stderr=bool(output), verbose=verbose)
+    simulation = printer.follow(scenario, Answer(*answer))
     if save_snapshot:
         # It reads as the function does, so what was hidden from that is not saved as empty.
-        clients = DirectClients(simulation.sandbox.cloud, scene.world.account)
-        role = scene.settings["readerRoleName"]
+        clients = DirectClients(simulation.sandbox.cloud, scenario.world.account)
+        role = scenario.settings["readerRoleName"]
         snapshots.save(session.Source(clients, simulation.places(), role), save_snapshot)
     stored = simulation.sandbox.kube.objects()
     objects = sorted((obj for obj in stored if obj["kind"] != "Composition"), key=Ref.of)
@@ -164,5 +164,5 @@ def command(
         click.echo(dump_json(listing).encode(), nl=False)
     elif output:
         click.echo(dump(objects, sort_keys=True, explicit_start=True).encode(), nl=False)
-    if screen.problems:
-        raise click.ClickException("\n".join(map(printable, screen.problems)))
+    if printer.problems:
+        raise click.ClickException("\n".join(map(printable, printer.problems)))

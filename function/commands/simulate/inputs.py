@@ -15,19 +15,17 @@ from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
 from function.commands.manifests import compositions
-from function.commands.manifests.compositions import PipelineStep
+from function.commands.manifests.compositions import NameRef, PipelineStep
 from function.commands.manifests.objects import Manifest, check_metadata, validate
 from function.compose.mesh import pairs
 from function.sandbox.kube import Object, Ref
 from function.state import ack
 
-
-class _Name(Record):
-    name: str
+Identity = tuple[str, str, str]
 
 
 class _AckReference(Record):
-    source: _Name = Field(alias="from")
+    source: NameRef = Field(alias="from")
 
 
 class _AckSpec(Record):
@@ -82,25 +80,17 @@ class Mesh:
 
 @dataclass
 class Inputs:
-    """What the manifests hold.
+    """What the manifests hold."""
 
-    Attributes:
-        objects: What to apply, as a user would write it, each with its manifest.
-        claims: The XR kind behind each claim kind that an XRD defines.
-        ack_ranges: The ranges of ACK VPCs.
-        ack_tags: The tags of each.
-        ignored: The manifests that nothing in the sandbox would act on.
-    """
-
-    objects: dict[Ref, tuple[Object, Manifest]] = field(default_factory=dict)
+    objects: dict[Ref, Object] = field(default_factory=dict)  # As a user would write them.
     peerings: list[Peering] = field(default_factory=list)
     networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
     meshes: list[Mesh] = field(default_factory=list)
     steps: list[PipelineStep] = field(default_factory=list)
-    claims: dict[tuple[str, str], str] = field(default_factory=dict)
-    ack_ranges: list[CidrField] = field(default_factory=list)
-    ack_tags: list[dict[str, str]] = field(default_factory=list)
-    ignored: list[Manifest] = field(default_factory=list)
+    claims: dict[tuple[str, str], str] = field(default_factory=dict)  # Each claim's kind of XR.
+    ack_ranges: list[CidrField] = field(default_factory=list)  # Those of ACK VPCs.
+    ack_tags: list[dict[str, str]] = field(default_factory=list)  # Likewise.
+    ignored: list[Manifest] = field(default_factory=list)  # Nothing in the sandbox acts on these.
 
     @property
     def members(self) -> list[MeshMember]:
@@ -116,7 +106,7 @@ class Inputs:
         }
 
 
-def identity(ref: Ref) -> tuple[str, str, str]:
+def identity(ref: Ref) -> Identity:
     """Return what makes two manifests one object, whatever their API versions."""
     return ref.kind, ref.namespace, ref.name
 
@@ -129,7 +119,7 @@ def read_sets(sets: Sequence[Sequence[Manifest]], environment: Mapping[str, Any]
         platform |= {(m.kind, m.name): m for m in manifests if m.group == compositions.GROUP}
         others = (m for m in manifests if m.group != compositions.GROUP)
         known = {identity(ref) for inputs in found for ref in inputs.objects}
-        found.append(read([*platform.values(), *others], environment, known))
+        found.append(_read([*platform.values(), *others], environment, known))
     return found
 
 
@@ -148,18 +138,10 @@ def joined(sets: Sequence[Inputs]) -> Inputs:
     return every
 
 
-def read(
-    manifests: Sequence[Manifest],
-    environment: Mapping[str, Any],
-    known: Collection[tuple[str, str, str]] = (),
+def _read(
+    manifests: Sequence[Manifest], environment: Mapping[str, Any], known: Collection[Identity]
 ) -> Inputs:
-    """Return what the manifests hold, or raise ManifestError.
-
-    Args:
-        manifests: One set.
-        environment: The function's settings.
-        known: The objects of earlier sets. An XR that has lost its peering is still applied.
-    """
+    """Return what a set holds. An XR of an earlier one is applied even if its peering is gone."""
     kinds = compositions.read(manifests, environment)
     inputs = Inputs(steps=kinds.steps)
     for manifest in (m for m in manifests if m.group == compositions.GROUP):
@@ -207,5 +189,5 @@ def _add(inputs: Inputs, manifest: Manifest, *, namespaced: bool, xr: bool = Fal
             obj["metadata"][part] = given
     spec = manifest.body.get("spec")
     obj["spec"] = without_machinery(spec) if isinstance(spec, dict) else {}
-    inputs.objects[ref] = obj, manifest
+    inputs.objects[ref] = obj
     return ref

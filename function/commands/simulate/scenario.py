@@ -15,7 +15,7 @@ from function.commands.manifests.objects import WORLD_FILE, Manifest, load
 from function.commands.simulate import inputs
 from function.commands.simulate.inputs import Inputs
 from function.commands.simulate.worlds.build import READER_ROLE, build
-from function.commands.simulate.worlds.connection_ids import foretell
+from function.commands.simulate.worlds.connection_ids import assign_ids
 from function.commands.simulate.worlds.made_up.vpcs import invent
 from function.commands.simulate.worlds.selectors import Finder, Tagged
 from function.commands.simulate.worlds.snapshot import Snapshot, finder_in
@@ -33,22 +33,14 @@ class Sync(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """All that a simulation starts from.
+    """All that a simulation starts from."""
 
-    Attributes:
-        inputs: The first set of manifests.
-        file: The world's file, if it has one.
-        snapshot: What stands in place of the world's VPCs, if anything does.
-        made_up: The ACK objects that the manifests refer to, and do not hold.
-        syncs: The sets that follow, in order.
-    """
-
-    inputs: Inputs
+    inputs: Inputs  # The first set of manifests.
     world: World
     file: WorldFile | None
-    made_up: Sequence[Object] = ()
-    snapshot: Snapshot | None = None
-    syncs: Sequence[Sync] = ()
+    made_up: Sequence[Object]  # The ACK objects that the manifests refer to, and do not hold.
+    snapshot: Snapshot | None  # It stands in place of the world's VPCs.
+    syncs: Sequence[Sync]
 
     @classmethod
     def read(
@@ -110,14 +102,9 @@ class Scenario:
         if self.snapshot:
             self.snapshot.build(self.world, cloud)
         known = cloud.peerings()
-        cloud.next_ids |= {e: id_ for e, id_ in foretell(self.sets).items() if id_ not in known}
+        cloud.next_ids |= {e: id_ for e, id_ in assign_ids(self.sets).items() if id_ not in known}
         namespaces = sorted(self.named.namespaces)
         return dict.fromkeys(namespaces, self.world.account) | self.world.namespaces
-
-
-def build_example(folder: Path | str, cloud: Cloud) -> dict[str, str]:
-    """Make the world of a folder of manifests in a cloud, and return each namespace's account."""
-    return Scenario.read([str(folder)]).build(cloud)
 
 
 def _load(paths: Sequence[str], *, may_be_empty: bool) -> list[Manifest]:

@@ -17,25 +17,17 @@ _IMMUTABLE = {api.NETWORK: network.IMMUTABLE, api.MESH: ()}
 
 
 class GitOps:
-    """Keeps a cluster to one set after another.
-
-    Attributes:
-        objects: Those that it has applied and not deleted, each as it was last accepted.
-        peerings: The peerings among them.
-        networks: The networks among them.
-        meshes: The meshes among them.
-        deleted: The objects that the last sync deleted, as they were just before.
-        refused: Why the API server refused a part of the last sync.
-    """
+    """Keeps a cluster to one set after another."""
 
     def __init__(self, kube: MemoryKube, first: Inputs, say: Say) -> None:
         self._kube, self._say = kube, say
+        # Those that it has applied and not deleted, each as it was last accepted.
         self.objects: dict[Ref, Object] = {}
         self.peerings: dict[Ref, Peering] = {}
         self.networks: dict[Ref, NetworkSpec] = {}
         self.meshes: dict[Ref, Mesh] = {}
-        self.deleted: dict[Ref, Object] = {}
-        self.refused: list[str] = []
+        self.deleted: dict[Ref, Object] = {}  # By the last sync, as they were just before.
+        self.refused: list[str] = []  # Why the API server refused a part of the last sync.
         self._namespaces = _namespaces(first)
         for ref in first.objects:
             self._apply(ref, first)
@@ -44,7 +36,7 @@ class GitOps:
         """Apply and prune, all before any controller acts. A refusal stops nothing else."""
         self.deleted, self.refused = {}, []
         unwanted = {identity(ref): ref for ref in self.objects}
-        for ref, (obj, _) in inputs.objects.items():
+        for ref, obj in inputs.objects.items():
             known = unwanted.pop(identity(ref), None)
             if known is None:
                 self._say(_WHO, f"creates {ref}")
@@ -66,7 +58,7 @@ class GitOps:
         self._namespaces = _namespaces(inputs)
 
     def _apply(self, ref: Ref, inputs: Inputs) -> None:
-        self.objects[ref], _ = inputs.objects[ref]
+        self.objects[ref] = inputs.objects[ref]
         if not ref.namespace:
             self._kube.cluster_scoped.add(ref.kind)
         self._kube.apply(self.objects[ref], USER)

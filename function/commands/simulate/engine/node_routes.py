@@ -19,12 +19,7 @@ def _nodes(pods: Cidr) -> Iterator[str]:
 
 
 class NodeRoutes:
-    """Changes a route in each table of a VPC that has a podCIDR, in each of the first rounds.
-
-    Attributes:
-        edits: How many routes it has added or deleted.
-        undone: How many of those changes something else has taken back.
-    """
+    """Changes a route in each table of a VPC that has a podCIDR, in each of the first rounds."""
 
     def __init__(self, world: World, sandbox: Sandbox) -> None:
         self._cloud = sandbox.cloud
@@ -34,7 +29,8 @@ class NodeRoutes:
             if vpc.pod_cidr
         ]
         self._left: dict[tuple[str, str], bool] = {}  # Whether each route was left there.
-        self.edits = self.undone = self._round = 0
+        self.edits = self._round = 0
+        self.undone = 0  # How many of its edits something else has taken back.
 
     @property
     def nodes(self) -> set[str]:

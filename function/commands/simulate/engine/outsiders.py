@@ -1,12 +1,12 @@
 """What happens in a simulation that neither Crossplane nor the sandbox's ACK does."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from function.api.objects import dig
 from function.api.peering import Role, VpcRef
-from function.commands.simulate.engine.gitops import Say
+from function.commands.simulate.engine.gitops import GitOps, Say
 from function.commands.simulate.inputs import Peering
 from function.commands.simulate.scenario import Scenario
 from function.sandbox.cloud import AwsError
@@ -35,26 +35,20 @@ class Answer:
 
 
 class Outsiders:
-    """The owners of peer VPCs that no manifest acts for, and the makers of route targets.
-
-    Attributes:
-        peerings: Those that the cluster now holds.
-    """
+    """The owners of peer VPCs that no manifest acts for, and the makers of route targets."""
 
     def __init__(
         self,
-        scene: Scenario,
+        scenario: Scenario,
         sandbox: Sandbox,
+        gitops: GitOps,
         answer: Answer,
         say: Say,
         status: Callable[[Ref], Object],
     ) -> None:
-        self._scene, self._status = scene, status
-        self.peerings: Collection[Peering] = scene.inputs.peerings
-        self._sandbox = sandbox
-        self._cloud = sandbox.cloud
-        self._answer = answer
-        self._say = say
+        self._scenario, self._sandbox, self._cloud = scenario, sandbox, sandbox.cloud
+        self._answer, self._say, self._status = answer, say, status
+        self.peerings = gitops.peerings.values()  # A view, which follows each sync.
         self._done: set[str] = set()
 
     def ends(self, peering: Peering) -> tuple[str | None, str | None]:
@@ -63,9 +57,8 @@ class Outsiders:
         source = peering.source or self._referenced(peering, spec.source_vpc_ref)
         peer = spec.peer_vpc_id or self._referenced(peering, spec.peer_vpc_ref)
         # A selector can match a VPC that ACK has made, which nothing could foresee.
-        found = (
-            self._status(peering.ref) if spec.source_vpc_selector or spec.peer_vpc_selector else {}
-        )
+        selects = spec.source_vpc_selector or spec.peer_vpc_selector
+        found = self._status(peering.ref) if selects else {}
         return found.get("sourceVpcId", source), found.get("peerVpcId", peer)
 
     def next_due(self) -> float:
@@ -113,11 +106,8 @@ class Outsiders:
     def _reply(self, connection: Connection) -> None:
         self._done.add(connection.id)
         owner = f"the owner of {connection.peer_vpc}"
-        act, verb = (
-            (self._cloud.accept, "accept")
-            if self._answer.accepts
-            else (self._cloud.reject, "reject")
-        )
+        verb = "accept" if self._answer.accepts else "reject"
+        act = self._cloud.accept if self._answer.accepts else self._cloud.reject
         try:
             act(connection.id)
         except AwsError as error:
@@ -131,7 +121,7 @@ class Outsiders:
         if source is None or self._cloud.store.get(Vpc, source) is None:
             return
         # A snapshot shows only the targets that a route already has.
-        all_listed = self._scene.file and not self._scene.snapshot
+        all_listed = self._scenario.file and not self._scenario.snapshot
         for route in (route for table in peering.spec.tables for route in table.routes):
             if route.target and not (all_listed or route.target.startswith("pcx-")):
                 if self._cloud.store.get(Target, route.target) is None:

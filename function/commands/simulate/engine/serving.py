@@ -91,7 +91,7 @@ def _no_outside_settings() -> Iterator[None]:
 
 @contextmanager
 def _only_errors_logged() -> Iterator[None]:
-    """Keep the function's log off standard output. Its events are in the story already."""
+    """Keep the function's log off standard output. Its events are in the timeline already."""
     saved = structlog.get_config()
     structlog.configure(
         wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR),

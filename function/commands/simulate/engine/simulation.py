@@ -1,4 +1,4 @@
-"""Apply a scene's manifests to the sandbox, and let time pass until nothing more happens."""
+"""Apply a scenario's manifests to the sandbox, and let time pass until nothing more happens."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +12,6 @@ from function.api.status import Reason
 from function.clock import GRACE, LINGER
 from function.commands.simulate.engine import stand_in
 from function.commands.simulate.engine.gitops import GitOps, Say
-from function.commands.simulate.engine.mesh_words import progress, troubles
 from function.commands.simulate.engine.node_routes import NodeRoutes
 from function.commands.simulate.engine.outsiders import Answer, Outsiders
 from function.commands.simulate.inputs import Inputs, Peering
@@ -27,6 +26,7 @@ from function.sandbox.kube import Object, Ref
 from function.sandbox.route_controller import RouteController
 from function.sandbox.world import Sandbox
 from function.state import ack
+from function.text import count
 
 _QUIET_SECONDS = 75  # Past a Ready peering's poll, ACK's requeue and a network's listing.
 _MAX_ROUNDS = 2000
@@ -36,44 +36,43 @@ _NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "
 
 
 class Simulation:
-    """A scene in a sandbox."""
+    """A scenario in a sandbox."""
 
-    def __init__(self, scene: Scenario, answer: Answer, say: Say) -> None:
-        self.scene = scene
-        self.sandbox = sandbox = Sandbox(account=scene.world.account)
+    def __init__(self, scenario: Scenario, answer: Answer, say: Say) -> None:
+        self.scenario = scenario
+        self.sandbox = sandbox = Sandbox(account=scenario.world.account)
         sandbox.kube.deletion_policies.append(protection.objection)
         self.began = sandbox.clock.now()
         self._quiet: float = _QUIET_SECONDS
         self._polls: dict[str, float] = {}
         self._status_paths = {
             p.ref: p.settings.status_path
-            for p in scene.named.peerings
+            for p in scenario.named.peerings
             if p.ref.api_version != api.API_VERSION
         }
-        sandbox.ack.accounts = scene.build(sandbox.cloud)
-        if scene.is_made_up and (judged := [p for p in scene.named.peerings if p.spec.flows]):
+        sandbox.ack.accounts = scenario.build(sandbox.cloud)
+        if scenario.is_made_up and (judged := [p for p in scenario.named.peerings if p.spec.flows]):
             failed_reads.withhold(sandbox.cloud, lambda: self._peers(judged))
-        self.node_routes = NodeRoutes(scene.world, sandbox)
+        self.node_routes = NodeRoutes(scenario.world, sandbox)
         RouteController(sandbox)
-        sandbox.ack.region = scene.world.region
+        sandbox.ack.region = scenario.world.region
         sandbox.ack.default_tags = False
-        sandbox.crossplane.claims |= scene.named.claims
+        sandbox.crossplane.claims |= scenario.named.claims
         sandbox.crossplane.on_response.append(self._note_poll)
-        for obj in scene.made_up:
+        for obj in scenario.made_up:
             sandbox.apply(obj)
-        self.gitops = GitOps(sandbox.kube, scene.inputs, say)
-        self.outsiders = Outsiders(scene, sandbox, answer, say, self.status)
-        self.outsiders.peerings = self.gitops.peerings.values()
+        self.gitops = GitOps(sandbox.kube, scenario.inputs, say)
+        self.outsiders = Outsiders(scenario, sandbox, self.gitops, answer, say, self.status)
 
     @property
-    def subjects(self) -> Sequence[Ref]:
+    def xrs(self) -> Sequence[Ref]:
         """The objects that are to become Ready."""
         return [*self.gitops.networks, *self.gitops.peerings, *self.gitops.meshes]
 
     def peered_vpcs(self) -> set[str]:
         """Return the VPCs whose tables a peering of any of the sets may write."""
         vpcs: set[str] = set()
-        for peering in self.scene.named.peerings:
+        for peering in self.scenario.named.peerings:
             source, peer = self.outsiders.ends(peering)
             vpcs.update(filter(None, (source, peer if peering.spec.peer_side else None)))
         return vpcs
@@ -94,7 +93,7 @@ class Simulation:
         """Run to the end. `after_round` returns whether it saw anything happen."""
         sandbox, clock = self.sandbox, self.sandbox.clock
         sandbox.crossplane.functions[FUNCTION] = function
-        for step in self.scene.named.steps:
+        for step in self.scenario.named.steps:
             runs = function if step.is_own else stand_in.run
             sandbox.crossplane.functions[step.function_ref.name] = runs
         changed = clock.now()
@@ -133,9 +132,8 @@ class Simulation:
         for kind in ("Synced", *_NEEDED):
             found = condition(self.get(ref), kind)
             if found.get("reason") == Reason.PAIRS_IN_TROUBLE:
-                return (
-                    f"{found['reason']}: {progress(self.status(ref))}"  # `troubles` has the rest.
-                )
+                # `problems` lists the pairs.
+                return f"{found['reason']}: {pairs_ready(self.status(ref))}"
             unproven = kind == "Reachable" and found.get("reason") == Reason.UNKNOWN
             if found.get("status") == "False" or unproven:
                 return f"{found.get('reason')}: {found.get('message', '')}"
@@ -143,7 +141,7 @@ class Simulation:
 
     def failures(self) -> dict[Ref, str]:
         """Return the cause for each given object that did not settle."""
-        failures = {ref: self.cause(ref) for ref in self.subjects if not self.is_ready(ref)}
+        failures = {ref: self.cause(ref) for ref in self.xrs if not self.is_ready(ref)}
         for ref in self.gitops.objects:
             if ref.api_version != ack.API_VERSION or ref.kind not in KINDS:
                 continue
@@ -164,11 +162,7 @@ class Simulation:
         return [
             *self.gitops.refused,
             *(f"{ref} is not Ready: {cause}" for ref, cause in self.failures().items()),
-            *(
-                f"{ref}: {line}"
-                for ref in self.gitops.meshes
-                for line in troubles(self.status(ref))
-            ),
+            *(f"{m}: {line}" for m in self.gitops.meshes for line in _troubles(self.status(m))),
             *(f"{ref} is still being deleted: {why}" for ref, why in self.undeleted().items()),
         ]
 
@@ -189,3 +183,17 @@ def _message(obj: Object) -> str | None:
     conditions = dig(obj, "status", "conditions") or ()
     bad = (c for c in conditions if c["status"] != "True" or c["type"] in _ACK_ERRORS)
     return next(filter(None, (c.get("message") for c in bad)), None)
+
+
+def pairs_ready(status: Object) -> str:
+    return f"{status.get('readyPairs', 0)} of {count(status['pairs'], 'pair')} Ready"
+
+
+def _troubles(status: Object) -> list[str]:
+    """Return a line for each cause, with the pairs that it holds up."""
+    causes: dict[str, list[str]] = {}
+    for each in status.get("troubles", ()):
+        ends = sorted(zip(each["members"], each["vpcIds"], strict=True))
+        pair = " and ".join(f"{member} ({vpc})" for member, vpc in ends)
+        causes.setdefault(f"{each['reason']}: {each['message']}", []).append(pair)
+    return [f"{'; '.join(pairs)}: {cause}" for cause, pairs in causes.items()]

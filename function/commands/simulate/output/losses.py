@@ -9,12 +9,7 @@ _LIVE = ("pending-acceptance", "provisioning", "active")
 
 
 class Losses:
-    """Make one before a sync, and ask it afterwards.
-
-    Args:
-        cloud: The cloud to watch.
-        nodes: The targets of routes that come and go whatever a sync does.
-    """
+    """Make one before a sync, and ask it afterwards. Routes to `nodes` come and go anyway."""
 
     def __init__(self, cloud: Cloud, nodes: Collection[str]) -> None:
         self._cloud, self._nodes = cloud, nodes

@@ -24,17 +24,17 @@ class Meshes:
         self._simulation, self._store = simulation, simulation.sandbox.cloud.store
         self._names: dict[str, dict[str, str]] = defaultdict(dict)  # By mesh, and by VPC.
         self._sides: dict[Pair, list[Side]] = {}
-        self._owners: dict[Pair, str] = {}  # The mesh of each pair that this chapter has seen.
+        self._owners: dict[Pair, str] = {}  # The mesh of each pair since the last sync.
         self._uids: set[str] = set()
         self._told: dict[tuple[str, Pair], str] = {}
         self._alone: set[str] = set()
-        self._learn(simulation.scene.named.meshes)
+        self._learn(simulation.scenario.named.meshes)
 
     def _learn(self, meshes: Iterable[Mesh]) -> None:
         for mesh in meshes:
             self._names[mesh.ref.name] |= {vpc: member.name for vpc, member in mesh.vpcs.items()}
 
-    def new_chapter(self) -> None:
+    def new_sync(self) -> None:
         self._owners = {pair: self._owners[pair] for pair in self._sides}
 
     def look(self) -> None:
@@ -114,9 +114,8 @@ class Meshes:
             if self._told.get(key) != state:
                 self._told[key] = state
                 yield f"{self._named(*key)} {state}"
-        for mesh, pair in [
-            key for key in self._told if key not in now and key[1] not in self._sides
-        ]:
+        gone = [key for key in self._told if key not in now and key[1] not in self._sides]
+        for mesh, pair in gone:
             del self._told[mesh, pair]
             if self._owners.get(pair) == mesh:
                 yield f"{self._named(mesh, pair)} are no longer a pair"

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from function.analysis.words.steps import read as read_steps
-from function.api.status import Phase
+from function.api.status import Phase, Reason
 from function.commands import steps
 from function.commands.display import Page
 from function.commands.simulate.engine.simulation import Simulation
-from function.commands.simulate.output import hints
 from function.commands.simulate.output.losses import Losses
 from function.commands.simulate.output.meshes import Meshes
-from function.commands.simulate.output.tables import Tally
 from function.sandbox.controller import condition
 from function.sandbox.kube import Ref
 from function.text import count, listed
@@ -24,7 +22,7 @@ _WAY_BACK = {
 
 def notes(page: Page, simulation: Simulation, meshes: Meshes, *, verbose: bool) -> None:
     """Print warnings and next steps. Those that Ready does not wait for need `verbose`."""
-    for ref in simulation.subjects:
+    for ref in simulation.xrs:
         ready, status = simulation.is_ready(ref), simulation.status(ref)
         kinds = ("ReturnRouted", "DNSResolution") if ready and verbose else ()
         conditions = list(filter(None, (condition(simulation.get(ref), kind) for kind in kinds)))
@@ -40,23 +38,22 @@ def notes(page: Page, simulation: Simulation, meshes: Meshes, *, verbose: bool) 
         steps.show(page, next_steps, 2)
 
 
-def summary(page: Page, simulation: Simulation, title: str, routes: Tally) -> None:
+def summary(page: Page, simulation: Simulation, title: str, routes: str) -> None:
     page.heading(title)
-    for ref in simulation.subjects:
+    for ref in simulation.xrs:
         if simulation.is_ready(ref):
             page.line(f"  {ref} is Ready", "bold green")
         else:
             page.line(f"  {ref} is not Ready", "bold red")
         for flow in simulation.status(ref).get("flows", ()):
-            told = f"    Flow {flow['name']} is {flow['verdict']}: {flow.get('message', '')}"
-            page.line(told.removesuffix(": "), _VERDICT_STYLES.get(flow["verdict"], "red"))
-        advice = _left_to_do if simulation.is_ready(ref) else hints.for_world_file
+            told = ": ".join(filter(None, (flow["verdict"], flow.get("message"))))
+            page.line(
+                f"    Flow {flow['name']} is {told}", _VERDICT_STYLES.get(flow["verdict"], "red")
+            )
+        advice = _left_to_do if simulation.is_ready(ref) else _world_file_hints
         for line in advice(simulation, ref):
             page.line(f"    {line}", "yellow")
-    page.line(
-        f"  Routes: {routes.added} added, {routes.changed} changed, {routes.removed} removed,"
-        f" {routes.untouched} left alone"
-    )
+    page.line(f"  Routes: {routes}")
 
 
 def _left_to_do(simulation: Simulation, ref: Ref) -> Iterator[str]:
@@ -93,3 +90,32 @@ def aftermath(page: Page, simulation: Simulation, title: str, losses: Losses) ->
             page.heading(heading, "red")
             for line in lines:
                 page.line(f"  {line}")
+
+
+def _world_file_hints(simulation: Simulation, ref: Ref) -> Iterator[str]:
+    """Say what the world file lacks, where the function's message speaks only of AWS."""
+    scenario = simulation.scenario
+    if scenario.snapshot or not scenario.file:
+        return
+    world = scenario.world
+    for namespace, account in dict.fromkeys(_accounts(simulation, ref)):
+        if account != world.namespaces.get(namespace, world.account):
+            yield f'The world file needs this under namespaces: {{{namespace}: "{account}"}}'
+    if condition(simulation.get(ref), "Accepted").get("reason") == Reason.WAITING_FOR_REQUEST:
+        yield (
+            "If no manifest sends the request, list it under connections in the world file,"
+            " with state: pending-acceptance"
+        )
+
+
+def _accounts(simulation: Simulation, ref: Ref) -> Iterator[tuple[str, str]]:
+    """Yield each namespace that an object uses, with the account that it must act in."""
+    world, gitops = simulation.scenario.world, simulation.gitops
+    owners = {vpc.id: vpc.account or world.account for vpc in world.vpcs}
+    if (peering := gitops.peerings.get(ref)) and peering.source in owners:
+        yield peering.namespace, owners[peering.source]
+    if (network := gitops.networks.get(ref)) and network.vpc_id in owners:
+        yield network.ack_namespace, owners[network.vpc_id]
+    if mesh := gitops.meshes.get(ref):
+        for member in mesh.spec.members:
+            yield member.namespace, member.account_id or world.account

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from function.api.objects import dig
 from function.api.status import Phase
-from function.commands.simulate.engine.mesh_words import progress
-from function.commands.simulate.engine.simulation import Simulation
+from function.commands.simulate.engine.simulation import Simulation, pairs_ready
 from function.commands.simulate.output.meshes import Meshes
 from function.sandbox.cloud import Call
 from function.sandbox.cloud.routes import DESTINATIONS, TARGET_PARAMETERS
@@ -17,18 +16,18 @@ from function.state import ack, keys
 from function.text import count
 
 Line = tuple[str, str]  # Who, and what.
-UNTOLD = ""  # In place of who: a detail, which only shows that things still move.
+HIDDEN = ""  # In place of who: a detail, which only shows that things still move.
 
 _PARTIES = {"ack": "ACK", "writer": "routes"}
 _WELL = (Phase.READY, Phase.ROUTING)
 _COUNTED = (Phase.ROUTING, Phase.BLOCKED)
-_SUBJECTS = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "VpcEndpointId")
+_RESOURCES = ("ServiceName", "CidrBlock", "SubnetId", "RouteTableId", "VpcId", "VpcEndpointId")
 
 
 class Timeline:
     """Each call of `news` yields what has happened since the last.
 
-    Only a verbose story tells of Kubernetes objects, of networks that are well, and of each wait
+    Only a verbose timeline tells of Kubernetes objects, of networks that are well, and of each wait
     within a phase.
     """
 
@@ -44,14 +43,14 @@ class Timeline:
         self._routine: set[Ref] = set()
         self._phases: list[str] = []
 
-    def new_chapter(self) -> None:
+    def new_sync(self) -> None:
         """Let what is told only once be told again."""
         self._said.clear()
-        self.meshes.new_chapter()
+        self.meshes.new_sync()
 
     def news(self) -> Iterator[Line]:
         self.meshes.look()
-        yield from ((who if self._verbose else UNTOLD, what) for who, what in self._objects())
+        yield from ((who if self._verbose else HIDDEN, what) for who, what in self._objects())
         yield from self._pairs()
         yield from self._statuses()
         yield from self._warnings()
@@ -70,13 +69,13 @@ class Timeline:
             read_only = _note(obj, ack.READ_ONLY) == "true"
             if ref not in before and self.meshes.composed(obj):
                 self._routine.add(ref)
-            who = UNTOLD if ref in self._routine else who
+            who = HIDDEN if ref in self._routine else who
             if ref not in before:
                 yield who, f"emits {ref}{', to adopt read-only' if read_only else ''}"
         for ref in sorted(before.keys() - self._composed.keys()):
             owner = before[ref]["metadata"]["ownerReferences"][-1]
             if ref in self._routine:
-                yield UNTOLD, f"withdraws {ref}"
+                yield HIDDEN, f"withdraws {ref}"
             elif self._sandbox.get(owner["kind"], owner["name"], ref.namespace):
                 yield "function", f"withdraws {ref}"
             else:
@@ -85,22 +84,22 @@ class Timeline:
     def _pairs(self) -> Iterator[Line]:
         before, self._phases = self._phases, self.meshes.phases
         if before != self._phases:
-            yield UNTOLD, "a pair moves on"
+            yield HIDDEN, "a pair moves on"
         yield from (("mesh", line) for line in self.meshes.news())
 
     def _statuses(self) -> Iterator[Line]:
         simulation = self._simulation
-        for ref in simulation.subjects:
+        for ref in simulation.xrs:
             status = simulation.status(ref)
             who, network = "status", simulation.gitops.networks.get(ref)
             is_well = status.get("phase") in _WELL
             if network and is_well and (not self._verbose or self.meshes.is_theirs(network.vpc_id)):
-                who = UNTOLD
+                who = HIDDEN
             if ref in simulation.gitops.meshes and status.get("phase") in _COUNTED:
                 # Each pair has a line of its own, so the count is told only when it is final.
                 moving = status["phase"] == Phase.ROUTING
                 told = f"{count(status['pairs'], 'pair')} of {count(status['vpcs'], 'VPC')}"
-                state = f"{status['phase']}: {told if moving else progress(status)}"
+                state = f"{status['phase']}: {told if moving else pairs_ready(status)}"
             elif status.get("phase"):
                 state = f"{status['phase']}: {status.get('message', '')}"
             elif simulation.is_ready(ref):
@@ -111,9 +110,10 @@ class Timeline:
                 continue
             if (was := self._states.get(ref, "")) != state:
                 self._states[ref] = state
+                # No reason tells this: some of them cover a wait, and also news that is no wait.
                 waiting = f"{status.get('phase')}: waiting for "
                 if was.startswith(waiting) and state.startswith(waiting) and not self._verbose:
-                    who = UNTOLD
+                    who = HIDDEN
                 yield who, f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
 
     def _warnings(self) -> Iterator[Line]:
@@ -128,7 +128,7 @@ class Timeline:
             of_mesh = event.ref in self._routine or event.ref in self._simulation.gitops.meshes
             of_mesh &= condition(self._simulation.get(event.ref), "Synced").get("status") != "False"
             if event.type == "Warning" and not told:
-                yield from self._once(UNTOLD if of_mesh else "warning", event.message)
+                yield from self._once(HIDDEN if of_mesh else "warning", event.message)
 
     def _writes(self) -> Iterator[Line]:
         calls = self._sandbox.cloud.calls
@@ -137,7 +137,7 @@ class Timeline:
             who = _PARTIES.get(call.caller.party)
             if who is None or call.action.startswith(READS):
                 continue
-            who = UNTOLD if self.meshes.caused(call) else who
+            who = HIDDEN if self.meshes.caused(call) else who
             if call.error:
                 yield from self._once(who, f"{_words(call)} fails: {call.error}")
             elif call.action in ("ModifyVpcPeeringConnectionOptions", "CreateTags"):
@@ -166,5 +166,5 @@ def _words(call: Call) -> str:
     if "PeerVpcId" in call.params:
         return f"{call.action} {' -> '.join(given('VpcId', 'PeerVpcId'))}"
     several = call.params.get("Resources") or call.params.get("VpcEndpointIds", ())
-    subjects = given(*_SUBJECTS, "VpcPeeringConnectionId") or several
-    return " ".join([call.action, *subjects])
+    resources = given(*_RESOURCES, "VpcPeeringConnectionId") or several
+    return " ".join([call.action, *resources])

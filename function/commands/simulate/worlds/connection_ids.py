@@ -12,7 +12,7 @@ from function.commands.simulate.inputs import Inputs, Peering
 Ends = tuple[str, str]  # The requester's VPC and the accepter's.
 
 
-def foretell(sets: Sequence[Inputs]) -> dict[Ends, str]:
+def assign_ids(sets: Sequence[Inputs]) -> dict[Ends, str]:
     """Return the ID that each such connection is to get."""
     ids: dict[Ends, str] = {}
     requested: set[Ends] = set()

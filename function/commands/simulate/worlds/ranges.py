@@ -32,7 +32,7 @@ def widest(cidr: Cidr) -> Cidr:
 class Ranges:
     """Hands out ranges that overlap nothing taken."""
 
-    def __init__(self, taken: Iterable[Cidr]) -> None:
+    def __init__(self, *taken: Cidr) -> None:
         self._taken = list(taken)
 
     def new(self, version: int, preferred: Sequence[Cidr] = ()) -> Cidr:

@@ -20,13 +20,7 @@ class Tagged(NamedTuple):
 
 
 class Finder:
-    """Matches selectors as the function does.
-
-    Args:
-        vpcs: The world's VPCs.
-        account: The function's account, if that is known yet.
-        region: The function's region, if that is known yet.
-    """
+    """Matches selectors as the function does, in its account and region if those are known."""
 
     def __init__(self, vpcs: Collection[Tagged], account: str | None, region: str | None) -> None:
         self._vpcs, self._account, self._region = vpcs, account, region
@@ -55,9 +49,8 @@ class Finder:
         if len(sources) == 1:
             peering = replace(peering, spec=spec.model_copy(update={"source_vpc_id": sources[0]}))
         account, region = self.peer_place(inputs, peering)
-        peers = [
-            v for v in self.matching(spec.peer_vpc_selector, region) if self._is_in(v, account)
-        ]
+        near = self.matching(spec.peer_vpc_selector, region)
+        peers = [vpc for vpc in near if self._is_in(vpc, account)]
         found = {"peer_vpc_id": peers[0].id} if len(peers) == 1 else {}
         return replace(peering, spec=peering.spec.model_copy(update=found))
 

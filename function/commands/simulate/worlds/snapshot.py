@@ -38,13 +38,7 @@ def finder_in(saved: Saved, given: World) -> Finder:
 
 
 class Snapshot:
-    """Saved replies, and the manifests that are rehearsed on them.
-
-    Attributes:
-        homes: Where each of its VPCs is.
-        outside: The VPCs that only a connection or a manifest names.
-        made_up: Those of them whose ranges nothing tells.
-    """
+    """Saved replies, and the manifests that are tried on them."""
 
     def __init__(self, path: Path, saved: Saved, inputs: Inputs) -> None:
         self.path, self._saved, self._inputs = path, saved, inputs
@@ -55,8 +49,8 @@ class Snapshot:
         }
         if not self.homes:
             raise ManifestError("--snapshot", f"{path}: has no VPC to rehearse on")
-        self.outside: dict[str, model.Vpc] = {}
-        self.made_up: list[str] = []
+        self.outside: dict[str, model.Vpc] = {}  # Only a connection or a manifest names these.
+        self.made_up: list[str] = []  # Those of them whose ranges nothing tells.
         self._find_outside()
 
     def world(self, given: World) -> World:
@@ -75,10 +69,8 @@ class Snapshot:
         fitted |= {"region": first.region}
         namespaces = {m.namespace: m.account_id for m in inputs.members if m.account_id}
         namespaces |= {namespace: homes[vpc].account for namespace, vpc in reversed(used)}
-        update: dict[str, Any] = {
-            k: v for k, v in fitted.items() if k not in given.model_fields_set
-        }
-        return given.model_copy(update=update | {"namespaces": namespaces | given.namespaces})
+        update = {k: v for k, v in fitted.items() if k not in given.model_fields_set}
+        return given.model_copy(update={**update, "namespaces": namespaces | given.namespaces})
 
     def build(self, world: World, cloud: Cloud) -> None:
         try:
@@ -118,11 +110,9 @@ class Snapshot:
         named = list(self._named_outside())
         saved = (item for folder in self._saved.folders for item in replica.items(folder, "Vpcs"))
         ranges = Ranges(
-            (
-                *self._inputs.ack_ranges,
-                *(cidr for item in saved for cidr in parse.vpc_cidrs(item)),
-                *(cidr for _, _, cidrs in named for cidr in cidrs),
-            )
+            *self._inputs.ack_ranges,
+            *(cidr for item in saved for cidr in parse.vpc_cidrs(item)),
+            *(cidr for _, _, cidrs in named for cidr in cidrs),
         )
         # A VPC may be named several times, and not always with its ranges.
         for vpc, place, cidrs in sorted(named, key=lambda each: not each[2]):

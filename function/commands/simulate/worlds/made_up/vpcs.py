@@ -10,7 +10,7 @@ from function.api.common import Selector
 from function.api.mesh import MeshMember
 from function.api.peering import Role, is_table_id
 from function.commands.simulate.inputs import Inputs, Mesh, Peering, joined
-from function.commands.simulate.worlds.connection_ids import foretell
+from function.commands.simulate.worlds.connection_ids import assign_ids
 from function.commands.simulate.worlds.made_up.accounts import OWN, Accounts
 from function.commands.simulate.worlds.made_up.ids import made_up_id, made_up_tags
 from function.commands.simulate.worlds.made_up.tags import invent_tags
@@ -59,7 +59,7 @@ class _Inventor:
         self._sets, self._inputs = sets, joined(sets)
         self._region, self._tagged = region, tagged
         self._accounts = Accounts(*sets)
-        self._foretold = {id_: ends for ends, id_ in foretell(sets).items()}
+        self._assigned = {id_: ends for ends, id_ in assign_ids(sets).items()}
         self._vpcs: dict[str, _Vpc] = {}
         self._connections: dict[frozenset[str], dict[str, Any]] = {}
         self._homes: dict[str, str] = {}  # Each table's VPC and each subnet's table.
@@ -130,17 +130,14 @@ class _Inventor:
     def _peer(self, peering: Peering) -> None:
         spec, source = peering.spec, peering.source
         peer, account = spec.peer_vpc_id, None
-        if foretold := self._foretold.get(spec.existing_peering_id or ""):
-            peer = peer or next(end for end in foretold if end != source)
+        if assigned := self._assigned.get(spec.existing_peering_id or ""):
+            peer = peer or next(end for end in assigned if end != source)
         if spec.existing_peering_id and not peer and not spec.peer_vpc_ref:
-            users = [
-                other
-                for other in self._inputs.peerings
-                if other.spec.existing_peering_id == spec.existing_peering_id
-            ]
+            peerings, id_ = self._inputs.peerings, spec.existing_peering_id
+            users = [other for other in peerings if other.spec.existing_peering_id == id_]
             ends = (end for other in users for end in (other.source, other.spec.peer_vpc_id))
             peer = next((end for end in ends if end and end != source), None)
-            peer = peer or made_up_id("vpc", spec.existing_peering_id)
+            peer = peer or made_up_id("vpc", id_)
             account = spec.peer_owner_id or self._accounts.of(peering.namespace)
         if peer is None:
             return
@@ -166,7 +163,7 @@ class _Inventor:
         )
 
     def _connect(self, requester: str, accepter: str, id_: str, state: str = "active") -> None:
-        taken = {*self._foretold, *(c["id"] for c in self._connections.values())}
+        taken = {*self._assigned, *(c["id"] for c in self._connections.values())}
         if requester != accepter and id_ not in taken:
             connection = {"id": id_, "requester": requester, "accepter": accepter, "state": state}
             self._connections.setdefault(frozenset((requester, accepter)), connection)
@@ -205,20 +202,14 @@ class _Inventor:
             vpc.cidrs = [
                 c for c in holding(vpc.visited) if c.version == 4 and not overlaps(c, taken)
             ]
+        specs = [peering.spec for peering in inputs.peerings]
+        routed = (r.destination for spec in specs for table in spec.tables for r in table.routes)
         ranges = Ranges(
-            (
-                *inputs.ack_ranges,
-                *(cidr for vpc in self._vpcs.values() for cidr in vpc.cidrs),
-                *(cidr for peering in inputs.peerings for cidr in peering.spec.cidrs),
-                *(cidr for network in networks for cidr in network.reserved_cidrs),
-                *(
-                    route.destination
-                    for peering in inputs.peerings
-                    for table in peering.spec.tables
-                    for route in table.routes
-                    if not isinstance(route.destination, str) and route.destination.prefixlen
-                ),
-            )
+            *inputs.ack_ranges,
+            *(cidr for vpc in self._vpcs.values() for cidr in vpc.cidrs),
+            *(cidr for spec in specs for cidr in spec.cidrs),
+            *(cidr for network in networks for cidr in network.reserved_cidrs),
+            *(to for to in routed if not isinstance(to, str) and to.prefixlen),
         )
         namespaces = {name for each in self._sets for name in each.namespaces}
         searched = {
