@@ -79,19 +79,19 @@ def _highest(caps: Iterable[int | None]) -> int | None:
     return max((cap for cap in caps if cap is not None), default=None)
 
 
-def _serves(rule: Rule, namespace: str) -> bool:
+def serves(rule: Rule, namespace: str) -> bool:
     return any(fnmatchcase(namespace, pattern) for pattern in rule.namespaces or ("*",))
 
 
 def knows(network: NetworkSpec, namespace: str) -> bool:
     """Tell whether a network has a rule for a namespace, whatever the peer."""
-    return any(_serves(rule, namespace) for rule in network.allow)
+    return any(serves(rule, namespace) for rule in network.allow)
 
 
 def _misses(rule: Rule, namespace: str, peer: End, *, told: bool) -> list[str]:
     # A miss names what the asker gave and never what the rule lists, which is other tenants'.
     misses = []
-    if not _serves(rule, namespace):
+    if not serves(rule, namespace):
         misses.append(f"the namespace {namespace}")
     if rule.peer_owner_ids and peer.account not in rule.peer_owner_ids:
         misses.append(f"the account {peer.account}" if told else "the peer's account")
@@ -117,9 +117,7 @@ def allowance_for(
     if not misses:
         return _refusal(f"{refused} has no allow rule; ask its owner for one")
     # Among equals, a rule for this namespace is closer than one for another.
-    ranks = [
-        (len(m), not _serves(r, namespace)) for m, r in zip(misses, network.allow, strict=True)
-    ]
+    ranks = [(len(m), not serves(r, namespace)) for m, r in zip(misses, network.allow, strict=True)]
     index = ranks.index(min(ranks))
     return _refusal(
         f"{refused} has no rule that allows this. The closest rule, allow[{index}], does not list"

@@ -233,7 +233,9 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     if not patient and call.past.is_imminent(conditions, view.time):
         changes.wake_in(call.settings.poll_interval / 5)
     planned_now = report.planned(call, changes, conditions, status, patient=patient)
-    return replace(planned_now, flows=traffic.flows, leftover_notes=(*left.warnings, *steps.write(left.steps)))
+    return replace(
+        planned_now, flows=traffic.flows, leftover_notes=(*left.warnings, *steps.write(left.steps))
+    )
 
 
 def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:

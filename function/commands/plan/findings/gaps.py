@@ -11,7 +11,6 @@ from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.engine.xr import PlannedXr
 from function.compose.mesh.call import MeshCall
-from function.compose.peering import leftover_routes
 from function.policy.selection import matches
 from function.state import ack, keys, read
 from function.state.owner import Owner

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from ipaddress import ip_network
 from typing import Any
 
@@ -17,6 +16,7 @@ from function.commands.simulate.worlds.made_up.tags import invent_tags
 from function.commands.simulate.worlds.ranges import Ranges, holding, widest
 from function.commands.simulate.worlds.selectors import Tagged
 from function.commands.simulate.worlds.world import REGION, World
+from function.policy import rules
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.kube import Object, Ref
 from function.state import ack
@@ -102,7 +102,7 @@ class _Inventor:
         """Note where the source's network would allow the peer's range."""
         network = self._networks.get(source or "")
         for rule in network.allow if network else ():
-            if any(fnmatchcase(namespace, name) for name in rule.namespaces or "*"):
+            if rules.serves(rule, namespace):
                 peer.pools += rule.cidrs or ()
 
     def _source(self, peering: Peering, source: str) -> None:
