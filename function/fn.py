@@ -1,4 +1,4 @@
-"""RunFunction: request -> call -> needs -> topology -> intents -> changes -> response."""
+"""RunFunction: request -> call -> needs -> topology -> decision -> objects -> response."""
 
 import asyncio
 import functools
@@ -14,14 +14,14 @@ from google.protobuf.struct_pb2 import Struct
 
 from function import metrics
 from function.api.errors import InvalidError
+from function.api.objects import Object
 from function.api.settings import Settings, with_input
 from function.api.status import Reason
 from function.aws.checker import Checker
 from function.clock import Moment
-from function.compose import answer_cache, kinds, telemetry
+from function.compose import answer_cache, kinds, objects, telemetry
 from function.compose.call import Call
 from function.compose.needs import CONNECTIONS, ROUTE_SETS, TABLES
-from function.compose.objects import both
 from function.compose.result import Plan
 from function.compose.wire import decode, encode, requirements, structs
 from function.compose.wire.answer import Answer, Look, failed, last_resort, too_large
@@ -87,24 +87,26 @@ async def run(
     def ask(required: Set[str]) -> Answer:
         return Answer("asked", requirements.add(encode.held(req), req, required, call.namespace))
 
-    def plan_on(snapshot: Snapshot) -> tuple[Plan, Set[str]]:
+    def decide(snapshot: Snapshot) -> tuple[Plan, Mapping[str, Object], Set[str]]:
+        """Return the plan, its objects, and the listings without which it is void."""
         now.tick()
-        plan = kinds.plan(call, needs, snapshot, now, both.write)
+        plan = kinds.plan(call, needs, snapshot, now)
+        made = {key: objects.make(call, each) for key, each in plan.changes.objects.items()}
         if not (needs.query and keys <= answered):
-            return plan, keys
+            return plan, made, keys
         # Whether these listings are needed shows only once AWS has been seen.
         wants = {
             CONNECTIONS: call.neighbours.all_used,
             TABLES: plan.changes.wants_tables,
             ROUTE_SETS: plan.changes.wants_sets,
         }
-        return plan, keys | {key + needs.query.source.vpc for key in wants if wants[key]}
+        return plan, made, keys | {k + needs.query.source.vpc for k in wants if wants[k]}
 
-    def answer(plan: Plan, required: Set[str]) -> Answer:
+    def answer(plan: Plan, made: Mapping[str, Object], required: Set[str]) -> Answer:
         complete = required <= answered
         if requirements.will_answer(req) and not complete:
             return ask(required)
-        response = encode.encode(req, xr, call, plan, decoded.observed)
+        response = encode.encode(req, xr, call, plan, made, decoded.observed)
         requirements.add(response, req, required, call.namespace)
         if (size := response.ByteSize()) > encode.MAX_RESPONSE:
             return too_large(req, xr, settings, size)
@@ -117,16 +119,18 @@ async def run(
     cached = await look(needs.query, settings, False) if needs.query else Snapshot()
     if call.found or (cached.vpc and cached.vpc.size > _LARGE_VPC):
         compute = aside
-    plan, required = await compute(lambda: plan_on(cached))
+    plan, made, required = await compute(lambda: decide(cached))
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
-    acts = required <= answered and not cached.error and encode.changes_anything(plan, decoded)
+    acts = (
+        required <= answered and not cached.error and encode.changes_anything(plan, made, decoded)
+    )
     relist = acts and call.found and not fresh
     if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
         return await run(req, xr, settings, look, now, large=large, fresh=True, preview=preview)
     again = await look(needs.query, settings, True) if acts and needs.query else cached
     if again is not cached and (now.matters or again != cached):
-        plan, required = await compute(lambda: plan_on(again))
-    return await compute(lambda: answer(plan, required))
+        plan, made, required = await compute(lambda: decide(again))
+    return await compute(lambda: answer(plan, made, required))
 
 
 class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):

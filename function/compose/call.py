@@ -1,4 +1,4 @@
-"""What the planner is given."""
+"""What a decision is given."""
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from function import tenancy
-from function.api.common import Quotas, Selector
+from function.api.common import DeletionPolicy, Quotas, Selector
 from function.api.mesh import MeshStatus
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
@@ -137,6 +137,11 @@ class Call:
     claim_deleted: bool = False
     retry: str = ""
     cluster_id: str | None = None
+
+    @property
+    def policy(self) -> DeletionPolicy:
+        """That of its sets and peerings. A protected XR's outlive their namespace."""
+        return DeletionPolicy.ORPHAN if self.orphan else DeletionPolicy.DELETE
 
     @property
     def cluster(self) -> Cluster:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from function.api import common
 from function.api.status import Condition, Reason
-from function.compose import clusters, lifecycle
+from function.compose import ack, clusters, lifecycle
 from function.compose.call import VpcView
-from function.compose.intents import EndpointIntent
+from function.compose.desired import DesiredEndpoint
 from function.compose.result import Changes
 from function.state import keys
 from function.state.objects import ObservedEndpoint
@@ -34,19 +34,20 @@ class _Found(NamedTuple):
 
 def plan(
     view: VpcView, wanted: Sequence[Wanted], tags: Mapping[str, str]
-) -> tuple[list[EndpointIntent], Changes, Condition]:
-    """Return the endpoints that are wanted, those that go, and the EndpointsReady condition."""
+) -> tuple[Changes, Condition]:
+    """Return what becomes of the endpoints, and the EndpointsReady condition."""
     found = [(one, _find(view, one.spec)) for one in wanted]
-    intents = list(filter(None, (_intent(view, *pair, tags) for pair in found)))
     services = [one.spec.short_name for one in wanted]
     changes = Changes()
+    for pair in found:
+        changes.add(_plan(view, *pair, tags))
     for service, observed in view.call.composed.endpoints.items():
         if service not in services:
             changes.add(_leave(view, keys.endpoint_key(service), observed))
     ready = Condition(True, Reason.AVAILABLE, f"{listed(services)}: available in every table")
     if not wanted:
         ready = Condition(True, Reason.NO_ENDPOINTS, "no gateway endpoint is asked for")
-    return intents, changes, next(filter(None, (_trouble(view, *pair) for pair in found)), ready)
+    return changes, next(filter(None, (_trouble(view, *pair) for pair in found)), ready)
 
 
 def _find(view: VpcView, spec: common.Endpoint) -> _Found:
@@ -59,17 +60,26 @@ def _find(view: VpcView, spec: common.Endpoint) -> _Found:
     return _Found(service, observed, tagged, seen, served)
 
 
-def _intent(
-    view: VpcView, wanted: Wanted, found: _Found, tags: Mapping[str, str]
-) -> EndpointIntent | None:
-    tables = (wanted.tables - found.served.keys()) | _staying(view, wanted, found)
-    if not (found.observed or found.tagged) and (wanted.waiting or not tables):
-        return None
+def _plan(view: VpcView, wanted: Wanted, found: _Found, tags: Mapping[str, str]) -> Changes:
+    service, observed, tagged, seen, served = found
+    tables = (wanted.tables - served.keys()) | _staying(view, wanted, found)
+    if not (observed or tagged) and (wanted.waiting or not tables):
+        return Changes()
     owner, short = view.call.owner, wanted.spec.short_name
+    key = keys.endpoint_key(short)
+    if (instead := ack.unusable(view, key, observed, tagged)) is not None:
+        return instead
     name = f"{owner.namespace}/{owner.name}-{short}".lstrip("/")
-    cluster = clusters.of(view, found.seen.id if found.seen else None, found.observed)
+    cluster = clusters.of(view, seen.id if seen else None, observed)
     own = lifecycle.own_tags(view, name, {k: v for k, v in tags.items() if k != "Name"}, cluster)
-    return EndpointIntent(short, found.service, found.tagged, own, tables, wanted.spec.policy)
+    drifted = bool(
+        observed
+        and seen
+        and (seen.tables != set(observed.tables) or ack.lacks(seen.tags, observed.tags))
+    )
+    common = ack.owned(view, owner.object_name(key), observed, tagged, own, drifted=drifted)
+    tables = seen.tables if seen and common.adopt else tables
+    return Changes({key: DesiredEndpoint(common, service, tables, wanted.spec.policy)})
 
 
 def _staying(view: VpcView, wanted: Wanted, found: _Found) -> set[str]:

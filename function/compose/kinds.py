@@ -12,7 +12,6 @@ from function.api.status import ALWAYS, NetworkStatus, PeeringStatus
 from function.clock import GRACE, IMMINENT, Moment
 from function.compose import missing
 from function.compose.call import Call, Traits
-from function.compose.intents import Writer
 from function.compose.mesh import call as mesh_call
 from function.compose.mesh import decide as mesh
 from function.compose.needs import Needs
@@ -29,7 +28,7 @@ class Kind(NamedTuple):
     traits: Traits
     call: Callable[[Call, object, str], Call]  # Adds the spec, from the value at a path.
     needs: Callable[[Any, Moment], Needs]  # These take what `call` returned.
-    plan: Callable[[Any, Snapshot, Moment, Writer], Plan]
+    plan: Callable[[Any, Snapshot, Moment], Plan]
     searches: Callable[[Any], Set[Search]] = lambda _: frozenset()  # To be read before `needs`.
 
 
@@ -68,10 +67,10 @@ def of(name: str) -> Kind:
     return KINDS.get(name, _PEERING)
 
 
-def plan(call: Call, needs: Needs, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
+def plan(call: Call, needs: Needs, snapshot: Snapshot, time: Moment) -> Plan:
     """Return what should exist now, what to report, and when to look again."""
     read = missing.review(call, needs.subnet_selectors, snapshot, time)
-    made = of(call.owner.kind).plan(call, read.snapshot, time, writer)
+    made = of(call.owner.kind).plan(call, read.snapshot, time)
     poll = made.poll
     for since in read.since:
         # What ACK has only just made shows in a moment.

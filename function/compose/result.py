@@ -1,8 +1,8 @@
-"""What the planner returns."""
+"""What a decision returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from function.analysis.words.steps import NextStep
 from function.api.status import (
@@ -14,6 +14,7 @@ from function.api.status import (
     TableStatus,
 )
 from function.compose.call import Status
+from function.compose.desired import Desired
 from function.policy.rules import Allowance
 from function.state.owner import Owner
 from function.state.records import Doubt, Findings, Reliance
@@ -29,7 +30,7 @@ class Changes:
     can shrink the desired state.
     """
 
-    objects: dict[str, dict[str, Any]] = field(default_factory=dict)
+    objects: dict[str, Desired] = field(default_factory=dict)
     dropped: set[str] = field(default_factory=set)
     retain: dict[str, bool] = field(default_factory=dict)  # A held object's new deletion policy.
     offer: Owner | None = None  # The held objects stand still, for this owner to take over.

@@ -14,6 +14,7 @@ from function.controller import metrics
 from function.controller.facts import Neighbours
 from function.policy import networks
 from function.state import ack, keys, read
+from function.state.records import stored
 from function.state.route_sets import Owned
 
 _QUIET = (Reason.ROUTED, Reason.WAITING_FOR_ROUTES, Reason.SUSPENDED, Reason.STALE_READ)
@@ -80,7 +81,7 @@ def store(cluster: Cluster, obj: Object, record: Owned | None, *, released: bool
     elif keys.FINALIZER not in finalizers and not metadata.get("deletionTimestamp"):
         patch["finalizers"] = [*finalizers, keys.FINALIZER]
     if record:
-        patch["annotations"] = {keys.OWNED_ROUTES: record.model_dump_json(exclude_defaults=True)}
+        patch["annotations"] = {keys.OWNED_ROUTES: stored(record)}
     return cluster.patch(obj, {"metadata": patch}) if patch else obj
 
 

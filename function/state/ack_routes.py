@@ -1,6 +1,6 @@
 """Routes in ACK's spelling."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from function.api.fields import ack_name
 from function.topology.model import DESTINATIONS, TARGETS, Route, SeenRoute, Table
@@ -29,12 +29,3 @@ def write(route: Route) -> dict[str, str]:
 
 def mirror(table: Table) -> tuple[Route, ...]:
     return tuple(as_read_back(seen.route) for seen in table.routes)
-
-
-def table_spec(
-    vpc: str, routes: Iterable[Route], tags: object, adopting: bool
-) -> dict[str, object]:
-    # Both lists are always there: one that an apply omits keeps what adoption saved in it.
-    spec = {"routes": list(map(write, routes)), "tags": tags}
-    # Without vpcID an ACK that ignores adoption cannot create a table instead.
-    return spec if adopting else spec | {"vpcID": vpc}

@@ -3,6 +3,8 @@
 A changed key or name makes Crossplane delete a live object.
 """
 
+import zlib
+
 from function.api import GROUP
 
 PREFIX = f"{GROUP}/"
@@ -33,6 +35,7 @@ FINDINGS = f"{PREFIX}findings"
 MEMBERSHIP = f"{PREFIX}membership"
 PEER_MEMBERSHIP = f"{PREFIX}peer-membership"
 SELECTION = f"{PREFIX}selection"
+PASSING = (ORPHAN, MOVED_TO, RETARGETS)  # An object has these only for a time.
 # The route controller's. With a prefix of their own, they are not copied when an object is held.
 OWNED_ROUTES = f"routes.{PREFIX}owned"
 FINALIZER = f"routes.{PREFIX}cleanup"
@@ -61,3 +64,15 @@ def ledger_key(table: str) -> str:
 
 def endpoint_key(service: str) -> str:
     return f"{KEY_PREFIX}endpoint-{service}"
+
+
+def checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def route_set_key(created: float, previous: str) -> str:
+    """Return a key that no earlier set had, from its connection object's age and the last key.
+
+    Applied to a set that is being deleted, a spec could turn its Orphan into Delete.
+    """
+    return ROUTE_SET_KEY + checksum(f"{created}{previous}")

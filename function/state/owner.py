@@ -7,7 +7,7 @@ from typing import NamedTuple
 from function.api import NETWORK, PEERING
 from function.api.objects import Address
 from function.api.peering import PeeringRef
-from function.state.keys import CLUSTER_TAG, KEY_PREFIX, OWNER_TAG, PEER_SIDE_KEY
+from function.state.keys import CLUSTER_TAG, KEY_PREFIX, OWNER_TAG, PEER_SIDE_KEY, side_key
 
 
 class Owner(Address):
@@ -51,6 +51,12 @@ class Owner(Address):
         digest = hashlib.sha256(f"{self}/{key}".encode()).hexdigest()[:10]
         part = key.removeprefix(KEY_PREFIX)
         return f"{self.name[: 51 - len(part)].rstrip('-.')}-{part}-{digest}"
+
+    def side_name(self, source: str, peer: str) -> str:
+        """Return the name of a mesh's peering from one VPC to another, of 63 characters at most."""
+        digest = hashlib.sha256(f"{self}/{side_key(source, peer)}".encode()).hexdigest()[:8]
+        ends = (vpc.removeprefix("vpc-") for vpc in (source, peer))
+        return "-".join((self.name[:18].rstrip("-."), *ends, digest))
 
     def table_name(self, table: str) -> str:
         return f"{self.name}-{table}"

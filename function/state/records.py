@@ -12,6 +12,11 @@ from function.topology.model import End, State
 from function.topology.ranges import Cidr
 
 
+def stored(record: Record) -> str:
+    """Return a record as its annotation holds it."""
+    return record.model_dump_json(exclude_defaults=True)
+
+
 class Mode(enum.StrEnum):
     """How a peering came by its connection."""
 
@@ -143,6 +148,11 @@ class RouteRequest(Record):
     held: tuple[CidrField, ...] = ()  # Those that would have, and wait to be named.
     handover: Handover = Field(Handover.DUE, alias="writer")
     route_set: str = ""  # The key of its set. It gets one only in a cluster that has that kind.
+
+    @property
+    def slots(self) -> set[tuple[str, Cidr]]:
+        tables = self.tables if self.selector else ()
+        return {(table, cidr) for table in tables for cidr in self.destinations}
 
     def may_predate(self, table: str, cidr: Cidr) -> bool:
         """Tell whether a route may have been in a table before this request asked for it."""

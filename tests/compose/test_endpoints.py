@@ -37,6 +37,8 @@ def test_an_endpoints_tables(live, wanted, tables):
     }
     seen = view(table(), *live, composed=Composed(endpoints=own))
 
-    intents, _, _ = endpoints.plan(seen, [wanted], {})
+    changes, _ = endpoints.plan(seen, [wanted], {})
 
-    assert [intent.tables for intent in intents] == ([] if tables is None else [tables])
+    assert [each.tables for each in changes.objects.values()] == (
+        [] if tables is None else [tables]
+    )

@@ -9,7 +9,6 @@ from function.api.mesh import MAX_VPCS, MeshStatus, Unmatched
 from function.api.status import Condition, ConditionType, Phase, Reason
 from function.clock import LINGER, Moment
 from function.compose import advice, report
-from function.compose.intents import Writer
 from function.compose.mesh import admission, members, pairs, progress, sides
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Absence, Node, Roster
@@ -46,7 +45,7 @@ def searches(call: MeshCall) -> set[Search]:
     return {replace(search, whole=frozenset(ids)) for search, ids in places.items()}
 
 
-def plan(call: MeshCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
+def plan(call: MeshCall, snapshot: Snapshot, time: Moment) -> Plan:
     """Return what should exist now, and what to report."""
     roster, made = members.roster(call), pairs.made(call)
     nodes, old = roster.nodes, _tend(call, roster, made, time)
@@ -116,7 +115,7 @@ def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment
         if a and b:
             part.changes.add(sides.plan(call, a, b, pair))
         state = progress.of(
-            ids, labels, pair, part.changes.objects, sides.policy(call), was_routed=was_routed
+            ids, labels, pair, part.changes.objects, call.policy, was_routed=was_routed
         )
         for source, peer in ((a, b), (b, a)):
             if source and peer and sides.lacks_share(source, peer, pair):

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from function.api.common import DeletionPolicy
 from function.api.mesh import PairCount, PairTrouble
 from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
 from function.compose import report
+from function.compose.desired import Desired, DesiredPeering
 from function.compose.mesh.pairs import Ids, Made
 from function.state import keys
 from function.state.sides import Side
@@ -64,7 +65,7 @@ def of(
     ids: Ids,
     members: tuple[str, ...],
     made: Made,
-    planned: Mapping[str, Any],
+    planned: Mapping[str, Desired],
     policy: DeletionPolicy,
     *,
     was_routed: bool,
@@ -81,7 +82,7 @@ def of(
             (side.current or was_routed)
             and side.spec.get("deletionPolicy", DeletionPolicy.DELETE) == policy
             and not trouble(side)
-            and (wanted is None or wanted["spec"] == side.spec)
+            and not (isinstance(wanted, DesiredPeering) and wanted.spec != side.spec)
         )
         # An accepter that has yet to see the request is no further behind than its requester.
         waits = side.phase == Phase.WAITING_FOR_INPUTS and not trouble(side)

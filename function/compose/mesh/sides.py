@@ -1,13 +1,10 @@
 """The two VpcPeerings of a pair."""
 
-import hashlib
 from collections.abc import Sequence
 
-from function import api
-from function.api import objects
-from function.api.common import DeletionPolicy
 from function.api.peering import Role
 from function.api.status import Phase
+from function.compose.desired import DesiredPeering
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Node
 from function.compose.mesh.pairs import Made
@@ -21,12 +18,8 @@ _NO_REQUEST = (Phase.REFUSED, Phase.ENDED, Phase.WAITING_FOR_INPUTS)
 
 
 def owner(call: MeshCall, source: Node, peer: Node) -> Owner:
-    """Return a new side's address. Its name has 63 characters at most."""
-    key = keys.side_key(source.end.vpc, peer.end.vpc)
-    digest = hashlib.sha256(f"{call.owner}/{key}".encode()).hexdigest()[:8]
-    ends = (node.end.vpc.removeprefix("vpc-") for node in (source, peer))
-    name = "-".join((call.owner.name[:18].rstrip("-."), *ends, digest))
-    return Owner(source.member.namespace, name)
+    """Return a new side's address."""
+    return Owner(source.member.namespace, call.owner.side_name(source.end.vpc, peer.end.vpc))
 
 
 def ranges(peer: Node, before: Sequence[str] = ()) -> list[Cidr]:
@@ -50,11 +43,6 @@ def lacks_share(source: Node, peer: Node, made: Made) -> bool:
     sides = (side for side in made.sides if side.source.vpc == source.end.vpc)
     before = [cidr for side in sides for cidr in side.spec.get("peerCIDRs", ())]
     return bool(peer.vpc and peer.member.cidrs and not ranges(peer, before))
-
-
-def policy(call: MeshCall) -> DeletionPolicy:
-    """Return the policy of the sides that stay. A protected mesh's outlive their namespace."""
-    return DeletionPolicy.ORPHAN if call.orphan else DeletionPolicy.DELETE
 
 
 def hold(call: MeshCall, made: Made) -> Changes:
@@ -86,17 +74,10 @@ def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role:
         "peerCIDRs": list(map(str, cidrs)) or None,
         "routeTableSelector": selector and selector.model_dump(mode="json", exclude_defaults=True),
         "allowDNSResolution": mesh.allow_dns_resolution,
-        "deletionPolicy": policy(call).value,
+        "deletionPolicy": call.policy.value,
         "tags": mesh.tags or None,
     }
-    notes = {
-        keys.OWNER: str(call.owner),
-        keys.MEMBERSHIP: source.membership.model_dump_json(exclude_defaults=True),
-        keys.PEER_MEMBERSHIP: peer.membership.model_dump_json(exclude_defaults=True),
-        **({api.RETRY_ANNOTATION: call.retry} if call.retry else {}),
-    }
-    address = observed or owner(call, source, peer)
-    metadata = {"name": address.name, "namespace": address.namespace, "annotations": notes}
+    address = Owner(observed.namespace, observed.name) if observed else owner(call, source, peer)
     spec = {name: value for name, value in spec.items() if value is not None}
-    key = keys.side_key(near.vpc, far.vpc)
-    return Changes({key: objects.document(api.PEERING, metadata, spec)})
+    desired = DesiredPeering(address, spec, (source.membership, peer.membership))
+    return Changes({keys.side_key(near.vpc, far.vpc): desired})

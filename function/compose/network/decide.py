@@ -12,9 +12,8 @@ from function.api.status import (
     TableStatus,
 )
 from function.clock import Moment
-from function.compose import clusters, endpoints, ledgers, report
+from function.compose import clusters, endpoints, old_tables, report
 from function.compose.call import NetworkCall, VpcView
-from function.compose.intents import Intents, Writer
 from function.compose.network import tenants, usage
 from function.compose.result import Changes, Plan
 from function.policy import admission
@@ -23,7 +22,7 @@ from function.topology.model import Snapshot
 CONDITIONS = (*(t for t in NEEDED if t is not ConditionType.ACCEPTED), ConditionType.AWS_REACHABLE)
 
 
-def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
+def plan(call: NetworkCall, snapshot: Snapshot, time: Moment) -> Plan:
     """Return what should exist now, and what to report."""
     spec = call.spec
     governing = call.neighbours.networks.get(spec.vpc_id)
@@ -65,10 +64,10 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
             " nothing is changed"
         )
         return report.blind(call, emptied, time)
-    return _govern(view, call, offered, writer)
+    return _govern(view, call, offered)
 
 
-def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: Writer) -> Plan:
+def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str]) -> Plan:
     spec = call.spec
     usable = frozenset(id_ for id_ in offered if not view.shared.why_skipped(view.vpc.tables[id_]))
     verdicts = admission.judge(view.shared, call.owner.name, spec, usable)
@@ -76,9 +75,8 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str], writer: W
         endpoints.Wanted(endpoint, usable & view.select(endpoint.route_table_selector))
         for endpoint in spec.gateway_endpoints
     ]
-    gateways, changes, endpoints_ready = endpoints.plan(view, wanted, {})
-    changes.add(writer(view, Intents(endpoints=gateways)).changes)
-    old = ledgers.retire(view)
+    changes, endpoints_ready = endpoints.plan(view, wanted, {})
+    old = old_tables.retire(view)
     changes.add(old.changes)
 
     members = tenants.members(view, verdicts)

@@ -1,4 +1,4 @@
-"""A peering's routes in tables that it does not own. The route controller writes them."""
+"""How far a peering's routes have come in the tables that it does not own."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -9,17 +9,15 @@ from function.api.status import Condition, Reason, TableStatus
 from function.clock import GRACE
 from function.compose import lifecycle
 from function.compose.call import VpcView
-from function.compose.intents import SetIntent, Written
 from function.compose.peering.admission import Admitted
-from function.compose.peering.route_request import shown
+from function.compose.peering.route_set import SetPlan
 from function.compose.result import Progress
 from function.policy import selection
 from function.policy.conflicts import Conflicts
 from function.state.keys import TABLE_TAG
-from function.state.records import Handover
 from function.text import listed
 from function.topology.model import Route, Table, TableRoute
-from function.topology.ranges import Cidr, inside, spell
+from function.topology.ranges import Cidr, spell
 
 _NO_CONTROLLER = Condition(
     False,
@@ -35,53 +33,7 @@ _INSTALL = NextStep(
 _status = functools.lru_cache(maxsize=4096)(TableStatus)  # A VPC's peerings have the same rows.
 
 
-def plan(view: VpcView, admitted: Admitted) -> SetIntent | None:
-    conn, request = admitted.conn, admitted.request
-    if conn.id is None or not (request.route_set and view.has_route_sets):
-        return None
-    peer = shown(view, conn) if conn.active else ()
-    return SetIntent(
-        connection=conn.id,
-        request=request,
-        selected=view.select(request.selector),
-        allowed=frozenset(cidr for cidr in request.destinations if inside(cidr, peer)),
-        takes_over=_owns_all(view, admitted),
-        cluster=conn.cluster(view),
-        account=_proven_account(view, admitted),
-        ended=conn.ended,
-        inherited=admitted.inherited,
-    )
-
-
-def _owns_all(view: VpcView, admitted: Admitted) -> bool:
-    """Tell whether the connection is the peering's own, and with it each route that it wants."""
-    conn, record = admitted.conn, admitted.conn.record
-    made_here = conn.seen and view.owner_of(conn.seen.tags)
-    own = admitted.spec.take_ownership or record.owns or (record.accepts and made_here)
-    return bool(own) and not view.call.cluster.is_foreign(conn.cluster(view))
-
-
-def _proven_account(view: VpcView, admitted: Admitted) -> str | None:
-    """Return the account for a new set, once ACK has acted there for this namespace."""
-    conn, inherits = admitted.conn, admitted.request.handover is not Handover.DONE
-    # A new set takes along what old ledgers give it, so it waits until they are listed.
-    unlisted = inherits and view.live and view.call.neighbours.tables is None
-    if unlisted or not (conn.observed and conn.tracked and conn.active):
-        return None
-    return conn.observed.account if view.vpc.account in (None, conn.observed.account) else None
-
-
-def retired(view: VpcView, admitted: Admitted) -> set[str]:
-    """Return the sets that are being deleted, and those of earlier connections that are empty."""
-    return {
-        key
-        for key, each in view.call.composed.route_sets.items()
-        if each.deleting
-        or (each.connection != admitted.conn.id and not each.owned and each.is_seen)
-    }
-
-
-def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
+def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Progress:
     network = view.call.neighbours.networks.get(view.vpc.id)
     conn, request, selector = admitted.conn, admitted.request, admitted.spec.selector
     destinations = request.destinations if request.selector else ()
@@ -94,7 +46,7 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
     result.steps += [_INSTALL] if _NO_CONTROLLER in result.troubles else []
     for table in (view.vpc.tables[id_] for id_ in sorted(admitted.tables)):
         missing = [cidr for cidr in destinations if not table.carries(cidr, conn.id)]
-        skipped = view.shared.why_skipped(table) or written.skipped.get(table.id)
+        skipped = view.shared.why_skipped(table) or planned.skipped.get(table.id)
         trouble = None
         if missing and conn.id and conn.active and skipped:
             free = (c for c in missing if c not in table.by_destination)
@@ -105,7 +57,7 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
             trouble = Condition(False, Reason.TABLE_HAS_WRITER, message)
         elif missing and conn.active:
             waiting = _waiting(f"add {listed(map(spell, missing))} to {table.id}")
-            trouble = _blocked(conflicts, table, missing, admitted) or written.trouble or waiting
+            trouble = _blocked(conflicts, table, missing, admitted) or planned.trouble or waiting
         result.troubles += [trouble] if trouble and (not skipped or table.id in named) else []
         writable += [] if skipped else [table]
         result.statuses.append(
@@ -129,10 +81,10 @@ def progress(view: VpcView, admitted: Admitted, written: Written) -> Progress:
         )
         result.troubles.append(Condition(False, Reason.NOT_ALLOWED, message))
     result.troubles += _unheeded(view, admitted)
-    if written.busy and not result.troubles:
+    if planned.busy and not result.troubles:
         # Ready after an edit means that the old routes have left.
-        finishing = _waiting(f"finish with {listed(sorted(written.busy))}")
-        result.troubles.append(written.trouble or finishing)
+        finishing = _waiting(f"finish with {listed(sorted(planned.busy))}")
+        result.troubles.append(planned.trouble or finishing)
     return result
 
 

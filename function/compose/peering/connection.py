@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from function.api.peering import PeeringSpec
 from function.api.status import Condition, Reason
-from function.compose import lifecycle
+from function.compose import ack, lifecycle
 from function.compose.call import VpcView
-from function.compose.intents import ConnectionIntent
+from function.compose.desired import DesiredConnection
 from function.compose.peering import duplicates, joining
 from function.compose.peering.duplicates import SamePair
 from function.compose.peering.locate import OwnConnection
@@ -74,9 +74,19 @@ def unprotected(view: VpcView, conn: OwnConnection, others: SamePair) -> list[Co
 
 
 def plan(
-    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: SamePair, request: RouteRequest
-) -> ConnectionIntent | None:
-    """Return what the connection is to be, or None if its object is to be left as it is."""
+    view: VpcView,
+    spec: PeeringSpec,
+    conn: OwnConnection,
+    others: SamePair,
+    request: RouteRequest,
+    *,
+    adopt_only: bool = False,
+) -> DesiredConnection | None:
+    """Return what the connection is to be, or None if its object is to be left as it is.
+
+    Args:
+        adopt_only: Another peering still has the connection, so this one changes nothing.
+    """
     observed = conn.observed
     if conn.awaits_request or (
         observed and (observed.deleting or lifecycle.is_stuck(view, observed))
@@ -96,30 +106,27 @@ def plan(
     retags = record.accepts and conn.seen is not None and not tags.items() <= conn.seen.tags.items()
     if second:
         accepting, retags, near = False, False, None
-    return ConnectionIntent(
-        id=conn.id,
-        observed=observed,
-        record=record,
-        request=request,
-        tags=tags,
-        cluster=conn.cluster(view),
-        outgoing=conn.outgoing,
-        retain=spec.orphan or view.call.orphan or must_stay(conn, others),
-        writable=not conn.ended and (record.owns or accepting or retags or near is not None),
-        accept=accepting or conn.state in (State.PROVISIONING, State.ACTIVE),
-        dns=(near, far) if conn.outgoing else (far, near),
+    retain = spec.orphan or view.call.orphan or must_stay(conn, others)
+    writable = not conn.ended and (record.owns or accepting or retags or near is not None)
+    if adopt_only:
+        request, retain, writable, near, far = conn.previous or request, True, False, None, None
+        tags = lifecycle.settable(conn.seen.tags) if conn.seen else tags
+    seen = None if record.ended else view.vpc.connections.get(conn.id or "")
+    common = ack.resource(
+        view,
+        view.call.owner.object_name(conn.key),
+        observed,
+        conn.cluster(view),
+        tags,
+        retain=retain,
+        read_only=not writable,
+        adopt=conn.id,
+        drifted=seen is not None and ack.lacks(seen.tags, tags.items()),
     )
-
-
-def standing_by(intent: ConnectionIntent, conn: OwnConnection) -> ConnectionIntent:
-    """Return the intent of a peering that only adopts, since another still has the connection."""
-    return intent._replace(
-        request=conn.previous or intent.request,
-        tags=lifecycle.settable(conn.seen.tags) if conn.seen else intent.tags,
-        retain=True,
-        writable=False,
-        dns=(None, None),
-    )
+    # ACK wants false while a request is pending, and true after: anything else is an error.
+    accept = conn.state in (State.PROVISIONING, State.ACTIVE) or bool(observed and observed.accept)
+    dns = (near, far) if conn.outgoing else (far, near)
+    return DesiredConnection(common, record, request, conn.outgoing, accepting or accept, dns)
 
 
 def _record(

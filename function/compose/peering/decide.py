@@ -1,6 +1,6 @@
 """Plan one VpcPeering."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from function.analysis.words import steps
@@ -8,9 +8,8 @@ from function.analysis.words.steps import NextStep
 from function.api.peering import is_table_id
 from function.api.status import Condition, ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.clock import Moment
-from function.compose import advice, clusters, endpoints, ledgers, lifecycle, report
+from function.compose import advice, clusters, endpoints, lifecycle, old_tables, report
 from function.compose.call import Call, PeeringCall, VpcView
-from function.compose.intents import Intents, TableIntent, Writer
 from function.compose.peering import (
     borrowed_tables,
     connection,
@@ -25,11 +24,12 @@ from function.compose.peering import (
     peer_side,
     peer_view,
     refused,
+    route_set,
 )
 from function.compose.peering.admission import Admitted, admit, manages_routes, usable_spec
 from function.compose.peering.call import awaited_set
 from function.compose.peering.locate import OwnConnection
-from function.compose.result import Plan, RefusalError, StaleReadError
+from function.compose.result import Changes, Plan, RefusalError, StaleReadError
 from function.policy import ranges
 from function.state.records import Mode
 from function.text import count, listed
@@ -61,7 +61,7 @@ def view_of(call: PeeringCall, source: End, snapshot: Snapshot, time: Moment) ->
     )
 
 
-def plan(call: PeeringCall, snapshot: Snapshot, time: Moment, writer: Writer) -> Plan:
+def plan(call: PeeringCall, snapshot: Snapshot, time: Moment) -> Plan:
     """Return what should exist now, and what to report."""
     source = identity.known_source(call)
     view = view_of(call, source, snapshot, time) if source else None
@@ -86,19 +86,21 @@ def plan(call: PeeringCall, snapshot: Snapshot, time: Moment, writer: Writer) ->
             return moved
         admitted = admit(view, call, spec, ends, snapshot)
         if admitted.predecessor:
-            raise _standing_by(view, admitted, writer)
-        return _advance(view, admitted, snapshot, writer)
+            raise _adopt_only(view, admitted)
+        return _advance(view, admitted, snapshot)
     except RefusalError as refusal:
         return refused.plan(call, view, source, refusal, snapshot)
     except StaleReadError as stale:
         return report.blind(call, report.stale(str(stale)), time)
 
 
-def _standing_by(view: VpcView, admitted: Admitted, writer: Writer) -> RefusalError:
+def _adopt_only(view: VpcView, admitted: Admitted) -> RefusalError:
     """Adopt the connection and nothing else, until the peering that has it lets go."""
     conn = admitted.conn
-    intent = connection.plan(view, admitted.spec, conn, admitted.others, admitted.request)
-    changes = writer(view, Intents(intent and connection.standing_by(intent, conn))).changes
+    desired = connection.plan(
+        view, admitted.spec, conn, admitted.others, admitted.request, adopt_only=True
+    )
+    changes = Changes({conn.key: desired} if desired else {})
     changes.dropped |= view.call.composed.connections.keys() - {conn.key}
     changes.wake_in(view.call.settings.poll_interval / 5)
     failure = lifecycle.failure(view, conn.observed, f"adopt {conn.id}", Reason.REQUEST_FAILED)
@@ -106,12 +108,12 @@ def _standing_by(view: VpcView, admitted: Admitted, writer: Writer) -> RefusalEr
     return RefusalError(Reason.WAITING_FOR_MOVE, message, waiting=True, changes=changes)
 
 
-def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writer) -> Plan:
+def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot) -> Plan:
     call, spec, conn = view.call, admitted.spec, admitted.conn
     changes, leaving, in_use = owned_tables.leave(view, spec)
-    tables = owned_tables.plan(view, spec, conn, admitted.request.destinations)
-    wanted = _endpoints(view, admitted, tables, in_use)
-    gateways, unwanted, endpoints_ready = endpoints.plan(view, wanted, spec.tags)
+    tables, routes = owned_tables.plan(view, admitted), route_set.plan(view, admitted)
+    wanted = _endpoints(view, admitted, tables.ids, in_use)
+    gateways, endpoints_ready = endpoints.plan(view, wanted, spec.tags)
     unmoved = moving.unfinished(view, spec, conn, admitted.request)
     settled = conn if unmoved else replace(conn, record=conn.record.but(moved_from=""))
     own_connection = connection.plan(view, spec, settled, admitted.others, admitted.request)
@@ -119,19 +121,24 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot, writer: Writ
     waiting = dns.wait(view, spec, conn, snapshot.peer, peer)
     if own_connection and waiting.what:
         own_connection = own_connection._replace(dns=(None, None))
-    written = writer(
-        view, Intents(own_connection, tables, gateways, borrowed_tables.plan(view, admitted))
-    )
-    old = ledgers.retire(view)
-    for part in (written.changes, unwanted, old.changes, peer_side.plan(view, spec, conn)):
+    old = old_tables.retire(view)
+    link = Changes({conn.key: own_connection} if own_connection else {})
+    for part in (
+        routes.changes,
+        tables.changes,
+        gateways,
+        link,
+        old.changes,
+        peer_side.plan(view, spec, conn),
+    ):
         changes.add(part)
-    changes.dropped |= borrowed_tables.retired(view, admitted)
+    changes.dropped |= route_set.retired(view, admitted)
     changes.dropped |= (
         set() if conn.awaits_request else call.composed.connections.keys() - {conn.key}
     )
 
-    own = owned_tables.progress(view, admitted, tables, written)
-    lent = borrowed_tables.progress(view, admitted, written)
+    own = owned_tables.progress(view, admitted, tables)
+    lent = borrowed_tables.progress(view, admitted, routes)
     left = leftover_routes.judge(view, admitted)
     changes.add(left.changes)
     accepted = connection.accepted(view, spec, conn)
@@ -250,11 +257,10 @@ def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:
 
 
 def _endpoints(
-    view: VpcView, admitted: Admitted, owned: Sequence[TableIntent], keep: frozenset[str]
+    view: VpcView, admitted: Admitted, own: Mapping[str, str | None], keep: frozenset[str]
 ) -> list[endpoints.Wanted]:
     tables = () if view.network else admitted.tables
     lent = {id_ for id_ in tables if not view.shared.why_skipped(view.vpc.tables[id_])}
-    own = {table.name: table.id for table in owned}
     wanted = []
     for endpoint in admitted.spec.gateway_endpoints:
         names = endpoint.route_tables or (*own, *lent)

@@ -1,75 +1,92 @@
 """Tables that a peering creates: what they are to hold, and whether they do."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from function import api
 from function.api.peering import OwnedTable, PeeringSpec
 from function.api.status import Condition, Reason, TableStatus
-from function.compose import clusters, lifecycle
+from function.compose import ack, clusters, lifecycle
 from function.compose.call import VpcView
-from function.compose.intents import TableIntent, TableRoutes, Written
-from function.compose.peering import identity
+from function.compose.desired import DesiredTable
+from function.compose.peering import identity, owned_routes
 from function.compose.peering.admission import Admitted
-from function.compose.peering.locate import OwnConnection
 from function.compose.result import Changes, Progress
-from function.policy.ranges import awaits_successor
-from function.state import keys
+from function.state import ack_routes, keys
 from function.state.objects import ObservedTable
 from function.text import listed
-from function.topology.model import Route, Table
+from function.topology.model import Table
 from function.topology.ranges import Cidr
 
 
-def plan(
-    view: VpcView, spec: PeeringSpec, conn: OwnConnection, destinations: Sequence[Cidr]
-) -> list[TableIntent]:
-    owner, intents = view.call.owner, []
+class OwnedTables(NamedTuple):
+    ids: dict[str, str | None]  # By name.
+    changes: Changes
+
+
+def plan(view: VpcView, admitted: Admitted) -> OwnedTables:
     ours = (t for t in view.vpc.tables.values() if view.owns(t.tags))
     tagged = {table.tags.get(keys.TABLE_TAG): table.id for table in ours}
-    shared = {key: value for key, value in spec.tags.items() if key != "Name"}
-    for wanted in spec.tables:
+    ids, changes = dict[str, str | None](), Changes()
+    for wanted in admitted.spec.tables:
         name, observed = wanted.name, view.call.composed.tables.get(wanted.name)
         id_ = observed.known_id if observed else tagged.get(name)
-        if observed and lifecycle.has_vanished(view, observed):
-            id_ = None
-        given = shared | wanted.tags | {keys.TABLE_TAG: name}
-        title = f"{owner.namespace}/{owner.table_name(name)}"
-        tags = lifecycle.own_tags(view, title, given, clusters.of(view, id_, observed))
-        own = {route.destination: identity.target(view, route) for route in wanted.routes}
-        to_peer = _to_peer(view.vpc.tables.get(id_ or ""), observed, conn, destinations)
-        peers = [route for route in to_peer if route.destination not in own]
-        edit = f"{conn.record.retry}{[route.model_dump_json() for route in wanted.routes]}".encode()
-        intents.append(TableIntent(name, id_, tagged.get(name), tags, own, peers, zlib.crc32(edit)))
-    return intents
+        ids[name] = None if observed and lifecycle.has_vanished(view, observed) else id_
+        key = keys.table_key(name)
+        if (instead := ack.unusable(view, key, observed, tagged.get(name))) is not None:
+            changes.add(instead)
+        else:
+            changes.objects[key] = _table(view, admitted, wanted, ids[name], tagged.get(name))
+    return OwnedTables(ids, changes)
 
 
-def _to_peer(
-    table: Table | None, observed: ObservedTable | None, conn: OwnConnection, cidrs: Sequence[Cidr]
-) -> Iterator[Route]:
-    if observed is None or conn.id is None or conn.ended:
-        return
-    written = [route for route in observed.routes if route.goes_to(conn.id)]
-    wanted = [Route.to(cidr, conn.id) for cidr in cidrs]
-    yield from (route for route in wanted if conn.active or route in written)
-    for route in (route for route in written if route not in wanted):
-        old = route.destination
-        if not isinstance(old, str) and awaits_successor(table, old, cidrs, conn.id):
-            yield route
+def _table(
+    view: VpcView, admitted: Admitted, wanted: OwnedTable, id_: str | None, tagged: str | None
+) -> DesiredTable:
+    owner, conn = view.call.owner, admitted.conn
+    name, table = owner.table_name(wanted.name), view.vpc.tables.get(id_ or "")
+    observed = view.call.composed.tables.get(wanted.name)
+    given = {key: value for key, value in admitted.spec.tags.items() if key != "Name"}
+    given |= wanted.tags | {keys.TABLE_TAG: wanted.name}
+    cluster = clusters.of(view, id_, observed)
+    tags = lifecycle.own_tags(view, f"{owner.namespace}/{name}", given, cluster)
+    drifted = bool(table and observed and _has_drifted(view, observed, table))
+    common = ack.owned(view, name, observed, tagged, tags, drifted=drifted)
+    if common.adopt:
+        found = ack_routes.mirror(table) if table else observed.routes if observed else ()
+        return DesiredTable(common, found)
+    if not (observed and observed.id):
+        # ACK leaks a table when a route fails at creation, so tables start empty.
+        return DesiredTable(common)
+    targets = {route.destination: identity.target(view, route) for route in wanted.routes}
+    edit = f"{conn.record.retry}{[route.model_dump_json() for route in wanted.routes]}".encode()
+    own, retargets = owned_routes.own(table, observed, targets, zlib.crc32(edit))
+    to_peer = owned_routes.to_peer(table, observed, conn, admitted.request.destinations)
+    routes = (*(route for route in to_peer if route.destination not in targets), *own)
+    return DesiredTable(common, routes, retargets)
 
 
-def progress(
-    view: VpcView, admitted: Admitted, intents: Sequence[TableIntent], written: Written
-) -> Progress:
+def _has_drifted(view: VpcView, observed: ObservedTable, table: Table) -> bool:
+    lost = owned_routes.has_lost_any(view.vpc, observed, table)
+    return lost or ack.lacks(table.tags, observed.tags)
+
+
+def progress(view: VpcView, admitted: Admitted, tables: OwnedTables) -> Progress:
     result, destinations = Progress(), admitted.request.destinations
-    for wanted, intent in zip(admitted.spec.tables, intents, strict=True):
-        table, given = view.vpc.tables.get(intent.id or ""), written.tables.get(intent.name)
+    for wanted in admitted.spec.tables:
+        id_, desired = (
+            tables.ids[wanted.name],
+            tables.changes.objects.get(keys.table_key(wanted.name)),
+        )
+        table = view.vpc.tables.get(id_ or "")
+        given = desired if isinstance(desired, DesiredTable) and desired.ack.id else None
         trouble = _trouble(view, wanted, table, given, destinations)
         result.troubles += filter(None, [trouble])
         result.statuses.append(
             TableStatus(
-                id=intent.id,
-                name=intent.name,
+                id=id_,
+                name=wanted.name,
                 routed=trouble is None and admitted.conn.active,
                 aws_managed_prefix_lists=table.aws_lists if table else None,
                 message=trouble and trouble.message,
@@ -82,7 +99,7 @@ def _trouble(
     view: VpcView,
     wanted: OwnedTable,
     table: Table | None,
-    given: TableRoutes | None,
+    given: DesiredTable | None,
     destinations: Sequence[Cidr],
 ) -> Condition | None:
     what, observed = f"the table {wanted.name}", view.call.composed.tables.get(wanted.name)

@@ -1,14 +1,14 @@
 """The VpcPeering that does the far side of a peering with peerSide."""
 
-from function import api
-from function.api import objects
 from function.api.common import DeletionPolicy
 from function.api.peering import PeeringSpec, Role
 from function.api.status import Condition, ConditionType, Reason
 from function.compose.call import VpcView
+from function.compose.desired import DesiredPeering
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import Changes
 from function.state import keys
+from function.state.owner import Owner
 
 
 def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
@@ -32,18 +32,14 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
             "routeTableSelector": selector,
             "allowDNSResolution": spec.allow_dns_resolution,
             "manageRoutes": spec.manage_routes,
-            "deletionPolicy": DeletionPolicy.ORPHAN if view.call.orphan else DeletionPolicy.DELETE,
+            "deletionPolicy": view.call.policy,
             "movedFrom": view.former and view.former.far_side(view.call.namespace),
             "tags": spec.tags,
         }
     )
-    owner = view.call.owner
-    metadata = owner.far_side(view.call.namespace)
-    obj = objects.document(
-        api.PEERING, metadata, side.model_dump(mode="json", exclude_defaults=True)
-    )
-    obj["metadata"]["annotations"] = {keys.OWNER: str(owner)}
-    return Changes({key: obj})
+    address = Owner(**view.call.owner.far_side(view.call.namespace))
+    desired = DesiredPeering(address, side.model_dump(mode="json", exclude_defaults=True))
+    return Changes({key: desired})
 
 
 def _is_leaving(view: VpcView, spec: PeeringSpec) -> bool:
@@ -57,7 +53,10 @@ def _is_ready(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
     """Tell whether the far side is Ready with the spec that it is to have."""
     call, planned = view.call, plan(view, spec, conn).objects.get(keys.PEER_SIDE_KEY)
     side, default = call.composed.peer_side, {"role": Role.REQUESTER}
-    if side is None or (planned and {**default, **planned["spec"]} != {**default, **side.spec}):
+    if side is None or (
+        isinstance(planned, DesiredPeering)
+        and {**default, **planned.spec} != {**default, **side.spec}
+    ):
         return False
     # Crossplane raises its generation whenever it gains or loses an object, as at an upgrade. An
     # edit would have ended Routed above.

@@ -1,1 +1,1 @@
-"""Between Crossplane's protobuf messages and the planner's values."""
+"""Between Crossplane's protobuf messages and a decision's values."""

@@ -36,7 +36,7 @@ def failed(
     # Only status.retained needs them, and they may be what has failed.
     with contextlib.suppress(Exception):
         call = replace(call, composed=decode.composed_of(observed)[0])
-    rsp = encode.encode(req, xr, call, plan, observed)
+    rsp = encode.encode(req, xr, call, plan, {}, observed)
     # The failure may come from an answer, and would come and go if that were dropped.
     requirements.add(rsp, req, requirements.answered(req), call.namespace)
     if rsp.ByteSize() > encode.MAX_RESPONSE:

@@ -1,4 +1,4 @@
-"""Turn a request into the planner's values."""
+"""Turn a request into a decision's values."""
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import replace

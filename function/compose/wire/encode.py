@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
+from function.api.objects import Object
 from function.api.status import Phase
 from function.compose import lifecycle
 from function.compose.call import Call
-from function.compose.objects.ack_objects import differs
+from function.compose.objects import differs
 from function.compose.result import Plan
 from function.compose.wire import decode, hold, structs
 from function.compose.wire.xr import Xr
@@ -27,16 +28,14 @@ _MAX_MESSAGE = 2000
 _JITTER = 0.2
 
 
-def changes_anything(plan: Plan, decoded: decode.Decoded) -> bool:
+def changes_anything(plan: Plan, made: Mapping[str, Object], decoded: decode.Decoded) -> bool:
     """Tell whether the plan would change, create or delete an object, turn Ready, or warn."""
     objects, changes, before = decoded.objects, plan.changes, decoded.call.past.status
     composed = decoded.call.composed
     connections = composed.connections
     lifts_retain = not all(changes.retain.values())
     return (
-        any(
-            key not in objects or differs(obj, objects[key]) for key, obj in changes.objects.items()
-        )
+        any(key not in objects or differs(obj, objects[key]) for key, obj in made.items())
         or (before is not None and plan.ready != (before.phase in (Phase.READY, Phase.MOVED)))
         or any(c.findings != changes.findings.get(k, c.findings) for k, c in connections.items())
         or not changes.dropped.isdisjoint(objects)
@@ -70,10 +69,15 @@ def warn(rsp: fnv1.RunFunctionResponse, reason: str, message: str, *, warning: b
 
 
 def encode(
-    req: fnv1.RunFunctionRequest, xr: Xr, call: Call, plan: Plan, observed: Mapping[str, Struct]
+    req: fnv1.RunFunctionRequest,
+    xr: Xr,
+    call: Call,
+    plan: Plan,
+    wanted: Mapping[str, Object],
+    observed: Mapping[str, Struct],
 ) -> fnv1.RunFunctionResponse:
     rsp = passed_on(req)
-    resources, changes, wanted = rsp.desired.resources, plan.changes, plan.changes.objects
+    resources, changes = rsp.desired.resources, plan.changes
     alone = not resources
     ready = fnv1.READY_TRUE if plan.ready else fnv1.READY_FALSE
     for key in {*wanted, *observed}:
@@ -93,9 +97,9 @@ def encode(
             if key in observed:
                 hold.guard(key, desired, observed[key])
         if key in changes.reliance:
-            hold.record(desired, changes.reliance[key])
+            hold.remember(desired, keys.RELIANCE, changes.reliance[key])
         if key in changes.findings:
-            hold.remember(desired, changes.findings[key])
+            hold.remember(desired, keys.FINDINGS, changes.findings[key])
 
     composite = rsp.desired.composite
     # With other steps' resources, True would overrule their readiness.

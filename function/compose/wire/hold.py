@@ -3,11 +3,13 @@
 from google.protobuf.struct_pb2 import Struct
 
 from function.api.common import DeletionPolicy
-from function.compose.objects.ack_objects import is_ours
+from function.api.fields import Record
 from function.compose.wire import structs
-from function.state import ack, keys, owner, records
+from function.state import ack, keys, owner
+from function.state.records import stored
 
 _LEDGER = keys.ledger_key("")
+_OURS = (keys.PREFIX, ack.PREFIX)  # Of the labels and annotations that the function sets.
 _PEERINGS = (keys.PEER_SIDE_KEY, keys.SIDE_KEY)
 
 
@@ -29,21 +31,13 @@ def guard(key: str, desired: Struct, observed: Struct) -> None:
         metadata["resourceVersion"] = version
 
 
-def record(desired: Struct, reliance: records.Reliance) -> None:
-    """Set what an object relies on, whether it is held or planned."""
+def remember(desired: Struct, annotation: str, record: Record) -> None:
+    """Set a record that an object keeps whether it is held or planned. An empty one is left out."""
     notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
-    if reliance.subnets or reliance.missing or reliance.heritable:
-        notes[keys.RELIANCE] = reliance.model_dump_json(exclude_defaults=True)
+    if (text := stored(record)) != "{}":
+        notes[annotation] = text
     else:
-        notes.fields.pop(keys.RELIANCE, None)
-
-
-def remember(desired: Struct, findings: records.Findings) -> None:
-    notes = desired.fields["metadata"].struct_value.fields["annotations"].struct_value
-    if (text := findings.model_dump_json(exclude_defaults=True)) != "{}":
-        notes[keys.FINDINGS] = text
-    else:
-        notes.fields.pop(keys.FINDINGS, None)
+        notes.fields.pop(annotation, None)
 
 
 def hold(
@@ -59,7 +53,7 @@ def hold(
             metadata[field] = value
     for field in ("labels", "annotations"):
         source, target = structs.child(before, field).fields, metadata.get_or_create_struct(field)
-        for name in filter(is_ours, source):
+        for name in (name for name in source if name.startswith(_OURS)):
             target.fields[name].CopyFrom(source[name])
 
     notes = metadata.get_or_create_struct("annotations")

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
@@ -91,7 +91,7 @@ def once(reader: Callable[[Struct], T], struct: Struct) -> T:
 
 
 @cached(LRUCache(_BUILT_BYTES, Struct.ByteSize), key=to_json, lock=_lock)
-def of(value: dict[str, Any]) -> Struct:
+def of(value: Mapping[str, Any]) -> Struct:
     """Return a value as a Struct, which is shared. Building one is the slowest part of a call."""
     struct = Struct()
     struct.update(value)  # The SDK's dict_to_struct is several times slower.

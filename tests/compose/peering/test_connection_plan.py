@@ -65,7 +65,7 @@ def test_when_a_request_is_accepted(obj, state, others, accept):
     ("it is somebody else's", observed(Mode.EXISTING), State.ACTIVE, ALONE, {}, True),
 )
 def test_when_a_connection_outlives_its_object(obj, state, others, spec, retain):
-    assert _intent(obj, state, others, **spec).retain is retain
+    assert _intent(obj, state, others, **spec).ack.retain is retain
 
 
 @rows(

@@ -9,10 +9,9 @@ from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.aws import Aws
 from function.commands.plan.engine.cluster import Body, Cluster, ref_of
 from function.commands.plan.engine.xr import Place, PlannedXr
-from function.compose.objects.ack_objects import store
 from function.state import ack, keys, read
 from function.state.owner import Owner
-from function.state.records import Handover
+from function.state.records import Handover, stored
 from function.state.sides import Side
 from function.text import listed
 
@@ -87,7 +86,9 @@ class Composed:
             name = spec.tags.get("Name", f"{owner.namespace}/{owner.name}")
             tags = {keys.OWNER_TAG: xr.tag, "Name": name}
             if tags.items() <= seen.tags.items() and not spec.take_ownership:
-                store(body, keys.CONNECTION, obj.record.but(inherited=True))
+                body["metadata"]["annotations"][keys.CONNECTION] = stored(
+                    obj.record.but(inherited=True)
+                )
 
     def _recall_routes(self, xr: PlannedXr, body: Body) -> None:
         """Have a connection's object take the routes that it asks for as its own work.
@@ -102,7 +103,9 @@ class Composed:
         accepts = xr.peering and xr.peering.role is Role.ACCEPTER
         if ours or accepts or not obj.record.joined:
             # A set adopts what its request did not find.
-            store(body, keys.ROUTE_REQUEST, obj.request.but(found={}, handover=Handover.BEGUN))
+            body["metadata"]["annotations"][keys.ROUTE_REQUEST] = stored(
+                obj.request.but(found={}, handover=Handover.BEGUN)
+            )
 
     def drop(self, xr: PlannedXr, key: str, now: float) -> None:
         """Delete an object, and its resource unless that is to be retained."""

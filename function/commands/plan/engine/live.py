@@ -8,6 +8,7 @@ from function.commands.manifests import meshes
 from function.commands.plan.engine.aws import Aws
 from function.commands.plan.engine.cluster import Body
 from function.commands.plan.engine.xr import PlannedXr
+from function.compose import objects
 from function.compose.mesh import members, sides
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.pairs import Made
@@ -64,5 +65,6 @@ def mesh_sides(
         a, b = pair
         a = a._replace(member=a.member.model_copy(update={"namespace": side.namespace}))
         for source, peer, role in ((a, b, Role.REQUESTER), (b, a, Role.ACCEPTER)):
-            for key, body in sides.plan(call, source, peer, Made(None, None)).objects.items():
+            for key, desired in sides.plan(call, source, peer, Made(None, None)).objects.items():
+                body = objects.make(call, desired)
                 yield key, body | {"spec": body["spec"] | {"role": role.value}}

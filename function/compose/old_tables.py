@@ -12,9 +12,10 @@ from function.compose import lifecycle
 from function.compose.call import VpcView
 from function.compose.result import Changes
 from function.state import keys
+from function.state.migrations import ledgers
 from function.state.objects import ObservedConnection, ObservedTable
-from function.state.records import Entry, Handover
-from function.topology.model import Route, State
+from function.state.records import Entry
+from function.topology.model import Route
 
 
 class Retired(NamedTuple):
@@ -25,8 +26,9 @@ class Retired(NamedTuple):
 def retire(view: VpcView) -> Retired:
     changes, warnings = Changes(), list[str]()
     for id_, obj in view.call.composed.ledgers.items() if view.live else ():
-        awaited = any(_is_awaited(view, entry) for entry in obj.entries)
-        left = [entry for entry in obj.entries if _is_ownerless(view, id_, entry)]
+        entries = [(entry, _peerings(view, entry)) for entry in obj.entries]
+        awaited = any(ledgers.is_awaited(users) for _, users in entries)
+        left = [e for e, users in entries if ledgers.is_ownerless(view.vpc, id_, e, users)]
         warnings += (_warning(view, id_, obj, entry) for entry in left)
         if obj.read_only and not (awaited or left):
             changes.dropped.add(keys.ledger_key(id_))
@@ -43,29 +45,6 @@ def _peerings(view: VpcView, entry: Entry) -> list[ObservedConnection]:
         if obj.known_id == entry.connection and obj.record.source.vpc == view.vpc.id
         if not lifecycle.has_ended(view, obj)
     ]
-
-
-def _is_awaited(view: VpcView, entry: Entry) -> bool:
-    """Tell whether a set may yet adopt the route, or its connection is about to end."""
-    return any(
-        not obj.retain if obj.deleting else obj.request.handover is not Handover.DONE
-        for obj in _peerings(view, entry)
-    )
-
-
-def _is_ownerless(view: VpcView, id_: str, entry: Entry) -> bool:
-    table = view.vpc.tables.get(id_)
-    if not (table and table.has(entry.destination, entry.connection)) or _is_awaited(view, entry):
-        return False
-    connection = view.vpc.connections.get(entry.connection)
-    if entry.keep and connection and connection.state is State.ACTIVE:
-        return False  # It was meant to outlive its peering.
-    return not any(
-        str(obj.owner) == entry.holder
-        or (id_ in obj.request.tables and entry.destination in obj.request.destinations)
-        for obj in _peerings(view, entry)
-        if not obj.deleting
-    )
 
 
 def _warning(view: VpcView, id_: str, obj: ObservedTable, entry: Entry) -> str:
