@@ -13,6 +13,8 @@ from tests.support.world import World  # noqa: E402 - asserts are rewritten only
 
 pytest_plugins = ["tests.support.iam"]
 
+THOROUGH_FOLDERS = ("cluster", "histories", "install", "manual", "migrate")
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -37,6 +39,11 @@ os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
 }
+
+
+def pytest_itemcollected(item):
+    if item.path.parent.name in THOROUGH_FOLDERS:
+        item.add_marker(pytest.mark.thorough)
 
 
 def pytest_collection_modifyitems(items):

@@ -38,6 +38,7 @@ def answer_of(seed, files, question):
         raise
 
 
+@pytest.mark.thorough
 def test_the_trace_agrees_with_the_evaluator():
     seen = Counter()
     for seed, files, question, expected in cases(SEEDS):

@@ -70,6 +70,7 @@ def test_every_link_between_pages_leads_somewhere():
             assert anchor in anchors, f"{page.name}: {link}"
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(not schemas.ack_specs(), reason="SCHEMAS_DIR does not name ACK's CRDs")
 def test_the_check_against_acks_crds_refuses_an_unknown_field():
     route = {"destinationCidrBlock": "10.0.0.0/8"}

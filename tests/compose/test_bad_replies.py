@@ -54,6 +54,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("governed", [False, True], ids=["lone", "network"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_short_reply_changes_nothing_and_ready_holds(fault, governed):

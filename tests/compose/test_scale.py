@@ -23,6 +23,7 @@ def _fleet(count, tables):
     return world, peerings
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("count", "tables"), [(100, 12), (125, 2)])
 def test_many_peerings_of_one_vpc_all_reach_ready_and_all_leave_cleanly(count, tables):
     world, peerings = _fleet(count, tables)

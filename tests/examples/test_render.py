@@ -118,6 +118,7 @@ def addresses():
         yield own, other
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("name", "observed"), STEPS)
 def test_crossplane_renders_each_step(name, observed, cli, addresses, tmp_path):
     render = Render(name, observed)
@@ -128,6 +129,7 @@ def test_crossplane_renders_each_step(name, observed, cli, addresses, tmp_path):
         assert (reasons["Synced"], reasons["AWSReachable"]) == ("ReconcileSuccess", "Offline")
 
 
+@pytest.mark.thorough
 def test_the_manuals_commands_work_as_written(cli, tmp_path):
     (serve,) = tools.blocks("simulate.md", "sh", "--insecure")
     (render,) = tools.blocks("simulate.md", "sh", f"crossplane {rendering.subcommand(cli)}")

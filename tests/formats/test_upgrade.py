@@ -87,6 +87,7 @@ def assert_finished(upgrade):
         assert not any(field in str(obj.get("status")) for field in ("routeWriter", "keepsRoutes"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", AT_REST)
 def test_a_cluster_at_rest_stays_ready_with_no_write_and_knows_whose_each_route_is(name):
     upgrade = Upgrade(name)
@@ -98,6 +99,7 @@ def test_a_cluster_at_rest_stays_ready_with_no_write_and_knows_whose_each_route_
     upgrade.assert_deletion_leaves(*AT_REST[name].left)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("late", ["crossplane", "ack", "controller"])
 @pytest.mark.parametrize("name", UNDER_WAY)
 def test_a_change_that_was_under_way_is_finished_whoever_acts_last(name, late):

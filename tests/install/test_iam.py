@@ -82,12 +82,24 @@ def test_an_action_that_is_not_granted_fails_its_test(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "fails"),
-    [([], True), (["-n1"], True), (["test_calls.py"], False), (["-k", "calls"], False)],
+    [
+        ([], True),
+        (["-n1"], True),
+        (["-n1", "-m", iam.QUICK], True),
+        (["-m", "not slow"], False),
+        (["test_calls.py"], False),
+        (["-k", "calls"], False),
+    ],
 )
-def test_an_unused_grant_fails_only_a_full_run(tmp_path, arguments, fails):
+def test_an_unused_grant_fails_only_a_run_of_all_quick_tests(tmp_path, arguments, fails):
     calls = [call for call in EVERY_GRANT if call != ("ack", "DeleteRoute")]
     code, printed = _pytest(tmp_path, calls, *arguments)
     assert (code, "ack.json grants DeleteRoute, which no test used" in printed) == (fails, fails)
+
+
+@pytest.mark.parametrize("path", ["README.md", ".ci/run"])
+def test_the_quick_suite_is_run_so_that_an_unused_grant_fails_it(path):
+    assert f'\n./run pytest -n 2 -m "{iam.QUICK}"\n' in (tools.ROOT / path).read_text()
 
 
 def test_the_terraform_is_formatted():

@@ -1,7 +1,8 @@
 """A pytest plugin that holds the IAM policies to the calls that the tests see.
 
 A test fails if the function, ACK or the route controller calls an action that its policy lacks.
-A full run fails if a policy grants an action that no test used, unless UNUSED says why.
+A run of the whole quick suite, or of every test, fails if a policy grants an action that no test
+used, unless UNUSED says why.
 """
 
 import collections
@@ -15,6 +16,7 @@ from function.sandbox.cloud.service import Service
 
 POLICIES = Path(__file__).parents[2] / "package/iam"
 PARTIES = ("function", "ack", "writer")
+QUICK = "not thorough"
 
 NEEDS_NO_GRANT = {"GetCallerIdentity"}
 
@@ -60,11 +62,13 @@ def _allowed(party, action):
     return exempt or action in granted(party)
 
 
-def _is_full_run(config):
-    narrowing = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
+def _runs_all_quick_tests(config):
+    narrowing = ("keyword", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
     no_tests = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test")
-    return config.args_source is not pytest.Config.ArgsSource.ARGS and not any(
-        config.getoption(name, None) for name in (*narrowing, *no_tests)
+    return (
+        config.args_source is not pytest.Config.ArgsSource.ARGS
+        and config.getoption("markexpr") in ("", QUICK)
+        and not any(config.getoption(name, None) for name in (*narrowing, *no_tests))
     )
 
 
@@ -106,7 +110,11 @@ class Recorder:
 
     def pytest_sessionfinish(self, session, exitstatus):
         is_worker = hasattr(session.config, "workerinput")
-        if is_worker or exitstatus != pytest.ExitCode.OK or not _is_full_run(session.config):
+        if (
+            is_worker
+            or exitstatus != pytest.ExitCode.OK
+            or not _runs_all_quick_tests(session.config)
+        ):
             return
         grants = {(party, action) for party in PARTIES for action in granted(party)}
         self._unused = sorted(grants - self._used - UNUSED.keys())

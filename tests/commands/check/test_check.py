@@ -16,6 +16,7 @@ IN_A, IN_B = "i-06ba034d88c84ef07", "i-0b14080af811fda3d"
 NOWHERE = "0123456789abcdef0"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("source", "to", "port", "blocks", "resource"),
     [

@@ -13,6 +13,7 @@ CHANGES = int(os.environ.get("CHANGES", "6"))
 FIRST = int(os.environ.get("FIRST_CHANGE", "0"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + CHANGES))
 def test_the_plan_of_a_change_is_what_its_sync_writes(review, world, seed):
     world.validate = False

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 from markdown_it import MarkdownIt
 
@@ -68,6 +69,7 @@ def test_a_comment_that_would_be_too_long_keeps_its_summary(review, world, monke
     assert all(len(t.content) <= 401 for t in MarkdownIt().parse(text) if t.type == "fence")
 
 
+@pytest.mark.thorough
 def test_the_workflow_comments_and_fails_when_the_last_manifest_goes(shell, world, tmp_path):
     network, live = world.network(), world.live()
     repository, tools = tmp_path / "repository", tmp_path / "bin"

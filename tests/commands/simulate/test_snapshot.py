@@ -178,6 +178,7 @@ def test_a_flow_is_never_reachable_by_what_was_not_saved(folder, unsaved, verdic
     assert result.exit_code == (1 if unsaved else 0)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("port", "code", "told"),
     [(22, 0, "Flow db is Reachable"), (5432, 1, "sg-065c26b39e45ae384")],

@@ -330,6 +330,7 @@ def test_an_old_copy_cannot_stand_in_for_a_file(scene, folder):
     assert all(text in result.stderr for text in (str(old), path.name, "keep one"))
 
 
+@pytest.mark.thorough
 def test_a_real_account():
     root = os.environ.get("SNAPSHOTS_DIR") or pytest.skip("needs SNAPSHOTS_DIR")
     folder = Path(root, "three-vpcs")

@@ -77,6 +77,7 @@ def _matrix():
             yield place, how
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "shape",
     ["plain", "one dual-stack", "both dual-stack", "secondary", "tables", "subnets", "name tags"],
