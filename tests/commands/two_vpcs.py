@@ -55,7 +55,7 @@ class End:
             self.cloud.revoke(self.group, everywhere, egress=True)
 
 
-class Scene:
+class TwoVpcs:
     def __init__(self, shell, account=OTHER, region=REGION, *, state="active", admits=True):
         """With no state there is no connection. Unless it admits, the server's group is empty."""
         self.shell, self.cloud = shell, shell.world.cloud

@@ -197,7 +197,7 @@ def command(
 
 def _other_connections(preview: Preview, checker: Checker) -> tuple[list[Connection], list[Gap]]:
     """List the manifests' accounts and regions. A VPC's only manifest may be the one that went."""
-    read = (c.query.source for c in preview.xrs.values() if c.query and c.snapshot.vpc)
+    read = (x.query.source for x in preview.xrs.values() if x.query and x.snapshot.vpc)
     places = {(preview.aws.after[end.vpc].account, end.region): end for end in read}
     connections, gaps = [], []
     for (account, region), end in places.items():

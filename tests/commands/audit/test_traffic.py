@@ -16,7 +16,7 @@ from tests.commands.two_vpcs import (
     SOURCE,
     SOURCE6,
     TRAFFIC_READS,
-    Scene,
+    TwoVpcs,
 )
 from tests.support import aws_cli
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION
@@ -84,7 +84,7 @@ REPLIES = {
 
 @pytest.mark.parametrize(("client", "server", "severity", "blamed"), REPLIES.values(), ids=REPLIES)
 def test_an_acl_that_drops_replies_is_named_and_cured(shell, client, server, severity, blamed):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     acls = {"client": scene.client.acl(*client), "server": scene.server.acl(*server)}
     to = SERVER6 if ":" in str((client, server)).replace("::/0", "") else SERVER
     if severity == "error":
@@ -110,7 +110,7 @@ def test_an_acl_that_drops_replies_is_named_and_cured(shell, client, server, sev
     ],
 )
 def test_an_acl_that_drops_everything_is_an_error(shell, client, server, words):
-    scene = routing_only(Scene(shell), 4)
+    scene = routing_only(TwoVpcs(shell), 4)
     scene.client.acl(*client)
     acl = scene.server.acl(*server)
 
@@ -131,7 +131,7 @@ def test_an_acl_that_drops_everything_is_an_error(shell, client, server, words):
     ],
 )
 def test_each_family_that_is_routed_is_judged_by_itself(shell, allowed, routed, severity, words):
-    scene = routing_only(Scene(shell), routed) if routed else Scene(shell)
+    scene = routing_only(TwoVpcs(shell), routed) if routed else TwoVpcs(shell)
     scene.server.acl([allowed], [allowed])
 
     report = audit(scene)
@@ -155,7 +155,7 @@ SOUND = {
 
 @pytest.mark.parametrize(("client", "server"), SOUND.values(), ids=SOUND)
 def test_an_acl_that_is_only_strict_is_no_finding(shell, client, server):
-    scene = routing_only(Scene(shell), 4)
+    scene = routing_only(TwoVpcs(shell), 4)
     scene.client.acl(*client)
     scene.server.acl(*server)
 
@@ -164,7 +164,7 @@ def test_an_acl_that_is_only_strict_is_no_finding(shell, client, server):
 
 @pytest.mark.parametrize("routed", [False, True])
 def test_a_closed_subnet_among_open_ones_is_a_warning_if_it_is_routed(shell, routed):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     vpc = scene.server.vpc
     table = scene.server.table if routed else scene.cloud.add_table(vpc)
     scene.cloud.add_acl(vpc, [scene.cloud.add_subnet(vpc, "10.16.2.0/24", table)], [], OPEN)
@@ -173,7 +173,7 @@ def test_a_closed_subnet_among_open_ones_is_a_warning_if_it_is_routed(shell, rou
 
 
 def test_a_far_side_that_was_not_read_hides_no_fault_of_this_one(shell):
-    scene = routing_only(Scene(shell), 4)
+    scene = routing_only(TwoVpcs(shell), 4)
     scene.client.acl(*[allow(PEER, PORT)] * 2)
 
     report = audit(scene, "--account", ACCOUNT)
@@ -193,7 +193,7 @@ def disconnect(scene):
 @pytest.mark.parametrize("why", ["is deleted", "is gone", "another region", "no longer has"])
 def test_a_stale_reference_is_revoked_and_other_rules_stay(shell, why):
     far = why == "another region"
-    scene = Scene(shell, region=FAR_REGION if far else REGION)
+    scene = TwoVpcs(shell, region=FAR_REGION if far else REGION)
     cloud, group, named = scene.cloud, scene.server.group, scene.cloud.add_group(scene.client.vpc)
     for ports, protocol in ((PORT, "tcp"), ((1, 9), "udp"), (8, "icmp"), (None, "all")):
         cloud.allow(group, named, ports, protocol, force=far)
@@ -225,7 +225,7 @@ def test_a_stale_reference_is_revoked_and_other_rules_stay(shell, why):
     ],
 )
 def test_an_attribute_that_defeats_the_dns_option_is_named_and_cured(shell, end, off, names):
-    scene = Scene(shell, region=FAR_REGION)
+    scene = TwoVpcs(shell, region=FAR_REGION)
     vpc = getattr(scene, end).vpc
     scene.cloud.set_dns(vpc, **off)
     assert found(audit(scene)) == []  # There is no option to defeat yet.
@@ -243,7 +243,7 @@ def test_an_attribute_that_defeats_the_dns_option_is_named_and_cured(shell, end,
 
 @pytest.fixture
 def resolving(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     for end in (scene.client, scene.server):
         scene.cloud.set_dns(end.vpc, hostnames=True)
     scene.allow_dns(scene.server)

@@ -9,7 +9,7 @@ import pytest
 
 from function.sandbox.cloud.owner_traffic import Entry
 from tests.commands.shell import ODD_NAME, invoke
-from tests.commands.two_vpcs import CLIENT, NAME, PEER, PORT, SERVER, SOURCE, Scene, causes, cures
+from tests.commands.two_vpcs import CLIENT, NAME, PEER, PORT, SERVER, SOURCE, TwoVpcs, causes, cures
 from tests.support.world import ACCOUNT, OTHER, REGION
 
 IN_A, IN_B = "i-06ba034d88c84ef07", "i-0b14080af811fda3d"
@@ -41,7 +41,7 @@ def test_a_real_account(source, to, port, blocks, resource):
 
 
 def test_the_path_is_told_there_and_back_with_the_cure_under_its_hop(shell):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
 
     report, result = scene.check("Blocked"), scene.run()
 
@@ -63,7 +63,7 @@ def test_the_path_is_told_there_and_back_with_the_cure_under_its_hop(shell):
 
 
 def test_the_manual_has_every_key_of_the_json(shell):
-    report = Scene(shell, admits=False).check("Blocked")
+    report = TwoVpcs(shell, admits=False).check("Blocked")
     page = (Path(__file__).parents[3] / "docs" / "commands.md").read_text()
     section = page.partition("\n## check\n")[2].partition("\n## ")[0]
 
@@ -75,7 +75,7 @@ def test_the_manual_has_every_key_of_the_json(shell):
 
 @pytest.mark.parametrize("kind", ["instance", "interface", "group", "subnet", "vpc"])
 def test_either_end_can_be_any_id(shell, kind):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     ends = {"source": getattr(scene.client, kind), "to": getattr(scene.server, kind)}
 
     assert causes(scene.check("Blocked", **ends)) == ["DestinationGroups:NoRule"]
@@ -84,7 +84,7 @@ def test_either_end_can_be_any_id(shell, kind):
 
 
 def test_a_partial_flow_lists_who_is_blocked(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.cloud.add_subnet(scene.client.vpc, "10.0.2.0/24", scene.cloud.add_table(scene.client.vpc))
 
     report = scene.check("Partial", source=scene.client.vpc)
@@ -94,7 +94,7 @@ def test_a_partial_flow_lists_who_is_blocked(shell):
 
 
 def test_a_subnet_has_only_the_groups_that_are_given(shell):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     scene.cloud.allow(scene.server.group, scene.client.group, PORT)
     source, other = scene.client.subnet, scene.cloud.default_group(scene.client.vpc)
 
@@ -107,7 +107,7 @@ def test_a_subnet_has_only_the_groups_that_are_given(shell):
 
 
 def test_a_group_that_cannot_be_read_is_not_called_bad_input(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.deny("DescribeSecurityGroups", account=ACCOUNT)
 
     report = scene.check("Unknown", source=scene.client.subnet, source_group=scene.client.group)
@@ -116,7 +116,7 @@ def test_a_group_that_cannot_be_read_is_not_called_bad_input(shell):
 
 
 def test_replies_that_pass_only_for_linux_are_a_warning(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.client.acl(inbound=[Entry(100, "allow", PEER, "tcp", (32768, 60999))])
 
     assert causes(scene.check("Reachable"), "Warns") == ["ReplyAclIn:FewReplyPorts"]
@@ -124,7 +124,7 @@ def test_replies_that_pass_only_for_linux_are_a_warning(shell):
 
 
 def test_a_peer_that_cannot_be_read_is_unknown_with_the_way_out(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
 
     for to in (SERVER, scene.server.instance, NAME):
         result = shell.run(*scene.question(to=to))
@@ -141,7 +141,7 @@ def test_with_no_credentials_it_is_unknown():
 
 
 def test_a_source_in_several_vpcs_names_them_and_can_be_chosen(shell, world):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     world.cloud.set_tag(world.vpc, "Name", ODD_NAME)
     noted = scene.run(source=CLIENT)
     world.cloud.add_subnet(world.vpc, "10.0.1.0/24")
@@ -160,7 +160,7 @@ def test_a_source_in_several_vpcs_names_them_and_can_be_chosen(shell, world):
 
 
 def test_what_a_record_holds_stays_text_and_reaches_no_command(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     odd = "\\033[2j[bold]{it}$(b)'.orders.internal"
     zone = scene.cloud.add_zone("orders.internal", [scene.server.vpc], {NAME: odd, odd: SERVER})
 
@@ -202,7 +202,7 @@ BAD = {
 
 @pytest.mark.parametrize(("flags", "flag", "cause"), BAD.values(), ids=BAD)
 def test_bad_input_names_the_flag_and_the_cause(shell, flags, flag, cause):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
 
     result = scene.run(
         **{key: value and str(value).format(s=scene) for key, value in flags.items()}

@@ -15,7 +15,7 @@ from tests.commands.two_vpcs import (
     SERVER,
     SERVER6,
     SOURCE,
-    Scene,
+    TwoVpcs,
     causes,
     cures,
 )
@@ -181,7 +181,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.__name__)
 @pytest.mark.parametrize("peer", [(ACCOUNT, REGION), (OTHER, FAR_REGION)], ids=["near", "far"])
 def test_each_fault_is_cured(shell, fault, peer):
-    scene = Scene(shell, *peer)
+    scene = TwoVpcs(shell, *peer)
 
     assert mend(scene, FAULTS[fault], **fault(scene) or {})
 
@@ -191,7 +191,7 @@ def test_each_fault_is_cured(shell, fault, peer):
     "traffic", [{}, {"protocol": "udp"}, PING, {"source_port": 123}], ids=lambda t: str(t)
 )
 def test_every_filter_is_opened_in_one_go_and_for_that_flow_alone(shell, to, traffic):
-    scene = Scene(shell, OTHER, FAR_REGION, admits=False)
+    scene = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
     scene.client.close_outbound()
     for end in (scene.client, scene.server):
         end.acl((), ())
@@ -206,7 +206,7 @@ def test_every_filter_is_opened_in_one_go_and_for_that_flow_alone(shell, to, tra
 
 @pytest.mark.parametrize(("account", "authorizes"), [(ACCOUNT, False), (OTHER, True)])
 def test_only_a_zone_of_another_account_needs_an_authorization(shell, account, authorizes):
-    scene = Scene(shell, account)
+    scene = TwoVpcs(shell, account)
     scene.allow_dns(scene.server)
 
     commands = mend(scene, ["Name:ZoneNotAssociated"], **a_zone_of_the_peer_alone(scene))
@@ -218,7 +218,7 @@ def test_only_a_zone_of_another_account_needs_an_authorization(shell, account, a
 
 
 def test_a_group_is_allowed_by_its_id_in_one_region_of_any_account(shell):
-    scene = Scene(shell, OTHER, admits=False)
+    scene = TwoVpcs(shell, OTHER, admits=False)
     scene.client.close_outbound()
     ends = {"source": scene.client.group, "to": scene.server.group}
 
@@ -229,7 +229,7 @@ def test_a_group_is_allowed_by_its_id_in_one_region_of_any_account(shell):
 
 
 def test_a_group_that_is_named_across_regions_needs_the_range(shell):
-    scene = Scene(shell, OTHER, FAR_REGION, admits=False)
+    scene = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
     scene.cloud.allow(scene.server.group, scene.client.group, PORT, force=True)
 
     (command,) = mend(scene, ["DestinationGroups:OtherRegion"], source=scene.client.group)
@@ -238,11 +238,11 @@ def test_a_group_that_is_named_across_regions_needs_the_range(shell):
 
 
 def test_a_request_is_accepted_by_the_peers_account(shell):
-    assert len(mend(Scene(shell, state="pending"), ["Connection:NotActive"])) == 1
+    assert len(mend(TwoVpcs(shell, state="pending"), ["Connection:NotActive"])) == 1
 
 
 def test_a_request_is_accepted_before_a_rule_names_a_group_across_it(shell):
-    scene = Scene(shell, state="pending")
+    scene = TwoVpcs(shell, state="pending")
     scene.client.close_outbound()
 
     blocks = ["SourceGroups:NoRule", "Connection:NotActive"]
@@ -250,13 +250,13 @@ def test_a_request_is_accepted_before_a_rule_names_a_group_across_it(shell):
 
 
 def test_a_request_is_accepted_before_it_gets_the_dns_option(shell):
-    scene = Scene(shell, state="pending")
+    scene = TwoVpcs(shell, state="pending")
 
     assert len(mend(scene, ["Name:NoDnsOption", "Connection:NotActive"], to=PUBLIC_NAME)) == 2
 
 
 def test_with_no_connection_it_says_so_and_names_no_group_that_ec2_would_refuse(shell):
-    scene = Scene(shell, ACCOUNT, state=None, admits=False)
+    scene = TwoVpcs(shell, ACCOUNT, state=None, admits=False)
 
     report = scene.check("Blocked", source=scene.client.group, to=scene.server.group)
 
@@ -267,7 +267,7 @@ def test_with_no_connection_it_says_so_and_names_no_group_that_ec2_would_refuse(
 
 
 def test_subnets_that_share_an_acl_get_a_number_each(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     for third in (3, 5):
         scene.cloud.add_subnet(scene.client.vpc, f"10.0.{third}.0/24")
     scene.server.acl(inbound=[Entry(100, "allow", "10.0.1.0/24")])
@@ -277,7 +277,7 @@ def test_subnets_that_share_an_acl_get_a_number_each(shell):
 
 @pytest.mark.parametrize("number", [1, 3])
 def test_with_no_number_free_ahead_of_a_deny_rule_it_says_what_to_do(shell, number):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     taken = [Entry(n, "allow", SOURCE, "tcp", n) for n in range(1, number)]
     acl = scene.server.acl(inbound=[*taken, Entry(number, "deny", SOURCE)])
 
@@ -287,7 +287,7 @@ def test_with_no_number_free_ahead_of_a_deny_rule_it_says_what_to_do(shell, numb
 
 
 def test_no_command_takes_the_way_back_from_another_peer_with_the_same_range(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     twin = scene.cloud.request_peering(
         scene.cloud.add_vpc(OTHER, REGION, [SOURCE]), scene.server.vpc
     )
@@ -309,7 +309,7 @@ def test_no_command_takes_the_way_back_from_another_peer_with_the_same_range(she
 
 
 def test_a_transit_gateway_is_unknown_and_the_way_by_the_connection_is_offered(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     reroute(scene, scene.client, PEER, scene.cloud.add_target(scene.client.vpc, "tgw"))
 
     assert "To use the connection" in scene.run(to=scene.server.instance).stdout

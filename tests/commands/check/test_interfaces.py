@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.commands.two_vpcs import BOTH, PORT, SERVER, SOURCE, Scene, causes
+from tests.commands.two_vpcs import BOTH, PORT, SERVER, SOURCE, TwoVpcs, causes
 
 ODD = "10.16.1.9"
 SILENT = {
@@ -26,7 +26,7 @@ def open_interface(scene, fields):
 
 @pytest.mark.parametrize("fields", SILENT.values(), ids=SILENT)
 def test_an_interface_that_answers_nothing_is_no_destination(shell, fields):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     interface, group = open_interface(scene, fields)
 
     for to in (ODD, interface):
@@ -36,7 +36,7 @@ def test_an_interface_that_answers_nothing_is_no_destination(shell, fields):
 
 
 def test_lambda_is_a_source_like_any_other(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     interface = scene.cloud.add_interface(scene.client.subnet, "10.0.1.9", InterfaceType="lambda")
 
     for source in (interface, "10.0.1.9"):
@@ -45,7 +45,7 @@ def test_lambda_is_a_source_like_any_other(shell):
 
 @pytest.mark.parametrize("fields", ANSWERING.values(), ids=ANSWERING)
 def test_an_unusual_interface_can_answer_in_aws_and_in_a_snapshot(shell, tmp_path, fields):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     open_interface(scene, fields)
     folder = str(tmp_path / "saved")
     shell.run("snapshot", folder, *BOTH)
@@ -55,7 +55,7 @@ def test_an_unusual_interface_can_answer_in_aws_and_in_a_snapshot(shell, tmp_pat
 
 
 def test_an_interface_with_no_address_is_left_out_of_its_instance_and_its_group(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     bare = {"InterfaceType": "efa-only", "PrivateIpAddress": None, "PrivateIpAddresses": []}
     for end, address in ((scene.client, "10.0.1.9"), (scene.server, ODD)):
         place = {"groups": [end.group], "instance": end.instance}
@@ -67,6 +67,6 @@ def test_an_interface_with_no_address_is_left_out_of_its_instance_and_its_group(
 
 @pytest.mark.parametrize("to", ["10.0.0.2", "169.254.169.253", "fd00:ec2::253"])
 def test_the_vpcs_own_resolver_is_not_modelled(shell, to):
-    report = Scene(shell).check("Unknown", to=to, port=53, protocol="udp")
+    report = TwoVpcs(shell).check("Unknown", to=to, port=53, protocol="udp")
 
     assert causes(report, "Unknown") == ["Destination:AwsService"]

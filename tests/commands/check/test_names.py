@@ -11,7 +11,7 @@ from tests.commands.two_vpcs import (
     SERVER6,
     SOURCE,
     TRAFFIC_READS,
-    Scene,
+    TwoVpcs,
     causes,
 )
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION
@@ -58,7 +58,7 @@ RECORDS = {
 
 @pytest.mark.parametrize(("records", "verdict", "cause"), RECORDS.values(), ids=RECORDS)
 def test_a_private_zone(shell, records, verdict, cause):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.cloud.add_zone(ZONE, [scene.server.vpc, scene.client.vpc], records)
 
     expect(scene, "DB.Orders.Internal.", verdict, cause)
@@ -103,7 +103,7 @@ SETTINGS = {
 
 @pytest.mark.parametrize(("change", "verdict", "cause"), SETTINGS.values(), ids=SETTINGS)
 def test_what_comes_before_a_zone(shell, change, verdict, cause):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.cloud.add_zone(ZONE, [scene.client.vpc], {NAME: SERVER})
     change(scene.cloud, scene.client.vpc)
 
@@ -111,7 +111,7 @@ def test_what_comes_before_a_zone(shell, change, verdict, cause):
 
 
 def test_a_peers_zone_of_the_same_name_cannot_be_associated_and_is_not_offered(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.cloud.add_zone(ZONE, [scene.client.vpc])
     scene.cloud.add_zone(ZONE, [scene.server.vpc], {NAME: SERVER})
 
@@ -119,7 +119,7 @@ def test_a_peers_zone_of_the_same_name_cannot_be_associated_and_is_not_offered(s
 
 
 def test_a_missing_record_is_blocked_even_if_the_peers_zones_are_not_read(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     scene.cloud.add_zone(ZONE, [scene.client.vpc])
     scene.deny("ListHostedZonesByVPC", account=OTHER)
 
@@ -141,7 +141,7 @@ def test_a_missing_record_is_blocked_even_if_the_peers_zones_are_not_read(shell)
 def test_ec2s_names_and_the_option_of_the_side_that_has_them(
     shell, region, name, without, with_option
 ):
-    scene = Scene(shell, OTHER, region)
+    scene = TwoVpcs(shell, OTHER, region)
     cause = {"Blocked": "Name:NoDnsOption", "Unknown": "Name:PublicDns"}.get
 
     scene.allow_dns(scene.client)
@@ -152,7 +152,7 @@ def test_ec2s_names_and_the_option_of_the_side_that_has_them(
 
 @pytest.mark.parametrize("endpoint", ["one.", "orders.cluster-", "orders.cluster-ro-"])
 def test_a_database_stands_for_its_subnets_and_groups(shell, endpoint):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     group = scene.cloud.add_group(scene.server.vpc)
     address = scene.cloud.add_database("one", [scene.server.subnet], [group], cluster="orders")
     name = endpoint + address.removeprefix("one.")
@@ -165,7 +165,7 @@ def test_a_database_stands_for_its_subnets_and_groups(shell, endpoint):
 
 @pytest.mark.parametrize(("type_", "verdict"), [("IPV4", "Blocked"), ("DUAL", "Reachable")])
 def test_a_database_has_ipv6_only_if_its_network_type_says_so(shell, type_, verdict):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     name = scene.cloud.add_database("one", [scene.server.subnet], [scene.server.group])
     scene.cloud.distort("DescribeDBInstances", lambda item: item | {"NetworkType": type_})
 
@@ -173,7 +173,7 @@ def test_a_database_has_ipv6_only_if_its_network_type_says_so(shell, type_, verd
 
 
 def test_a_database_that_lists_a_subnet_which_is_gone_is_unknown(shell):
-    scene = Scene(shell)
+    scene = TwoVpcs(shell)
     gone = scene.cloud.add_subnet(scene.server.vpc, "10.16.2.0/24")
     name = scene.cloud.add_database("one", [scene.server.subnet, gone], [scene.server.group])
     scene.cloud.distort("DescribeSubnets", lambda item: None if item["SubnetId"] == gone else item)
@@ -205,7 +205,7 @@ SPARE = {
     "read", [*TRAFFIC_READS, "DescribeManagedPrefixLists", "GetManagedPrefixListEntries"]
 )
 def test_a_read_that_is_denied_is_unknown_and_named(shell, read, account):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     cloud, client, server = scene.cloud, scene.client, scene.server
     client.close_outbound()
     for end, cidr in ((client, server.cidrs[0]), (server, SOURCE)):
@@ -226,7 +226,7 @@ def test_a_read_that_is_denied_is_unknown_and_named(shell, read, account):
 
 
 def test_what_is_known_to_block_is_told_whatever_else_is_denied(shell):
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     scene.deny("DescribeNetworkAcls")
 
     assert causes(scene.check("Blocked")) == ["DestinationGroups:NoRule"]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.commands.plan.test_plan import route_changes, verdicts
 from tests.commands.shell import invoke
-from tests.commands.two_vpcs import PORT, ROLE, SERVER, Scene
+from tests.commands.two_vpcs import PORT, ROLE, SERVER, TwoVpcs
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, Peering
 
 PEER, SOURCE = "10.16.0.0/16", "10.0.0.0/16"
@@ -210,10 +210,10 @@ EDITS = {
 
 @pytest.mark.parametrize(("edit", "verdict"), EDITS.values(), ids=EDITS)
 def test_it_says_which_flows_break(review, shell, world, edit, verdict):
-    scene = Scene(shell, ACCOUNT, state=None)
-    table = world.cloud.add_table(scene.client.vpc, {"a": "b"})
-    world.cloud.add_subnet(scene.client.vpc, "10.0.2.0/24", table)
-    old = scene.peering(peerSide={}, flows=[{"name": "db", "to": SERVER, "port": PORT}])
+    vpcs = TwoVpcs(shell, ACCOUNT, state=None)
+    table = world.cloud.add_table(vpcs.client.vpc, {"a": "b"})
+    world.cloud.add_subnet(vpcs.client.vpc, "10.0.2.0/24", table)
+    old = vpcs.peering(peerSide={}, flows=[{"name": "db", "to": SERVER, "port": PORT}])
     world.apply(old)
     Peering(world, old).until_ready()
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.commands.plan.test_base import but
-from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, Scene
+from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, TwoVpcs
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION, manifest
 
 FLOW = {"name": "db", "to": SERVER, "port": PORT}
@@ -13,34 +13,34 @@ TYPO = FLOW | {"to": "db.oders.internal"}
 DENIED, THROTTLED = "UnauthorizedOperation", "RequestLimitExceeded"
 
 
-def using(scene, *flows, name="db", **spec):
-    return scene.peering(name=name, existingPeeringId=scene.connection, flows=list(flows), **spec)
+def using(vpcs, *flows, name="db", **spec):
+    return vpcs.peering(name=name, existingPeeringId=vpcs.connection, flows=list(flows), **spec)
 
 
-def code(scene, *given, flags=ROLE):
-    return scene.shell.run("plan", *flags, given=given).exit_code
+def code(vpcs, *given, flags=ROLE):
+    return vpcs.shell.run("plan", *flags, given=given).exit_code
 
 
 @pytest.mark.parametrize("error", [DENIED, THROTTLED])
 @pytest.mark.parametrize("account", [ACCOUNT, OTHER])
 @pytest.mark.parametrize("action", ["DescribeSecurityGroups", "DescribeNetworkAcls"])
 def test_a_flow_that_could_not_be_read_gives_3_unless_it_allows_that(shell, action, account, error):
-    scene = Scene(shell)
-    flow = FLOW | {"from": {"securityGroupIds": [scene.client.group]}}
-    assert code(scene, using(scene, flow)) == 0
-    scene.cloud.fail(action, error, account=account)
+    vpcs = TwoVpcs(shell)
+    flow = FLOW | {"from": {"securityGroupIds": [vpcs.client.group]}}
+    assert code(vpcs, using(vpcs, flow)) == 0
+    vpcs.cloud.fail(action, error, account=account)
 
-    (result,) = shell.json("plan", *ROLE, given=[using(scene, flow)], code=3)["results"]
+    (result,) = shell.json("plan", *ROLE, given=[using(vpcs, flow)], code=3)["results"]
 
     assert (result["verdict"], action in result["message"]) == ("Unknown", True)
-    assert code(scene, using(scene, flow | {"allowUnknown": True})) == 0
+    assert code(vpcs, using(vpcs, flow | {"allowUnknown": True})) == 0
 
 
 def test_a_name_that_nothing_has_gives_1_unless_the_flow_allows_that(shell):
-    scene = Scene(shell)
+    vpcs = TwoVpcs(shell)
 
-    assert code(scene, using(scene, TYPO)) == 1
-    assert code(scene, using(scene, TYPO | {"allowUnknown": True})) == 0
+    assert code(vpcs, using(vpcs, TYPO)) == 1
+    assert code(vpcs, using(vpcs, TYPO | {"allowUnknown": True})) == 0
 
 
 @pytest.mark.parametrize("live", [True, False], ids=["live", "new"])
@@ -55,40 +55,38 @@ def test_a_name_that_nothing_has_gives_1_unless_the_flow_allows_that(shell):
     ids=["an outsider", "a read that failed", "a peer with a network", "our own account"],
 )
 def test_only_an_outsiders_half_may_go_unread(shell, live, account, error, governed, expected):
-    scene = Scene(shell, account, FAR_REGION, state="active" if live else None)
-    scene.cloud.fail("Describe*", error, account=account, region=FAR_REGION)
-    spec = {"vpcId": scene.server.vpc, "region": FAR_REGION, "accountId": account}
+    vpcs = TwoVpcs(shell, account, FAR_REGION, state="active" if live else None)
+    vpcs.cloud.fail("Describe*", error, account=account, region=FAR_REGION)
+    spec = {"vpcId": vpcs.server.vpc, "region": FAR_REGION, "accountId": account}
     network = manifest("PeeringNetwork", "far", spec | {"ackNamespace": "far", "allow": [{}]})
-    peering = using(scene) if live else scene.peering(peerCIDR=PEER)
+    peering = using(vpcs) if live else vpcs.peering(peerCIDR=PEER)
 
-    assert code(scene, peering, *[network] * governed) == expected
+    assert code(vpcs, peering, *[network] * governed) == expected
 
 
 def test_an_outsiders_flow_passes_only_if_our_half_does(shell):
-    scene = Scene(shell)
-    assert code(scene, using(scene, FLOW), flags=()) == 0
+    vpcs = TwoVpcs(shell)
+    assert code(vpcs, using(vpcs, FLOW), flags=()) == 0
 
-    scene.client.acl(outbound=())
-    assert code(scene, using(scene, FLOW), flags=()) == 1
+    vpcs.client.acl(outbound=())
+    assert code(vpcs, using(vpcs, FLOW), flags=()) == 1
 
 
 def test_a_dns_option_that_aws_might_refuse_gives_3(shell):
-    scene = Scene(shell, ACCOUNT, state=None)
-    scene.deny("DescribeVpcAttribute")
+    vpcs = TwoVpcs(shell, ACCOUNT, state=None)
+    vpcs.deny("DescribeVpcAttribute")
 
-    assert code(scene, scene.peering(peerSide={})) == 3
-    assert code(scene, scene.peering(peerSide={}, allowDNSResolution=False)) == 0
+    assert code(vpcs, vpcs.peering(peerSide={})) == 3
+    assert code(vpcs, vpcs.peering(peerSide={}, allowDNSResolution=False)) == 0
 
 
 def test_a_prefix_list_that_could_hide_a_conflict_gives_3(shell):
-    scene = Scene(shell, ACCOUNT, state=None)
-    list_ = scene.cloud.add_prefix_list(ACCOUNT, REGION, ["10.16.1.0/24"])
-    scene.cloud.add_route(
-        scene.client.table, list_, scene.cloud.add_target(scene.client.vpc, "tgw")
-    )
-    scene.deny("GetManagedPrefixListEntries")
+    vpcs = TwoVpcs(shell, ACCOUNT, state=None)
+    list_ = vpcs.cloud.add_prefix_list(ACCOUNT, REGION, ["10.16.1.0/24"])
+    vpcs.cloud.add_route(vpcs.client.table, list_, vpcs.cloud.add_target(vpcs.client.vpc, "tgw"))
+    vpcs.deny("GetManagedPrefixListEntries")
 
-    assert code(scene, scene.peering()) == 3
+    assert code(vpcs, vpcs.peering()) == 3
 
 
 def test_a_reference_that_was_not_given_is_old_only_while_no_network_changes(review, shell):
@@ -100,15 +98,15 @@ def test_a_reference_that_was_not_given_is_old_only_while_no_network_changes(rev
 
 
 def test_an_empty_change_passes_though_a_flow_is_blocked(review, shell):
-    scene = Scene(shell, admits=False)
-    old = [using(scene, FLOW)]
+    vpcs = TwoVpcs(shell, admits=False)
+    old = [using(vpcs, FLOW)]
 
     (result,) = review.json(old, old, *ROLE)["results"]
     text = review.run(old, old, *ROLE).stdout
 
     assert (result["verdict"], result["asBefore"]) == ("Blocked", True)
     assert "Blocked, as before this change" in text
-    assert code(scene, *old) == 1
+    assert code(vpcs, *old) == 1
 
 
 SSH = FLOW | {"name": "ssh", "port": 22}
@@ -128,21 +126,21 @@ EDITS = {
 
 @pytest.mark.parametrize(("flows", "edit", "expected"), EDITS.values(), ids=EDITS)
 def test_an_edit_fails_only_by_a_new_fault(review, shell, flows, edit, expected):
-    scene = Scene(shell, admits=False)
-    scene.cloud.allow(scene.server.group, SOURCE, 22)
-    old = using(scene, *flows)
+    vpcs = TwoVpcs(shell, admits=False)
+    vpcs.cloud.allow(vpcs.server.group, SOURCE, 22)
+    old = using(vpcs, *flows)
 
     review.json([old], [but(old, **edit)], *ROLE, code=expected)
 
 
 def test_a_change_that_breaks_another_teams_second_flow_fails(review, shell):
-    scene = Scene(shell, ACCOUNT, state=None, admits=False)
-    scene.cloud.allow(scene.server.group, SOURCE, 22)
-    world, owner = shell.world, scene.peering(name="owner", peerSide={})
+    vpcs = TwoVpcs(shell, ACCOUNT, state=None, admits=False)
+    vpcs.cloud.allow(vpcs.server.group, SOURCE, 22)
+    world, owner = shell.world, vpcs.peering(name="owner", peerSide={})
     world.apply(owner)
     world.run(120)
-    (scene.connection,) = world.cloud.peerings()
-    theirs = using(scene, FLOW, SSH)
+    (vpcs.connection,) = world.cloud.peerings()
+    theirs = using(vpcs, FLOW, SSH)
 
     review.json([owner, theirs], [owner, theirs])
     review.json([owner, theirs], [but(owner, peerSide=None), theirs], code=1)
@@ -181,20 +179,20 @@ def test_a_meshs_old_trouble_does_not_fail_a_new_member(review, world):
 
 
 def test_a_failed_read_is_never_old(review, shell):
-    scene = Scene(shell)
-    scene.deny("DescribeSecurityGroups")
+    vpcs = TwoVpcs(shell)
+    vpcs.deny("DescribeSecurityGroups")
 
-    review.json([using(scene, FLOW)], [using(scene, FLOW)], *ROLE, code=3)
+    review.json([using(vpcs, FLOW)], [using(vpcs, FLOW)], *ROLE, code=3)
 
 
 def test_a_peer_that_the_cluster_has_read_is_no_outsider(shell, world):
-    scene = Scene(shell)
-    peering = using(scene, FLOW)
+    vpcs = TwoVpcs(shell)
+    peering = using(vpcs, FLOW)
     world.apply(peering)
     world.run(120)
 
-    assert code(scene, peering, *world.composed()) == 0
-    assert code(scene, peering, *world.composed(), flags=()) == 3
+    assert code(vpcs, peering, *world.composed()) == 0
+    assert code(vpcs, peering, *world.composed(), flags=()) == 3
 
 
 def test_where_networks_are_required_the_peers_owner_is_assumed_to_accept(shell, world):
@@ -206,10 +204,10 @@ def test_where_networks_are_required_the_peers_owner_is_assumed_to_accept(shell,
 
 
 def test_with_an_outsiders_ranges_unknown_no_half_of_a_flow_is_checked(shell):
-    scene = Scene(shell, state=None)
+    vpcs = TwoVpcs(shell, state=None)
 
-    assert code(scene, scene.peering(), flags=()) == 0
-    assert code(scene, scene.peering(flows=[FLOW]), flags=()) == 3
+    assert code(vpcs, vpcs.peering(), flags=()) == 0
+    assert code(vpcs, vpcs.peering(flows=[FLOW]), flags=()) == 3
 
 
 @pytest.mark.parametrize("flags", [(), ("--offline",)], ids=["online", "offline"])

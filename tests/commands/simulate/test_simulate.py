@@ -62,7 +62,7 @@ def in_world(tmp_path, text):
     return simulate(SHORTEST, "--world", tmp_path / "world.yaml")
 
 
-def test_the_story_tells_each_step_in_order():
+def test_the_timeline_tells_each_step_in_order():
     result = simulate(EXAMPLES / "cross-account", "--verbose")
     assert (result.exit_code, result.stderr) == (0, "")
     steps = (

@@ -11,7 +11,7 @@ from function.commands import session
 from function.sandbox.cloud.owner_traffic import Entry
 from function.sandbox.endpoint import Endpoint
 from tests.commands.shell import invoke
-from tests.commands.two_vpcs import BOTH, NAME, OPEN, PORT, ROLE, SERVER, SOURCE, Scene, causes
+from tests.commands.two_vpcs import BOTH, NAME, OPEN, PORT, ROLE, SERVER, SOURCE, TwoVpcs, causes
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION
 
 NO_CREDENTIALS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
@@ -22,7 +22,7 @@ FLOWS = [{"name": "db", "to": NAME, "port": PORT}]
 @pytest.fixture
 def scene(shell):
     """A flow by name that gets through, and needs a zone and a prefix list to."""
-    scene = Scene(shell, admits=False)
+    scene = TwoVpcs(shell, admits=False)
     cloud = scene.cloud
     cloud.allow(scene.server.group, cloud.add_prefix_list(OTHER, REGION, [SOURCE]), PORT)
     cloud.add_zone("orders.internal", [scene.server.vpc, scene.client.vpc], {NAME: SERVER})

@@ -94,7 +94,7 @@ class Preview:
                 self._pin(xr)
         waited = False
         while True:
-            due = [c for c in self.living if not c.is_mesh and (c.timed or not waited)]
+            due = [x for x in self.living if not x.is_mesh and (x.timed or not waited)]
             changed = self._round(due, doing, whole=True)
             changed = changed or self._grow(doing)
             # Another party is assumed to act only when no manifest would do it.
@@ -134,7 +134,7 @@ class Preview:
             if xr.mesh in self._composed.informed and not self.xrs[xr.mesh].plan:
                 xr.base = xr.stage  # It was given as it is live, and is yet to be edited.
         changed = False
-        while sum(self._step(c) for c in self.living if c.is_mesh and not c.restless):
+        while sum(self._step(x) for x in self.living if x.is_mesh and not x.restless):
             changed = True
             while self._round(list(filter(_is_busy, self.living)), doing, whole=False):
                 pass

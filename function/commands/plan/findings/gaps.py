@@ -37,7 +37,7 @@ class Unlisted(Record):
 
 
 def _meshes(preview: Preview) -> list[MeshCall]:
-    return [meshes.call_of(c.declared, c.settings) for c in preview.xrs.values() if c.is_mesh]
+    return [meshes.call_of(x.declared, x.settings) for x in preview.xrs.values() if x.is_mesh]
 
 
 def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connection]:
@@ -118,14 +118,14 @@ def of_policies(preview: Preview) -> Iterator[Gap]:
     vpcs = listed(sorted({xr.vpc_id for xr in lone}))
     what = f"the policy of {vpcs}; if a PeeringNetwork governs it, give that too"
     # The install requires networks, and the default does not. A mesh vouches for its peerings.
-    if any(not (c.mesh or "require_network" in c.settings.model_fields_set) for c in lone):
+    if any(not (x.mesh or "require_network" in x.settings.model_fields_set) for x in lone):
         what += ". If the cluster has REQUIRE_NETWORK, give --require-network"
     yield Gap(what)
 
 
 def of_strays(preview: Preview, connections: Sequence[Connection]) -> Iterator[Gap]:
     """Tell of live connections that have a peering's tag, though its manifest is of other VPCs."""
-    by_tag = {c.tag: c for c in preview.xrs.values() if c.base and not c.informed}
+    by_tag = {x.tag: x for x in preview.xrs.values() if x.base and not x.informed}
     for id_, seen in {c.id: c for c in connections if not c.state.ended}.items():
         xr = by_tag.get(seen.tags.get(keys.OWNER_TAG, ""))
         if xr and id_ not in xr.held and (xr.deleted or xr.recalled):
@@ -190,10 +190,10 @@ def _peer(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection) -> 
 
 def _handover(preview: Preview, xr: PlannedXr, connection: Connection) -> Iterator[Gap]:
     """Tell of a connection that is shown to stay only since all its users go at the same moment."""
-    users = [c for c in preview.xrs.values() if c.connection == connection.id]
-    heirs = any(c.record and c.record.is_heir for c in users)
+    users = [x for x in preview.xrs.values() if x.connection == connection.id]
+    heirs = any(x.record and x.record.is_heir for x in users)
     offered = xr.record and xr.record.owns and keys.HERITABLE_TAG in connection.tags
-    if offered and heirs and all(c.deleted for c in users):
+    if offered and heirs and all(x.deleted for x in users):
         yield Gap(
             f"whether {connection.id} goes: it does if a user inherits it before that one is"
             " deleted too. To be sure that it goes, delete this peering in a later change",
@@ -236,7 +236,7 @@ def _unheld(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
 
 
 def _asked(xrs: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
-    requests = (c.request for c in xrs if c.connection == id_ and c.request)
+    requests = (x.request for x in xrs if x.connection == id_ and x.request)
     return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
 
 
@@ -272,7 +272,7 @@ def _leftover_routes(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Ite
 
 def _older(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of routes that are shown as removed, though they may be older than their peering."""
-    bases = (c.base for c in preview.xrs.values() if c.base and c.base.connection == id_)
+    bases = (x.base for x in preview.xrs.values() if x.base and x.base.connection == id_)
     # A connection that this cluster has requested has no route that is older.
     requested = any(b.record and (b.record.requests or b.record.accepts) for b in bases)
     base, before = xr.base, preview.aws.before[vpc.id]

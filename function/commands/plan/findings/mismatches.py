@@ -30,7 +30,7 @@ def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Mismatch]
 
 
 def _of_names(preview: Preview) -> Iterator[Mismatch]:
-    xrs = [c for c in preview.xrs.values() if not (c.composed or _takes_over(preview, c))]
+    xrs = [x for x in preview.xrs.values() if not (x.composed or _takes_over(preview, x))]
     connections = [_connections(preview, xr) for xr in xrs]
     # Two VPCs have one connection, so its tag is proof. A table or an endpoint may be a namesake's.
     proven = {name for names in connections for name in names}
@@ -135,7 +135,7 @@ def _words(xr: PlannedXr, name: str, ids: list[str]) -> str:
 
 
 def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Mismatch]:
-    for xr in (c for c in preview.living if c.owner in lacking and c.query):
+    for xr in (x for x in preview.living if x.owner in lacking and x.query):
         vpc = xr.vpc_id
         if not (xr.settings.require_network or vpc in preview.networks):
             message = (

@@ -242,7 +242,7 @@ def _deleted(preview: Preview, xr: PlannedXr) -> tuple[Verdict, Condition]:
         return _unknown(Reason.OFFLINE, message)
     owner, every = xr.owner, preview.xrs.values()
     gone = {id_ for each in every for id_ in each.destroyed}
-    left = sorted(xr.held.union(*(c.held for c in every if c.mesh == owner)) - gone)
+    left = sorted(xr.held.union(*(x.held for x in every if x.mesh == owner)) - gone)
     message = "nothing asks for it any more" + (f"; it leaves {listed(left)} in AWS" * bool(left))
     return Verdict.DELETED, Condition(True, Verdict.DELETED, message)
 
