@@ -1,6 +1,5 @@
 """Read ACK's objects into types."""
 
-import functools
 import ipaddress
 import json
 from collections.abc import Mapping
@@ -73,20 +72,13 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
         "account": resource.get("ownerAccountID"),
         "error": _error(obj),
         "tags": tuple((t["key"], t.get("value", "")) for t in dig(obj, "spec", "tags") or ()),
-        "reliance": _reliance(notes.get(keys.RELIANCE, "{}")),
+        "reliance": Reliance.model_validate_json(notes.get(keys.RELIANCE, "{}")),
     }
 
 
 def observed(obj: Object, kind: str) -> Observed:
     """Read what any ACK object has. This is all that is known of another's."""
     return Observed(**_common(obj, kind))
-
-
-# Each peering of a VPC reads the same annotations of all its neighbours.
-_record = functools.lru_cache(maxsize=2048)(ConnectionRecord.model_validate_json)
-_request = functools.lru_cache(maxsize=2048)(RouteRequest.model_validate_json)
-_findings = functools.lru_cache(maxsize=2048)(records.Findings.model_validate_json)
-_reliance = functools.lru_cache(maxsize=2048)(Reliance.model_validate_json)
 
 
 def _side(info: Object | None) -> Side | None:
@@ -114,7 +106,7 @@ def _status(obj: Object, id_: str | None, record: ConnectionRecord) -> Connectio
 def connection(obj: Object) -> ObservedConnection:
     common = _common(obj, ack.CONNECTION)
     notes = obj["metadata"]["annotations"]
-    record = _record(notes[keys.CONNECTION])
+    record = ConnectionRecord.model_validate_json(notes[keys.CONNECTION])
     overtaken = "AcceptRequest to false" in (common["error"] or "")
     if overtaken:
         common["error"] = None
@@ -122,12 +114,12 @@ def connection(obj: Object) -> ObservedConnection:
         **common,
         overtaken=overtaken,
         record=record,
-        request=_request(notes[keys.ROUTE_REQUEST]),
+        request=RouteRequest.model_validate_json(notes[keys.ROUTE_REQUEST]),
         orphan=notes.get(keys.ORPHAN) == "true",
         moved_to=Owner.parse(notes[keys.MOVED_TO]) if keys.MOVED_TO in notes else None,
         accept=bool(dig(obj, "spec", "acceptRequest")),
         status=_status(obj, common["id"], record),
-        findings=_findings(notes.get(keys.FINDINGS, "{}")),
+        findings=records.Findings.model_validate_json(notes.get(keys.FINDINGS, "{}")),
     )
 
 

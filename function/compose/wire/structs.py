@@ -12,6 +12,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 from pydantic_core import to_json
 
 # protobuf refuses a whole request if any object in it is nested 33 deep, as one tenant can arrange.
+# It has no public way to lift that limit, so its major version is pinned.
 SetAllowOversizeProtos(True)
 
 T = TypeVar("T")
