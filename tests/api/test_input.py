@@ -12,6 +12,8 @@ from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.sandbox.kube import Ref
 from function.state import keys
+from tests.support.shop import DB
+from tests.support.values import rows
 from tests.support.world import OTHER
 
 VPC = "vpc-0a1b2c3d4e5f60718"
@@ -84,6 +86,52 @@ def test_a_bad_value_is_refused_with_its_field_and_the_way_out(text, message):
         _spec(text)
 
     assert message in str(refusal.value)
+
+
+@rows(
+    "flows, error",
+    ("a port past the last", [DB | {"port": 70000}], "flows[0].port"),
+    ("YAML's true is no port 1", [DB | {"port": True}], "flows[0].port"),
+    ("tcp has no default port", [{"name": "db", "to": "10.16.1.5"}], "give a port for tcp"),
+    ("a port would be ignored", [DB | {"protocol": "icmp"}], "icmp has no port"),
+    ("a protocol that is not traced", [DB | {"protocol": "sctp"}], "flows[0].protocol"),
+    ("pasted from a client's settings", [DB | {"to": "db.internal:5432"}], "give the host alone"),
+    ("a cut-off address is no name", [DB | {"to": "10.16.1"}], "is not an address"),
+    ("a cut-off ID is no name", [DB | {"to": "sg-123"}], "flows[0].to"),
+    ("names go into printed commands", [DB | {"to": "$(reboot).internal"}], "flows[0].to"),
+    ("no tags would match all", [DB | {"from": {"subnetTags": {}}}], "flows[0].from.subnetTags"),
+    ("the status tells flows by name", [DB, DB], "db"),
+    ("one past the limit", [DB | {"name": f"f{n}"} for n in range(21)], "20"),
+)
+def test_a_bad_flow_is_refused_by_its_field(flows, error):
+    with pytest.raises(InvalidError, match="flows") as refusal:
+        parse(PeeringSpec, {"peerVpcId": VPC, "flows": flows}, at="spec")
+
+    assert error in str(refusal.value)
+
+
+@rows(
+    "fields, error",
+    ("two sources", {"sourceVpcId": VPC}, "give sourceVpcId or sourceVpcSelector, not both"),
+    ("two peers", {"peerVpcRef": {"name": "a"}}, "give peerVpcRef or peerVpcSelector, not both"),
+    (
+        "a connection has its peer",
+        {"existingPeeringId": "pcx-0a0a0a0a"},
+        "peerVpcSelector or existingPeeringId, not both",
+    ),
+    (
+        "no tags would match all",
+        {"peerVpcSelector": {"tags": {}}},
+        "spec.peerVpcSelector.tags: is empty",
+    ),
+)
+def test_a_bad_vpc_selector_is_refused(fields, error):
+    spec = {"sourceVpcSelector": {"tags": {"a": "b"}}, "peerVpcSelector": {"tags": {"a": "c"}}}
+
+    with pytest.raises(InvalidError) as refusal:
+        parse(PeeringSpec, spec | fields, at="spec")
+
+    assert error in str(refusal.value)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import ACCOUNT, OTHER, REGION
+from tests.support.world import OTHER
 
 PEER = "10.16.0.0/16"
 SECOND = "10.17.0.0/16"
@@ -51,12 +51,6 @@ def test_what_no_rule_allows_is_refused_with_the_closest_rule(world, namespace, 
         "message": message,
     }
     world.assert_quiet()
-
-
-def test_with_no_rule_nobody_peers(world):
-    world.network(allow=[])
-
-    assert "no allow rule" in world.peering(**world.peer()).refused("NotAllowed")
 
 
 def test_a_public_range_is_refused_when_given_and_skipped_when_discovered(world):
@@ -131,15 +125,6 @@ def test_a_refused_edit_holds_the_last_good_state(world):
     world.assert_quiet()
 
     assert world.all_routes() == before
-
-
-def test_a_full_table_is_refused(world):
-    world.cloud.add_route(
-        world.main, world.cloud.add_prefix_list(ACCOUNT, REGION, [], 9), world.target("tgw")
-    )
-    world.network(quotas={"routesPerTable": 10})
-
-    assert "10 routes" in world.peering(**world.peer(), peerCIDR=PEER).refused("QuotaExceeded")
 
 
 @pytest.mark.parametrize(

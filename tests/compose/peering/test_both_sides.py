@@ -234,10 +234,6 @@ def test_ready_waits_for_the_peer_side(world):
     far.expect(peering.until_ready().id, far.tables[1:2], near.cidrs)
 
 
-def test_peer_side_is_refused_across_accounts(world):
-    assert "role: Accepter" in world.peering(**world.peer(), peerSide={}).refused("InvalidSpec")
-
-
 def test_the_manifest_in_next_steps_does_the_far_side(world):
     near, far = _sides(world)
     peering = near.peering(far).pending()

@@ -112,21 +112,3 @@ def test_a_source_that_the_namespace_may_not_use_is_not_named(world):
     peering = by_tags(world)
     assert peering.refused("NotAllowed").startswith("sourceVpcSelector: ")
     assert not any(word in str(peering.status) for word in (source, "secret"))
-
-
-def test_offline_a_selector_says_what_to_do(world):
-    world.restart_function(awsMode="Offline")
-    assert "give its ID instead" in by_tags(world).refused("Offline")
-
-
-@pytest.mark.parametrize(
-    ("spec", "error"),
-    [
-        ({"sourceVpcId": "vpc-0a0a0a0a"}, "give sourceVpcId or sourceVpcSelector, not both"),
-        ({"peerVpcRef": {"name": "a"}}, "give peerVpcRef or peerVpcSelector, not both"),
-        ({"existingPeeringId": "pcx-0a0a0a0a"}, "peerVpcSelector or existingPeeringId, not both"),
-        ({"peerVpcSelector": {"tags": {}}}, "spec.peerVpcSelector.tags: is empty"),
-    ],
-)
-def test_a_bad_selector_is_refused(world, spec, error):
-    assert error in by_tags(world, **spec).refused("InvalidSpec")

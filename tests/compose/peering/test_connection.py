@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION, World
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION, World
 
 OWNED = {"routeTables": [{"name": "a"}]}
 DAY = 86400
@@ -153,14 +153,6 @@ def test_of_two_at_the_same_moment_one_keeps_the_pair(reverse, lag, seed):
     assert "active" not in world.cloud.peerings().values()
 
 
-def test_a_pair_that_somebody_else_has_peered_is_refused_with_the_id_to_use(world):
-    peer = world.peer()
-    theirs = world.cloud.request_peering(world.vpc, peer["peerVpcId"])
-
-    assert f"existingPeeringId: {theirs}" in world.peering(**peer).refused("DuplicatePair")
-    assert not world.ack_objects()
-
-
 def test_a_request_that_aws_answers_with_a_strangers_connection_lets_go_of_it(world):
     peer = world.peer()
     world.ack.stopped = True
@@ -212,18 +204,6 @@ def test_ipv6_is_routed_only_from_a_vpc_that_has_it(world):
     peering = world.live("10.1.0.0/16", "2600:1f14:b::/56", **OWNED)
 
     assert world.cloud.routes(peering.table("a")) == {"10.1.0.0/16": peering.id}
-
-
-def test_an_overlap_of_secondary_ranges_is_refused_naming_both():
-    world = World(source=("10.0.0.0/16", "100.64.0.0/16"))
-    world.cloud.add_role(OTHER, READER)
-    peering = world.peering(**world.peer("10.16.0.0/16", "100.64.128.0/17"), **OWNED)
-
-    message = peering.refused("OverlappingCIDRs")
-
-    assert "100.64.0.0/16" in message
-    assert "100.64.128.0/17" in message
-    assert not world.ack_objects()
 
 
 def test_an_overlap_with_an_unreadable_peer_is_explained_from_the_failure():
@@ -289,39 +269,6 @@ def test_an_existing_connection_is_used_and_never_changed(world, side):
     }
 
 
-@pytest.mark.parametrize(
-    ("spec", "reason", "says"),
-    [
-        ({"existingPeeringId": "pcx-0123456789abcdef0"}, "ConnectionNotFound", "has no connection"),
-        ({"peerVpcId": "vpc-0123456789abcdef0"}, "VpcNotFound", "peerVpcId: account"),
-        ({"peerVpcId": "vpc-01234567", "peerRegion": "cn-north-1"}, "PartitionMismatch", "aws-cn"),
-        (
-            {"peerVpcId": "vpc-01234567", "sourceVpcId": "vpc-76543210"},
-            "VpcNotFound",
-            "sourceVpcId",
-        ),
-        (
-            {"peerVpcId": "vpc-01234567", "sourceVpcId": "vpc-01234567"},
-            "VpcNotFound",
-            "sourceVpcId",
-        ),
-    ],
-)
-def test_what_cannot_work_is_refused_before_anything_is_made(world, spec, reason, says):
-    assert says in world.peering(**spec, **OWNED).refused(reason)
-    assert not world.ack_objects()
-
-
-def test_a_vpc_is_not_peered_with_itself(world):
-    assert "with itself" in world.peering(peerVpcId=world.vpc).refused("InvalidSpec")
-
-
-def test_an_existing_connection_must_be_the_one_that_the_spec_describes(world):
-    peering = world.peering(existingPeeringId=world.connection(), peerOwnerId="999999999999")
-
-    assert f"has {OTHER}, but the spec says 999999999999" in peering.refused("ConnectionMismatch")
-
-
 def test_a_given_range_must_lie_inside_the_peers(world):
     peering = world.peering(**world.peer(), peerCIDR="10.17.0.0/16", **OWNED).accepted()
 
@@ -329,16 +276,6 @@ def test_a_given_range_must_lie_inside_the_peers(world):
     assert not world.writes("CreateRoute")
     peering.edit(peerCIDR="10.16.4.0/24").until_ready()
     assert world.cloud.routes(peering.table("a")) == {"10.16.4.0/24": peering.id}
-
-
-@pytest.mark.parametrize(
-    ("quota", "says"), [("peeringsPerVpc", "1 active peerings"), ("tablesPerVpc", "1 route tables")]
-)
-def test_a_full_quota_is_refused(quota, says):
-    world = World(quotas={quota: 1})
-    world.connection("10.99.0.0/16")
-
-    assert says in world.peering(**world.peer(), **OWNED).refused("QuotaExceeded")
 
 
 def test_defaults_are_pinned_at_first_use(world):

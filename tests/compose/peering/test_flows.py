@@ -294,27 +294,3 @@ def test_more_peerings_on_one_connection_cost_no_more_calls(world):
 
     assert calls() == alone
     assert {guest.reason("Reachable") for guest in guests} == {"Reachable"}
-
-
-@pytest.mark.parametrize(
-    ("flows", "error"),
-    [
-        ([DB | {"port": 70000}], "flows[0].port"),
-        ([DB | {"port": True}], "flows[0].port"),
-        ([{"name": "db", "to": "10.16.1.5"}], "give a port for tcp"),
-        ([DB | {"protocol": "icmp"}], "icmp has no port"),
-        ([DB | {"protocol": "sctp"}], "flows[0].protocol"),
-        ([DB | {"to": "db.internal:5432"}], "give the host alone"),
-        ([DB | {"to": "10.16.1"}], "is not an address"),
-        ([DB | {"to": "sg-123"}], "flows[0].to"),
-        ([DB | {"to": "$(reboot).internal"}], "flows[0].to"),
-        ([DB | {"from": {"subnetTags": {}}}], "flows[0].from.subnetTags"),
-        ([DB, DB], "db"),
-        ([DB | {"name": f"f{n}"} for n in range(21)], "20"),
-    ],
-)
-def test_a_bad_flow_is_refused_by_its_field(world, flows, error):
-    message = world.peering(**world.peer(), flows=flows).refused("InvalidSpec")
-
-    assert "flows" in message
-    assert error in message
