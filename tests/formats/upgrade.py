@@ -52,6 +52,7 @@ class Upgrade:
 
     def run(self, seconds):
         self.world.run(seconds, self._check)
+        assert not self.cloud.writes("function"), "the function only reads AWS"
 
     def settle(self):
         """Run past every delay that a removal may have, and fail if things still change."""
@@ -140,4 +141,3 @@ class Upgrade:
         assert not self._clashes, "the controller wrote a table that ACK may write"
         for each in self.steady:
             assert is_ready(each.object), each.status["message"]
-        assert not self.cloud.writes("function"), "the function only reads AWS"

@@ -64,7 +64,7 @@ def test_replies_survive_the_wire_unchanged(cloud, client):
     for method, action in ec2.meta.method_to_api_mapping.items():
         if action.removeprefix("Describe") in (
             *("Vpcs", "Subnets", "RouteTables", "VpcPeeringConnections"),
-            *("VpcEndpoints", "ManagedPrefixLists", "Regions"),
+            *("VpcEndpoints", "ManagedPrefixLists"),
         ):
             reply = getattr(ec2, method)()
             del reply["ResponseMetadata"]

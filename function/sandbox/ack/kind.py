@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any, ClassVar
 
 from function.sandbox.clock import timestamp
@@ -74,7 +73,6 @@ def _updated(base: Object, fields: Object) -> Object:
     return {key: value for key, value in (base | fields).items() if key not in cleared}
 
 
-@cache
 def field_name(name: str) -> str:
     """Return ACK's spelling of one of the SDK's names."""
     words: list[str] = re.findall(r"[A-Z][a-z0-9]*", name)

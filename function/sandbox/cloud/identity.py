@@ -1,4 +1,4 @@
-"""STS, and the list of regions."""
+"""STS."""
 
 import re
 from datetime import UTC, datetime
@@ -6,12 +6,6 @@ from datetime import UTC, datetime
 from function.sandbox.cloud.model import AwsError, Shape, partition
 from function.sandbox.cloud.request import Handler, Request
 
-REGIONS = (
-    *("us-east-1", "us-east-2", "us-west-1", "us-west-2", "ca-central-1", "sa-east-1"),
-    *("eu-central-1", "eu-north-1", "eu-west-1", "eu-west-2", "eu-west-3", "ap-south-1"),
-    *("ap-northeast-1", "ap-northeast-2", "ap-southeast-1", "ap-southeast-2"),
-    *("us-gov-east-1", "us-gov-west-1", "cn-north-1", "cn-northwest-1"),
-)
 ROLE = re.compile(r"arn:([\w-]+):iam::(\d{12}):role/(.+)")
 
 
@@ -48,15 +42,4 @@ def assume_role(request: Request) -> Shape:
     }
 
 
-def describe_regions(request: Request) -> Shape:
-    own = partition(request.caller.region)
-    wanted = request.params.get("RegionNames") or REGIONS
-    names = [name for name in REGIONS if name in wanted and partition(name) == own]
-    return {"Regions": [{"RegionName": n, "OptInStatus": "opt-in-not-required"} for n in names]}
-
-
-ACTIONS: dict[str, Handler] = {
-    "GetCallerIdentity": caller_identity,
-    "AssumeRole": assume_role,
-    "DescribeRegions": describe_regions,
-}
+ACTIONS: dict[str, Handler] = {"GetCallerIdentity": caller_identity, "AssumeRole": assume_role}

@@ -1,7 +1,6 @@
 """Prefix lists: AWS's own, for the gateway services and CloudFront, and customers'."""
 
 import zlib
-from functools import cache
 
 from function.sandbox.cloud import query
 from function.sandbox.cloud.model import Place, PrefixList, Shape, partition
@@ -12,7 +11,6 @@ KNOWN_IDS = {"com.amazonaws.us-west-2.s3": "pl-68a54001"}
 CLOUDFRONT = "pl-82a045eb"
 
 
-@cache
 def _usual(region: str) -> tuple[PrefixList, ...]:
     lists = []
     for service, cidrs in SERVICE_RANGES.items():

@@ -364,3 +364,16 @@ def test_acks_complaint_after_an_acceptance_is_not_reported_but_acted_on(world):
     peering.until_ready(timeout=5)
 
     assert not peering.events("RequestFailed")
+
+
+def test_a_connection_that_aws_is_slow_to_provision_is_routed_only_once_it_is_active(world):
+    world.cloud.provisioning_seconds = 20
+    spec = OWNED | {"routeTableSelector": {}, "gatewayEndpoints": [{"service": "s3"}]}
+    peering = world.peering(**world.peer(account=ACCOUNT), **spec)
+    world.run_until(lambda: "provisioning" in world.cloud.peerings().values())
+
+    world.run(15)
+    assert (peering.ready, world.writes("CreateRoute")) == (False, [])
+
+    peering.until_ready()
+    assert [routes["10.16.0.0/16"] for routes in world.all_routes().values()] == [peering.id] * 2
