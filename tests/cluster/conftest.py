@@ -195,7 +195,10 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     places = [place for place, item in enumerate(items) if HERE in item.path.parents]
     # Those that run together come last, so that no process is killed under them.
-    ordered = sorted((items[place] for place in places), key=together.takes_part)
+    ordered = sorted(
+        (items[place] for place in places),
+        key=lambda item: (together.takes_part(item), item.path.name not in together.LONGEST),
+    )
     for place, item in zip(places, ordered, strict=True):
         item.add_marker(pytest.mark.xdist_group("cluster"))
         items[place] = item

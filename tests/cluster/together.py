@@ -13,6 +13,7 @@ import pytest
 from tests.cluster.vpc_workspace import VpcWorkspace
 
 AT_ONCE = 10
+LONGEST = ("test_accounts.py", "test_mesh.py")  # These take minutes, so they start first.
 
 
 def takes_part(item: pytest.Item) -> bool:
