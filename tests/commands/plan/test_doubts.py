@@ -15,6 +15,7 @@ def doubts(outcome):
     return "\n".join(what for each in every for what in each["notChecked"])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("field", ["peerVpcId", "sourceVpcId"])
 def test_an_edit_that_the_api_server_refused_hides_no_deletion(review, world, field):
     live = world.live()

@@ -146,6 +146,7 @@ def test_a_change_that_breaks_another_teams_second_flow_fails(review, shell):
     review.json([owner, theirs], [but(owner, peerSide=None), theirs], code=1)
 
 
+@pytest.mark.thorough
 def test_a_refusal_is_old_only_while_its_manifest_stays(review, shell, world):
     refused = shell.peering(**world.peer(account=ACCOUNT), peerCIDR="10.99.0.0/16")
     fine = shell.peering("b", **world.peer("10.17.0.0/16", account=ACCOUNT))

@@ -161,6 +161,7 @@ def flow(to, port=5432):
     return [{"name": "db", "to": to, "port": port}]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("unsaved", "verdict"),
     [
