@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from function.analysis import filters, gates
-from function.analysis.gates import EPHEMERAL, Packets
+from function.analysis import filters
+from function.analysis.filters import EPHEMERAL, Packets
 from function.analysis.hops import Cause, Hop, Point, merged
 from function.analysis.hosts import Host
 from function.topology import routing
@@ -148,8 +148,8 @@ def _exchange(topology: Topology, client: _Subnets, server: _Subnets) -> tuple[l
 
     def dropped(sender: Host, receiver: Host) -> list[Hop]:
         packets = Packets(TCP, NOTHING, EPHEMERAL)
-        out = gates.acl(topology, Point.REPLY_ACL_OUT, receiver, sender, packets)
-        back = gates.acl(topology, Point.REPLY_ACL_IN, sender, receiver, packets)
+        out = filters.acl(topology, Point.REPLY_ACL_OUT, receiver, sender, packets)
+        back = filters.acl(topology, Point.REPLY_ACL_IN, sender, receiver, packets)
         return [hop for hop in (*out, *back) if hop.cause is Cause.DENIED]
 
     def taking_part(ports: Spans) -> tuple[Host, Host]:

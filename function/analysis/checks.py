@@ -49,13 +49,11 @@ def _in_tables(vpc: Vpc, find: Callable[[Table], Iterable[T]]) -> Iterable[tuple
 
 def _blackholes(vpc: Vpc) -> Iterator[Finding]:
     for route, tables in _in_tables(vpc, lambda table: (seen.route for seen in table.blackholes)):
-        if route.target.startswith("pcx-"):
-            connection = vpc.connections.get(route.target)
-            fault = findings.Blackhole(route, connection.state if connection else None)
+        if (id_ := route.target).startswith("pcx-"):
+            target = vpc.connections.get(id_)
+            fault = findings.Blackhole(route, target.state if target else None)
             mend = _blackhole_cures(vpc, route, tables)
-            yield Finding(
-                Check.BLACKHOLE, vpc.id, route.target, fault, tables, mend, Severity.ERROR
-            )
+            yield Finding(Check.BLACKHOLE, vpc.id, id_, fault, tables, mend, Severity.ERROR)
 
 
 def _blackhole_cures(vpc: Vpc, route: Route, tables: Sequence[str]) -> Sequence[Cure]:
@@ -96,8 +94,8 @@ def _strays(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
             peer = connection.far(vpc.id) if connection else None
             if peer is None or not peer.cidrs or overlaps(cidr, peer.cidrs):
                 continue
-            hub = peer.end.vpc
-            onward = (c.far(hub) for c in topology.connections_of(hub) if c.id != seen.route.target)
+            hub, via = peer.end.vpc, seen.route.target
+            onward = (c.far(hub) for c in topology.connections_by_vpc.get(hub, ()) if c.id != via)
             spokes = [spoke.end.vpc for spoke in onward if overlaps(cidr, spoke.cidrs)]
             through = [findings.Stray(seen.route, hub, spoke=spoke) for spoke in spokes]
             yield from through or [findings.Stray(seen.route, hub, cidr)]
@@ -127,12 +125,12 @@ def _references(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
         for outbound, rule in rules:
             for named in rule.references:
                 if why := _why_stale(topology, vpc, named):
-                    revoke = cures.RevokeInGroup(at, id_, outbound, rule, named)
+                    which = outbound, rule.protocol, rule.bounds
+                    revoke = cures.RevokeInGroup(at, id_, *which, (named,))
                     stale.setdefault(findings.StaleReference(id_, named, *why), []).append(revoke)
         for fault, mend in stale.items():
-            yield Finding(
-                Check.STALE_GROUP_REFERENCE, vpc.id, fault.named.connection, fault, (), mend
-            )
+            via = fault.named.connection
+            yield Finding(Check.STALE_GROUP_REFERENCE, vpc.id, via, fault, cures=mend)
 
 
 def _why_stale(

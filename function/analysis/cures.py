@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from function.analysis.hops import Cause, Hop
 from function.analysis.way_back import Gap
 from function.topology import routing
-from function.topology.details import LAST_NUMBER, Permission, Reference, Unread
+from function.topology.details import ICMPS, LAST_NUMBER, Reference, Unread
 from function.topology.model import Connection, End, Route, State, TableRoute, Topology, Vpc
 from function.topology.ranges import Cidr, inside, overlaps, pieces
 
@@ -39,20 +39,18 @@ class ContestedRoute(_OfRoute):
 
 
 @dataclass(frozen=True)
-class AllowInGroup(Cure):
+class _OfGroup(Cure):
     group: str
     outbound: bool
     protocol: int
-    port: int
+    bounds: tuple[int, int] | None  # FromPort and ToPort, as EC2 has them.
     peers: tuple[Cidr | Reference, ...]
 
 
-@dataclass(frozen=True)
-class RevokeInGroup(Cure):
-    group: str
-    outbound: bool
-    rule: Permission
-    peer: Reference
+class AllowInGroup(_OfGroup): ...
+
+
+class RevokeInGroup(_OfGroup): ...
 
 
 @dataclass(frozen=True)
@@ -198,7 +196,8 @@ class Cures:
         if named and (across or named[0] == vpc.id):
             yield from _if_pending(across)
             peers = [Reference(named[1], self._owner(*named))]
-        rule = group, hop.point.outbound, hop.protocol, port
+        bounds = port, -1 if hop.protocol in ICMPS else port
+        rule = group, hop.point.outbound, hop.protocol, bounds
         # EC2 refuses a whole command if it has one rule that is there already.
         if new := tuple(peer for peer in peers if self._is_new((rule, peer))):
             yield AllowInGroup(replace(vpc.end, account=self._owner(vpc.id, group)), *rule, new)

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from function.analysis import gates, hosts, names
-from function.analysis.gates import Packets
+from function.analysis import filters, hosts, names
+from function.analysis.filters import Packets
 from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace, merged
 from function.analysis.hosts import Host, Target
 from function.topology import routing
@@ -53,8 +53,8 @@ class _Leg(NamedTuple):
     hops: Sequence[Hop]
 
 
-def unknown(point: Point, cause: Cause, detail: str = "", vpc: str = "") -> Trace:
-    return Trace(Verdict.UNKNOWN, (Hop(point, cause, vpc, detail=detail),))
+def unknown(point: Point, cause: Cause, detail: str = "") -> Trace:
+    return Trace(Verdict.UNKNOWN, (Hop(point, cause, detail=detail),))
 
 
 def trace(topology: Topology, flow: Flow) -> Trace:
@@ -227,7 +227,6 @@ class _Tracer:
         self._topology, self._vpc, self._flow, self._target = topology, vpc, flow, target
         # Most subnets share a table.
         self._ranked = functools.cache(self._rank)
-        self._placed = functools.cache(self._place)
 
     def legs(self, source: Host) -> Iterator[_Leg]:
         if source.subnet not in (self._vpc.subnets or ()):
@@ -238,7 +237,7 @@ class _Tracer:
         table = self._vpc.table_of(source.subnet or "")
         ends = [(host, sorted(own & host.addresses.versions)[:1]) for host in self._target.hosts]
         for version in sorted(own & anywhere.versions):
-            ends += ((host, [version]) for host in self._placed(table, version))
+            ends += ((host, [version]) for host in self._place(table, version))
         if anywhere and not own & anywhere.versions:
             ends.append((Host(anywhere), []))
         occupied = any(host.subnet and not host.lack for host, _ in ends)
@@ -312,11 +311,11 @@ class _Tracer:
         packets = Packets.of(flow.protocol, flow.port, flow.source_port, version)
         for there, route in self._routes(Point.ROUTE, source, to):
             out = [
-                *gates.groups(topology, Point.SOURCE_GROUPS, source, there, packets),
-                *gates.acl(topology, Point.SOURCE_ACL, source, there, packets),
+                *filters.groups(topology, Point.SOURCE_GROUPS, source, there, packets),
+                *filters.acl(topology, Point.SOURCE_ACL, source, there, packets),
                 *route,
                 # Whichever way the reply comes, it meets this.
-                *gates.acl(topology, Point.REPLY_ACL_IN, source, there, packets),
+                *filters.acl(topology, Point.REPLY_ACL_IN, source, there, packets),
             ]
             arrival = self._arrival(there, occupied)
             if route[0].outcome is Outcome.UNKNOWN:
@@ -328,10 +327,12 @@ class _Tracer:
                 yield _Leg(source, there, out)
                 continue
             for sender, back in self._routes(Point.REPLY_ROUTE, there, source):
-                hops = [*out, *gates.acl(topology, Point.DESTINATION_ACL, there, sender, packets)]
+                hops = [*out, *filters.acl(topology, Point.DESTINATION_ACL, there, sender, packets)]
                 if not there.lack:
-                    hops += gates.groups(topology, Point.DESTINATION_GROUPS, there, sender, packets)
-                hops += (*gates.acl(topology, Point.REPLY_ACL_OUT, there, sender, packets), *back)
+                    hops += filters.groups(
+                        topology, Point.DESTINATION_GROUPS, there, sender, packets
+                    )
+                hops += (*filters.acl(topology, Point.REPLY_ACL_OUT, there, sender, packets), *back)
                 yield _Leg(sender, there, hops)
 
     def _is_read(self, host: Host) -> bool:

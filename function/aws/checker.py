@@ -92,7 +92,7 @@ class Checker:
                 if vpc and query.subnets:
                     read = functools.partial(self._reader.subnets, place, [vpc.id])
                     subnets = await self._cache.get(place, ("subnets", vpc.id), read, new)
-                    vpc = await self._placed(place, vpc.with_subnets(subnets[vpc.id]), new)
+                    vpc = await self._placed(place, replace(vpc, subnets=subnets[vpc.id]), new)
                 if vpc and (unrouted := query.prefix_lists - vpc.prefix_lists.keys()):
                     lists = functools.partial(self._reader.lists.get, place, set(unrouted))
                     more = await self._cache.get(place, ("lists", *sorted(unrouted)), lists, new)

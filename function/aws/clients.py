@@ -81,7 +81,6 @@ class Place(NamedTuple):
     role: str | None = None
 
     @classmethod
-    @functools.lru_cache(maxsize=_MAX_ROLES)
     def through(cls, role: str, account: str | None, region: str) -> "Place":
         return cls(region, f"arn:{partition(region)}:iam::{account}:role/{role}")
 
@@ -188,7 +187,6 @@ class Boto3Clients:
     def __init__(self, *, profile: str | None = None, rate: float = DEFAULT_RATE) -> None:
         self._base = botocore.session.Session(profile=profile)
         self._limiters: dict[Place, Limiter] = defaultdict(lambda: Limiter(rate))
-        self._account: str | None = None
         self._no_credentials_until = 0.0
         self._roles = LRUCache[Place, credentials.Credentials](_MAX_ROLES)
         self._lock = threading.RLock()  # A session is not thread-safe, though its clients are.
@@ -277,10 +275,8 @@ class Boto3Clients:
             _place.reset(token)
 
     def own_account(self, region: str) -> str:
-        if self._account is None:
-            with _reading("call GetCallerIdentity"), self._at(Place(region), "sts") as sts:
-                self._account = sts.get_caller_identity()["Account"]
-        return str(self._account)
+        with _reading("call GetCallerIdentity"), self._at(Place(region), "sts") as sts:
+            return str(sts.get_caller_identity()["Account"])
 
     def describe(self, place: Place, action: str, key: str, **params: Any) -> list[dict[str, Any]]:
         with self._calling(place, action) as (client, method):

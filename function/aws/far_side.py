@@ -139,7 +139,7 @@ class FarSide:
 
         peer = (peers or {}).get(far.end.vpc)
         if vpc.subnets is None and (peer or self._query.flows):
-            vpc = vpc.with_subnets(await subnets_of(vpc, source, frozenset([vpc.id])))
+            vpc = replace(vpc, subnets=await subnets_of(vpc, source, frozenset([vpc.id])))
         if peer is None:
             return vpc, None
         subnets = await subnets_of(peer, far.end, there)

@@ -1,12 +1,12 @@
 """Replies on groups, ACLs, interfaces and names, as the topology's types."""
 
-import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from function.aws.parse import Item
 from function.topology import details
 from function.topology.details import (
+    ICMPS,
     Acl,
     Database,
     Entry,
@@ -31,7 +31,6 @@ _NO_SERVERS = (
 _AMAZON_DNS = ("AmazonProvidedDNS", "169.254.169.253", "fd00:ec2::253")
 
 
-@functools.lru_cache(maxsize=8192)
 def _addresses(*texts: str | None) -> Spans:
     return Spans.of(*(parse_range(text) for text in texts if text))
 
@@ -42,11 +41,11 @@ def _protocol(text: str) -> int:
 
 def _ports(protocol: int, first: int, last: int) -> Spans:
     """For ICMP the two numbers are a type and a code. -1 stands for any."""
-    if protocol in details.ICMPS and last > 0:
+    if protocol in ICMPS and last > 0:
         return NOTHING
     if first == -1 or protocol not in _PROTOCOLS.values():
         return ALL_PORTS
-    return Spans.between(first, first if protocol in details.ICMPS else last)
+    return Spans.between(first, first if protocol in ICMPS else last)
 
 
 def lists_of(group: Item) -> Iterator[str]:
@@ -87,9 +86,7 @@ def group(item: Item, lists: Mapping[str, PrefixList]) -> tuple[str, Group]:
 def _entry(item: Item) -> Entry:
     protocol = _protocol(item["Protocol"])
     key, *names = (
-        ("IcmpTypeCode", "Type", "Code")
-        if protocol in details.ICMPS
-        else ("PortRange", "From", "To")
+        ("IcmpTypeCode", "Type", "Code") if protocol in ICMPS else ("PortRange", "From", "To")
     )
     return Entry(
         int(item["RuleNumber"]),

@@ -132,7 +132,7 @@ class Table:
             found.setdefault(seen.route.target, []).append(seen)
         return found
 
-    @functools.cached_property
+    @property
     def blackholes(self) -> Sequence[SeenRoute]:
         return [seen for seen in self.routes if seen.blackhole]
 
@@ -252,12 +252,6 @@ class Vpc:
     def end(self) -> End:
         return End(self.id, self.region, self.account)
 
-    def with_subnets(self, subnets: Mapping[str, Subnet] | None) -> "Vpc":
-        """Return a copy with subnets. It keeps the indexes, none of which depends on them."""
-        copy = object.__new__(Vpc)
-        vars(copy).update(vars(self), subnets=subnets)
-        return copy
-
     def tags_of(self, id_: str | None) -> Mapping[str, str]:
         """Return the tags of a table, a connection or an endpoint, if it is shown."""
         key = id_ or ""
@@ -267,7 +261,7 @@ class Vpc:
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
 
-    @functools.cached_property
+    @property
     def live_endpoints(self) -> Mapping[str, Endpoint]:
         ended = ("deleting", "deleted", "failed", "rejected", "expired")
         return {id_: each for id_, each in self.endpoints.items() if each.state not in ended}
@@ -311,7 +305,7 @@ class Vpc:
         """How many routes its tables have, with the local ones."""
         return sum(len(table.routes) + 1 for table in self.tables.values())
 
-    @functools.cached_property
+    @property
     def has_ipv6(self) -> bool:
         return any(cidr.version == 6 for cidr in self.cidrs)
 
@@ -338,12 +332,9 @@ class Topology:
         """Ask both VPCs, since a peer is read without its connections."""
         return self.vpcs[one].connection_with(other) or self.vpcs[other].connection_with(one)
 
-    def connections_of(self, vpc: str) -> Sequence[Connection]:
-        """Return a VPC's connections, as far as any VPC that was read shows them."""
-        return self._by_vpc.get(vpc, ())
-
     @functools.cached_property
-    def _by_vpc(self) -> Mapping[str, Sequence[Connection]]:
+    def connections_by_vpc(self) -> Mapping[str, Sequence[Connection]]:
+        """Each VPC's connections, as far as any VPC that was read shows them."""
         found: dict[str, list[Connection]] = {}
         for connection in self.connections.values():
             for side in connection.sides:

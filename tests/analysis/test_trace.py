@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from function.analysis import filters, gates, trace
+from function.analysis import filters, trace
 from function.topology import routing
 from function.topology.spans import NOTHING, Spans
 from tests.analysis.comparison import differences, report, traced
@@ -93,9 +93,9 @@ BREAKS = {
         "decide",
         lambda old: lambda entries, *a: old(entries[::-1], *a),
     ),
-    "replies go to one port only": (gates, "EPHEMERAL", lambda _: Spans.between(32768, 32768)),
+    "replies go to one port only": (filters, "EPHEMERAL", lambda _: Spans.between(32768, 32768)),
     "the warning misses the last port": (
-        gates,
+        filters,
         "UNPRIVILEGED",
         lambda _: Spans.between(1024, 65534),
     ),

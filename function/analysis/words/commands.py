@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from function.analysis import cures
 from function.analysis.words.sentences import PROTOCOLS
@@ -30,11 +30,8 @@ def of(cure: cures.Cure) -> str:
                 f" those addresses too, so a route to {wanted.target} could cut it off; use"
                 " separate tables, or separate ranges"
             )
-        case cures.AllowInGroup(protocol=protocol, port=port):
-            bounds = port, -1 if protocol in ICMPS else port
-            return _group("authorize", cure, _permission(protocol, bounds, cure.peers))
-        case cures.RevokeInGroup(rule=rule):
-            return _group("revoke", cure, _permission(rule.protocol, rule.bounds, [cure.peer]))
+        case cures.AllowInGroup() | cures.RevokeInGroup():
+            return _group_rule(cure)
         case cures.AllowInAcl():
             return _acl_entry(cure)
         case cures.NoFreeNumber(_, acl, outbound, denying):
@@ -67,26 +64,21 @@ def _zone(action: str, at: End, zone: str) -> str:
     return shlex.join(("aws", "route53", action, "--region", at.region, *flags))
 
 
-def _group(verb: str, cure: cures.AllowInGroup | cures.RevokeInGroup, permission: str) -> str:
-    action = f"{verb}-security-group-{'egress' if cure.outbound else 'ingress'}"
-    return _ec2(action, cure.at.region, "--group-id", cure.group, "--ip-permissions", permission)
-
-
-def _permission(
-    protocol: int, ports: tuple[int, int] | None, to: Iterable[Cidr | Reference]
-) -> str:
-    fields = [f"IpProtocol={PROTOCOLS.get(protocol, protocol)}"]
-    fields += ["FromPort={},ToPort={}".format(*ports)] if ports else []
-    for key, peers in itertools.groupby(map(_peer, to), key=lambda peer: peer[0]):
-        fields.append(f"{key}=[{','.join(f'{{{value}}}' for _, value in peers)}]")
-    return ",".join(fields)
+def _group_rule(cure: cures.AllowInGroup | cures.RevokeInGroup) -> str:
+    rule = [f"IpProtocol={PROTOCOLS.get(cure.protocol, cure.protocol)}"]
+    rule += ["FromPort={},ToPort={}".format(*cure.bounds)] if cure.bounds else []
+    for key, peers in itertools.groupby(map(_peer, cure.peers), key=lambda peer: peer[0]):
+        rule.append(f"{key}=[{','.join(f'{{{value}}}' for _, value in peers)}]")
+    verb = "authorize" if isinstance(cure, cures.AllowInGroup) else "revoke"
+    flags = "--group-id", cure.group, "--ip-permissions", ",".join(rule)
+    way = "egress" if cure.outbound else "ingress"
+    return _ec2(f"{verb}-security-group-{way}", cure.at.region, *flags)
 
 
 def _peer(to: Cidr | Reference) -> tuple[str, str]:
     if isinstance(to, Reference):
-        return "UserIdGroupPairs", f"GroupId={to.group}" + f",UserId={to.account}" * bool(
-            to.account
-        )
+        owner = f",UserId={to.account}" if to.account else ""
+        return "UserIdGroupPairs", f"GroupId={to.group}{owner}"
     return ("IpRanges", f"CidrIp={to}") if to.version == 4 else ("Ipv6Ranges", f"CidrIpv6={to}")
 
 

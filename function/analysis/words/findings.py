@@ -71,10 +71,8 @@ def describe(topology: Topology, finding: Finding) -> tuple[str, str]:
             message = f"{group} has {rules} for {named.group} that can allow nothing: {why}"
             cure = "remove them; if the traffic is still needed, allow its range"
         case ClosedAcl(_, acl, outbound, version):
-            what, way = (
-                f"no IPv{version}" if version else "nothing",
-                "out to" if outbound else "in from",
-            )
+            what = f"no IPv{version}" if version else "nothing"
+            way = "out to" if outbound else "in from"
             peer = topology.connections[id_].far(vpc).end.vpc
             message = f"{acl} lets {what} {way} {peer}, though its subnets route to {id_}"
             cure = f"if they need the peer, {_OPEN_PORTS}"
@@ -89,22 +87,20 @@ def describe(topology: Topology, finding: Finding) -> tuple[str, str]:
 
 def next_steps(topology: Topology, finding: Finding, why: str) -> list[NextStep]:
     """Return a step for each party that must act, even if it has no command to run."""
-    fault, run = finding.fault, tuple(map(commands.of, finding.cures))
+    fault, owners = finding.fault, [finding.vpc]
     match finding.cures:
         case [cures.Accept() as accept]:
             return [steps.of(accept, why)]
         case [cures.RevokeInGroup(at, group), *_]:
+            run = tuple(map(commands.of, finding.cures))
             return [NextStep(steps.owner(group, at.account), why, run)]
-    vpcs = [finding.vpc]
     if isinstance(fault, findings.NoWayBack):
-        vpcs = [vpc for vpc, _, _ in fault.sides]
+        owners = [vpc for vpc, _, _ in fault.sides]
     elif isinstance(fault, Faults):
-        vpcs = list(dict(fault.acls))
-    return [
-        NextStep(
-            steps.owner(vpc, topology.vpcs[vpc].account),
-            why,
-            tuple(commands.of(cure) for cure in finding.cures if cure.at.vpc == vpc),
-        )
-        for vpc in vpcs
-    ]
+        owners = list(dict(fault.acls))
+
+    def step(vpc: str) -> NextStep:
+        run = tuple(commands.of(cure) for cure in finding.cures if cure.at.vpc == vpc)
+        return NextStep(steps.owner(vpc, topology.vpcs[vpc].account), why, run)
+
+    return list(map(step, owners))

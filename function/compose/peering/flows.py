@@ -118,7 +118,7 @@ def judge(
         return _offline(view, flows, peer)
     if not (connection and connection in view.vpc.connections and snapshot.details):
         return _waiting(flows, Reason.WAITING_FOR_CONNECTION, "flows wait for an active connection")
-    if routed.reason.startswith("WaitingFor"):
+    if routed.is_waiting:
         return _waiting(flows, Reason.WAITING_FOR_ROUTES, "flows wait for the peering's routes")
 
     vpc, topology, tables = view.vpc, topology_of(snapshot), list(tables)
