@@ -1,4 +1,4 @@
 """The route controller, which carries out PeeringRouteSets one route at a time.
 
-decide.py and additions.py are pure. reconciler.py acts on them, and process.py runs that.
+decide.py, ownership.py and additions.py are pure. reconciler.py acts on what they decide.
 """

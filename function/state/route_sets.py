@@ -112,6 +112,11 @@ class RouteSet:
         return self.spec.deletion_policy is DeletionPolicy.ORPHAN
 
     @property
+    def is_acting(self) -> bool:
+        """Whether routes may be written for it."""
+        return not (self.spec.suspend or (self.deleting and self.orphan))
+
+    @property
     def is_seen(self) -> bool:
         """Whether the controller has answered the spec as it now is."""
         return self.status.observed_generation == self.generation

@@ -9,7 +9,7 @@ from crossplane.function import logging
 
 from function.api.settings import Settings
 from function.sandbox.cloud.throttles import ROUTE_CHANGES
-from tests.bench import estate, fleet, growth, load, mesh, rounds, routes, servers, versus
+from tests.bench import caches, estate, fleet, growth, load, mesh, rounds, routes, servers, versus
 from tests.support import calls
 
 
@@ -249,6 +249,16 @@ def reach(scale):
         )
 
 
+def savings(scale):
+    def scenario():
+        world, _ = fleet.network(max(2, int(100 * scale)), max(2, int(25 * scale)))
+        world.cloud.add_table(world.vpc)
+        world.run(600)
+
+    for name, ratio in caches.ratios(scenario).items():
+        _row(f"the function's CPU without the cache of {name}", f"{ratio:.2f}x", "at least 1.05x")
+
+
 PARTS = {
     "plan": plan,
     "apply": apply,
@@ -260,6 +270,7 @@ PARTS = {
     "controller": controller,
     "mesh": meshes,
     "reach": reach,
+    "caches": savings,
 }
 
 

@@ -8,7 +8,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from function.compose import missing
 from function.compose.peering import evidence
-from function.controller import decide
+from function.controller.ownership import Ownership
 from function.policy import capacity
 from function.state import objects
 from tests.histories.machine import TOTALS
@@ -57,12 +57,12 @@ def _no_limits(monkeypatch):
 
 def _no_ownership_check(monkeypatch):
     """Delete a recorded route wherever it now leads, as Terraform does."""
-    monkeypatch.setattr(decide._Decider, "_is_there", lambda self, _, slot: self._seen(slot))
+    monkeypatch.setattr(Ownership, "is_there", lambda self, _, slot: self.seen(slot))
 
 
 def _no_record(monkeypatch):
     """Forget which routes are the controller's own."""
-    monkeypatch.setattr(decide._Decider, "owned", lambda *_: set())
+    monkeypatch.setattr(Ownership, "owned", lambda *_: set())
 
 
 def _no_doubt(monkeypatch):
