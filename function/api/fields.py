@@ -1,6 +1,5 @@
 """Field types. Each accepts what people really type, and yields one canonical form."""
 
-import functools
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
@@ -129,11 +128,7 @@ def _account(value: object) -> str:
 def parse_cidr(value: object) -> Cidr:
     if isinstance(value, Cidr):
         return value
-    return _strict_cidr(text_of(value))
-
-
-@functools.lru_cache(maxsize=8192)
-def _strict_cidr(text: str) -> Cidr:
+    text = text_of(value)
     try:
         network = parse_range(text)
     except ValueError:

@@ -1,6 +1,5 @@
 """Faults that are looked for before a value is validated, by its shape alone."""
 
-import functools
 import typing
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +24,6 @@ def inner_model(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(inner_model, typing.get_args(annotation))), None)
 
 
-@functools.cache
 def _shapes(model: type[BaseModel]) -> dict[str | None, tuple[int | None, type[BaseModel] | None]]:
     """Return each field's greatest length and inner model."""
     return {

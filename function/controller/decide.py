@@ -148,8 +148,8 @@ class _Turn:
         if not (found and self._all.is_tagged(self._set, self._connection)):
             return False
         message = (
-            f"waiting up to {_CONNECTION_ENDS}s to see whether {self._connection} is deleted too; if"
-            " so, routes that were there before the peering are also removed"
+            f"waiting up to {_CONNECTION_ENDS}s to see whether {self._connection} is deleted too;"
+            " if so, routes that were there before the peering are also removed"
         )
         self.work.wait(self._now + SETTLE / 5, Condition(False, Reason.WAITING_FOR_ROUTES, message))
         return True

@@ -250,12 +250,8 @@ def reach(scale):
 
 
 def savings(scale):
-    def scenario():
-        world, _ = fleet.network(max(2, int(100 * scale)), max(2, int(25 * scale)))
-        world.cloud.add_table(world.vpc)
-        world.run(600)
-
-    for name, ratio in caches.ratios(scenario).items():
+    ratios = caches.best(max(2, int(100 * scale)), max(2, int(25 * scale)), int(500 * scale))
+    for name, ratio in ratios.items():
         _row(f"the function's CPU without the cache of {name}", f"{ratio:.2f}x", "at least 1.05x")
 
 

@@ -6,8 +6,13 @@ from collections import Counter
 from contextlib import ExitStack
 from unittest import mock
 
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
 from function.compose.wire import structs
 from function.fn import FunctionRunner
+from tests.bench import fleet, load
+from tests.support import calls
+from tests.support.world import run
 
 
 def _caches():
@@ -44,17 +49,17 @@ class _Meter:
 
         return both
 
-    def call(self, run):
+    def call(self, serve):
         async def timed(*args):
             self.on, began = True, time.process_time()
-            response = await run(*args)
+            response = await serve(*args)
             self.on, self.spent = False, self.spent + time.process_time() - began
             return response
 
         return timed
 
 
-def ratios(scenario):
+def _ratios(scenario):
     """Return, by cache, the function's CPU in a scenario without it, against that with it."""
     meter, caches = _Meter(), _caches()
     with ExitStack() as stack:
@@ -64,7 +69,23 @@ def ratios(scenario):
                     stack.enter_context(
                         mock.patch.object(module, key, meter.cache(value, *caches[value]))
                     )
-        run = meter.call(FunctionRunner.RunFunction)
-        stack.enter_context(mock.patch.object(FunctionRunner, "RunFunction", run))
+        timed = meter.call(FunctionRunner.RunFunction)
+        stack.enter_context(mock.patch.object(FunctionRunner, "RunFunction", timed))
         scenario()
     return {name: 1 + saved / meter.spent for name, saved in meter.saved.most_common()}
+
+
+def _planned(world, request, count):
+    for sent in load.retagged(request, count):
+        run(world.replicas[0].RunFunction(fnv1.RunFunctionRequest.FromString(sent)))
+
+
+def best(tables, peerings, count):
+    """Return each cache's highest ratio: on the way to Ready, and in planned calls after that."""
+    worlds = []
+    found = [_ratios(lambda: worlds.extend(fleet.network(tables, peerings)))]
+    (shared, network), owned = worlds, fleet.Fleet()
+    loads = [(shared, network), (shared, calls.last_request(shared)), (owned.world, owned.single)]
+    found += [_ratios(lambda each=each: _planned(*each, count)) for each in loads]
+    names = sorted({name for ratios in found for name in ratios})
+    return {name: max(ratios.get(name, 1) for ratios in found) for name in names}
