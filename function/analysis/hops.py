@@ -156,3 +156,12 @@ class Trace(NamedTuple):
 
     def having(self, *outcomes: Outcome) -> list[Hop]:
         return [hop for hop in self.hops if hop.outcome in outcomes]
+
+    def is_worse_than(self, before: "Trace") -> bool:
+        """Tell whether some traffic has lost the path that it had."""
+        if before.verdict is Verdict.BLOCKED:
+            return False
+        was, now = (Spans.union(pairs.sources for pairs in t.blocked) for t in (before, self))
+        # Traffic that falls to a NAT or transit gateway is Unknown, and has left the peering.
+        old, new = ({(h.point, h.cause) for h in t.having(Outcome.UNKNOWN)} for t in (before, self))
+        return bool(new - old or now - was or self.verdict is Verdict.BLOCKED)

@@ -48,14 +48,13 @@ def parse(model: type[M], value: object, *, at: str) -> M:
 
 
 def field_name(root: str, location: Sequence[str | int]) -> str:
-    return root + "".join(
-        f"[{part}]"
-        if isinstance(part, int)
-        else f".{part}"
-        if part.isprintable() and len(part) <= 60
-        else f"[{quoted(part)}]"
-        for part in location
-    )
+    name = root
+    for part in location:
+        if isinstance(part, str) and part.isprintable() and len(part) <= 60:
+            name += f".{part}" if name else part
+        else:
+            name += f"[{quoted(part)}]"
+    return name
 
 
 def _cause(model: type[BaseModel], fault: ErrorDetails) -> str:

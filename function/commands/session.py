@@ -13,11 +13,10 @@ from typing import Any, NamedTuple, TypeVar
 import click
 from pydantic.alias_generators import to_camel
 
-from function.api import settings as api_settings
 from function.api.common import Quotas
 from function.api.errors import InvalidError, parse
 from function.api.fields import AccountId, Region
-from function.api.settings import Settings
+from function.api.settings import Settings, from_environment
 from function.aws.clients import Boto3Clients, Clients, ReadError
 from function.aws.saved import Saved, SnapshotError
 from function.aws.survey import Surveyor, Where
@@ -116,13 +115,9 @@ def settings(**flags: object) -> Settings:
     """Return the function's settings, in which the flags that were given override variables."""
     given = {to_camel(name): value for name, value in flags.items() if value is not None}
     try:
-        environment = api_settings.from_environment(os.environ)
+        return parse(Settings, from_environment(os.environ) | given, at="")
     except InvalidError as error:
         raise click.UsageError(str(error)) from None
-    try:
-        return api_settings.with_input(environment | given, {})
-    except InvalidError as error:
-        raise click.UsageError(f"{error.path[0]}: {error.cause}") from None
 
 
 def _collect_seldom() -> None:

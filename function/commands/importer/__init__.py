@@ -96,10 +96,10 @@ def command(
     namespaces = drafts.Namespaces(namespace, ack_namespace or drafts.ACK_NAMESPACE)
     namespaces.check(several_accounts=len(set(accounts)) > 1)
     for_terraform = terraform.Files(removed_blocks, state_rm)
-    for_terraform.check(has_state=state_file is not None)
-    if files and state_file is not None:
+    for_terraform.check(state_file)
+    if files and state_file:
         raise click.UsageError("give --terraform or the old operator's files, not both")
-    shown = None if state_file is None else state.read(state_file)
+    shown = state.read(state_file) if state_file else None
     among = handover.connections(shown) if shown else None
     old = legacy.read(objects.load(files)) if files else None
     given = xrs.among(objects.load(existing_files), "default")

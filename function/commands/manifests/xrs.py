@@ -8,12 +8,15 @@ import click
 from function import api
 from function.api.errors import InvalidError
 from function.api.metadata import check_namespace
+from function.api.network import NetworkSpec
 from function.api.objects import dig, timestamp
 from function.api.settings import Settings
 from function.commands.manifests.compositions import Kinds
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest, Spec, check_metadata
 from function.compose.wire.xr import identify
+from function.policy import networks
+from function.policy.networks import Network
 from function.state import ack
 from function.state.owner import Owner
 
@@ -83,6 +86,14 @@ def among(
             owner, spec, manifest.where(), retry, given, kinds.default(api.PEERING), paused
         )
     return list(found.values())
+
+
+def governing(given: Iterable[tuple[str, float, NetworkSpec]]) -> dict[str, Network]:
+    """Return the network that governs each VPC, given each one's name, creation and spec."""
+    claims: dict[str, list[Network]] = {}
+    for name, created, spec in given:
+        claims.setdefault(spec.vpc_id, []).append(Network(name, created, spec))
+    return {vpc: first for vpc, some in claims.items() if (first := networks.first(some))}
 
 
 def _created(manifest: Manifest) -> float:

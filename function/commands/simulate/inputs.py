@@ -17,6 +17,7 @@ from function.api.settings import Settings, with_input
 from function.commands.manifests import compositions
 from function.commands.manifests.compositions import NameRef, PipelineStep
 from function.commands.manifests.objects import Manifest, check_metadata, validate
+from function.commands.manifests.xrs import governing
 from function.compose.mesh import pairs
 from function.sandbox.kube import Object, Ref
 from function.state import ack
@@ -85,6 +86,7 @@ class Inputs:
     objects: dict[Ref, Object] = field(default_factory=dict)  # As a user would write them.
     peerings: list[Peering] = field(default_factory=list)
     networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
+    governing: dict[str, NetworkSpec] = field(default_factory=dict)  # Each VPC's first network.
     meshes: list[Mesh] = field(default_factory=list)
     steps: list[PipelineStep] = field(default_factory=list)
     claims: dict[tuple[str, str], str] = field(default_factory=dict)  # Each claim's kind of XR.
@@ -115,11 +117,16 @@ def read_sets(sets: Sequence[Sequence[Manifest]], environment: Mapping[str, Any]
     """Return what each set holds. Compositions and XRDs stay until a later set replaces them."""
     platform: dict[tuple[str, str], Manifest] = {}
     found: list[Inputs] = []
-    for manifests in sets:
+    created: dict[Ref, int] = {}  # The set in which each network was made.
+    for number, manifests in enumerate(sets):
         platform |= {(m.kind, m.name): m for m in manifests if m.group == compositions.GROUP}
         others = (m for m in manifests if m.group != compositions.GROUP)
         known = {identity(ref) for inputs in found for ref in inputs.objects}
-        found.append(_read([*platform.values(), *others], environment, known))
+        inputs = _read([*platform.values(), *others], environment, known)
+        created = {ref: created.get(ref, number) for ref in inputs.networks}
+        first = governing((ref.name, created[ref], spec) for ref, spec in inputs.networks.items())
+        inputs.governing = {vpc: network.spec for vpc, network in first.items() if network.spec}
+        found.append(inputs)
     return found
 
 

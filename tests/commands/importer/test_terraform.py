@@ -403,6 +403,7 @@ def test_flags_that_do_not_go_together_are_refused(shell, tmp_path):
     for arguments, cause in {
         ("--state-rm", str(tmp_path / "rm.sh")): "need --terraform",
         ("--terraform", str(state), "old.yaml"): "not both",
+        ("--terraform", ""): "--terraform: is empty; give a file",
         (str(state),): "only `import --terraform` reads",
     }.items():
         result = shell.run("import", *arguments)

@@ -319,6 +319,7 @@ def test_a_file_as_people_save_it_gives_the_same_plan(shell, world, tmp_path):
         (("--region", "oregon"), {}, "is not a region"),
         (("--quota", "peerings=9"), {}, "did you mean peeringsPerVpc?"),
         (("--operator-name", "a/b"), {}, "operatorName"),
+        (("--operator-name", "a/b", "--reader-role", "a b"), {}, "; readerRoleName: "),
         (("--profile", "absent"), {}, "absent"),
     ],
 )

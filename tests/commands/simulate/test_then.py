@@ -275,3 +275,25 @@ def test_a_folder_whose_manifests_are_in_subfolders_is_not_an_empty_set(tmp_path
     result = simulate(SHORTEST, "--then", tmp_path)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "subfolders are not read" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("sets", "governs"),
+    [
+        pytest.param(["ab"], "a", id="of one age, the first by name"),
+        pytest.param(["ba"], "a", id="the order in a file does not count"),
+        pytest.param(["b", "ba"], "b", id="the older one stays first"),
+    ],
+)
+def test_a_made_up_world_fits_the_first_of_two_networks(syncs, sets, governs):
+    accounts = {"a": "111111111111", "b": "222222222222"}
+    networks = {
+        name: network(accountId=account, ackNamespace=name) | {"metadata": {"name": name}}
+        for name, account in accounts.items()
+    }
+
+    printed = syncs(*([networks[name] for name in names] for names in sets), code=1).output
+
+    assert f"{SOURCE}  {accounts[governs]}  eu-west-1" in printed
+    assert f"PeeringNetwork {governs} is not Ready" not in printed
+    assert "DuplicateNetwork" in printed

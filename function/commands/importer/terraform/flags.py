@@ -44,9 +44,11 @@ class Files:
     blocks: Path | None
     script: Path | None
 
-    def check(self, *, has_state: bool) -> None:
+    def check(self, state_file: str | None) -> None:
+        if state_file == "":
+            raise click.UsageError("--terraform: is empty; give a file, or - for standard input")
         given = [path for path in (self.blocks, self.script) if path]
-        if given and not has_state:
+        if given and not state_file:
             raise click.UsageError("--removed-blocks and --state-rm need --terraform")
         if Path("-") in given or len({path.resolve() for path in given}) < len(given):
             raise click.UsageError(

@@ -13,7 +13,7 @@ from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.clock import GRACE, LINGER, Moment
-from function.commands.manifests.xrs import DeclaredXr
+from function.commands.manifests.xrs import DeclaredXr, governing
 from function.commands.plan.engine import api_server, live
 from function.commands.plan.engine.aws import Aws, Look
 from function.commands.plan.engine.cluster import Cluster
@@ -25,7 +25,6 @@ from function.compose.mesh.call import MeshCall
 from function.compose.wire import decode, structs
 from function.compose.wire.answer import Answer
 from function.compose.wire.xr import Xr
-from function.policy import networks
 from function.policy.networks import Network
 from function.state import ack
 from function.state.keys import OWNER_TAG
@@ -80,11 +79,8 @@ class Preview:
     @property
     def networks(self) -> dict[str, Network]:
         """The network that governs each VPC. The XRs are in the order of their ages."""
-        claims: dict[str, list[Network]] = {}
-        for age, xr in enumerate(self.living):
-            if isinstance(spec := xr.declared.spec, NetworkSpec):
-                claims.setdefault(spec.vpc_id, []).append(Network(xr.owner.name, age, spec))
-        return {vpc: first for vpc, some in claims.items() if (first := networks.first(some))}
+        aged = ((xr.owner.name, age, xr.declared.spec) for age, xr in enumerate(self.living))
+        return governing((name, age, s) for name, age, s in aged if isinstance(s, NetworkSpec))
 
     def run(self, doing: Doing) -> None:
         for xr in () if self.compared else self.living:

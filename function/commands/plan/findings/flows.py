@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from function.analysis.hops import Outcome, Trace
+from function.analysis.hops import Trace
 from function.analysis.words import sentences
 from function.api.fields import Record
 from function.api.flows import Flow
@@ -15,7 +15,6 @@ from function.compose.result import Judgement
 from function.state.records import Doubt
 from function.topology.flows import Verdict
 from function.topology.model import Snapshot
-from function.topology.spans import Spans
 
 
 class FlowChange(Record):
@@ -61,7 +60,7 @@ def broken(aws: Aws, xr: PlannedXr) -> Iterator[FlowChange]:
     today, then = aws.today(stage.query), aws.look(stage.query)
     for flow in _flows(stage):
         before, after = (_follow(flow, stage, today, each) for each in (today, then))
-        if before and after and _is_worse(before, after):
+        if before and after and after.is_worse_than(before):
             message = sentences.summary(after)
             yield FlowChange(
                 name=flow.name, before=before.verdict, after=after.verdict, message=message
@@ -79,17 +78,3 @@ def _follow(flow: Flow, stage: Stage, start: Snapshot, through: Snapshot) -> Tra
         return None
     subnets, far = flows.senders(vpc, flow, stage.tables, id_), vpc.connections[id_].far(vpc.id)
     return flows.follow(flows.topology_of(through), through.vpc, far, flow, subnets)
-
-
-def _is_worse(before: Trace, after: Trace) -> bool:
-    def blocked(trace: Trace) -> Spans:
-        return Spans.union(pairs.sources for pairs in trace.blocked)
-
-    def doubts(trace: Trace) -> set[object]:
-        return {(hop.point, hop.cause) for hop in trace.having(Outcome.UNKNOWN)}
-
-    if before.verdict is Verdict.BLOCKED:
-        return False
-    # Traffic that falls to a NAT or transit gateway is Unknown, and has left the peering.
-    strays = doubts(after) - doubts(before)
-    return bool(strays or blocked(after) - blocked(before) or after.verdict is Verdict.BLOCKED)

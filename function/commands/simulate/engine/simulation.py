@@ -17,6 +17,7 @@ from function.commands.simulate.engine.outsiders import Answer, Outsiders
 from function.commands.simulate.inputs import Inputs, Peering
 from function.commands.simulate.scenario import Scenario
 from function.commands.simulate.worlds.made_up import failed_reads
+from function.compose.report import QUIET
 from function.compose.wire import structs
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.cloud.model import Vpc
@@ -33,6 +34,8 @@ _MAX_ROUNDS = 2000
 _ROUNDS_A_PAIR = 50  # A mesh paces its requests, and its sides' polls take rounds too.
 _ACK_ERRORS = ("ACK.Recoverable", "ACK.Terminal")
 _NEEDED = ("Admitted", "AWSReachable", "Accepted", "Routed", "EndpointsReady", "Reachable")
+# Each step of a move, and the wait for a verdict, is news.
+_WAITS = QUIET - {Reason.WAITING_FOR_MOVE, Reason.WAITING_FOR_VERDICT}
 
 
 class Simulation:
@@ -126,6 +129,12 @@ class Simulation:
 
     def is_ready(self, ref: Ref) -> bool:
         return condition(self.get(ref), "Ready").get("status") == "True"
+
+    def is_waiting(self, ref: Ref) -> bool:
+        """Tell whether the first thing that a peering or a network lacks will come by itself."""
+        needed = filter(None, (condition(self.get(ref), kind) for kind in _NEEDED))
+        reason = next((each["reason"] for each in needed if each["status"] != "True"), None)
+        return reason in _WAITS and ref not in self.gitops.meshes
 
     def cause(self, ref: Ref) -> str:
         """Return why an object is not Ready."""

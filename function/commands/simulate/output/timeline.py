@@ -36,6 +36,7 @@ class Timeline:
         self._sandbox = simulation.sandbox
         self._composed: dict[Ref, Object] = {}
         self._states: dict[Ref, str] = {}
+        self._waits: dict[Ref, str | None] = {}  # The phase in which each is waiting, if it is.
         self._said: set[Line] = set()
         self._calls = len(self._sandbox.cloud.calls)
         self._events = 0
@@ -108,11 +109,12 @@ class Timeline:
                 state = simulation.cause(ref)
             else:
                 continue
-            if (was := self._states.get(ref, "")) != state:
+            if self._states.get(ref) != state:
                 self._states[ref] = state
-                # No reason tells this: some of them cover a wait, and also news that is no wait.
-                waiting = f"{status.get('phase')}: waiting for "
-                if was.startswith(waiting) and state.startswith(waiting) and not self._verbose:
+                waited = self._waits.pop(ref, None)
+                if simulation.is_waiting(ref):
+                    self._waits[ref] = status.get("phase")
+                if waited and waited == self._waits.get(ref) and not self._verbose:
                     who = HIDDEN
                 yield who, f"{'/'.join(filter(None, (ref.namespace, ref.name)))} {state}"
 

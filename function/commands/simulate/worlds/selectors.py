@@ -39,7 +39,7 @@ class Finder:
         return replace(mesh, vpcs=vpcs)
 
     def peering(self, inputs: Inputs, peering: Peering) -> Peering:
-        spec, networks = peering.spec, inputs.networks.values()
+        spec, networks = peering.spec, inputs.governing.values()
         governed = {n.vpc_id for n in networks if rules.knows(n, peering.namespace)}
         sources = [
             vpc.id
@@ -60,7 +60,7 @@ class Finder:
     def peer_place(self, inputs: Inputs, peering: Peering) -> tuple[str | None, str | None]:
         """Return the account and the region in which a peering looks for its peer."""
         account, region = peering.settings.source_account_id, self.region_of(peering)
-        for network in (n for n in inputs.networks.values() if n.vpc_id == peering.source):
+        if network := inputs.governing.get(peering.source or ""):
             account, region = network.account_id, network.region
         return peering.spec.peer_owner_id or account, peering.spec.peer_region or region
 

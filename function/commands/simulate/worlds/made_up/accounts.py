@@ -26,8 +26,7 @@ class Accounts:
         self._name(OWN, next(unused))
 
     def _learn(self, inputs: Inputs) -> None:
-        networks = {network.vpc_id: network for network in inputs.networks.values()}
-        for network in networks.values():
+        for network in inputs.governing.values():
             self._join(network.vpc_id, network.ack_namespace)
             if network.account_id:
                 self._name(network.vpc_id, network.account_id)
@@ -47,7 +46,7 @@ class Accounts:
             if peering.source:
                 self._join(peering.source, peering.namespace)
             # Only a network or a reference can tell the function to read another account.
-            if peering.source and peering.source not in networks:
+            if peering.source and peering.source not in inputs.governing:
                 self._join(peering.source, OWN)
         for peering in inputs.peerings:
             spec = peering.spec

@@ -98,7 +98,7 @@ class _Tagger:
             *(other.source for other in others if source and other.spec.peer_vpc_id == source),
             *(
                 vpc
-                for network in self._inputs.networks.values()
+                for network in self._inputs.governing.values()
                 for rule in (network.allow if network.vpc_id == source else ())
                 for vpc in rule.peer_vpc_ids or ()
             ),
@@ -112,7 +112,7 @@ class _Tagger:
         return not any(matches(selector.tags, tags) for tags in self._inputs.ack_tags)
 
     def _untagged(self) -> list[NetworkSpec]:
-        return [n for n in self._inputs.networks.values() if n.vpc_id not in self.vpcs]
+        return [n for n in self._inputs.governing.values() if n.vpc_id not in self.vpcs]
 
     def _open_to(self, peering: Peering, region: str | None) -> list[NetworkSpec]:
         networks = (network for network in self._untagged() if network.region == region)

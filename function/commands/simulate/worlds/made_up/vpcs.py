@@ -68,7 +68,7 @@ class _Inventor:
 
     def _name(self, inputs: Inputs) -> None:
         """Add all that one set names."""
-        self._networks = {network.vpc_id: network for network in inputs.networks.values()}
+        self._networks = inputs.governing
         for vpc, network in self._networks.items():
             self._vpc(vpc, network.region)
             self._select(vpc, Selector())
