@@ -139,6 +139,11 @@ class Call:
     cluster_id: str | None = None
 
     @property
+    def soon(self) -> float:
+        """The seconds until the next call, while a controller is about to act."""
+        return self.settings.poll_interval / 5
+
+    @property
     def policy(self) -> DeletionPolicy:
         """That of its sets and peerings. A protected XR's outlive their namespace."""
         return DeletionPolicy.ORPHAN if self.orphan else DeletionPolicy.DELETE

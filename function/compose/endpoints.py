@@ -38,9 +38,7 @@ def plan(
     """Return what becomes of the endpoints, and the EndpointsReady condition."""
     found = [(one, _find(view, one.spec)) for one in wanted]
     services = [one.spec.short_name for one in wanted]
-    changes = Changes()
-    for pair in found:
-        changes.add(_plan(view, *pair, tags))
+    changes = Changes.of(*(_plan(view, *pair, tags) for pair in found))
     for service, observed in view.call.composed.endpoints.items():
         if service not in services:
             changes.add(_leave(view, keys.endpoint_key(service), observed))

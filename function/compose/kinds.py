@@ -74,6 +74,6 @@ def plan(call: Call, needs: Needs, snapshot: Snapshot, time: Moment) -> Plan:
     poll = made.poll
     for since in read.since:
         # What ACK has only just made shows in a moment.
-        soon = poll if time.reached(since + IMMINENT) else call.settings.poll_interval / 5
+        soon = poll if time.reached(since + IMMINENT) else call.soon
         poll = min(poll, soon, max(since + GRACE - time.read(), 1))
     return replace(made, changes=replace(made.changes, reliance=read.reliance), poll=poll)

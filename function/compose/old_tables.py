@@ -4,13 +4,10 @@ Each has a ledger of the routes that ACK added. Holding such an object makes it 
 dropped once its ledger has nothing more to tell, which changes nothing in AWS.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from function.analysis.words import commands
 from function.compose import lifecycle
 from function.compose.call import VpcView
-from function.compose.result import Changes
+from function.compose.result import Changes, Part
 from function.state import keys
 from function.state.migrations import ledgers
 from function.state.objects import ObservedConnection, ObservedTable
@@ -18,12 +15,7 @@ from function.state.records import Entry
 from function.topology.model import Route
 
 
-class Retired(NamedTuple):
-    changes: Changes
-    warnings: Sequence[str]
-
-
-def retire(view: VpcView) -> Retired:
+def retire(view: VpcView) -> Part:
     changes, warnings = Changes(), list[str]()
     for id_, obj in view.call.composed.ledgers.items() if view.live else ():
         entries = [(entry, _peerings(view, entry)) for entry in obj.entries]
@@ -32,7 +24,7 @@ def retire(view: VpcView) -> Retired:
         warnings += (_warning(view, id_, obj, entry) for entry in left)
         if obj.read_only and not (awaited or left):
             changes.dropped.add(keys.ledger_key(id_))
-    return Retired(changes, warnings)
+    return Part(changes, warnings=warnings)
 
 
 def _peerings(view: VpcView, entry: Entry) -> list[ObservedConnection]:

@@ -87,12 +87,12 @@ def planned(
         return finish(call, changes, conditions, status, patient=patient)
     # The cause stands until ACK shows that it is mended.
     before = call.past.conditions
-    standing = {
+    lasting = {
         t: before[t] for t in conditions if t in before and before[t].reason == Reason.WRONG_ACCOUNT
     }
     if last := call.past.status:
         status = last.model_copy(update={"observed_generation": call.generation})
-    return finish(call, changes, {**conditions, **standing}, status)
+    return finish(call, changes, {**conditions, **lasting}, status)
 
 
 def finish(

@@ -40,6 +40,13 @@ class Changes:
     wants_tables: bool = False  # It could do more, given a listing of all RouteTable objects.
     wants_sets: bool = False  # Likewise, of the VPC's route sets. Only along with the tables.
 
+    @classmethod
+    def of(cls, *parts: "Changes") -> "Changes":
+        whole = cls()
+        for part in parts:
+            whole.add(part)
+        return whole
+
     def wake_in(self, seconds: float) -> None:
         self.wake = seconds if self.wake is None else min(self.wake, seconds)
 
@@ -55,14 +62,24 @@ class Changes:
 
 
 @dataclass
-class Progress:
-    """What some of a peering's tables add to its status."""
+class Part:
+    """What one concern adds to a plan."""
 
+    changes: Changes = field(default_factory=Changes)
     statuses: list[TableStatus] = field(default_factory=list)
     troubles: list[Condition] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     steps: list[NextStep] = field(default_factory=list)
     routes: list[TableRoute] = field(default_factory=list)  # Those that the steps add.
+
+
+class Checked(NamedTuple):
+    """A condition that holds up nothing."""
+
+    condition: Condition
+    steps: Sequence[NextStep] = ()  # What would make it true.
+    warnings: Sequence[str] = ()
+    routes: Sequence[TableRoute] = ()  # Those that the steps add.
 
 
 class Judgement(NamedTuple):

@@ -6,6 +6,7 @@ A changed key or name makes Crossplane delete a live object.
 import zlib
 
 from function.api import GROUP
+from function.api.flows import Flow
 
 PREFIX = f"{GROUP}/"
 KEY_PREFIX = "vpc-peering-"
@@ -76,3 +77,10 @@ def route_set_key(created: float, previous: str) -> str:
     Applied to a set that is being deleted, a spec could turn its Orphan into Delete.
     """
     return ROUTE_SET_KEY + checksum(f"{created}{previous}")
+
+
+def flow_key(flow: Flow, connection: str) -> str:
+    """Return what stays the same until an edit changes the traffic that is meant."""
+    source = flow.source
+    start = (source.subnet_ids, sorted(source.subnet_tags.items()), source.security_group_ids)
+    return checksum(f"{connection} {flow.to} {flow.protocol} {flow.port} {start}")

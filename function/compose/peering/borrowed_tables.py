@@ -10,7 +10,7 @@ from function.compose import lifecycle
 from function.compose.call import VpcView
 from function.compose.peering.admission import Admitted
 from function.compose.peering.route_set import SetPlan
-from function.compose.result import Progress
+from function.compose.result import Part
 from function.policy import selection
 from function.policy.conflicts import Conflicts
 from function.state.keys import TABLE_TAG
@@ -31,7 +31,7 @@ _INSTALL = NextStep(
 )
 
 
-def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Progress:
+def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Part:
     network = view.call.neighbours.networks.get(view.vpc.id)
     conn, request, selector = admitted.conn, admitted.request, admitted.spec.selector
     destinations = request.destinations if request.selector else ()
@@ -40,7 +40,7 @@ def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Progress:
     named = view.select(selector) if by_id else frozenset()
     conflicts = Conflicts(view.shared)
 
-    result, writable = Progress(troubles=list(_absent_controller(view, admitted))), []
+    result, writable = Part(troubles=list(_absent_controller(view, admitted))), []
     result.steps += [_INSTALL] if _NO_CONTROLLER in result.troubles else []
     for table in (view.vpc.tables[id_] for id_ in sorted(admitted.tables)):
         missing = [cidr for cidr in destinations if not table.carries(cidr, conn.id)]

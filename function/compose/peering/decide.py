@@ -1,21 +1,17 @@
 """Plan one VpcPeering."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from function.analysis.words import steps
-from function.analysis.words.steps import NextStep
 from function.api.peering import is_table_id
-from function.api.status import Condition, ConditionType, PeeringStatus, Phase, Reason, TableStatus
+from function.api.status import Reason
 from function.clock import Moment
-from function.compose import advice, clusters, endpoints, lifecycle, old_tables, report
-from function.compose.call import Call, PeeringCall, VpcView
+from function.compose import endpoints, lifecycle, old_tables, report
+from function.compose.call import PeeringCall, VpcView
 from function.compose.peering import (
     borrowed_tables,
     connection,
     dns,
-    far_owner,
-    flows,
     identity,
     leftover_routes,
     moving,
@@ -26,22 +22,10 @@ from function.compose.peering import (
     refused,
     route_set,
 )
-from function.compose.peering.admission import Admitted, admit, manages_routes, usable_spec
-from function.compose.peering.call import awaited_set
-from function.compose.peering.locate import OwnConnection
+from function.compose.peering.admission import Admitted, admit, usable_spec
+from function.compose.peering.status import Decided, report_on
 from function.compose.result import Changes, Plan, RefusalError, StaleReadError
-from function.policy import ranges
-from function.state.records import Mode
-from function.text import count, listed
 from function.topology.model import End, Snapshot
-
-_MAX_STEPS = 40
-_PHASES: dict[str, Phase] = {
-    Reason.WAITING_FOR_REQUEST: Phase.WAITING_FOR_INPUTS,
-    Reason.ACCEPTING: Phase.PENDING_ACCEPTANCE,
-    Reason.PENDING_ACCEPTANCE: Phase.PENDING_ACCEPTANCE,
-    Reason.ACCEPT_TIMED_OUT: Phase.ACCEPT_TIMED_OUT,
-}
 
 
 def view_of(call: PeeringCall, source: End, snapshot: Snapshot, time: Moment) -> VpcView | None:
@@ -87,7 +71,7 @@ def plan(call: PeeringCall, snapshot: Snapshot, time: Moment) -> Plan:
         admitted = admit(view, call, spec, ends, snapshot)
         if admitted.predecessor:
             raise _adopt_only(view, admitted)
-        return _advance(view, admitted, snapshot)
+        return report_on(view, admitted, snapshot, _decide(view, admitted, snapshot))
     except RefusalError as refusal:
         return refused.plan(call, view, source, refusal, snapshot)
     except StaleReadError as stale:
@@ -100,17 +84,16 @@ def _adopt_only(view: VpcView, admitted: Admitted) -> RefusalError:
     desired = connection.plan(
         view, admitted.spec, conn, admitted.others, admitted.request, adopt_only=True
     )
-    changes = Changes({conn.key: desired} if desired else {})
-    changes.dropped |= view.call.composed.connections.keys() - {conn.key}
-    changes.wake_in(view.call.settings.poll_interval / 5)
+    replaced, soon = view.call.composed.connections.keys() - {conn.key}, view.call.soon
+    changes = Changes({conn.key: desired} if desired else {}, replaced, wake=soon)
     failure = lifecycle.failure(view, conn.observed, f"adopt {conn.id}", Reason.REQUEST_FAILED)
     message = failure.message if failure else f"waiting for {view.former} to hand over {conn.id}"
     return RefusalError(Reason.WAITING_FOR_MOVE, message, waiting=True, changes=changes)
 
 
-def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot) -> Plan:
+def _decide(view: VpcView, admitted: Admitted, snapshot: Snapshot) -> Decided:
     call, spec, conn = view.call, admitted.spec, admitted.conn
-    changes, leaving, in_use = owned_tables.leave(view, spec)
+    leaving, in_use = owned_tables.leave(view, spec)
     tables, routes = owned_tables.plan(view, admitted), route_set.plan(view, admitted)
     wanted = _endpoints(view, admitted, tables.ids, in_use)
     gateways, endpoints_ready = endpoints.plan(view, wanted, spec.tags)
@@ -121,139 +104,18 @@ def _advance(view: VpcView, admitted: Admitted, snapshot: Snapshot) -> Plan:
     waiting = dns.wait(view, spec, conn, snapshot.peer, peer)
     if own_connection and waiting.what:
         own_connection = own_connection._replace(dns=(None, None))
-    old = old_tables.retire(view)
-    link = Changes({conn.key: own_connection} if own_connection else {})
-    for part in (
-        routes.changes,
-        tables.changes,
+    old, left = old_tables.retire(view), leftover_routes.judge(view, admitted)
+    replaced = set() if conn.awaits_request else call.composed.connections.keys() - {conn.key}
+    changes = Changes.of(
+        *(part.changes for part in (leaving, routes, tables, old, left)),
         gateways,
-        link,
-        old.changes,
+        Changes({conn.key: own_connection} if own_connection else {}, replaced),
         peer_side.plan(view, spec, conn),
-    ):
-        changes.add(part)
-    changes.dropped |= route_set.retired(view, admitted)
-    changes.dropped |= (
-        set() if conn.awaits_request else call.composed.connections.keys() - {conn.key}
+        Changes(dropped=route_set.retired(view, admitted)),
     )
-
-    own = owned_tables.progress(view, admitted, tables)
+    own = owned_tables.progress(view, admitted, tables, leaving)
     lent = borrowed_tables.progress(view, admitted, routes)
-    left = leftover_routes.judge(view, admitted)
-    changes.add(left.changes)
-    accepted = connection.accepted(view, spec, conn)
-    troubles = [*own.troubles, *lent.troubles, *connection.unprotected(view, conn, admitted.others)]
-    if view.former:
-        message = (
-            f"taking over from {view.former}; waiting for {unmoved or 'the move to be recorded'}"
-        )
-        troubles.append(Condition(False, Reason.WAITING_FOR_MOVE, message))
-        changes.wake_in(call.settings.poll_interval / 5)
-    routed = _routed(view, admitted, troubles, lent.statuses)
-    network = call.neighbours.networks.get(view.vpc.id)
-    back = far_owner.return_routed(view, spec, conn, peer.vpc)
-    names = dns.judge(view, spec, conn, waiting)
-    statuses = (*own.statuses, *leaving.statuses, *lent.statuses)
-    active = conn.id if conn.active else None
-    ids, planned = (table.id for table in statuses), (*lent.routes, *back.routes)
-    traffic = flows.judge(view, spec.flows, snapshot, peer, active, ids, routed, planned)
-    changes.findings[conn.key] = peer.findings.but(
-        peer_unread_since=waiting.unread_since,
-        flows=peer.findings.flows if traffic.findings is None else traffic.findings,
-        holding=traffic.phase is not Phase.READY and bool(traffic.findings),
-    )
-    awaited = [c for c in (accepted, routed, endpoints_ready) if not c.status]
-    if conn.ended:
-        phase = Phase.ENDED
-    elif not accepted.status:
-        phase = _PHASES.get(accepted.reason, Phase.REQUESTING)
-    elif not awaited and traffic.condition and traffic.phase is not Phase.READY:
-        phase, awaited = traffic.phase, [traffic.condition]
-    else:
-        phase = Phase.ROUTING if awaited else Phase.READY
-    for finding in traffic.doubts:
-        changes.wake_in(call.settings.poll_interval if finding.lacking else 1)
-    if conn.ended and conn.record.mode is Mode.ACCEPTED:
-        changes.wake_in(call.settings.poll_interval)
-
-    message = awaited[0].message if awaited else f"{accepted.message}; {routed.message}"
-    if not awaited and back.condition.status is not True:
-        message += f"; {back.condition.message}"
-    if not awaited and traffic.condition and spec.flows:
-        message += f"; {traffic.condition.message}"
-    next_steps = (
-        *far_owner.acceptance_steps(view, spec, conn),
-        *_retry(call, conn),
-        *steps.some(lent.steps, None, _MAX_STEPS),
-        *traffic.steps,
-        *back.steps,
-        *names.steps,
-        *left.steps,
-    )
-    warnings = (
-        *(ranges.why_held(cidr, admitted.tenant.allowance) for cidr in admitted.ranges.held),
-        *left.warnings,
-        *old.warnings,
-        *clusters.warnings(view),
-        *lent.warnings,
-        *leaving.warnings,
-        *back.warnings,
-        *connection.guests(view, conn, admitted.others),
-        *names.warnings,
-        *traffic.warnings,
-    )
-    status = PeeringStatus(
-        phase=phase,
-        message=message,
-        peering_id=conn.id,
-        connection_state=conn.state,
-        source_vpc_id=view.vpc.id,
-        peer_vpc_id=conn.record.peer and conn.record.peer.vpc,
-        source_cidrs=tuple(map(str, view.vpc.cidrs)),
-        peer_cidrs=tuple(map(str, admitted.ranges.routed)),
-        skipped_cidrs=tuple(map(str, admitted.ranges.skipped)),
-        route_tables=statuses,
-        flows=traffic.statuses or None,
-        next_steps=steps.write(next_steps),
-        warnings=warnings[: report.MAX_WARNINGS],
-        observed_generation=call.generation,
-    )
-    last = call.past.status
-    if traffic.doubts and isinstance(last, PeeringStatus) and last.phase is phase:
-        status = status.but(next_steps=last.next_steps)  # The cures stay with their verdicts.
-    admitted_by = (
-        f"the network {network.name} allows it" if network else "the spec passed every check"
-    )
-    conditions = {
-        ConditionType.ADMITTED: Condition(True, Reason.ADMITTED, admitted_by),
-        ConditionType.ACCEPTED: accepted,
-        ConditionType.ROUTED: routed,
-        ConditionType.ENDPOINTS_READY: endpoints_ready,
-        ConditionType.RETURN_ROUTED: back.condition,
-        ConditionType.DNS_RESOLUTION: names.condition,
-        ConditionType.AWS_REACHABLE: report.reachable(live=view.live),
-    }
-    if traffic.condition:
-        conditions[ConditionType.REACHABLE] = traffic.condition
-    # Crossplane calls when a set's status changes, so its end needs no polling.
-    patient = (own_set := awaited_set(call, conditions)) is not None and own_set.is_writing
-    if not patient and call.past.is_imminent(conditions, view.time):
-        changes.wake_in(call.settings.poll_interval / 5)
-    planned_now = report.planned(call, changes, conditions, status, patient=patient)
-    return replace(
-        planned_now, flows=traffic.flows, leftover_notes=(*left.warnings, *steps.write(left.steps))
-    )
-
-
-def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:
-    owner = call.owner
-    if not (conn.ended and conn.record.mode is Mode.REQUESTED):
-        return []
-    why = (
-        f"{conn.id} has ended. Remove the cause first; this command then requests a new connection"
-    )
-    command = advice.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)
-    return [NextStep(steps.tenant(owner.namespace), why, (command,))]
+    return Decided(changes, own, lent, left, old, endpoints_ready, peer, waiting, unmoved)
 
 
 def _endpoints(
@@ -273,45 +135,3 @@ def _endpoints(
             endpoints.Wanted(endpoint, frozenset(filter(None, ids.values())), waiting, keep)
         )
     return wanted
-
-
-def _routed(
-    view: VpcView, admitted: Admitted, troubles: Sequence[Condition], lent: Sequence[TableStatus]
-) -> Condition:
-    spec = admitted.spec
-    # A cause that needs a person comes before one that only needs time.
-    troubles = sorted(troubles, key=lambda trouble: trouble.is_waiting)
-    if troubles:
-        return troubles[0]
-    if not manages_routes(view, spec):
-        unmanaged = Condition(True, Reason.ROUTES_NOT_MANAGED, "manageRoutes is false")
-        return peer_side.awaited(view, spec, admitted.conn) or unmanaged
-    if not admitted.conn.active:
-        return Condition(
-            False, Reason.WAITING_FOR_CONNECTION, "routes wait for an active connection"
-        )
-    if spec.selector and not view.live:
-        message = "cannot route existing tables without reading AWS; give the function credentials"
-        return Condition(None, Reason.OFFLINE, message)
-    routed = sum(table.routed for table in lent)
-    if not admitted.ranges.routed:
-        skipped = admitted.ranges.skipped
-        why = (
-            f"the network allows none of its ranges ({listed(skipped)}); ask the platform team"
-            if skipped
-            else "AWS does not show its ranges yet"
-        )
-        return Condition(False, Reason.NO_RANGES, f"cannot route to the peer VPC: {why}")
-    if not routed and (spec.selector or not spec.tables):
-        why = (
-            "all that match are skipped, as status.routeTables explains" if lent else "none matches"
-        )
-        return Condition(
-            False,
-            Reason.NO_TABLES,
-            f"no table of {view.vpc.id} can be routed: {why}; check routeTableSelector",
-        )
-    tables = count(routed + len(spec.tables), "table")
-    verb = "are" if admitted.ranges.routed[1:] else "is"
-    message = f"{listed(admitted.ranges.routed)} {verb} routed in {tables}"
-    return peer_side.awaited(view, spec, admitted.conn) or Condition(True, Reason.ROUTED, message)

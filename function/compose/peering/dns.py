@@ -14,15 +14,10 @@ from function.compose.call import VpcView
 from function.compose.peering import connection
 from function.compose.peering.locate import OwnConnection
 from function.compose.peering.peer_view import PeerView
+from function.compose.result import Checked
 from function.text import listed
 from function.topology.details import HOSTNAMES, SUPPORT
 from function.topology.model import Connection, End, Side, Vpc
-
-
-class Judged(NamedTuple):
-    condition: Condition
-    steps: tuple[NextStep, ...] = ()  # What would make it true.
-    warnings: tuple[str, ...] = ()
 
 
 class Wait(NamedTuple):
@@ -61,10 +56,10 @@ def _routes(vpc: Vpc, id_: str) -> bool:
     )
 
 
-def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) -> Judged:
+def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) -> Checked:
     seen = conn.seen
     if seen is None or not conn.active:
-        return Judged(connection.NOT_ACTIVE)
+        return Checked(connection.NOT_ACTIVE)
     near, far = seen.near(view.vpc.id), seen.far(view.vpc.id)
     # A side's option lets the other VPC resolve that side's names.
     message = "; ".join(
@@ -75,7 +70,7 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
     both = near.dns and far.dns
     if not spec.allow_dns_resolution:
         reason = Reason.BOTH_DIRECTIONS if both else Reason.NOT_REQUESTED
-        return Judged(Condition(both, reason, message))
+        return Checked(Condition(both, reason, message))
 
     failure = conn.observed and lifecycle.failure(
         view, conn.observed, "set it", Reason.WRITE_FAILED
@@ -101,17 +96,17 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
             f" connection needs {SUPPORT} and {HOSTNAMES} on in both VPCs. Run the command in"
             " nextSteps, and allow five minutes for it to show here"
         )
-        return Judged(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), mend, (message,))
+        return Checked(Condition(False, Reason.DNS_ATTRIBUTE_OFF, message), mend, (message,))
     if failure and not both:
         message += f"; {failure.message}"
     if unread:
         message += f"; the DNS attributes of {listed(end.vpc for end in unread)} are not checked"
     if both:
-        return Judged(Condition(True, Reason.BOTH_DIRECTIONS, message))
+        return Checked(Condition(True, Reason.BOTH_DIRECTIONS, message))
     if waiting.what:
         message += f"; waiting for {waiting.what}, or traffic to the public addresses would stop"
     reason = Reason.ONE_DIRECTION if near.dns or far.dns else Reason.NO_DIRECTION
-    return Judged(Condition(False, reason, message), mend)
+    return Checked(Condition(False, reason, message), mend)
 
 
 def _enable(end: End, attribute: str, *, known: bool) -> NextStep:

@@ -5,11 +5,11 @@ kept with a measure of the path that it was judged on. A read that shows as much
 a second one agrees. One that shows less is believed when every read of the grace has lacked it.
 """
 
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 
 from function.analysis.hops import Cause, Hop, Point, Trace
 from function.clock import GRACE, Moment
+from function.state.keys import checksum
 from function.state.records import Doubt, Finding
 from function.topology.details import Unread
 from function.topology.flows import Verdict
@@ -18,10 +18,6 @@ from function.topology.spans import Spans
 
 _HOSTS = "hosts"
 _ANYTHING = "*"
-
-
-def checksum(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x}"
 
 
 def measure(

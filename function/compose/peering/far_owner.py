@@ -1,8 +1,5 @@
 """What only the peer's owner can do: accept, and route back. The ReturnRouted condition."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from function.analysis import cures, way_back
 from function.analysis.way_back import Coverage, WayBack
 from function.analysis.words import commands, sentences, steps
@@ -14,16 +11,10 @@ from function.compose.call import VpcView
 from function.compose.peering import connection
 from function.compose.peering.locate import OwnConnection
 from function.compose.peering.peer_side import awaited
+from function.compose.result import Checked
 from function.state.records import Mode
 from function.text import listed
 from function.topology.model import State, TableRoute, Vpc
-
-
-class Returned(NamedTuple):
-    condition: Condition
-    steps: Sequence[NextStep] = ()  # What would make it true.
-    warnings: Sequence[str] = ()
-    routes: Sequence[TableRoute] = ()  # Those that the steps add.
 
 
 def _manifest(view: VpcView, conn: OwnConnection, instead_of: str, does: str) -> list[NextStep]:
@@ -58,10 +49,10 @@ def acceptance_steps(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> l
 
 def return_routed(
     view: VpcView, spec: PeeringSpec, conn: OwnConnection, peer: Vpc | None
-) -> Returned:
+) -> Checked:
     """Judge the way back: the ReturnRouted condition."""
     if conn.seen is None or not conn.active:
-        return Returned(connection.NOT_ACTIVE)
+        return Checked(connection.NOT_ACTIVE)
     id_, far = conn.seen.id, conn.seen.far(view.vpc.id)
     coverage, gaps, tables = (
         way_back.judge(view.vpc, peer, id_) if peer else WayBack(Coverage.UNKNOWN)
@@ -70,9 +61,9 @@ def return_routed(
     if coverage is Coverage.EVERY_SENDER:
         message = f"{far.end.vpc} routes back in {listed(tables)}"
         if not gaps or awaited(view, spec, conn):
-            return Returned(Condition(True, Reason.RETURN_ROUTED, message))
+            return Checked(Condition(True, Reason.RETURN_ROUTED, message))
         message += f", but has {missing}"
-        return Returned(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])
+        return Checked(Condition(True, Reason.RETURN_ROUTED, message), warnings=[message])
 
     why = f"the replies of {far.end.vpc} need a route back through {id_}"
     if peer is None or coverage is Coverage.UNKNOWN:
@@ -97,7 +88,7 @@ def return_routed(
         routes = cures.routes_back(gaps, view.vpc, id_)
         run = [commands.of(cures.route(peer, route)) for route in routes]
     if spec.peer_side:
-        return Returned(condition)
+        return Checked(condition)
     by_hand = NextStep(steps.owner(far.end.vpc, far.end.account), why, tuple(run))
     manifest = _manifest(view, conn, "the commands that route back", "routes all the VPC's tables")
-    return Returned(condition, [*steps.some([by_hand], "audit"), *manifest], routes=routes)
+    return Checked(condition, [*steps.some([by_hand], "audit"), *manifest], routes=routes)

@@ -17,6 +17,8 @@ from function.compose.peering import evidence
 from function.compose.peering.peer_view import PeerView
 from function.compose.result import Judgement
 from function.policy import selection
+from function.state.keys import flow_key
+from function.state.migrations import findings as old_findings
 from function.state.records import Doubt, Finding
 from function.text import count
 from function.topology.details import NOT_MADE_UP, Details, Unread
@@ -123,14 +125,17 @@ def judge(
 
     vpc, topology, tables = view.vpc, topology_of(snapshot), list(tables)
     far = vpc.connections[connection].far(vpc.id)
+    past = view.call.past
     findings, judgements, believed = {}, [], []
     for flow in flows:
         subnets = senders(vpc, flow, tables, connection)
         traced = follow(topology, vpc, far, flow, subnets, peer.within)
         doubt, expected = _doubt(topology.details_of(vpc.id), traced, peer, far)
         now = evidence.measure(topology, vpc, subnets, flow.to, traced, doubt, expected)
-        key = _key(flow, connection)
-        before = peer.findings.flows.get(key) if peer.findings.flows else _inherited(view, flow)
+        key = flow_key(flow, connection)
+        before = peer.findings.flows.get(key)
+        if not peer.findings.flows:
+            before = old_findings.of_flow(flow.name, past.conditions, past.status)
         findings[key] = finding = evidence.review(before, now, view.time)
         judgements.append(_judgement(view, flow, finding, traced))
         believed += [(flow, traced)] if not finding.is_doubted else []
@@ -146,13 +151,6 @@ def judge(
     ]
     condition = _condition(judgements)
     return Judged(condition, judgements, findings, steps.some(mending, "check"), warnings)
-
-
-def _key(flow: Flow, connection: str) -> str:
-    """Return what stays the same until an edit changes the traffic that is meant."""
-    source = flow.source
-    start = (source.subnet_ids, sorted(source.subnet_tags.items()), source.security_group_ids)
-    return evidence.checksum(f"{connection} {flow.to} {flow.protocol} {flow.port} {start}")
 
 
 def _doubt(
@@ -184,17 +182,6 @@ def _last_status(view: VpcView, flow: Flow) -> FlowStatus | None:
     status = view.call.past.status
     statuses = status.flows or () if isinstance(status, PeeringStatus) else ()
     return next((each for each in statuses if each.name == flow.name), None)
-
-
-def _inherited(view: VpcView, flow: Flow) -> Finding | None:
-    """Return the verdict that version 0.1 gave, which kept it only in the status."""
-    past, last = view.call.past, _last_status(view, flow)
-    condition = past.conditions.get(ConditionType.REACHABLE)
-    if condition is None or condition.reason not in (*Verdict, Reason.STALE_READ):
-        return None
-    if past.status:
-        return Finding(verdict=last.verdict) if last else None
-    return Finding(verdict=Verdict(condition.reason)) if condition.reason in _WORST_FIRST else None
 
 
 def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Judgement:

@@ -5,7 +5,7 @@ and one whose record was lost. Neither can be told from another tool's, so a per
 """
 
 from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
+from dataclasses import replace
 
 from function.analysis.words import commands, steps
 from function.analysis.words.steps import NextStep
@@ -14,7 +14,7 @@ from function.compose.call import VpcView
 from function.compose.peering import duplicates
 from function.compose.peering.admission import Admitted
 from function.compose.peering.route_request import shown
-from function.compose.result import Changes
+from function.compose.result import Changes, Part
 from function.policy.ranges import awaits_successor
 from function.state.keys import TABLE_TAG
 from function.state.objects import ObservedConnection
@@ -28,21 +28,15 @@ _MOST_RANGES = 5
 _MOST_TABLES = 20  # In one command. The others follow once those are done.
 
 
-class Unasked(NamedTuple):
-    changes: Changes
-    warnings: Sequence[str] = ()
-    steps: Sequence[NextStep] = ()
-
-
-def judge(view: VpcView, admitted: Admitted) -> Unasked:
+def judge(view: VpcView, admitted: Admitted) -> Part:
     """Return the warning and the steps, or ask for the listings that they depend on."""
     call, id_, request = view.call, admitted.conn.id, admitted.request
     if id_ is None or not _is_judged(view, admitted):
-        return Unasked(Changes())
+        return Part()
     me = (call.owner, call.namespace)
     slots = set(_routes(view, admitted, id_))
     if not slots:
-        return Unasked(Changes())
+        return Part()
     users = [
         obj
         for obj in duplicates.listed_with(view, admitted.conn)
@@ -53,10 +47,10 @@ def judge(view: VpcView, admitted: Admitted) -> Unasked:
         slots -= _asked(view, obj.request, id_, slots)
     slots -= admitted.inherited | _of_sets(tuple(call.composed.route_sets.values()), id_)
     if not slots:
-        return Unasked(Changes())
+        return Part()
     # Peerings that share a connection are applied together, and the others may not show yet.
     if request.serial == 1 and not view.time.reached(request.changed + IMMINENT):
-        return Unasked(Changes(wake=request.changed + IMMINENT - view.now))
+        return Part(Changes(wake=request.changed + IMMINENT - view.now))
 
     # No set takes up a route that nobody asks for, so the listings are needed only once.
     known = _report(view, id_, slots)
@@ -65,9 +59,9 @@ def judge(view: VpcView, admitted: Admitted) -> Unasked:
     wants = Changes(wants_tables=True, wants_sets=_has_sets(view, users))
     sets = call.neighbours.route_sets
     if call.neighbours.tables is None or (wants.wants_sets and sets is None):
-        return Unasked(wants)
+        return Part(wants)
     slots -= _of_sets(sets or (), id_)
-    return _report(view, id_, slots)._replace(changes=wants) if slots else Unasked(wants)
+    return replace(_report(view, id_, slots), changes=wants) if slots else Part(wants)
 
 
 def _is_judged(view: VpcView, admitted: Admitted) -> bool:
@@ -124,7 +118,7 @@ def _of_sets(sets: Sequence[RouteSet], connection: str) -> set[Slot]:
     return {slot for each in own for slot in (each.owned | each.adopted) - each.orphaned}
 
 
-def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Unasked:
+def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Part:
     tables: dict[Cidr, list[str]] = {}
     for id_, cidr in in_order(slots):
         tables.setdefault(cidr, []).append(id_)
@@ -147,4 +141,4 @@ def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Unasked:
         for cidr in ranges[:_MOST_RANGES]
     )
     who = steps.owner(view.vpc.id, view.vpc.account)
-    return Unasked(Changes(), [warning], [NextStep(who, why, deletions)])
+    return Part(warnings=[warning], steps=[NextStep(who, why, deletions)])

@@ -88,7 +88,7 @@ def _leave(view: VpcView, heir: Owner, changes: Changes) -> Plan:
         elif composed.peer_side and not composed.by_key:
             what = f"the peerSide peering: {composed.peer_side.message}"
         changes.offer = heir
-        changes.wake_in(call.settings.poll_interval / 5)
+        changes.wake_in(call.soon)
         message = f"{heir} is taking over; waiting for {what}"
         raise RefusalError(Reason.WAITING_FOR_MOVE, message, waiting=True, changes=changes)
     message = f"it has moved to {heir}; delete this peering, which changes nothing in AWS"

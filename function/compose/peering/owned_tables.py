@@ -12,7 +12,7 @@ from function.compose.call import VpcView
 from function.compose.desired import DesiredTable
 from function.compose.peering import identity, owned_routes
 from function.compose.peering.admission import Admitted
-from function.compose.result import Changes, Progress
+from function.compose.result import Changes, Part
 from function.state import ack_routes, keys
 from function.state.objects import ObservedTable
 from function.text import listed
@@ -72,8 +72,8 @@ def _has_drifted(view: VpcView, observed: ObservedTable, table: Table) -> bool:
     return lost or ack.lacks(table.tags, observed.tags)
 
 
-def progress(view: VpcView, admitted: Admitted, tables: OwnedTables) -> Progress:
-    result, destinations = Progress(), admitted.request.destinations
+def progress(view: VpcView, admitted: Admitted, tables: OwnedTables, leaving: Part) -> Part:
+    result, destinations = Part(warnings=leaving.warnings), admitted.request.destinations
     for wanted in admitted.spec.tables:
         id_, desired = (
             tables.ids[wanted.name],
@@ -92,6 +92,7 @@ def progress(view: VpcView, admitted: Admitted, tables: OwnedTables) -> Progress
                 message=trouble and trouble.message,
             )
         )
+    result.statuses += leaving.statuses
     return result
 
 
@@ -142,9 +143,9 @@ def _trouble(
     return None
 
 
-def leave(view: VpcView, spec: PeeringSpec) -> tuple[Changes, Progress, frozenset[str]]:
+def leave(view: VpcView, spec: PeeringSpec) -> tuple[Part, frozenset[str]]:
     """Let go of the tables that the spec no longer lists. Also return those that subnets keep."""
-    changes, result, in_use = Changes(), Progress(), set()
+    result, in_use = Part(changes := Changes()), set()
     unlisted = view.call.composed.tables.keys() - {table.name for table in spec.tables}
     for name in sorted(unlisted):
         key, observed = keys.table_key(name), view.call.composed.tables[name]
@@ -171,4 +172,4 @@ def leave(view: VpcView, spec: PeeringSpec) -> tuple[Changes, Progress, frozense
             result.warnings.append(message)
         changes.wake_in(view.call.settings.poll_interval)
         result.statuses.append(TableStatus(id=table.id, name=name, routed=False, message=message))
-    return changes, result, frozenset(in_use)
+    return result, frozenset(in_use)

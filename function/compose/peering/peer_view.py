@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from function.api.status import ConditionType
 from function.compose.call import VpcView
 from function.compose.peering.locate import OwnConnection
 from function.policy.rules import Allowance
+from function.state.migrations.findings import has_read_peer
 from function.state.records import Findings
 from function.topology.model import Snapshot, Vpc
 from function.topology.spans import Spans
@@ -29,9 +29,7 @@ def of(
         return PeerView(findings)
     near, far = conn.seen.near(view.vpc.id), conn.seen.far(view.vpc.id)
     foreign = near.end.account != far.end.account
-    # Version 0.1 recorded nothing, but its condition tells.
-    judged = call.past.conditions.get(ConditionType.RETURN_ROUTED)
-    if foreign and (peer or (judged and judged.status is not None)):
+    if foreign and (peer or has_read_peer(call.past.conditions)):
         findings = findings.but(peer_read=True)
     outsider = foreign and not findings.peer_read and far.end.vpc not in call.neighbours.networks
     within = allowance.addresses & Spans.of(*far.cidrs) if allowance else None

@@ -140,4 +140,4 @@ def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
     near = neighbours.decode(answers, namespace=call.namespace)
     call = replace(call, composed=composed, neighbours=near, cluster_id=cluster_id.read(answers))
     keys = cluster_id.keys(answers, composed) | mesh_member.keys(call, xr, answers) | xr.claim_keys
-    return Decoded(mesh_member.vouched(call, xr, answers), observed, objects, keys)
+    return Decoded(mesh_member.with_mesh_settings(call, xr, answers), observed, objects, keys)

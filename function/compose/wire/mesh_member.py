@@ -1,4 +1,4 @@
-"""What a mesh vouches for in a VpcPeering that it has composed: its VPC, and that VPC's account.
+"""What a mesh gives a VpcPeering that it has composed: leave to peer its VPC, and the account.
 
 Anyone can write the annotation that names a mesh. Only the mesh's own references are believed.
 """
@@ -36,7 +36,7 @@ def keys(call: Call, xr: Xr, answers: Answers) -> set[str]:
     return {needs.MESH + mesh.name}
 
 
-def vouched(call: Call, xr: Xr, answers: Answers) -> Call:
+def with_mesh_settings(call: Call, xr: Xr, answers: Answers) -> Call:
     """Return the call with the settings that its mesh gives it, if that lists it."""
     meshes = (mesh for key in keys(call, xr, answers) for mesh in answers.get(key, ()))
     if not any(call.owner in structs.once(_listed, mesh) for mesh in meshes):
