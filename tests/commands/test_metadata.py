@@ -8,7 +8,7 @@ from function.api.dumper import dump
 from function.commands.manifests import documents
 from function.main import cli
 from function.state import ack
-from tests.commands.simulate.test_simulate import EXAMPLES, network, peering
+from tests.commands.simulate.runs import EXAMPLES, network, peering
 
 COMMANDS = {"plan": ("plan", "--offline", "--region", "us-west-2"), "simulate": ("simulate",)}
 CLAIM = peering() | {"kind": api.CLAIM}

@@ -43,6 +43,7 @@ def file(tmp_path_factory):
     return tmp_path_factory.mktemp("printed") / "out.yaml"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
 @settings(max_examples=400)
 @given(body=st.dictionaries(KEYS, VALUES, max_size=4))

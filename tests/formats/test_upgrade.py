@@ -282,6 +282,7 @@ def test_audit_names_the_blackhole_of_a_lone_peering_that_was_just_deleted(monke
     assert upgrade.before.keys() - upgrade.routes().keys() == {(upgrade.world.main, PEER)}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "name",
     [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.commands.importer.test_import import PEER, apply, old, routed
+from tests.commands.importer.existing import PEER, apply, old, routed
 from tests.commands.shell import Shell
 from tests.install import tools
 from tests.support.world import ACCOUNT

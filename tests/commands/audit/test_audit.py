@@ -2,13 +2,12 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from function.sandbox.cloud import Caller
 from function.sandbox.endpoint import Endpoint
+from tests.commands.audit.findings import checks, cure
 from tests.commands.shell import ODD_NAME, invoke
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION
 
@@ -22,10 +21,6 @@ def _reader(world):
     world.cloud.add_role(OTHER, READER)
 
 
-def checks(report):
-    return [finding["check"] for finding in report["findings"]]
-
-
 def connect(world, cidr=PEER, *, out=True, back=True):
     id_ = world.connection(cidr)
     if out:
@@ -33,16 +28,6 @@ def connect(world, cidr=PEER, *, out=True, back=True):
     if back:
         world.cloud.add_route(world.cloud.main_table(world.cloud.peering_vpcs(id_)[1]), SOURCE, id_)
     return id_
-
-
-def cure(world, finding, account):
-    """Run a finding's commands, as the AWS CLI would."""
-    assert finding["commands"]
-    for command in finding["commands"]:
-        _, _, action, _, region, *rest = shlex.split(command)
-        names = (flag.title().replace("-", "") for flag in rest[::2])
-        params = dict(zip(names, rest[1::2], strict=True))
-        world.cloud.call(Caller(account, region, "other"), action.title().replace("-", ""), params)
 
 
 def test_a_healthy_connection_is_listed_once_with_no_finding(shell, world):

@@ -25,8 +25,8 @@ EVERYWHERE = (*BOTH, "--region", REGION, "--region", FAR_REGION)
 HIGH = (1024, 65535)
 
 
-def audit(scene, *flags):
-    report = scene.shell.json("audit", *(flags or EVERYWHERE), "--fail-on", "never")
+def audit(vpcs, *flags):
+    report = vpcs.shell.json("audit", *(flags or EVERYWHERE), "--fail-on", "never")
     assert report["unreadable"] == []
     # A family that is left without routes has that finding, which other tests are about.
     return report | {"findings": [f for f in report["findings"] if f["check"] != "PartlyRouted"]}
@@ -36,20 +36,20 @@ def found(report):
     return [(f["check"], f["severity"]) for f in report["findings"]]
 
 
-def cure(scene, report):
+def cure(vpcs, report):
     accounts = {vpc["id"]: vpc["account"] for vpc in report["vpcs"]}
     for finding in report["findings"]:
         assert finding["commands"]
         for command in finding["commands"]:
-            aws_cli.run(scene.cloud, command, accounts[finding["vpc"]])
-    assert audit(scene)["findings"] == []
+            aws_cli.run(vpcs.cloud, command, accounts[finding["vpc"]])
+    assert audit(vpcs)["findings"] == []
 
 
-def routing_only(scene, version):
+def routing_only(vpcs, version):
     """Remove the routes of the other family, which ACLs then need not allow."""
-    for end, other in ((scene.client, scene.server), (scene.server, scene.client)):
-        scene.cloud.delete_route(end.table, other.cidrs[version == 4])
-    return scene
+    for end, other in ((vpcs.client, vpcs.server), (vpcs.server, vpcs.client)):
+        vpcs.cloud.delete_route(end.table, other.cidrs[version == 4])
+    return vpcs
 
 
 def allow(cidr, *ports, protocol="tcp"):
@@ -84,20 +84,20 @@ REPLIES = {
 
 @pytest.mark.parametrize(("client", "server", "severity", "blamed"), REPLIES.values(), ids=REPLIES)
 def test_an_acl_that_drops_replies_is_named_and_cured(shell, client, server, severity, blamed):
-    scene = TwoVpcs(shell)
-    acls = {"client": scene.client.acl(*client), "server": scene.server.acl(*server)}
+    vpcs = TwoVpcs(shell)
+    acls = {"client": vpcs.client.acl(*client), "server": vpcs.server.acl(*server)}
     to = SERVER6 if ":" in str((client, server)).replace("::/0", "") else SERVER
     if severity == "error":
-        routing_only(scene, 4 if to == SERVER else 6)
+        routing_only(vpcs, 4 if to == SERVER else 6)
 
-    report, result = audit(scene), shell.run("audit", *BOTH)
+    report, result = audit(vpcs), shell.run("audit", *BOTH)
 
     assert set(found(report)) == {("AclDropsReplies", severity)}
     assert result.exit_code == (severity == "error")
     assert {end for end, acl in acls.items() if acl in result.stdout} == blamed
-    scene.check("Blocked", to=to)
-    cure(scene, report)
-    scene.check("Reachable", to=to)
+    vpcs.check("Blocked", to=to)
+    cure(vpcs, report)
+    vpcs.check("Reachable", to=to)
 
 
 @pytest.mark.parametrize(
@@ -110,14 +110,14 @@ def test_an_acl_that_drops_replies_is_named_and_cured(shell, client, server, sev
     ],
 )
 def test_an_acl_that_drops_everything_is_an_error(shell, client, server, words):
-    scene = routing_only(TwoVpcs(shell), 4)
-    scene.client.acl(*client)
-    acl = scene.server.acl(*server)
+    vpcs = routing_only(TwoVpcs(shell), 4)
+    vpcs.client.acl(*client)
+    acl = vpcs.server.acl(*server)
 
-    (finding,) = audit(scene)["findings"]
+    (finding,) = audit(vpcs)["findings"]
 
     assert shell.run("audit", *BOTH).exit_code == 1
-    assert (finding["check"], finding["connection"]) == ("AclDropsTraffic", scene.connection)
+    assert (finding["check"], finding["connection"]) == ("AclDropsTraffic", vpcs.connection)
     assert words in finding["message"]
     assert acl in finding["message"]
 
@@ -131,10 +131,10 @@ def test_an_acl_that_drops_everything_is_an_error(shell, client, server, words):
     ],
 )
 def test_each_family_that_is_routed_is_judged_by_itself(shell, allowed, routed, severity, words):
-    scene = routing_only(TwoVpcs(shell), routed) if routed else TwoVpcs(shell)
-    scene.server.acl([allowed], [allowed])
+    vpcs = routing_only(TwoVpcs(shell), routed) if routed else TwoVpcs(shell)
+    vpcs.server.acl([allowed], [allowed])
 
-    report = audit(scene)
+    report = audit(vpcs)
 
     assert found(report) == [("AclDropsTraffic", severity)] * 2
     assert all(words in finding["message"] for finding in report["findings"])
@@ -155,64 +155,64 @@ SOUND = {
 
 @pytest.mark.parametrize(("client", "server"), SOUND.values(), ids=SOUND)
 def test_an_acl_that_is_only_strict_is_no_finding(shell, client, server):
-    scene = routing_only(TwoVpcs(shell), 4)
-    scene.client.acl(*client)
-    scene.server.acl(*server)
+    vpcs = routing_only(TwoVpcs(shell), 4)
+    vpcs.client.acl(*client)
+    vpcs.server.acl(*server)
 
-    assert found(audit(scene)) == []
+    assert found(audit(vpcs)) == []
 
 
 @pytest.mark.parametrize("routed", [False, True])
 def test_a_closed_subnet_among_open_ones_is_a_warning_if_it_is_routed(shell, routed):
-    scene = TwoVpcs(shell)
-    vpc = scene.server.vpc
-    table = scene.server.table if routed else scene.cloud.add_table(vpc)
-    scene.cloud.add_acl(vpc, [scene.cloud.add_subnet(vpc, "10.16.2.0/24", table)], [], OPEN)
+    vpcs = TwoVpcs(shell)
+    vpc = vpcs.server.vpc
+    table = vpcs.server.table if routed else vpcs.cloud.add_table(vpc)
+    vpcs.cloud.add_acl(vpc, [vpcs.cloud.add_subnet(vpc, "10.16.2.0/24", table)], [], OPEN)
 
-    assert found(audit(scene)) == [("AclDropsTraffic", "warning")] * routed
+    assert found(audit(vpcs)) == [("AclDropsTraffic", "warning")] * routed
 
 
 def test_a_far_side_that_was_not_read_hides_no_fault_of_this_one(shell):
-    scene = routing_only(TwoVpcs(shell), 4)
-    scene.client.acl(*[allow(PEER, PORT)] * 2)
+    vpcs = routing_only(TwoVpcs(shell), 4)
+    vpcs.client.acl(*[allow(PEER, PORT)] * 2)
 
-    report = audit(scene, "--account", ACCOUNT)
+    report = audit(vpcs, "--account", ACCOUNT)
 
     assert set(found(report)) == {("AclDropsReplies", "error")}
-    assert all(word in report["notChecked"][0] for word in ("ACLs", "groups", scene.connection))
-    cure(scene, report)
+    assert all(word in report["notChecked"][0] for word in ("ACLs", "groups", vpcs.connection))
+    cure(vpcs, report)
 
 
-def disconnect(scene):
-    scene.cloud.delete_peering(scene.connection)
-    for here, there in ((scene.client, scene.server), (scene.server, scene.client)):
+def disconnect(vpcs):
+    vpcs.cloud.delete_peering(vpcs.connection)
+    for here, there in ((vpcs.client, vpcs.server), (vpcs.server, vpcs.client)):
         for cidr in there.cidrs:
-            scene.cloud.delete_route(here.table, cidr)
+            vpcs.cloud.delete_route(here.table, cidr)
 
 
 @pytest.mark.parametrize("why", ["is deleted", "is gone", "another region", "no longer has"])
 def test_a_stale_reference_is_revoked_and_other_rules_stay(shell, why):
     far = why == "another region"
-    scene = TwoVpcs(shell, region=FAR_REGION if far else REGION)
-    cloud, group, named = scene.cloud, scene.server.group, scene.cloud.add_group(scene.client.vpc)
+    vpcs = TwoVpcs(shell, region=FAR_REGION if far else REGION)
+    cloud, group, named = vpcs.cloud, vpcs.server.group, vpcs.cloud.add_group(vpcs.client.vpc)
     for ports, protocol in ((PORT, "tcp"), ((1, 9), "udp"), (8, "icmp"), (None, "all")):
         cloud.allow(group, named, ports, protocol, force=far)
     cloud.allow(group, named, PORT, egress=True, force=far)
     cloud.allow(group, group, PORT)
-    assert len(found(audit(scene))) == far
+    assert len(found(audit(vpcs))) == far
     if why == "no longer has":
         cloud.distort("DescribeSecurityGroups", lambda g: None if g["GroupId"] == named else g)
     elif not far:
-        disconnect(scene)
+        disconnect(vpcs)
         shell.world.clock.advance(3 * 86400 * (why == "is gone"))
 
-    report = audit(scene)
+    report = audit(vpcs)
 
     (finding,) = report["findings"]
     assert found(report) == [("StaleGroupReference", "warning")]
     assert f"{group} has 5 rules for {named}" in finding["message"]
     assert why in finding["message"]
-    cure(scene, report)
+    cure(vpcs, report)
     cloud.revoke(group, group, PORT)  # Raises if the cure took this rule too.
 
 
@@ -225,30 +225,30 @@ def test_a_stale_reference_is_revoked_and_other_rules_stay(shell, why):
     ],
 )
 def test_an_attribute_that_defeats_the_dns_option_is_named_and_cured(shell, end, off, names):
-    scene = TwoVpcs(shell, region=FAR_REGION)
-    vpc = getattr(scene, end).vpc
-    scene.cloud.set_dns(vpc, **off)
-    assert found(audit(scene)) == []  # There is no option to defeat yet.
-    for each in (scene.client, scene.server):
-        scene.cloud.set_dns(each.vpc, support=True, hostnames=True)
-    scene.allow_dns(scene.server)
-    scene.cloud.set_dns(vpc, **off)
+    vpcs = TwoVpcs(shell, region=FAR_REGION)
+    vpc = getattr(vpcs, end).vpc
+    vpcs.cloud.set_dns(vpc, **off)
+    assert found(audit(vpcs)) == []  # There is no option to defeat yet.
+    for each in (vpcs.client, vpcs.server):
+        vpcs.cloud.set_dns(each.vpc, support=True, hostnames=True)
+    vpcs.allow_dns(vpcs.server)
+    vpcs.cloud.set_dns(vpc, **off)
 
-    report = audit(scene)
+    report = audit(vpcs)
 
     assert found(report) == [("DNSAttributeOff", "warning")]
     assert f"{vpc} has {names}" in report["findings"][0]["message"]
-    cure(scene, report)
+    cure(vpcs, report)
 
 
 @pytest.fixture
 def resolving(shell):
-    scene = TwoVpcs(shell)
-    for end in (scene.client, scene.server):
-        scene.cloud.set_dns(end.vpc, hostnames=True)
-    scene.allow_dns(scene.server)
-    scene.cloud.add_zone("orders.internal", [scene.client.vpc], {NAME: SERVER})
-    return scene
+    vpcs = TwoVpcs(shell)
+    for end in (vpcs.client, vpcs.server):
+        vpcs.cloud.set_dns(end.vpc, hostnames=True)
+    vpcs.allow_dns(vpcs.server)
+    vpcs.cloud.add_zone("orders.internal", [vpcs.client.vpc], {NAME: SERVER})
+    return vpcs
 
 
 @pytest.mark.parametrize(

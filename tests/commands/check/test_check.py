@@ -41,9 +41,9 @@ def test_a_real_account(source, to, port, blocks, resource):
 
 
 def test_the_path_is_told_there_and_back_with_the_cure_under_its_hop(shell):
-    scene = TwoVpcs(shell, admits=False)
+    vpcs = TwoVpcs(shell, admits=False)
 
-    report, result = scene.check("Blocked"), scene.run()
+    report, result = vpcs.check("Blocked"), vpcs.run()
 
     lines = result.stdout.splitlines()
     assert result.exit_code == 1
@@ -59,7 +59,7 @@ def test_the_path_is_told_there_and_back_with_the_cure_under_its_hop(shell):
         ["Blocked", "by"],
     ]
     assert f"in account {OTHER}:\n{'':13}{cures(report)[0]['command']}\n" in result.stdout
-    assert lines[-1] == f"Blocked by {scene.server.group}."
+    assert lines[-1] == f"Blocked by {vpcs.server.group}."
 
 
 def test_the_manual_has_every_key_of_the_json(shell):
@@ -75,59 +75,59 @@ def test_the_manual_has_every_key_of_the_json(shell):
 
 @pytest.mark.parametrize("kind", ["instance", "interface", "group", "subnet", "vpc"])
 def test_either_end_can_be_any_id(shell, kind):
-    scene = TwoVpcs(shell, admits=False)
-    ends = {"source": getattr(scene.client, kind), "to": getattr(scene.server, kind)}
+    vpcs = TwoVpcs(shell, admits=False)
+    ends = {"source": getattr(vpcs.client, kind), "to": getattr(vpcs.server, kind)}
 
-    assert causes(scene.check("Blocked", **ends)) == ["DestinationGroups:NoRule"]
-    scene.cloud.allow(scene.server.group, SOURCE, PORT)
-    assert causes(scene.check("Reachable", **ends)) == []
+    assert causes(vpcs.check("Blocked", **ends)) == ["DestinationGroups:NoRule"]
+    vpcs.cloud.allow(vpcs.server.group, SOURCE, PORT)
+    assert causes(vpcs.check("Reachable", **ends)) == []
 
 
 def test_a_partial_flow_lists_who_is_blocked(shell):
-    scene = TwoVpcs(shell)
-    scene.cloud.add_subnet(scene.client.vpc, "10.0.2.0/24", scene.cloud.add_table(scene.client.vpc))
+    vpcs = TwoVpcs(shell)
+    vpcs.cloud.add_subnet(vpcs.client.vpc, "10.0.2.0/24", vpcs.cloud.add_table(vpcs.client.vpc))
 
-    report = scene.check("Partial", source=scene.client.vpc)
+    report = vpcs.check("Partial", source=vpcs.client.vpc)
 
     assert report["blocked"] == [{"sources": ["10.0.2.0/24"], "destinations": [f"{SERVER}/32"]}]
-    assert f"Blocked from 10.0.2.0/24 to {SERVER}" in scene.run(source=scene.client.vpc).stdout
+    assert f"Blocked from 10.0.2.0/24 to {SERVER}" in vpcs.run(source=vpcs.client.vpc).stdout
 
 
 def test_a_subnet_has_only_the_groups_that_are_given(shell):
-    scene = TwoVpcs(shell, admits=False)
-    scene.cloud.allow(scene.server.group, scene.client.group, PORT)
-    source, other = scene.client.subnet, scene.cloud.default_group(scene.client.vpc)
+    vpcs = TwoVpcs(shell, admits=False)
+    vpcs.cloud.allow(vpcs.server.group, vpcs.client.group, PORT)
+    source, other = vpcs.client.subnet, vpcs.cloud.default_group(vpcs.client.vpc)
 
-    report = scene.check("Unknown", source=source)
+    report = vpcs.check("Unknown", source=source)
 
     assert causes(report, "Unknown") == ["DestinationGroups:OnlyByReference"]
     assert causes(report, "NotJudged") == ["SourceGroups:NoGroupsGiven"]
-    scene.check("Reachable", source=source, source_group=scene.client.group)
-    scene.check("Blocked", source=source, source_group=other)
+    vpcs.check("Reachable", source=source, source_group=vpcs.client.group)
+    vpcs.check("Blocked", source=source, source_group=other)
 
 
 def test_a_group_that_cannot_be_read_is_not_called_bad_input(shell):
-    scene = TwoVpcs(shell)
-    scene.deny("DescribeSecurityGroups", account=ACCOUNT)
+    vpcs = TwoVpcs(shell)
+    vpcs.deny("DescribeSecurityGroups", account=ACCOUNT)
 
-    report = scene.check("Unknown", source=scene.client.subnet, source_group=scene.client.group)
+    report = vpcs.check("Unknown", source=vpcs.client.subnet, source_group=vpcs.client.group)
 
     assert causes(report, "Unknown") == ["SourceGroups:Unread"]
 
 
 def test_replies_that_pass_only_for_linux_are_a_warning(shell):
-    scene = TwoVpcs(shell)
-    scene.client.acl(inbound=[Entry(100, "allow", PEER, "tcp", (32768, 60999))])
+    vpcs = TwoVpcs(shell)
+    vpcs.client.acl(inbound=[Entry(100, "allow", PEER, "tcp", (32768, 60999))])
 
-    assert causes(scene.check("Reachable"), "Warns") == ["ReplyAclIn:FewReplyPorts"]
-    assert causes(scene.check("Blocked", source_port=2000)) == ["ReplyAclIn:Denied"]
+    assert causes(vpcs.check("Reachable"), "Warns") == ["ReplyAclIn:FewReplyPorts"]
+    assert causes(vpcs.check("Blocked", source_port=2000)) == ["ReplyAclIn:Denied"]
 
 
 def test_a_peer_that_cannot_be_read_is_unknown_with_the_way_out(shell):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
 
-    for to in (SERVER, scene.server.instance, NAME):
-        result = shell.run(*scene.question(to=to))
+    for to in (SERVER, vpcs.server.instance, NAME):
+        result = shell.run(*vpcs.question(to=to))
         assert (result.exit_code, "give --reader-role" in result.stdout) == (3, True), result.output
 
 
@@ -141,35 +141,35 @@ def test_with_no_credentials_it_is_unknown():
 
 
 def test_a_source_in_several_vpcs_names_them_and_can_be_chosen(shell, world):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
     world.cloud.set_tag(world.vpc, "Name", ODD_NAME)
-    noted = scene.run(source=CLIENT)
+    noted = vpcs.run(source=CLIENT)
     world.cloud.add_subnet(world.vpc, "10.0.1.0/24")
 
-    refused = scene.run(source=CLIENT)
+    refused = vpcs.run(source=CLIENT)
 
     assert (noted.exit_code, refused.exit_code) == (0, 2)
-    assert f"only {scene.client.vpc} has a subnet with it" in noted.stdout
+    assert f"only {vpcs.client.vpc} has a subnet with it" in noted.stdout
     assert "choose one with --vpc" in refused.stderr
     for text in (noted.stdout, refused.stderr):
-        assert all(vpc in text for vpc in (world.vpc, scene.client.vpc))
+        assert all(vpc in text for vpc in (world.vpc, vpcs.client.vpc))
         assert "[bold]x[/] \\x1b[2J\\u202e" in text
         assert text.replace("\n", "").isprintable()
-    scene.check("Reachable", source=CLIENT, vpc=scene.client.vpc)
-    assert causes(scene.check("Blocked", source=CLIENT, vpc=world.vpc)) == ["Route:NoRoute"]
+    vpcs.check("Reachable", source=CLIENT, vpc=vpcs.client.vpc)
+    assert causes(vpcs.check("Blocked", source=CLIENT, vpc=world.vpc)) == ["Route:NoRoute"]
 
 
 def test_what_a_record_holds_stays_text_and_reaches_no_command(shell):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
     odd = "\\033[2j[bold]{it}$(b)'.orders.internal"
-    zone = scene.cloud.add_zone("orders.internal", [scene.server.vpc], {NAME: odd, odd: SERVER})
+    zone = vpcs.cloud.add_zone("orders.internal", [vpcs.server.vpc], {NAME: odd, odd: SERVER})
 
-    text = scene.run(to=NAME).stdout
+    text = vpcs.run(to=NAME).stdout
 
     assert "\\x1b[2j[bold]{it}$(b)'" in text
     assert text.replace("\n", "").isprintable()
     commands = [shlex.split(line) for line in text.splitlines() if line.split()[:1] == ["aws"]]
-    named = f"VPCRegion={REGION},VPCId={scene.client.vpc}"
+    named = f"VPCRegion={REGION},VPCId={vpcs.client.vpc}"
     arguments = ["--region", REGION, "--hosted-zone-id", zone, "--vpc", named]
     assert [command[3:] for command in commands] == [arguments] * 2
 
@@ -202,11 +202,9 @@ BAD = {
 
 @pytest.mark.parametrize(("flags", "flag", "cause"), BAD.values(), ids=BAD)
 def test_bad_input_names_the_flag_and_the_cause(shell, flags, flag, cause):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
 
-    result = scene.run(
-        **{key: value and str(value).format(s=scene) for key, value in flags.items()}
-    )
+    result = vpcs.run(**{key: value and str(value).format(s=vpcs) for key, value in flags.items()})
 
     error = result.stderr.splitlines()[-1]
     assert (result.exit_code, result.stdout) == (2, "")

@@ -34,29 +34,27 @@ FILTERS = [
 ]
 
 
-def mend(scene, blocks, verdict="Blocked", **flags):
+def mend(vpcs, blocks, verdict="Blocked", **flags):
     """Run the cures of a flow that has just these blocking hops, and return them."""
-    report = scene.check(verdict, **flags)
+    report = vpcs.check(verdict, **flags)
     assert causes(report) == blocks
     if any(block.startswith("Name:") for block in blocks):
         assert "Name:Allowed" not in causes(report, "Passes")
     for cure in cures(report):
-        aws_cli.run(scene.cloud, cure["command"], cure["account"])
-    assert cures(scene.check("Reachable", **flags)) == []
+        aws_cli.run(vpcs.cloud, cure["command"], cure["account"])
+    assert cures(vpcs.check("Reachable", **flags)) == []
     return [cure["command"] for cure in cures(report)]
 
 
-def reroute(scene, end, cidr, target):
-    scene.cloud.delete_route(end.table, cidr)
-    scene.cloud.add_route(end.table, cidr, target)
+def reroute(vpcs, end, cidr, target):
+    vpcs.cloud.delete_route(end.table, cidr)
+    vpcs.cloud.add_route(end.table, cidr, target)
 
 
-def elsewhere(scene, cidr="10.99.0.0/16"):
+def elsewhere(vpcs, cidr="10.99.0.0/16"):
     """Return a connection from the client's VPC to a third one."""
-    id_ = scene.cloud.request_peering(
-        scene.client.vpc, scene.cloud.add_vpc(ACCOUNT, REGION, [cidr])
-    )
-    scene.cloud.accept(id_)
+    id_ = vpcs.cloud.request_peering(vpcs.client.vpc, vpcs.cloud.add_vpc(ACCOUNT, REGION, [cidr]))
+    vpcs.cloud.accept(id_)
     return id_
 
 
@@ -181,9 +179,9 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.__name__)
 @pytest.mark.parametrize("peer", [(ACCOUNT, REGION), (OTHER, FAR_REGION)], ids=["near", "far"])
 def test_each_fault_is_cured(shell, fault, peer):
-    scene = TwoVpcs(shell, *peer)
+    vpcs = TwoVpcs(shell, *peer)
 
-    assert mend(scene, FAULTS[fault], **fault(scene) or {})
+    assert mend(vpcs, FAULTS[fault], **fault(vpcs) or {})
 
 
 @pytest.mark.parametrize("to", [SERVER, SERVER6])
@@ -191,25 +189,25 @@ def test_each_fault_is_cured(shell, fault, peer):
     "traffic", [{}, {"protocol": "udp"}, PING, {"source_port": 123}], ids=lambda t: str(t)
 )
 def test_every_filter_is_opened_in_one_go_and_for_that_flow_alone(shell, to, traffic):
-    scene = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
-    scene.client.close_outbound()
-    for end in (scene.client, scene.server):
+    vpcs = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
+    vpcs.client.close_outbound()
+    for end in (vpcs.client, vpcs.server):
         end.acl((), ())
 
-    assert len(mend(scene, FILTERS, to=to, **traffic)) == len(FILTERS)
+    assert len(mend(vpcs, FILTERS, to=to, **traffic)) == len(FILTERS)
 
-    another_port = scene.check("Blocked", to=to, **traffic | {"protocol": "tcp", "port": PORT + 1})
+    another_port = vpcs.check("Blocked", to=to, **traffic | {"protocol": "tcp", "port": PORT + 1})
     assert causes(another_port)[:4] == FILTERS[:4]
     neighbour = "10.0.1.6" if to == SERVER else "2600:1f14:a:1::6"
-    assert causes(scene.check("Blocked", source=neighbour, to=to, **traffic)) == FILTERS[2:5]
+    assert causes(vpcs.check("Blocked", source=neighbour, to=to, **traffic)) == FILTERS[2:5]
 
 
 @pytest.mark.parametrize(("account", "authorizes"), [(ACCOUNT, False), (OTHER, True)])
 def test_only_a_zone_of_another_account_needs_an_authorization(shell, account, authorizes):
-    scene = TwoVpcs(shell, account)
-    scene.allow_dns(scene.server)
+    vpcs = TwoVpcs(shell, account)
+    vpcs.allow_dns(vpcs.server)
 
-    commands = mend(scene, ["Name:ZoneNotAssociated"], **a_zone_of_the_peer_alone(scene))
+    commands = mend(vpcs, ["Name:ZoneNotAssociated"], **a_zone_of_the_peer_alone(vpcs))
 
     assert [command.split()[2] for command in commands] == [
         *["create-vpc-association-authorization"] * authorizes,
@@ -218,21 +216,21 @@ def test_only_a_zone_of_another_account_needs_an_authorization(shell, account, a
 
 
 def test_a_group_is_allowed_by_its_id_in_one_region_of_any_account(shell):
-    scene = TwoVpcs(shell, OTHER, admits=False)
-    scene.client.close_outbound()
-    ends = {"source": scene.client.group, "to": scene.server.group}
+    vpcs = TwoVpcs(shell, OTHER, admits=False)
+    vpcs.client.close_outbound()
+    ends = {"source": vpcs.client.group, "to": vpcs.server.group}
 
-    out, into = mend(scene, ["SourceGroups:NoRule", "DestinationGroups:NoRule"], **ends)
+    out, into = mend(vpcs, ["SourceGroups:NoRule", "DestinationGroups:NoRule"], **ends)
 
-    assert f"GroupId={scene.server.group},UserId={OTHER}" in out
-    assert f"GroupId={scene.client.group},UserId={ACCOUNT}" in into
+    assert f"GroupId={vpcs.server.group},UserId={OTHER}" in out
+    assert f"GroupId={vpcs.client.group},UserId={ACCOUNT}" in into
 
 
 def test_a_group_that_is_named_across_regions_needs_the_range(shell):
-    scene = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
-    scene.cloud.allow(scene.server.group, scene.client.group, PORT, force=True)
+    vpcs = TwoVpcs(shell, OTHER, FAR_REGION, admits=False)
+    vpcs.cloud.allow(vpcs.server.group, vpcs.client.group, PORT, force=True)
 
-    (command,) = mend(scene, ["DestinationGroups:OtherRegion"], source=scene.client.group)
+    (command,) = mend(vpcs, ["DestinationGroups:OtherRegion"], source=vpcs.client.group)
 
     assert f"CidrIp={CLIENT}/32" in command
 
@@ -242,64 +240,62 @@ def test_a_request_is_accepted_by_the_peers_account(shell):
 
 
 def test_a_request_is_accepted_before_a_rule_names_a_group_across_it(shell):
-    scene = TwoVpcs(shell, state="pending")
-    scene.client.close_outbound()
+    vpcs = TwoVpcs(shell, state="pending")
+    vpcs.client.close_outbound()
 
     blocks = ["SourceGroups:NoRule", "Connection:NotActive"]
-    assert len(mend(scene, blocks, to=scene.server.group)) == 2
+    assert len(mend(vpcs, blocks, to=vpcs.server.group)) == 2
 
 
 def test_a_request_is_accepted_before_it_gets_the_dns_option(shell):
-    scene = TwoVpcs(shell, state="pending")
+    vpcs = TwoVpcs(shell, state="pending")
 
-    assert len(mend(scene, ["Name:NoDnsOption", "Connection:NotActive"], to=PUBLIC_NAME)) == 2
+    assert len(mend(vpcs, ["Name:NoDnsOption", "Connection:NotActive"], to=PUBLIC_NAME)) == 2
 
 
 def test_with_no_connection_it_says_so_and_names_no_group_that_ec2_would_refuse(shell):
-    scene = TwoVpcs(shell, ACCOUNT, state=None, admits=False)
+    vpcs = TwoVpcs(shell, ACCOUNT, state=None, admits=False)
 
-    report = scene.check("Blocked", source=scene.client.group, to=scene.server.group)
+    report = vpcs.check("Blocked", source=vpcs.client.group, to=vpcs.server.group)
 
-    assert f"{scene.client.vpc} has no connection with {scene.server.vpc}" in report["notes"][0]
+    assert f"{vpcs.client.vpc} has no connection with {vpcs.server.vpc}" in report["notes"][0]
     (cure,) = cures(report)
-    aws_cli.run(scene.cloud, cure["command"], cure["account"])
+    aws_cli.run(vpcs.cloud, cure["command"], cure["account"])
     assert f"CidrIp={CLIENT}/32" in cure["command"]
 
 
 def test_subnets_that_share_an_acl_get_a_number_each(shell):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
     for third in (3, 5):
-        scene.cloud.add_subnet(scene.client.vpc, f"10.0.{third}.0/24")
-    scene.server.acl(inbound=[Entry(100, "allow", "10.0.1.0/24")])
+        vpcs.cloud.add_subnet(vpcs.client.vpc, f"10.0.{third}.0/24")
+    vpcs.server.acl(inbound=[Entry(100, "allow", "10.0.1.0/24")])
 
-    assert len(mend(scene, ["DestinationAcl:Denied"], "Partial", source=scene.client.vpc)) == 2
+    assert len(mend(vpcs, ["DestinationAcl:Denied"], "Partial", source=vpcs.client.vpc)) == 2
 
 
 @pytest.mark.parametrize("number", [1, 3])
 def test_with_no_number_free_ahead_of_a_deny_rule_it_says_what_to_do(shell, number):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
     taken = [Entry(n, "allow", SOURCE, "tcp", n) for n in range(1, number)]
-    acl = scene.server.acl(inbound=[*taken, Entry(number, "deny", SOURCE)])
+    acl = vpcs.server.acl(inbound=[*taken, Entry(number, "deny", SOURCE)])
 
-    (cure,) = cures(scene.check("Blocked"))
+    (cure,) = cures(vpcs.check("Blocked"))
 
     assert cure["command"].startswith(f"# {acl} has no free inbound number ahead of rule {number}")
 
 
 def test_no_command_takes_the_way_back_from_another_peer_with_the_same_range(shell):
-    scene = TwoVpcs(shell)
-    twin = scene.cloud.request_peering(
-        scene.cloud.add_vpc(OTHER, REGION, [SOURCE]), scene.server.vpc
-    )
-    scene.cloud.accept(twin)
-    reroute(scene, scene.server, SOURCE, twin)
+    vpcs = TwoVpcs(shell)
+    twin = vpcs.cloud.request_peering(vpcs.cloud.add_vpc(OTHER, REGION, [SOURCE]), vpcs.server.vpc)
+    vpcs.cloud.accept(twin)
+    reroute(vpcs, vpcs.server, SOURCE, twin)
     spec = {
-        "existingPeeringId": scene.connection,
+        "existingPeeringId": vpcs.connection,
         "flows": [{"name": "db", "to": SERVER, "port": PORT}],
     }
 
-    (cure,) = cures(scene.check("Blocked"))
-    plan = shell.run("plan", *ROLE, given=[scene.peering(**spec)]).stdout
+    (cure,) = cures(vpcs.check("Blocked"))
+    plan = shell.run("plan", *ROLE, given=[vpcs.peering(**spec)]).stdout
     audit = shell.run("audit", *BOTH).stdout
 
     warning = "to another connection, whose peer may use those addresses too"
@@ -309,8 +305,8 @@ def test_no_command_takes_the_way_back_from_another_peer_with_the_same_range(she
 
 
 def test_a_transit_gateway_is_unknown_and_the_way_by_the_connection_is_offered(shell):
-    scene = TwoVpcs(shell)
-    reroute(scene, scene.client, PEER, scene.cloud.add_target(scene.client.vpc, "tgw"))
+    vpcs = TwoVpcs(shell)
+    reroute(vpcs, vpcs.client, PEER, vpcs.cloud.add_target(vpcs.client.vpc, "tgw"))
 
-    assert "To use the connection" in scene.run(to=scene.server.instance).stdout
-    assert mend(scene, [], "Unknown", to=scene.server.instance)
+    assert "To use the connection" in vpcs.run(to=vpcs.server.instance).stdout
+    assert mend(vpcs, [], "Unknown", to=vpcs.server.instance)

@@ -18,51 +18,51 @@ ANSWERING = {
 }
 
 
-def open_interface(scene, fields):
-    group = scene.cloud.add_group(scene.server.vpc)
-    scene.cloud.allow(group, SOURCE)
-    return scene.cloud.add_interface(scene.server.subnet, ODD, groups=[group], **fields), group
+def open_interface(vpcs, fields):
+    group = vpcs.cloud.add_group(vpcs.server.vpc)
+    vpcs.cloud.allow(group, SOURCE)
+    return vpcs.cloud.add_interface(vpcs.server.subnet, ODD, groups=[group], **fields), group
 
 
 @pytest.mark.parametrize("fields", SILENT.values(), ids=SILENT)
 def test_an_interface_that_answers_nothing_is_no_destination(shell, fields):
-    scene = TwoVpcs(shell, admits=False)
-    interface, group = open_interface(scene, fields)
+    vpcs = TwoVpcs(shell, admits=False)
+    interface, group = open_interface(vpcs, fields)
 
     for to in (ODD, interface):
-        assert causes(scene.check("Blocked", to=to)) == ["Destination:NoServer"]
-    assert causes(scene.check("Blocked", to=scene.server.subnet)) == ["DestinationGroups:NoRule"]
-    assert causes(scene.check("Unknown", to=group), "Unknown") == ["Destination:NothingToJudge"]
+        assert causes(vpcs.check("Blocked", to=to)) == ["Destination:NoServer"]
+    assert causes(vpcs.check("Blocked", to=vpcs.server.subnet)) == ["DestinationGroups:NoRule"]
+    assert causes(vpcs.check("Unknown", to=group), "Unknown") == ["Destination:NothingToJudge"]
 
 
 def test_lambda_is_a_source_like_any_other(shell):
-    scene = TwoVpcs(shell)
-    interface = scene.cloud.add_interface(scene.client.subnet, "10.0.1.9", InterfaceType="lambda")
+    vpcs = TwoVpcs(shell)
+    interface = vpcs.cloud.add_interface(vpcs.client.subnet, "10.0.1.9", InterfaceType="lambda")
 
     for source in (interface, "10.0.1.9"):
-        scene.check("Reachable", source=source)
+        vpcs.check("Reachable", source=source)
 
 
 @pytest.mark.parametrize("fields", ANSWERING.values(), ids=ANSWERING)
 def test_an_unusual_interface_can_answer_in_aws_and_in_a_snapshot(shell, tmp_path, fields):
-    scene = TwoVpcs(shell, admits=False)
-    open_interface(scene, fields)
+    vpcs = TwoVpcs(shell, admits=False)
+    open_interface(vpcs, fields)
     folder = str(tmp_path / "saved")
     shell.run("snapshot", folder, *BOTH)
 
-    scene.check("Reachable", to=ODD)
-    assert shell.json(*scene.question(to=ODD), "--snapshot", folder)["verdict"] == "Reachable"
+    vpcs.check("Reachable", to=ODD)
+    assert shell.json(*vpcs.question(to=ODD), "--snapshot", folder)["verdict"] == "Reachable"
 
 
 def test_an_interface_with_no_address_is_left_out_of_its_instance_and_its_group(shell):
-    scene = TwoVpcs(shell)
+    vpcs = TwoVpcs(shell)
     bare = {"InterfaceType": "efa-only", "PrivateIpAddress": None, "PrivateIpAddresses": []}
-    for end, address in ((scene.client, "10.0.1.9"), (scene.server, ODD)):
+    for end, address in ((vpcs.client, "10.0.1.9"), (vpcs.server, ODD)):
         place = {"groups": [end.group], "instance": end.instance}
-        scene.cloud.add_interface(end.subnet, address, **place, **bare)
+        vpcs.cloud.add_interface(end.subnet, address, **place, **bare)
 
-    scene.check("Reachable", to=scene.server.group, port=PORT)
-    scene.check("Reachable", source=scene.client.group, to=SERVER)
+    vpcs.check("Reachable", to=vpcs.server.group, port=PORT)
+    vpcs.check("Reachable", source=vpcs.client.group, to=SERVER)
 
 
 @pytest.mark.parametrize("to", ["10.0.0.2", "169.254.169.253", "fd00:ec2::253"])

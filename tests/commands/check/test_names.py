@@ -22,8 +22,8 @@ PUBLIC_NAME = "ec2-203-0-113-2.us-west-2.compute.amazonaws.com"
 CHAIN = {f"n{n}.{ZONE}": f"n{n + 1}.{ZONE}" for n in range(20)}
 
 
-def expect(scene, name, verdict, cause=None):
-    report = scene.check(verdict, to=name)
+def expect(vpcs, name, verdict, cause=None):
+    report = vpcs.check(verdict, to=name)
     assert causes(report) + causes(report, "Unknown") == ([cause] if cause else [])
     return report
 
@@ -58,10 +58,10 @@ RECORDS = {
 
 @pytest.mark.parametrize(("records", "verdict", "cause"), RECORDS.values(), ids=RECORDS)
 def test_a_private_zone(shell, records, verdict, cause):
-    scene = TwoVpcs(shell)
-    scene.cloud.add_zone(ZONE, [scene.server.vpc, scene.client.vpc], records)
+    vpcs = TwoVpcs(shell)
+    vpcs.cloud.add_zone(ZONE, [vpcs.server.vpc, vpcs.client.vpc], records)
 
-    expect(scene, "DB.Orders.Internal.", verdict, cause)
+    expect(vpcs, "DB.Orders.Internal.", verdict, cause)
 
 
 SETTINGS = {
@@ -103,27 +103,27 @@ SETTINGS = {
 
 @pytest.mark.parametrize(("change", "verdict", "cause"), SETTINGS.values(), ids=SETTINGS)
 def test_what_comes_before_a_zone(shell, change, verdict, cause):
-    scene = TwoVpcs(shell)
-    scene.cloud.add_zone(ZONE, [scene.client.vpc], {NAME: SERVER})
-    change(scene.cloud, scene.client.vpc)
+    vpcs = TwoVpcs(shell)
+    vpcs.cloud.add_zone(ZONE, [vpcs.client.vpc], {NAME: SERVER})
+    change(vpcs.cloud, vpcs.client.vpc)
 
-    expect(scene, NAME, verdict, cause)
+    expect(vpcs, NAME, verdict, cause)
 
 
 def test_a_peers_zone_of_the_same_name_cannot_be_associated_and_is_not_offered(shell):
-    scene = TwoVpcs(shell)
-    scene.cloud.add_zone(ZONE, [scene.client.vpc])
-    scene.cloud.add_zone(ZONE, [scene.server.vpc], {NAME: SERVER})
+    vpcs = TwoVpcs(shell)
+    vpcs.cloud.add_zone(ZONE, [vpcs.client.vpc])
+    vpcs.cloud.add_zone(ZONE, [vpcs.server.vpc], {NAME: SERVER})
 
-    expect(scene, NAME, "Blocked", "Name:NoRecord")
+    expect(vpcs, NAME, "Blocked", "Name:NoRecord")
 
 
 def test_a_missing_record_is_blocked_even_if_the_peers_zones_are_not_read(shell):
-    scene = TwoVpcs(shell)
-    scene.cloud.add_zone(ZONE, [scene.client.vpc])
-    scene.deny("ListHostedZonesByVPC", account=OTHER)
+    vpcs = TwoVpcs(shell)
+    vpcs.cloud.add_zone(ZONE, [vpcs.client.vpc])
+    vpcs.deny("ListHostedZonesByVPC", account=OTHER)
 
-    expect(scene, NAME, "Blocked", "Name:NoRecord")
+    expect(vpcs, NAME, "Blocked", "Name:NoRecord")
 
 
 @pytest.mark.parametrize(
@@ -141,44 +141,44 @@ def test_a_missing_record_is_blocked_even_if_the_peers_zones_are_not_read(shell)
 def test_ec2s_names_and_the_option_of_the_side_that_has_them(
     shell, region, name, without, with_option
 ):
-    scene = TwoVpcs(shell, OTHER, region)
+    vpcs = TwoVpcs(shell, OTHER, region)
     cause = {"Blocked": "Name:NoDnsOption", "Unknown": "Name:PublicDns"}.get
 
-    scene.allow_dns(scene.client)
-    expect(scene, name, without, cause(without))
-    scene.allow_dns(scene.server)
-    expect(scene, name, with_option, cause(with_option))
+    vpcs.allow_dns(vpcs.client)
+    expect(vpcs, name, without, cause(without))
+    vpcs.allow_dns(vpcs.server)
+    expect(vpcs, name, with_option, cause(with_option))
 
 
 @pytest.mark.parametrize("endpoint", ["one.", "orders.cluster-", "orders.cluster-ro-"])
 def test_a_database_stands_for_its_subnets_and_groups(shell, endpoint):
-    scene = TwoVpcs(shell)
-    group = scene.cloud.add_group(scene.server.vpc)
-    address = scene.cloud.add_database("one", [scene.server.subnet], [group], cluster="orders")
+    vpcs = TwoVpcs(shell)
+    group = vpcs.cloud.add_group(vpcs.server.vpc)
+    address = vpcs.cloud.add_database("one", [vpcs.server.subnet], [group], cluster="orders")
     name = endpoint + address.removeprefix("one.")
 
-    report = expect(scene, name, "Blocked", "DestinationGroups:NoRule")
+    report = expect(vpcs, name, "Blocked", "DestinationGroups:NoRule")
     assert [h["resources"] for h in report["hops"] if h["outcome"] == "Blocks"] == [[group]]
-    scene.cloud.allow(group, SOURCE, 5432)
-    expect(scene, name, "Reachable")
+    vpcs.cloud.allow(group, SOURCE, 5432)
+    expect(vpcs, name, "Reachable")
 
 
 @pytest.mark.parametrize(("type_", "verdict"), [("IPV4", "Blocked"), ("DUAL", "Reachable")])
 def test_a_database_has_ipv6_only_if_its_network_type_says_so(shell, type_, verdict):
-    scene = TwoVpcs(shell)
-    name = scene.cloud.add_database("one", [scene.server.subnet], [scene.server.group])
-    scene.cloud.distort("DescribeDBInstances", lambda item: item | {"NetworkType": type_})
+    vpcs = TwoVpcs(shell)
+    name = vpcs.cloud.add_database("one", [vpcs.server.subnet], [vpcs.server.group])
+    vpcs.cloud.distort("DescribeDBInstances", lambda item: item | {"NetworkType": type_})
 
-    scene.check(verdict, source=CLIENT6, to=name)
+    vpcs.check(verdict, source=CLIENT6, to=name)
 
 
 def test_a_database_that_lists_a_subnet_which_is_gone_is_unknown(shell):
-    scene = TwoVpcs(shell)
-    gone = scene.cloud.add_subnet(scene.server.vpc, "10.16.2.0/24")
-    name = scene.cloud.add_database("one", [scene.server.subnet, gone], [scene.server.group])
-    scene.cloud.distort("DescribeSubnets", lambda item: None if item["SubnetId"] == gone else item)
+    vpcs = TwoVpcs(shell)
+    gone = vpcs.cloud.add_subnet(vpcs.server.vpc, "10.16.2.0/24")
+    name = vpcs.cloud.add_database("one", [vpcs.server.subnet, gone], [vpcs.server.group])
+    vpcs.cloud.distort("DescribeSubnets", lambda item: None if item["SubnetId"] == gone else item)
 
-    expect(scene, name, "Unknown", "Name:Unread")
+    expect(vpcs, name, "Unknown", "Name:Unread")
 
 
 @pytest.mark.parametrize(("weights", "served"), [((100, 0), 1), ((0, 0), 2), ((1, 1), 2)])
@@ -205,28 +205,28 @@ SPARE = {
     "read", [*TRAFFIC_READS, "DescribeManagedPrefixLists", "GetManagedPrefixListEntries"]
 )
 def test_a_read_that_is_denied_is_unknown_and_named(shell, read, account):
-    scene = TwoVpcs(shell, admits=False)
-    cloud, client, server = scene.cloud, scene.client, scene.server
+    vpcs = TwoVpcs(shell, admits=False)
+    cloud, client, server = vpcs.cloud, vpcs.client, vpcs.server
     client.close_outbound()
     for end, cidr in ((client, server.cidrs[0]), (server, SOURCE)):
         listed = cloud.add_prefix_list(end.account, REGION, [cidr])
         cloud.allow(end.group, listed, egress=end is client)
     cloud.set_dns_servers(client.vpc, "AmazonProvidedDNS")
-    scene.allow_dns(server)
+    vpcs.allow_dns(server)
     database = cloud.add_database("orders", [server.subnet], [server.group], public=True)
     cloud.add_zone(ZONE, [client.vpc], {NAME: database, f"host.{ZONE}": PUBLIC_NAME})
     # A database is judged without its interfaces.
     name = f"host.{ZONE}" if read == "DescribeNetworkInterfaces" else NAME
-    scene.deny(read, account=account)
+    vpcs.deny(read, account=account)
 
-    report = scene.check("Reachable" if read in SPARE[account] else "Unknown", to=name)
+    report = vpcs.check("Reachable" if read in SPARE[account] else "Unknown", to=name)
 
     doubts = [hop["message"] for hop in report["hops"] if hop["outcome"] == "Unknown"]
     assert all(read in message for message in doubts)
 
 
 def test_what_is_known_to_block_is_told_whatever_else_is_denied(shell):
-    scene = TwoVpcs(shell, admits=False)
-    scene.deny("DescribeNetworkAcls")
+    vpcs = TwoVpcs(shell, admits=False)
+    vpcs.deny("DescribeNetworkAcls")
 
-    assert causes(scene.check("Blocked")) == ["DestinationGroups:NoRule"]
+    assert causes(vpcs.check("Blocked")) == ["DestinationGroups:NoRule"]

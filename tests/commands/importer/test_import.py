@@ -9,47 +9,16 @@ import yaml
 
 from function.state import keys
 from function.state.owner import Owner
+from tests.commands.importer.existing import PEER, SECOND, SOURCE, apply, old, routed
 from tests.commands.shell import ODD_NAME
 from tests.support import schemas
-from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION, Peering
-
-SOURCE, PEER, SECOND = "10.0.0.0/16", "10.16.0.0/16", "10.17.0.0/16"
+from tests.support.world import ACCOUNT, FAR_REGION, OTHER, READER, REGION
 
 
 def imported(shell, *flags, given=None, code=0):
     result = shell.run("import", *flags, given=given)
     assert result.exit_code == code, result.output
     return list(yaml.safe_load_all(result.stdout)), result.stderr
-
-
-def apply(world, documents):
-    world.apply(*documents)
-    return [Peering(world, document).until_ready() for document in documents]
-
-
-def routed(world, *cidrs):
-    id_ = world.connection(*cidrs)
-    for cidr in cidrs:
-        world.cloud.add_route(world.main, cidr, id_)
-    return id_
-
-
-def old(world, name, connection, status=None, **spec):
-    fields = {
-        "source_vpcid": world.vpc,
-        "peer_vpcid": world.cloud.peering_vpcs(connection)[1],
-        "peer_owner": int(OTHER),
-        "peer_cidr": PEER,
-        "peer_region": REGION,
-        "allow_dns_resolution": True,
-    }
-    return {
-        "apiVersion": "r4.vc/v1",
-        "kind": "VpcPeering",
-        "metadata": {"name": name, "namespace": "shop"},
-        "spec": fields | spec,
-        **({"status": {"status": "active", "peering_id": status}} if status else {}),
-    }
 
 
 @pytest.mark.parametrize("network_first", [True, False])

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from function.commands.importer.terraform import state as reader
 from function.main import cli
 from function.state import keys
-from tests.commands.importer.test_import import PEER, SECOND, routed
+from tests.commands.importer.existing import PEER, SECOND, routed
 from tests.support.world import ACCOUNT, FAR_REGION, REGION
 
 SECRET = "hunter2"

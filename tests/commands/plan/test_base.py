@@ -5,23 +5,12 @@ import json
 
 import pytest
 
-from tests.commands.plan.test_plan import route_changes, verdicts
+from tests.commands.plan.outcomes import GATE, but, deletions, route_changes, verdicts
 from tests.commands.shell import invoke
 from tests.commands.two_vpcs import PORT, ROLE, SERVER, TwoVpcs
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, Peering
 
 PEER, SOURCE = "10.16.0.0/16", "10.0.0.0/16"
-GATE = "--fail-on-destroy"
-
-
-def but(document, name=None, **fields):
-    spec = {k: v for k, v in (document["spec"] | fields).items() if v is not None}
-    metadata = document["metadata"] | ({"name": name} if name else {})
-    return document | {"spec": spec, "metadata": metadata}
-
-
-def deletions(outcome):
-    return {c["id"] for r in outcome["results"] for c in r["changes"] if c["action"] == "delete"}
 
 
 def blackholes(outcome):

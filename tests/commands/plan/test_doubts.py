@@ -5,8 +5,7 @@ import json
 
 import pytest
 
-from tests.commands.plan.test_base import GATE, but, deletions
-from tests.commands.plan.test_plan import verdicts
+from tests.commands.plan.outcomes import GATE, but, deletions, verdicts
 from tests.support.world import ACCOUNT
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.commands.plan.test_base import but
+from tests.commands.plan.outcomes import but
 from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, TwoVpcs
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION, manifest
 

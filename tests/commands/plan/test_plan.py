@@ -7,23 +7,12 @@ import pytest
 import yaml
 
 from function.state import ack
+from tests.commands.plan.outcomes import route_changes, verdicts
 from tests.commands.shell import ODD_NAME, invoke
 from tests.support.world import ACCOUNT, NAMESPACE, OTHER, READER, REGION, Peering, manifest
 
 PEER = "10.16.0.0/16"
 NO_CREDENTIALS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
-
-
-def verdicts(outcome):
-    return [(result["verdict"], result["reason"]) for result in outcome["results"]]
-
-
-def route_changes(outcome):
-    return {
-        (table["id"], route["action"], route["destination"])
-        for table in outcome["tables"]
-        for route in table["routes"]
-    }
 
 
 def test_the_plan_is_what_the_function_then_does(shell, world):

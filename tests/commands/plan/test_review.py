@@ -3,18 +3,15 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 from markdown_it import MarkdownIt
 
 from function.commands.plan.output import markdown
-from tests.commands.plan.test_base import but
+from tests.commands.plan.outcomes import RECIPE, but
 from tests.commands.shell import ODD_NAME
 from tests.support.world import ACCOUNT, REGION
-
-RECIPE = Path(__file__).parents[3] / "package/github/plan.yaml"
 
 
 def test_one_edit_among_twenty_is_the_change_and_a_summary(review, shell, world):

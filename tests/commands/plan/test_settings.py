@@ -7,9 +7,7 @@ import yaml
 
 from function import api
 from function.state.keys import OWNER_TAG
-from tests.commands.plan.test_base import GATE, but
-from tests.commands.plan.test_plan import verdicts
-from tests.commands.plan.test_review import RECIPE
+from tests.commands.plan.outcomes import GATE, RECIPE, but, verdicts
 from tests.commands.two_vpcs import ROLE
 from tests.compose.mesh.estate import Estate, until_pairs
 from tests.install import tools

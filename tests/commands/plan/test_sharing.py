@@ -3,8 +3,7 @@
 import pytest
 
 from function.state import keys
-from tests.commands.plan.test_base import GATE, but, deletions
-from tests.commands.plan.test_plan import verdicts
+from tests.commands.plan.outcomes import GATE, but, deletions, verdicts
 from tests.support.world import ACCOUNT
 
 

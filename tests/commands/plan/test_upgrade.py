@@ -5,8 +5,7 @@ import json
 import pytest
 
 from function import api
-from tests.commands.plan.test_base import GATE
-from tests.commands.plan.test_plan import route_changes
+from tests.commands.plan.outcomes import GATE, route_changes
 from tests.commands.two_vpcs import ROLE
 from tests.formats import frozen
 

@@ -8,7 +8,7 @@ from function.aws.checker import Checker
 from function.commands.simulate.engine import serving
 from function.fn import FunctionRunner
 from function.sandbox.clients import DirectClients
-from tests.commands.simulate.test_simulate import simulate
+from tests.commands.simulate.runs import simulate
 from tests.support.world import run
 
 

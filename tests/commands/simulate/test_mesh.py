@@ -11,16 +11,20 @@ from function.commands.simulate.scenario import Scenario
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud
 from function.state import ack
-from tests.commands.simulate.test_simulate import (
+from tests.commands.simulate.runs import (
     EXAMPLES,
+    NOTHING,
     PCX,
     PEER,
     SOURCE,
+    THIRD,
+    edited,
     network,
     peering,
+    section,
     simulate,
+    stored,
 )
-from tests.commands.simulate.test_then import NOTHING, THIRD, edited, section, stored
 from tests.support.world import manifest
 
 OURS, THEIRS, REGION = "444455556666", "111122223333", "eu-west-1"

@@ -1,12 +1,10 @@
 import importlib.util
-import json
 import os
 import re
 import select
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -14,47 +12,19 @@ from click.testing import CliRunner
 
 from function import api
 from function.main import cli
-from tests.support.world import manifest
-
-EXAMPLES = Path(__file__).parents[3] / "examples"
-SHORTEST = str(EXAMPLES / "shortest")
-SOURCE, PEER = "vpc-0a1b2c3d4e5f60718", "vpc-0f1e2d3c4b5a69788"
-TABLE, SUBNET = "rtb-0a000000000000001", "subnet-0a000000000000001"
-PCX = "pcx-0123456789abcdef0"
-WORLD = f"""\
-vpcs:
-- id: {SOURCE}
-  cidrs: [10.0.0.0/16]
-  routeTables:
-  - id: {TABLE}
-    main: true
-    routes: {{0.0.0.0/0: igw-0aa11bb22cc33dd44}}
-- id: {PEER}
-  account: "111122223333"
-  cidrs: [10.16.0.0/16]
-"""
-
-
-def peering(name="db", **fields):
-    spec = {"sourceVpcId": SOURCE, "peerVpcId": PEER, "peerOwnerId": "111122223333"} | fields
-    return manifest(api.PEERING, name, {k: v for k, v in spec.items() if v is not None}, "team-a")
-
-
-def network(**fields):
-    spec = {"vpcId": SOURCE, "region": "eu-west-1", "ackNamespace": "network"} | fields
-    return manifest(api.NETWORK, "prod", spec)
-
-
-def simulate(*arguments):
-    """Run the command. Manifests among the arguments go to its standard input."""
-    manifests = [item for item in arguments if isinstance(item, dict)]
-    words = [str(item) for item in arguments if not isinstance(item, dict)]
-    return CliRunner().invoke(
-        cli,
-        ["simulate", *words, *["-"] * bool(manifests)],
-        input=json.dumps(manifests),
-        catch_exceptions=False,
-    )
+from tests.commands.simulate.runs import (
+    EXAMPLES,
+    PCX,
+    PEER,
+    SHORTEST,
+    SOURCE,
+    SUBNET,
+    TABLE,
+    WORLD,
+    network,
+    peering,
+    simulate,
+)
 
 
 def in_world(tmp_path, text):

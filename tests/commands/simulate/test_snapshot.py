@@ -13,7 +13,7 @@ from function.commands.simulate.scenario import Scenario
 from function.sandbox.clients import DirectClients
 from function.sandbox.clock import Clock
 from function.sandbox.cloud import Caller, Cloud, Entry
-from tests.commands.simulate.test_simulate import PEER, SHORTEST, SOURCE, peering, simulate
+from tests.commands.simulate.runs import PEER, SHORTEST, SOURCE, peering, simulate
 
 OURS, THEIRS, REGION = "444455556666", "111122223333", "us-west-2"
 

@@ -8,42 +8,30 @@ import pytest
 from function import api
 from function.commands.manifests.objects import load
 from function.state import ack
-from tests.commands.simulate.test_simulate import (
+from tests.commands.simulate.runs import (
     EXAMPLES,
+    FAR_TABLE,
+    NOTHING,
     PCX,
     PEER,
     SHORTEST,
     SOURCE,
     TABLE,
+    THIRD,
     WORLD,
+    edited,
     network,
     peering,
+    section,
     simulate,
+    stored,
 )
 from tests.support.world import manifest as document
 
-THIRD, FAR_TABLE = "vpc-0c000000000000001", "rtb-0f000000000000001"
 WIDE, NARROW = "10.16.0.0/16", "10.16.1.0/24"
-NOTHING = "destroyed nothing in AWS"
 BLACKHOLES = "These routes are left as blackholes:"
 DB = peering(peerCIDR=WIDE, routeTableSelector={"ids": [TABLE]})
 OPEN = network(allow=[{"allowTakeOwnership": True}])
-
-
-def edited(manifest, name=None, **fields):
-    spec = {k: v for k, v in (manifest["spec"] | fields).items() if v is not None}
-    metadata = manifest["metadata"] | ({"name": name} if name else {})
-    return manifest | {"metadata": metadata, "spec": spec}
-
-
-def section(result, heading):
-    """Return the lines under the last heading of that name."""
-    found = re.findall(rf"^{heading}\n((?:  .*\n)*)", result.output, re.M)
-    return [line.strip() for line in found[-1].splitlines()] if found else []
-
-
-def stored(result, kind):
-    return [obj for obj in json.loads(result.stdout)["items"] if obj["kind"] == kind]
 
 
 def test_the_manuals_example_prints_what_the_manual_shows():

@@ -9,13 +9,11 @@ import pytest
 
 from function.aws import saved
 from tests.commands.shell import invoke
-from tests.commands.snapshot import test_snapshot
-from tests.commands.snapshot.test_snapshot import edit, file, read, report, take
+from tests.commands.snapshot.folders import edit, file, read, report, take
 from tests.commands.two_vpcs import NAME
 from tests.examples.rendering import EXAMPLES
 from tests.support.world import ACCOUNT, OTHER, REGION
 
-scene, folder = test_snapshot.scene, test_snapshot.folder
 SHORTEST = str(EXAMPLES / "shortest")
 
 
@@ -31,10 +29,10 @@ def _open_umask(monkeypatch):
 
 @pytest.mark.usefixtures("_open_umask")
 @pytest.mark.parametrize("command", ["snapshot", "simulate"])
-def test_only_its_owner_can_ever_read_a_snapshot(scene, tmp_path, command):
+def test_only_its_owner_can_ever_read_a_snapshot(vpcs, tmp_path, command):
     root = tmp_path / "new" / "saved"
     if command == "snapshot":
-        take(scene, root)
+        take(vpcs, root)
     else:
         assert invoke("simulate", SHORTEST, "--save-snapshot", str(root)).exit_code == 0
 
@@ -42,10 +40,10 @@ def test_only_its_owner_can_ever_read_a_snapshot(scene, tmp_path, command):
     assert modes == {(True, 0o700), (False, 0o600)}
 
 
-def test_an_empty_folder_that_was_open_is_closed(scene, tmp_path):
+def test_an_empty_folder_that_was_open_is_closed(vpcs, tmp_path):
     tmp_path.chmod(0o755)
 
-    assert stat.S_IMODE(take(scene, tmp_path).stat().st_mode) == 0o700
+    assert stat.S_IMODE(take(vpcs, tmp_path).stat().st_mode) == 0o700
 
 
 KEYS = ["Vpcs", "VpcPeeringConnections", "RouteTables", "Subnets", "Entries", "ResourceRecordSets"]
@@ -79,7 +77,7 @@ def test_two_callers_are_refused(folder):
     assert (result.exit_code, "caller.json" in result.stderr) == (2, True)
 
 
-def test_a_shared_vpc_may_be_in_two_accounts_folders_if_they_agree(scene, folder):
+def test_a_shared_vpc_may_be_in_two_accounts_folders_if_they_agree(vpcs, folder):
     for key in ("Vpcs", "RouteTables", "Subnets", "SecurityGroups", "NetworkAcls"):
         ours, theirs = (json.loads(file(folder, key, a).read_text())[key] for a in (ACCOUNT, OTHER))
         edit(file(folder, key, ACCOUNT), **{key: ours + [each | {"Tags": []} for each in theirs]})
@@ -89,13 +87,13 @@ def test_a_shared_vpc_may_be_in_two_accounts_folders_if_they_agree(scene, folder
     edit(file(folder, "RouteTables"), RouteTables=[each | {"Routes": []} for each in tables])
 
     result = read(folder, "audit")
-    assert (result.exit_code, scene.server.table in result.stderr) == (2, True)
+    assert (result.exit_code, vpcs.server.table in result.stderr) == (2, True)
 
 
-def test_a_zone_that_changes_while_two_accounts_are_saved_is_saved_alike(scene, tmp_path):
-    scene.cloud.distort("ListResourceRecordSets", lambda item: item | {"TTL": 1}, times=1)
+def test_a_zone_that_changes_while_two_accounts_are_saved_is_saved_alike(vpcs, tmp_path):
+    vpcs.cloud.distort("ListResourceRecordSets", lambda item: item | {"TTL": 1}, times=1)
 
-    assert report(take(scene, tmp_path), *scene.question(to=NAME))["verdict"] == "Reachable"
+    assert report(take(vpcs, tmp_path), *vpcs.question(to=NAME))["verdict"] == "Reachable"
 
 
 @pytest.mark.parametrize("tag", [{"Key": "Name", "Value": 7}, {"Key": None, "Value": "a"}])

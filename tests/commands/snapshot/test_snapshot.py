@@ -11,76 +11,34 @@ from function.commands import session
 from function.sandbox.cloud.owner_traffic import Entry
 from function.sandbox.endpoint import Endpoint
 from tests.commands.shell import invoke
-from tests.commands.two_vpcs import BOTH, NAME, OPEN, PORT, ROLE, SERVER, SOURCE, TwoVpcs, causes
+from tests.commands.snapshot.folders import edit, file, read, report, take
+from tests.commands.two_vpcs import BOTH, NAME, OPEN, PORT, ROLE, SERVER, SOURCE, causes
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION
 
-NO_CREDENTIALS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
 REGIONS = ("--region", REGION, "--region", FAR_REGION)
 FLOWS = [{"name": "db", "to": NAME, "port": PORT}]
 
 
-@pytest.fixture
-def scene(shell):
-    """A flow by name that gets through, and needs a zone and a prefix list to."""
-    scene = TwoVpcs(shell, admits=False)
-    cloud = scene.cloud
-    cloud.allow(scene.server.group, cloud.add_prefix_list(OTHER, REGION, [SOURCE]), PORT)
-    cloud.add_zone("orders.internal", [scene.server.vpc, scene.client.vpc], {NAME: SERVER})
-    cloud.set_tag(scene.client.vpc, "Name", "Zürich")
-    for end in (scene.client, scene.server):
-        cloud.set_dns(end.vpc, hostnames=True)
-    return scene
+def using(vpcs):
+    return [vpcs.peering(existingPeeringId=vpcs.connection, flows=FLOWS)]
 
 
-@pytest.fixture
-def folder(scene, tmp_path):
-    return take(scene, tmp_path / "saved")
-
-
-def take(scene, folder, *flags, code=0):
-    result = scene.shell.run("snapshot", str(folder), *BOTH, *flags)
-    assert (result.exit_code, result.stdout) == (code, ""), result.output
-    return folder
-
-
-def read(folder, *arguments, given=None):
-    return invoke(*arguments, "--snapshot", str(folder), given=given, env=NO_CREDENTIALS)
-
-
-def report(folder, *arguments, given=None, code=0):
-    result = read(folder, *arguments, "-o", "json", given=given)
-    assert result.exit_code == code, result.output
-    return json.loads(result.stdout)
-
-
-def file(folder, key, account=OTHER):
-    return min((folder / account / REGION).glob(f"{key}[.-]*"))
-
-
-def edit(path, **keys):
-    path.write_text(json.dumps(json.loads(path.read_text()) | keys))
-
-
-def using(scene):
-    return [scene.peering(existingPeeringId=scene.connection, flows=FLOWS)]
-
-
-def test_a_round_trip_answers_as_aws_does_and_asks_it_nothing(scene, tmp_path, monkeypatch):
-    cloud, shell = scene.cloud, scene.shell
-    scene.server.acl(outbound=[Entry(1, "deny", SOURCE, "tcp", (1024, 65535)), *OPEN])
-    cloud.add_endpoint(scene.client.vpc, "s3", [scene.client.table])
+def test_a_round_trip_answers_as_aws_does_and_asks_it_nothing(vpcs, tmp_path, monkeypatch):
+    cloud, shell = vpcs.cloud, vpcs.shell
+    vpcs.server.acl(outbound=[Entry(1, "deny", SOURCE, "tcp", (1024, 65535)), *OPEN])
+    cloud.add_endpoint(vpcs.client.vpc, "s3", [vpcs.client.table])
     far = cloud.add_vpc(ACCOUNT, FAR_REGION, ["10.32.0.0/16"])
-    cloud.request_peering(far, scene.server.vpc)
+    cloud.request_peering(far, vpcs.server.vpc)
     shell.world.clock.advance(6 * 86400)
     new = shell.peering("new", peerVpcId=far, peerRegion=FAR_REGION)
     questions = [
         (("audit", *BOTH, *REGIONS), None),
         (("import", *BOTH, *REGIONS, "-n", "p-{account}"), None),
-        ((*scene.question(to=NAME), *BOTH, *REGIONS), None),
-        (("plan", *ROLE, "--region", REGION), [*using(scene), new]),
+        ((*vpcs.question(to=NAME), *BOTH, *REGIONS), None),
+        (("plan", *ROLE, "--region", REGION), [*using(vpcs), new]),
     ]
     live = [shell.run(*arguments, given=given) for arguments, given in questions]
-    folder = take(scene, tmp_path / "saved", *REGIONS)
+    folder = take(vpcs, tmp_path / "saved", *REGIONS)
     monkeypatch.delattr(session, "connect")
 
     saved = [read(folder, *arguments, given=given) for arguments, given in questions]
@@ -93,43 +51,43 @@ def test_a_round_trip_answers_as_aws_does_and_asks_it_nothing(scene, tmp_path, m
 
 
 def test_over_http_every_page_is_saved_and_no_flag_is_needed_to_read_it(
-    scene, tmp_path, monkeypatch
+    vpcs, tmp_path, monkeypatch
 ):
-    live = scene.check("Reachable", to=NAME)
-    scene.cloud.page_size = 2
+    live = vpcs.check("Reachable", to=NAME)
+    vpcs.cloud.page_size = 2
     monkeypatch.undo()
 
-    with Endpoint(scene.cloud) as endpoint:
+    with Endpoint(vpcs.cloud) as endpoint:
         env = endpoint.environment(ACCOUNT, "auditor")
         result = invoke("snapshot", str(tmp_path), *BOTH, "--region", REGION, env=env)
 
     assert result.exit_code == 0, result.output
-    assert not scene.cloud.writes("auditor")
-    assert report(tmp_path, *scene.question(to=NAME)) == live
-    assert report(tmp_path, "plan", given=using(scene))["results"][0]["verdict"] == "Ready"
+    assert not vpcs.cloud.writes("auditor")
+    assert report(tmp_path, *vpcs.question(to=NAME)) == live
+    assert report(tmp_path, "plan", given=using(vpcs))["results"][0]["verdict"] == "Ready"
 
 
-def test_what_is_denied_is_named_and_the_rest_is_saved(scene, tmp_path):
-    scene.deny("DescribeNetworkAcls", account=OTHER)
+def test_what_is_denied_is_named_and_the_rest_is_saved(vpcs, tmp_path):
+    vpcs.deny("DescribeNetworkAcls", account=OTHER)
 
-    result = scene.shell.run("snapshot", str(tmp_path), *BOTH)
+    result = vpcs.shell.run("snapshot", str(tmp_path), *BOTH)
 
     assert result.exit_code == 3
     assert f"Not read: {OTHER} in {REGION}: cannot call DescribeNetworkAcls" in result.stderr
-    unknown = causes(report(tmp_path, *scene.question(), code=3), "Unknown")
+    unknown = causes(report(tmp_path, *vpcs.question(), code=3), "Unknown")
     assert unknown == ["DestinationAcl:Unread", "ReplyAclOut:Unread"]
 
 
-def test_a_snapshot_that_read_nothing_can_be_tried_again(scene, tmp_path):
-    scene.cloud.fail("DescribeVpcs", "UnauthorizedOperation", times=2)
+def test_a_snapshot_that_read_nothing_can_be_tried_again(vpcs, tmp_path):
+    vpcs.cloud.fail("DescribeVpcs", "UnauthorizedOperation", times=2)
 
-    assert list(take(scene, tmp_path, code=3).iterdir()) == []
-    assert report(take(scene, tmp_path), "audit")["unreadable"] == []
+    assert list(take(vpcs, tmp_path, code=3).iterdir()) == []
+    assert report(take(vpcs, tmp_path), "audit")["unreadable"] == []
 
 
-def test_a_place_that_was_not_saved_is_not_read(scene, tmp_path):
-    scene.cloud.fail("DescribeVpcs", "UnauthorizedOperation", account=OTHER, region=FAR_REGION)
-    take(scene, tmp_path, *REGIONS, code=3)
+def test_a_place_that_was_not_saved_is_not_read(vpcs, tmp_path):
+    vpcs.cloud.fail("DescribeVpcs", "UnauthorizedOperation", account=OTHER, region=FAR_REGION)
+    take(vpcs, tmp_path, *REGIONS, code=3)
 
     for flags, place in [
         ((*BOTH, *REGIONS), [OTHER, FAR_REGION]),
@@ -140,27 +98,27 @@ def test_a_place_that_was_not_saved_is_not_read(scene, tmp_path):
         assert [unread["account"], unread["region"]] == place
 
 
-def test_a_region_with_no_vpc_was_read(scene, tmp_path):
-    take(scene, tmp_path, *REGIONS)
+def test_a_region_with_no_vpc_was_read(vpcs, tmp_path):
+    take(vpcs, tmp_path, *REGIONS)
 
     assert report(tmp_path, "audit", "--region", FAR_REGION)["unreadable"] == []
-    assert report(tmp_path, "plan", given=using(scene))["results"][0]["verdict"] == "Ready"
+    assert report(tmp_path, "plan", given=using(vpcs))["results"][0]["verdict"] == "Ready"
 
 
-def test_bad_flags_are_named(scene, folder):
+def test_bad_flags_are_named(vpcs, folder):
     for arguments, cause in [
         (("snapshot", str(folder)), "give a new or empty folder"),
         (("snapshot", str(folder / "caller.json" / "a")), "cannot write"),
         (("audit", "--snapshot", str(folder / "none")), "does not exist"),
         (("audit", "--snapshot", str(folder), "--profile", "a"), "not both"),
     ]:
-        result = scene.shell.run(*arguments)
+        result = vpcs.shell.run(*arguments)
         assert (result.exit_code, cause in result.stderr) == (2, True), result.output
 
 
 @pytest.mark.parametrize("suffix", [".json", ".JSON", ".txt", ""])
-def test_a_file_is_known_by_its_key(scene, folder, suffix):
-    before = report(folder, *scene.question(to=NAME))
+def test_a_file_is_known_by_its_key(vpcs, folder, suffix):
+    before = report(folder, *vpcs.question(to=NAME))
     for number, path in enumerate(sorted(folder.rglob("*.json"))):
         parent = "" if path.name.startswith("Enable") else path.stem.partition("-")[2]
         path.rename(path.with_name(f"{number} of {parent}{suffix}"))
@@ -168,7 +126,7 @@ def test_a_file_is_known_by_its_key(scene, folder, suffix):
     (folder / "other.json").write_text('{"Reservations": []}')
     (folder / ".hidden.json").write_text("{")
 
-    assert report(folder, *scene.question(to=NAME)) == before
+    assert report(folder, *vpcs.question(to=NAME)) == before
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
@@ -232,7 +190,7 @@ NEEDED = [
 
 
 @pytest.mark.parametrize(("account", "key", "code"), NEEDED)
-def test_a_kind_that_is_cut_short_or_has_no_file_is_not_read(scene, folder, account, key, code):
+def test_a_kind_that_is_cut_short_or_has_no_file_is_not_read(vpcs, folder, account, key, code):
     paths = list(folder.glob(f"{account}/*/{key}[.-]*"))
     token = "NextRecordName" if key == "ResourceRecordSets" else "NextToken"
 
@@ -242,25 +200,25 @@ def test_a_kind_that_is_cut_short_or_has_no_file_is_not_read(scene, folder, acco
     ]:
         for path in paths:
             spoil(path)
-        result = read(folder, *scene.question(to=NAME))
+        result = read(folder, *vpcs.question(to=NAME))
         assert (result.exit_code, cause in result.stdout) == (3, True), result.output
         assert report(folder, "audit", code=code)["findings"] == []
 
 
-def test_a_null_token_is_the_last_page(scene, folder):
+def test_a_null_token_is_the_last_page(vpcs, folder):
     edit(file(folder, "SecurityGroups"), NextToken=None)
 
-    assert report(folder, *scene.question())["verdict"] == "Reachable"
+    assert report(folder, *vpcs.question())["verdict"] == "Reachable"
 
 
 @pytest.mark.parametrize(
     ("account", "key"),
     [(OTHER, "SecurityGroups"), (OTHER, "RouteTables"), (ACCOUNT, "RouteTables")],
 )
-def test_plan_promises_no_flow_through_what_has_no_file(scene, folder, account, key):
+def test_plan_promises_no_flow_through_what_has_no_file(vpcs, folder, account, key):
     file(folder, key, account).unlink()
 
-    (result,) = report(folder, "plan", given=using(scene), code=3)["results"]
+    (result,) = report(folder, "plan", given=using(vpcs), code=3)["results"]
 
     assert [(f["before"], f["after"]) for f in result["flows"]] == [("Unknown", "Unknown")]
 
@@ -317,14 +275,14 @@ def test_a_file_that_cannot_be_used_is_named_with_the_cause(shell, tmp_path, con
         assert cause in result.stderr
 
 
-def test_an_old_copy_cannot_stand_in_for_a_file(scene, folder):
+def test_an_old_copy_cannot_stand_in_for_a_file(vpcs, folder):
     path = file(folder, "SecurityGroups")
     old = Path(shutil.copy(path, path.with_name("old.json")))
-    assert report(folder, *scene.question())["verdict"] == "Reachable"
+    assert report(folder, *vpcs.question())["verdict"] == "Reachable"
     groups = json.loads(path.read_text())["SecurityGroups"]
     edit(path, SecurityGroups=[group | {"IpPermissions": []} for group in groups])
 
-    result = read(folder, *scene.question())
+    result = read(folder, *vpcs.question())
 
     assert result.exit_code == 2
     assert all(text in result.stderr for text in (str(old), path.name, "keep one"))

@@ -10,8 +10,8 @@ from function.analysis.words.steps import NextStep
 from function.commands import steps as printed
 from function.commands.display import Page
 from function.topology.model import End
-from tests.commands.audit.test_audit import BOTH
 from tests.commands.shell import ODD_NAME, Shell
+from tests.commands.two_vpcs import BOTH
 from tests.support import aws_cli
 from tests.support.shop import DB, Shop
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.commands.audit.test_audit import BOTH, checks, cure
+from tests.commands.audit.findings import checks, cure
 from tests.commands.shell import Shell
+from tests.commands.two_vpcs import BOTH
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
 SOURCE, PODS = "10.0.0.0/16", "100.64.0.0/16"
