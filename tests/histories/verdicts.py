@@ -118,7 +118,8 @@ class Path:
         if self.shown and shown != self.shown and not self.believed:
             self.watch.counts["verdicts_changed"] += 1
             was_true = now - self.true_until.get(verdict, 0) <= SLACK
-            right = was_true and ready == (verdict == "Reachable")
+            adopted = self.peering.condition("Accepted").get("status") == "True"  # ACK may be down.
+            right = was_true and ready == (verdict == "Reachable" and adopted)
             require(right, f"a bad read changed {self.shown} to {shown}")
         if self.shown or verdict not in (None, "Unknown"):
             self.shown = shown
