@@ -101,10 +101,8 @@ def _allows_all(topology: Topology, vpc: Vpc, other: Vpc) -> bool:
 def _routed(
     topology: Topology, vpc: Vpc, other: Vpc, connection: str, version: int
 ) -> Iterator[_Subnets]:
-    acls, theirs = (
-        topology.details_of(vpc.id).acls,
-        [c for c in other.cidrs if c.version == version],
-    )
+    acls = topology.details_of(vpc.id).acls
+    theirs = [cidr for cidr in other.cidrs if cidr.version == version]
     if isinstance(acls, Unread) or vpc.subnets is None:
         if addresses := Spans.of(*vpc.cidrs) & FAMILIES[version]:
             yield _Subnets(_UNREAD, Host(addresses, vpc.id))

@@ -21,6 +21,9 @@ class Host:
     named: str | None = None  # The group by which the flow names it.
     lack: Cause | None = None  # Of a destination: why nothing answers at these addresses.
 
+    def within(self, addresses: Spans) -> "Host":
+        return replace(self, addresses=self.addresses & addresses)
+
 
 class Target(NamedTuple):
     """A flow's destination."""
@@ -62,11 +65,8 @@ def in_subnets(vpc: Vpc, subnets: Iterable[str], groups: Sequence[str] = ()) -> 
     ]
 
 
-def in_range(vpc: Vpc, addresses: Spans, groups: Sequence[str] = ()) -> list[Host]:
-    parts = (
-        replace(host, addresses=host.addresses & addresses)
-        for host in in_subnets(vpc, vpc.subnets or (), groups)
-    )
+def in_range(vpc: Vpc, addresses: Spans) -> list[Host]:
+    parts = (host.within(addresses) for host in in_subnets(vpc, vpc.subnets or ()))
     return [host for host in parts if host.addresses]
 
 

@@ -4,7 +4,7 @@ import contextlib
 import ipaddress
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from function.analysis import hosts
@@ -97,7 +97,7 @@ def _hosts_of(vpc: Vpc, database: Database) -> Iterator[Host]:
         if vpc.subnets is not None and host.subnet not in vpc.subnets:
             why = f"AWS does not show {host.subnet}, which the database lists"
             raise _UnreadError(Unread(why), vpc.id)
-        yield host if database.ipv6 else replace(host, addresses=host.addresses & FAMILIES[4])
+        yield host if database.ipv6 else host.within(FAMILIES[4])
 
 
 class _Resolver:

@@ -177,7 +177,7 @@ def _confined(target: Target, within: Spans) -> Target | None:
     for addresses in filter(None, (target.addresses, *(host.addresses for host in target.hosts))):
         if not addresses & families or (addresses & families) - within:
             return None
-    hosts_ = tuple(_only(host, within) for host in target.hosts)
+    hosts_ = tuple(host.within(within) for host in target.hosts)
     return Target(hosts_, target.addresses & within, target.exact)
 
 
@@ -218,10 +218,6 @@ def _interfaces(topology: Topology, host: Host) -> list[Host]:
     return [host]
 
 
-def _only(host: Host, addresses: Spans) -> Host:
-    return replace(host, addresses=host.addresses & addresses)
-
-
 class _Tracer:
     def __init__(self, topology: Topology, vpc: Vpc, flow: Flow, target: Target) -> None:
         self._topology, self._vpc, self._flow, self._target = topology, vpc, flow, target
@@ -246,7 +242,7 @@ class _Tracer:
                 hop = Hop(Point.DESTINATION, Cause.NO_COMMON_FAMILY, addresses=host.addresses)
                 yield _Leg(source, host, [hop, *self._arrival(host, occupied)])
             for version in versions:
-                sender, to = (_only(end, FAMILIES[version]) for end in (source, host))
+                sender, to = (end.within(FAMILIES[version]) for end in (source, host))
                 yield from self._between(sender, to, version, occupied=occupied)
 
     def _rank(self, vpc: str, table: str) -> list[tuple[Spans, SeenRoute]]:
@@ -363,8 +359,8 @@ class _Tracer:
             target = seen.route.target if seen else ""
             via = joining if other.vpc else vpc.connections.get(target)
             cause = _judge(seen, part, via, local=other.vpc == vpc.id)
-            if cause is Cause.NOT_MODELLED and point is Point.REPLY_ROUTE and _is_nat(target):
-                cause = Cause.MISROUTED
+            if cause is Cause.NOT_MODELLED and point.is_reply and target.startswith("nat-"):
+                cause = Cause.MISROUTED  # A NAT gateway drops a reply to what it has not seen.
             if seen is None and not other.vpc and table.aws_routes and _is_public(part):
                 cause, target = Cause.NOT_MODELLED, table.aws_routes[0].route.target
             hops = [replace(base, cause=cause, addresses=part, detail=target)]
@@ -383,11 +379,6 @@ class _Tracer:
 
 def _is_public(addresses: Spans) -> bool:
     return bool(addresses - _PRIVATE)
-
-
-def _is_nat(target: str) -> bool:
-    """Tell whether a target is a NAT gateway, which drops a reply to what it has not seen."""
-    return target.startswith("nat-")
 
 
 def _is_internet(seen: SeenRoute) -> bool:

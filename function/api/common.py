@@ -157,7 +157,8 @@ def refuse_repeats(values: Iterable[Hashable], what: str) -> None:
             raise ValueError(f"{what} {value} stands {count} times; keep one")
 
 
-def exclusive(**fields: Any) -> None:
-    """Raise ValueError if more than one of the fields is given."""
-    if sum(value is not None for value in fields.values()) > 1:
-        raise ValueError(f"give {' or '.join(fields)}, not both")
+def one_of(**fields: object) -> None:
+    """Raise ValueError unless exactly one of two fields is given."""
+    given = sum(value is not None for value in fields.values())
+    if given != 1:
+        raise ValueError(f"give {' or '.join(fields)}{', not both' if given else ''}")

@@ -32,10 +32,6 @@ def ack_name(name: str) -> str:
     return capitals[0].lower() + capitals[1:]
 
 
-# The field of an ACK route that each kind of target goes in.
-TARGET_FIELDS = {kind: ack_name(name) for kind, name in TARGET_KINDS.items()}
-
-
 def _alias(name: str) -> str:
     return to_camel(name).replace("Cidr", "CIDR").replace("Dns", "DNS")
 
@@ -99,16 +95,15 @@ def _pattern(pattern: str, wanted: str, *, fold: bool = True) -> Callable[[objec
     return check
 
 
-def _schema(pattern: str, length: int) -> WithJsonSchema:
-    return WithJsonSchema(
-        {"type": "string", "maxLength": length, "pattern": rf"^\s*(?i:{pattern})\s*$"}
-    )
+def _matching(pattern: str, wanted: str, length: int) -> tuple[BeforeValidator, WithJsonSchema]:
+    """Return one rule for the function and for the API server, in which case does not count."""
+    schema = {"type": "string", "maxLength": length, "pattern": rf"^\s*(?i:{pattern})\s*$"}
+    return BeforeValidator(_pattern(pattern, wanted)), WithJsonSchema(schema)
 
 
 def _id(prefix: str, noun: str) -> tuple[BeforeValidator, WithJsonSchema]:
-    pattern = f"{prefix}-[0-9a-f]{{8,17}}"
     wanted = f"{noun}, such as {prefix}-0a1b2c3d4e5f60718"
-    return BeforeValidator(_pattern(pattern, wanted)), _schema(pattern, 40)
+    return _matching(f"{prefix}-[0-9a-f]{{8,17}}", wanted, 40)
 
 
 def _account(value: object) -> str:
@@ -193,7 +188,7 @@ def _duration(value: object) -> float:
 _INT_OR_STRING = {"x-kubernetes-int-or-string": True}
 REGION_PATTERN = "[a-z]{2,4}(-[a-z]+){1,2}-[0-9]{1,2}"
 _LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-_TARGET = f"({'|'.join(TARGET_FIELDS)})-[0-9a-f]{{8,17}}"
+_TARGET = f"({'|'.join(TARGET_KINDS)})-[0-9a-f]{{8,17}}"
 _TABLE = f"rtb-[0-9a-f]{{8,17}}|{_LABEL}"
 _SERVICE = r"([a-z]+(\.[a-z0-9-]+){2,4}\.)?(s3|dynamodb|s3express)"
 
@@ -203,24 +198,12 @@ TableId = Annotated[str, *_id("rtb", "a route table's ID")]
 GroupId = Annotated[str, *_id("sg", "a security group's ID")]
 SubnetId = Annotated[str, *_id("subnet", "a subnet's ID")]
 TargetId = Annotated[
-    str,
-    BeforeValidator(
-        _pattern(_TARGET, f"a target's ID; those start with {'-, '.join(TARGET_FIELDS)}-")
-    ),
-    _schema(_TARGET, 40),
+    str, *_matching(_TARGET, f"a target's ID; those start with {'-, '.join(TARGET_KINDS)}-", 40)
 ]
-Region = Annotated[
-    str,
-    BeforeValidator(_pattern(REGION_PATTERN, "a region, such as us-west-2")),
-    _schema(REGION_PATTERN, 40),
-]
+Region = Annotated[str, *_matching(REGION_PATTERN, "a region, such as us-west-2", 40)]
 _UID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 ClusterId = Annotated[
-    str,
-    BeforeValidator(
-        _pattern(_UID, "a cluster's ID, which is the UID of its namespace kube-system")
-    ),
-    _schema(_UID, 60),
+    str, *_matching(_UID, "a cluster's ID, which is the UID of its namespace kube-system", 60)
 ]
 Label = Annotated[
     str,
@@ -242,15 +225,11 @@ KindName = Annotated[
 NamespacePattern = Annotated[
     str,
     BeforeValidator(_pattern("[-a-z0-9*]{1,63}", "a namespace, or a pattern such as shop-*")),
-    _schema("[-a-z0-9*]+", 63),
+    WithJsonSchema({"type": "string", "maxLength": 63, "pattern": r"^\s*(?i:[-a-z0-9*]+)\s*$"}),
 ]
-TableName = Annotated[
-    str, BeforeValidator(_pattern(_TABLE, "a table's name or ID")), _schema(_TABLE, 63)
-]
+TableName = Annotated[str, *_matching(_TABLE, "a table's name or ID", 63)]
 Service = Annotated[
-    str,
-    BeforeValidator(_pattern(_SERVICE, "s3, dynamodb, s3express or the full name of one of them")),
-    _schema(_SERVICE, 80),
+    str, *_matching(_SERVICE, "s3, dynamodb, s3express or the full name of one of them", 80)
 ]
 AccountId = Annotated[
     str,

@@ -5,25 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from function.api.common import (
-    DeletionPolicy,
-    Selector,
-    VpcSelector,
-    exclusive,
-    refuse_repeats,
-)
-from function.api.fields import (
-    AccountId,
-    CidrField,
-    Label,
-    Model,
-    Record,
-    Region,
-    Tags,
-    VpcId,
-)
+from function.api.common import DeletionPolicy, Selector, VpcSelector, one_of, refuse_repeats
+from function.api.fields import AccountId, CidrField, Label, Model, Record, Region, Tags, VpcId
 from function.api.peering import MAX_CIDRS
-from function.api.status import Phase, Retained
+from function.api.status import Generation, Phase, Retained, Warnings
 
 MAX_VPCS = 200
 
@@ -73,9 +58,7 @@ class MeshMember(Model):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        exclusive(vpcId=self.vpc_id, vpcSelector=self.vpc_selector)
-        if not (self.vpc_id or self.vpc_selector):
-            raise ValueError("give vpcId or vpcSelector")
+        one_of(vpcId=self.vpc_id, vpcSelector=self.vpc_selector)
         return self
 
 
@@ -201,10 +184,6 @@ class MeshStatus(Record):
     next_steps: tuple[str, ...] = Field(
         (), description="Commands to run and manifests to apply, so that the mesh can go on."
     )
-    warnings: tuple[str, ...] = Field(
-        (), description="Things that do not hold up Ready, but that someone should look at."
-    )
+    warnings: Warnings = ()
     retained: Retained = None
-    observed_generation: int = Field(
-        0, description="The metadata.generation that this status describes."
-    )
+    observed_generation: Generation = 0

@@ -13,7 +13,7 @@ from function.api.common import (
     Endpoint,
     Selector,
     VpcSelector,
-    exclusive,
+    one_of,
     refuse_repeats,
 )
 from function.api.fields import (
@@ -119,9 +119,7 @@ class OwnRoute(Model):
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
-        exclusive(target=self.target, targetRef=self.target_ref)
-        if not (self.target or self.target_ref):
-            raise ValueError("give target or targetRef")
+        one_of(target=self.target, targetRef=self.target_ref)
         return self
 
 

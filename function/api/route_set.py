@@ -6,6 +6,7 @@ from pydantic import Field, WithJsonSchema
 
 from function.api.common import DeletionPolicy
 from function.api.fields import AccountId, CidrField, Record, Region, TableId, VpcId
+from function.api.status import Generation
 
 IMMUTABLE = ("region", "accountId", "vpcId", "connectionId")
 MAX_GROUPS = 400
@@ -96,9 +97,7 @@ class SetCondition(Record):
 class RouteSetStatus(Record):
     """What the route controller last found in AWS."""
 
-    observed_generation: int = Field(
-        0, description="The metadata.generation that this status describes."
-    )
+    observed_generation: Generation = 0
     conditions: tuple[SetCondition, ...] = Field(
         (), description="The route set's only condition, Ready."
     )

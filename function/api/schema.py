@@ -74,11 +74,6 @@ def of(model: type[BaseModel]) -> Schema:
     return _structural(schema, schema.get("$defs", {}))
 
 
-def _status(model: type[BaseModel]) -> Schema:
-    # Crossplane writes conditions before the function has written anything.
-    return {key: value for key, value in of(model).items() if key != "required"}
-
-
 def _immutable(field: str) -> Schema:
     same = f"self.{field} == oldSelf.{field}"
     if field in ("peerOwnerId", "accountId"):  # Quoting a number is no change.
@@ -142,15 +137,14 @@ def _columns(paths: dict[str, str]) -> list[Schema]:
     return [{"name": name, "type": "string", "jsonPath": path} for name, path in paths.items()]
 
 
-def _definition(
-    kind: str, spec: Schema, status: Schema, columns: dict[str, str], **more: Any
-) -> Schema:
-    root = {
-        "type": "object",
-        "description": spec["description"],
-        "required": ["spec"],
-        "properties": {"spec": spec, "status": status},
-    }
+def _root(spec: Schema, status: type[BaseModel]) -> Schema:
+    # Crossplane writes conditions before the function has written anything.
+    optional = {key: value for key, value in of(status).items() if key != "required"}
+    head = {"type": "object", "description": spec["description"], "required": ["spec"]}
+    return head | {"properties": {"spec": spec, "status": optional}}
+
+
+def _definition(kind: str, root: Schema, columns: dict[str, str], **more: Any) -> Schema:
     version = {
         "name": api.VERSION,
         "served": True,
@@ -198,8 +192,6 @@ def _input() -> Schema:
 
 def _route_set() -> Schema:
     spec = of(route_set.RouteSetSpec) | {_RULES: list(map(_immutable, route_set.IMMUTABLE))}
-    properties = {"spec": spec, "status": _status(route_set.RouteSetStatus)}
-    root = {"type": "object", "description": spec["description"], "required": ["spec"]}
     columns = {
         "READY": ".status.conditions[0].status",
         "REASON": ".status.conditions[0].reason",
@@ -209,7 +201,7 @@ def _route_set() -> Schema:
     age = {"name": "AGE", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
     return _crd(
         api.ROUTE_SET,
-        root | {"properties": properties},
+        _root(spec, route_set.RouteSetStatus),
         subresources={"status": {}},
         selectableFields=[{"jsonPath": ".spec.vpcId"}],
         additionalPrinterColumns=[*_columns(columns), age],
@@ -219,8 +211,8 @@ def _route_set() -> Schema:
 def _crd(kind: str, schema: Schema, **more: Any) -> Schema:
     version = {"name": api.VERSION, "served": True, "storage": True, **more}
     return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
+        "apiVersion": api.CRD_VERSION,
+        "kind": api.CRD,
         "metadata": {"name": _name(kind)},
         "spec": {
             "group": api.GROUP,
@@ -240,7 +232,7 @@ def files() -> dict[str, str]:
         "CIDR": ".status.peerCIDRs[0]",
         "REACHABLE": ".status.conditions[?(@.type=='Reachable')].status",
     }
-    both = (_peering_spec(), _status(PeeringStatus), columns)
+    both = (_root(_peering_spec(), PeeringStatus), columns)
     network_columns = {"PHASE": ".status.phase", "VPC": ".spec.vpcId", "REGION": ".spec.region"}
     mesh_columns = {
         "PHASE": ".status.phase",
@@ -251,12 +243,12 @@ def files() -> dict[str, str]:
     }
     definitions = {
         api.MESH: _definition(
-            api.MESH, _mesh_spec(), _status(mesh.MeshStatus), mesh_columns, scope="Cluster"
+            api.MESH, _root(_mesh_spec(), mesh.MeshStatus), mesh_columns, scope="Cluster"
         ),
         api.PEERING: _definition(api.PEERING, *both, scope="Namespaced"),
         api.CLAIMED: _definition(api.CLAIMED, *both, claimNames=_names(api.CLAIM)),
         api.NETWORK: _definition(
-            api.NETWORK, _network_spec(), _status(NetworkStatus), network_columns, scope="Cluster"
+            api.NETWORK, _root(_network_spec(), NetworkStatus), network_columns, scope="Cluster"
         ),
     }
     documents = {"input/inputs.yaml": _input(), "route-controller/crd.yaml": _route_set()}

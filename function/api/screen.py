@@ -24,17 +24,6 @@ def inner_model(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(inner_model, typing.get_args(annotation))), None)
 
 
-def _shapes(model: type[BaseModel]) -> dict[str | None, tuple[int | None, type[BaseModel] | None]]:
-    """Return each field's greatest length and inner model."""
-    return {
-        field.alias: (
-            next((rule.max_length for rule in field.metadata if isinstance(rule, MaxLen)), None),
-            inner_model(field.annotation),
-        )
-        for field in model.model_fields.values()
-    }
-
-
 def faults(model: type[BaseModel], value: object, path: Path = ()) -> Iterator[tuple[Path, str]]:
     """Yield where a value is too long, or empty in a way that would widen it, and the cause.
 
@@ -46,8 +35,10 @@ def faults(model: type[BaseModel], value: object, path: Path = ()) -> Iterator[t
         yield path, f"has {len(value)} fields; the limit is {_MAX_FIELDS}"
         return
     yield from (((*path, key), WIDENS) for key in model.widening(value))
-    for key, item in value.items():
-        most, inner = _shapes(model).get(key, (None, None))
+    fields = {field.alias: field for field in model.model_fields.values()}
+    for key in filter(fields.get, value):
+        item, inner = value[key], inner_model(fields[key].annotation)
+        most = next((r.max_length for r in fields[key].metadata if isinstance(r, MaxLen)), None)
         if most and isinstance(item, list) and len(item) > most:
             yield (*path, key), f"has too many entries; the limit is {most}"
         elif inner and most and isinstance(item, list):

@@ -16,6 +16,13 @@ Retained = Annotated[
         " lifting one is under way. Otherwise absent."
     ),
 ]
+Warnings = Annotated[
+    tuple[str, ...],
+    Field(description="Things that do not hold up Ready, but that someone should look at."),
+]
+Generation = Annotated[
+    int, Field(description="The metadata.generation that this status describes.")
+]
 
 
 class Phase(enum.StrEnum):
@@ -233,13 +240,9 @@ class PeeringStatus(Record):
         description="What people must do next. Each entry is one command or one manifest, followed"
         " by two comment lines that say who must act, and why.",
     )
-    warnings: tuple[str, ...] = Field(
-        (), description="Things that do not hold up Ready, but that someone should look at."
-    )
+    warnings: Warnings = ()
     retained: Retained = None
-    observed_generation: int = Field(
-        0, description="The metadata.generation that this status describes."
-    )
+    observed_generation: Generation = 0
 
 
 class Member(Record):
@@ -312,13 +315,9 @@ class NetworkStatus(Record):
         description="Connections that are still live, although the peering that created them is"
         " gone.",
     )
-    warnings: tuple[str, ...] = Field(
-        (), description="Things that do not hold up Ready, but that someone should look at."
-    )
+    warnings: Warnings = ()
     retained: Retained = None
-    observed_generation: int = Field(
-        0, description="The metadata.generation that this status describes."
-    )
+    observed_generation: Generation = 0
 
 
 WAITING = frozenset(reason for reason in Reason if reason.name.startswith("WAITING_FOR_"))

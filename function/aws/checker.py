@@ -174,11 +174,17 @@ class Checker:
         """Tell whether AWS is to be read, and learn as which account. Or raise ReadError."""
         if settings.aws_mode is AwsMode.OFFLINE:
             return False
-        if not (self._credentials or await self._find_credentials()):
+        if not self._credentials:
+            new = Freshness(_ERROR_SECONDS, _ERROR_SECONDS)
+            self._credentials = await self._cache.get("", "", self._clients.has_credentials, new)
+        if not self._credentials:
             if settings.aws_mode is AwsMode.AUTO:
                 return False
             raise ReadError("cannot read AWS: the function has no credentials")
-        self._account = self._account or await self._identify(region)
+        if not self._account:
+            read = functools.partial(self._clients.own_account, region)
+            new = Freshness(0, _ERROR_SECONDS)
+            self._account = await self._cache.get(Place(region), "", read, new)
         return True
 
     def connections(self, end: End, settings: Settings) -> list[Connection]:
@@ -187,17 +193,6 @@ class Checker:
         This blocks, is not cached, and raises ReadError.
         """
         return self._reader.connections(self._place(end, settings))
-
-    async def _find_credentials(self) -> bool:
-        new = Freshness(_ERROR_SECONDS, _ERROR_SECONDS)
-        self._credentials = await self._cache.get("", "", self._clients.has_credentials, new)
-        return self._credentials
-
-    async def _identify(self, region: str) -> str:
-        new = Freshness(0, _ERROR_SECONDS)
-        return await self._cache.get(
-            Place(region), "", lambda: self._clients.own_account(region), new
-        )
 
     def _place(self, end: End, settings: Settings) -> Place:
         if end.account in (None, self._account):

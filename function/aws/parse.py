@@ -28,7 +28,7 @@ def network(text: str) -> Cidr:
     return parse_range(str(ipaddress.ip_network(text)))
 
 
-def _tags(item: Item) -> dict[str, str]:
+def tags(item: Item) -> dict[str, str]:
     return {tag["Key"]: tag.get("Value", "") for tag in item.get("Tags", ())}
 
 
@@ -61,7 +61,7 @@ def connection(item: Item, region: str) -> Connection:
         _side(item["RequesterVpcInfo"], region),
         _side(item["AccepterVpcInfo"], region),
         item["Status"].get("Message", ""),
-        _tags(item),
+        tags(item),
         item["ExpirationTime"].timestamp() if "ExpirationTime" in item else None,
     )
 
@@ -87,7 +87,7 @@ def table(item: Item, aws_lists: Collection[str]) -> Table:
         id=item["RouteTableId"],
         routes=tuple(s for s in seen if s.route.destination not in aws_lists),
         aws_routes=tuple(s for s in seen if s.route.destination in aws_lists),
-        tags=_tags(item),
+        tags=tags(item),
         main=any(association.get("Main") for association in associations),
         subnets=tuple(sorted(a["SubnetId"] for a in associations if "SubnetId" in a)),
         gateway=next((a["GatewayId"] for a in associations if "GatewayId" in a), None),
@@ -100,13 +100,13 @@ def endpoint(item: Item) -> Endpoint:
         item["ServiceName"],
         item["State"].lower(),
         frozenset(item.get("RouteTableIds", ())),
-        _tags(item),
+        tags(item),
         item.get("PolicyDocument"),
     )
 
 
 def subnet(item: Item) -> Subnet:
-    return Subnet(_cidrs([item.get("CidrBlock")]) + vpc_cidrs(item), _tags(item))
+    return Subnet(_cidrs([item.get("CidrBlock")]) + vpc_cidrs(item), tags(item))
 
 
 def vpc(
@@ -128,6 +128,6 @@ def vpc(
         connections={c.id: c for c in sorted(connections, key=lambda c: c.id) if c.joins(id_)},
         endpoints={e.id: e for e in sorted(endpoints, key=lambda e: e.id)},
         prefix_lists=lists,
-        tags=_tags(item),
+        tags=tags(item),
         dhcp_options=item.get("DhcpOptionsId"),
     )

@@ -3,15 +3,13 @@
 import ipaddress
 import math
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
 
 from cachetools import TLRUCache, TTLCache
 
 from function.aws.clients import Clients, Place, ReadError, find
+from function.aws.parse import Item
 from function.topology.model import PrefixList
-
-Item = Mapping[str, Any]
 
 _CUSTOMER_SECONDS = 300
 _DOUBTFUL_SECONDS = 30

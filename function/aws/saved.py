@@ -156,6 +156,9 @@ class Folder:
         """With no VPC, only its path can tell whose it is."""
         return set(self.owners.values() or _nearest(self.path, _ACCOUNT))
 
+    def items(self, key: str) -> list[dict[str, Any]]:
+        return [item for file in self.files.get(key, ()) for item in file.items]
+
 
 def _nearest(folder: Path, pattern: re.Pattern[str]) -> list[str]:
     """Return the name of the nearest folder that fits, if there is one."""
@@ -361,8 +364,8 @@ def _located(folder: Folder, regions: Sequence[str]) -> Folder:
             f"{file.path}: its folder does not say whose it is; put the output of"
             " `aws ec2 describe-vpcs` beside it"
         )
-    owners = {i["VpcId"]: i["OwnerId"] for file in folder.files["Vpcs"] for i in file.items}
-    subnets = (item for file in folder.files.get("Subnets", ()) for item in file.items)
+    owners = {item["VpcId"]: item["OwnerId"] for item in folder.items("Vpcs")}
+    subnets = folder.items("Subnets")
     zones = (re.match(REGION_PATTERN, str(item.get("AvailabilityZone"))) for item in subnets)
     shown = sorted({zone[0] for zone in zones if zone})
     given = _nearest(folder.path, _REGION) or regions

@@ -3,26 +3,24 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from function.aws import parse_details
-from function.aws.clients import SHOW_ALL, Clients, Place, ReadError, partition
+from function.aws.clients import SHOW_ALL, ReadError, partition
 from function.aws.saved import CALLER, KINDS, files_in
 from function.aws.survey import Surveyor, Unreadable, Where
 from function.topology.details import HOSTNAMES, SUPPORT
 
 
-def save(
-    clients: Clients, surveyor: Surveyor, places: Sequence[Where], root: Path
-) -> list[Unreadable]:
+def save(surveyor: Surveyor, places: Sequence[Where], root: Path) -> list[Unreadable]:
     """Write a folder for each account and region, and return what could not be read."""
     named = surveyor.named(places)
     shared: dict[str, object] = {}
 
     def one(where: Where) -> list[Unreadable]:
-        errors = _Folder(clients, surveyor.place, where, root, shared).save()
+        errors = _Folder(surveyor, where, root, shared).save()
         return [Unreadable(account=where[0], region=where[1], error=error) for error in errors]
 
     unreadable = [
@@ -48,24 +46,14 @@ def _write(path: Path, reply: object) -> None:
 
 
 class _Folder:
-    def __init__(
-        self,
-        clients: Clients,
-        place: Callable[[Where], Place],
-        where: Where,
-        root: Path,
-        shared: dict[str, object],
-    ) -> None:
-        self._shared = shared
-        self._clients, self._place, self._where = clients, place, where
+    def __init__(self, surveyor: Surveyor, where: Where, root: Path, shared: dict[str, object]):
+        self._surveyor, self._where, self._shared = surveyor, where, shared
         self._path = root / (where[0] or "") / where[1]
         self._errors: dict[str, None] = {}
         self._denied: set[tuple[str | None, str]] = set()
 
     def save(self) -> list[str]:
-        account, region = self._where
-        # A VPC that is shared with this account would make the folder speak for its owner.
-        vpcs = self._ask("Vpcs", keep=lambda vpc: vpc.get("OwnerId") == account)
+        region, vpcs = self._where[1], self._ask("Vpcs")
         lists = [key for key, kind in KINDS.items() if vpcs and kind.id and key != "Vpcs"]
         found = {key: self._ask(key) for key in lists}
         for each in found.get("PrefixLists", ()):
@@ -81,25 +69,21 @@ class _Folder:
             self._ask("ResourceRecordSets", owner=zone.account, HostedZoneId=zone.id)
         return list(self._errors)
 
-    def _ask(
-        self,
-        key: str,
-        owner: str | None = None,
-        keep: Callable[[dict[str, Any]], bool] = bool,
-        **params: str,
-    ) -> list[dict[str, Any]]:
+    def _ask(self, key: str, owner: str | None = None, **params: str) -> list[dict[str, Any]]:
         """Save one reply, and return its items. What fails gets no file, and so is not read."""
         kind, account = KINDS[key], owner or self._where[0]
         if (account, kind.action) in self._denied:
             return []
         try:
-            place = self._place((account, self._where[1]))
+            place = self._surveyor.place((account, self._where[1]))
             asked = {**params, **SHOW_ALL.get(kind.action, {})}
-            items = list(filter(keep, self._clients.describe(place, kind.action, key, **asked)))
+            items = self._surveyor.clients.describe(place, kind.action, key, **asked)
         except ReadError as error:
             self._errors[str(error)] = None
             self._denied |= {(account, kind.action)} if error.is_denial else set()
             return []
+        # A VPC that is shared with this account would make the folder speak for its owner.
+        items = [each for each in items if key != "Vpcs" or each.get("OwnerId") == account]
         parent = params.get(kind.parent)
         reply = (
             {kind.parent: parent, key: items[0]}

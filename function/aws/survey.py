@@ -54,7 +54,7 @@ class Surveyor:
     """Reads whole accounts, many at once, and adds each read to its survey."""
 
     def __init__(self, clients: Clients, role: str | None, doing: Callable[[str], None]) -> None:
-        self._clients, self._role, self._doing = clients, role, doing
+        self.clients, self._role, self._doing = clients, role, doing
         self._reader = Reader(clients, time.time)
         self._details = DetailsReader(clients, self._reader.lists)
         self.own: str | ReadError | None = None
@@ -65,7 +65,7 @@ class Surveyor:
         """Return each place once, with the credentials' account by its ID if that can be told."""
         places = list(places)
         if self.own is None:
-            self.own = _identify(self._clients, [region for _, region in places])
+            self.own = _identify(self.clients, [region for _, region in places])
         own = self.own if isinstance(self.own, str) else None
         return list(dict.fromkeys((account or own, region) for account, region in places))
 

@@ -11,6 +11,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from function.analysis.words import steps
 from function.commands.manifests.documents import printable
 
 Cell = Sequence[str | None]  # Its lines.
@@ -46,6 +47,17 @@ class Page:
     def heading(self, text: str, colour: str = "") -> None:
         self.line()
         self.line(text, f"bold {colour}")
+
+    def next_steps(self, entries: Sequence[str]) -> None:
+        """Print a status's steps under a heading, the commands before the manifests."""
+        if entries:
+            self.line("  Next steps:")
+        for step in steps.read(entries):
+            if step.who:
+                what = "A manifest for" if step.manifest else "For"
+                self.line(f"    {what} {step.who}: {step.why}")
+            for line in ("---", *step.manifest.splitlines()) if step.manifest else step.commands:
+                self.code(f"      {line}")
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=True)

@@ -1,14 +1,13 @@
 """What the commands that read AWS share: their flags, their settings and their way to AWS."""
 
 import contextlib
-import enum
 import gc
 import itertools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import click
 from pydantic.alias_generators import to_camel
@@ -30,16 +29,9 @@ now = time.time
 ANY_ROLE = "snapshot"  # A snapshot's accounts need none, but are asked for by one.
 
 
-class Exit(enum.IntEnum):
-    """Exit codes. Bad input is 2, as click has it."""
-
-    OK = 0
-    FOUND = 1
-    INCOMPLETE = 3
-
-    @classmethod
-    def of(cls, *, found: bool, incomplete: bool) -> "Exit":
-        return cls.FOUND if found else cls.INCOMPLETE if incomplete else cls.OK
+def finish(*, found: bool = False, incomplete: bool) -> NoReturn:
+    """Exit with the code for a result. Bad input is 2, as click has it."""
+    raise SystemExit(1 if found else 3 if incomplete else 0)
 
 
 REGION = Field("region", Region)
@@ -105,6 +97,11 @@ quota = click.option(
 )
 
 
+def where(command: F) -> F:
+    """Add the flags that say what to read. `source` takes their values."""
+    return profile(snapshot(regions(accounts(command))))
+
+
 def output(*formats: str) -> Callable[[F], F]:
     return click.option(
         "--output", "-o", type=click.Choice(formats), default=formats[0], help="The output format."
@@ -113,7 +110,8 @@ def output(*formats: str) -> Callable[[F], F]:
 
 def settings(**flags: object) -> Settings:
     """Return the function's settings, in which the flags that were given override variables."""
-    given = {to_camel(name): value for name, value in flags.items() if value is not None}
+    names = flags.keys() & Settings.model_fields.keys()
+    given = {to_camel(name): flags[name] for name in names if flags[name] is not None}
     try:
         return parse(Settings, from_environment(os.environ) | given, at="")
     except InvalidError as error:
@@ -173,20 +171,16 @@ def _saved_places(saved: Saved, accounts: Sequence[str], regions: Sequence[str])
     ]
 
 
-def source(
-    profile: str | None,
-    folder: Path | None,
-    accounts: Sequence[str],
-    regions: Sequence[str],
-    settings: Settings,
-) -> Source:
-    if folder:
+def source(**flags: Any) -> Source:
+    """Return what the flags of `where` name."""
+    profile, accounts, regions = flags["profile"], flags["accounts"], flags["regions"]
+    own = settings(**flags)
+    if folder := flags.get("snapshot"):
         saved = load(folder, regions, profile)
         return Source(saved, _saved_places(saved, accounts, regions), ANY_ROLE)
     clients, default = connect(profile)
-    regions = regions or list(filter(None, [settings.region or default]))
+    regions = regions or list(filter(None, [own.region or default]))
     if not regions:
         raise click.UsageError("give --region, or set AWS_REGION")
-    named: Sequence[str | None] = accounts
-    places = list(itertools.product(named or [None], regions))
-    return Source(clients, places, settings.reader_role_name)
+    places = list(itertools.product(accounts or [None], regions))
+    return Source(clients, places, own.reader_role_name)

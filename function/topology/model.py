@@ -266,6 +266,10 @@ class Vpc:
         ended = ("deleting", "deleted", "failed", "rejected", "expired")
         return {id_: each for id_, each in self.endpoints.items() if each.state not in ended}
 
+    @property
+    def live_connections(self) -> list[Connection]:
+        return [each for each in self.connections.values() if not each.state.ended]
+
     def table_of(self, subnet: str) -> str:
         """Return the table that a subnet uses: its own, or else the main one."""
         return self._associations.get(subnet) or self._associations[None]
@@ -282,8 +286,7 @@ class Vpc:
 
     @functools.cached_property
     def _by_peer(self) -> Mapping[str, Connection]:
-        live = (c for c in self.connections.values() if not c.state.ended)
-        ranked = sorted(live, key=lambda c: c.state is State.ACTIVE)
+        ranked = sorted(self.live_connections, key=lambda c: c.state is State.ACTIVE)
         return {c.far(self.id).end.vpc: c for c in ranked}
 
     @functools.cached_property

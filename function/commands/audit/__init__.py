@@ -1,24 +1,18 @@
 """The audit subcommand."""
 
-from pathlib import Path
-
 import click
 
 from function.analysis.findings import Severity
 from function.commands import display, session
 from function.commands.audit import details, findings, mermaid, text
 from function.commands.manifests import objects, xrs
-from function.commands.session import Exit
 
 _FAILING = {"error": (Severity.ERROR,), "warning": tuple(Severity), "never": ()}
 
 
 @click.command("audit")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@session.profile
-@session.snapshot
-@session.regions
-@session.accounts
+@session.where
 @session.reader_role
 @session.operator_name
 @session.quota
@@ -31,15 +25,7 @@ _FAILING = {"error": (Severity.ERROR,), "warning": tuple(Severity), "never": ()}
 )
 @session.output("text", "json", "mermaid")
 def command(
-    files: tuple[str, ...],
-    profile: str | None,
-    snapshot: Path | None,
-    regions: tuple[str, ...],
-    accounts: tuple[str, ...],
-    namespace: str,
-    fail_on: str,
-    output: str,
-    **flags: object,
+    files: tuple[str, ...], namespace: str, fail_on: str, output: str, **flags: object
 ) -> None:
     """Find faults in the peering connections in AWS.
 
@@ -64,7 +50,7 @@ def command(
     settings = session.settings(**flags)
     # One tenant's invalid spec must not stop the audit of all.
     given = xrs.among(objects.load(files), namespace, strict=False) if files else None
-    with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
+    with session.source(**flags).surveying() as surveyor:
         details.read(surveyor)
     report = findings.audit(surveyor.survey, given, settings, session.now())
     if output == "json":
@@ -75,4 +61,4 @@ def command(
     else:
         text.show(display.Page(), report)
     found = any(finding.severity in _FAILING[fail_on] for finding in report.findings)
-    raise SystemExit(Exit.of(found=found, incomplete=not report.complete))
+    session.finish(found=found, incomplete=not report.complete)

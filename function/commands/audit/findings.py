@@ -1,6 +1,6 @@
 """Run every check on what was read."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from function.analysis import checks
 from function.analysis.findings import Finding, Severity
@@ -36,7 +36,9 @@ def audit(
     networks = {spec.vpc_id: spec.quotas for spec in specs if isinstance(spec, NetworkSpec)}
     limits = {id_: (networks.get(id_) or settings.quotas).model_dump() for id_ in survey.vpcs}
     found = [_in_words(survey, each) for each in checks.run(survey, limits, now)]
-    meshes = [Mesh(survey, s, settings) for s in given if isinstance(s.spec, MeshSpec)]
+    meshes = [
+        Mesh(survey, s.owner, s.spec, settings) for s in given if isinstance(s.spec, MeshSpec)
+    ]
     found += (each for mesh in meshes for each in mesh.missing())
     for connection in () if subjects is None else survey.connections.values():
         found += filter(None, [ownership.check(survey, connection, given, meshes, settings)])
@@ -120,14 +122,12 @@ def _vpcs(survey: Survey, found: Sequence[FindingReport]) -> tuple[VpcReport, ..
     )
 
 
-def _gaps(listing: Sequence[ConnectionReport], *, compared: bool) -> tuple[str, ...]:
-    gaps = []
+def _gaps(listing: Sequence[ConnectionReport], *, compared: bool) -> Iterator[str]:
     if half := [c.id for c in listing if c.state == State.ACTIVE and len(c.routed) < 2]:
-        gaps.append(
+        yield (
             "the other VPC's routes, ACLs, security groups and DNS attributes, for"
             f" {count(len(half), 'connection')} ({listed(half)}); add their accounts and regions"
             " with --account and --region"
         )
     if not compared:
-        gaps.append("whether a connection's manifest is gone; give the cluster's manifests as FILE")
-    return tuple(gaps)
+        yield "whether a connection's manifest is gone; give the cluster's manifests as FILE"

@@ -30,10 +30,6 @@ def _name(c: ConnectionReport) -> str | None:
 
 
 def show(report: Report) -> None:
-    mermaid.show(draw(report), len(report.connections))
-
-
-def draw(report: Report) -> str:
     boxes, arrows, drawn = [], [], {connection.id for connection in report.connections}
     for vpc in report.vpcs:
         faults = [f for f in report.findings if f.vpc == vpc.id and f.connection not in drawn]
@@ -44,4 +40,4 @@ def draw(report: Report) -> str:
         active = c.state == State.ACTIVE
         words = _name(c), c.id, None if active else c.state, _checks(faults)
         arrows.append(Arrow(c.requester, c.accepter, words, _colour(faults), dotted=not active))
-    return flowchart(boxes, arrows)
+    mermaid.show(flowchart(boxes, arrows), len(arrows))

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from function.analysis.words import steps
+from function.api.mesh import MeshSpec
 from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.audit.report import FindingReport, finding
 from function.commands.manifests import meshes
-from function.commands.manifests.xrs import DeclaredXr
+from function.compose import kinds
 from function.compose.mesh import members, pairs
+from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Node
+from function.state.owner import Owner
 from function.topology.model import Connection, State
 from function.topology.ranges import overlaps
 
@@ -18,14 +21,16 @@ from function.topology.ranges import overlaps
 class Mesh:
     """A mesh's manifest, and the VPCs that its members come to."""
 
-    def __init__(self, survey: Survey, subject: DeclaredXr, settings: Settings) -> None:
-        call = meshes.call_of(subject, settings)
+    def __init__(self, survey: Survey, owner: Owner, spec: MeshSpec, settings: Settings) -> None:
+        traits = kinds.of(owner.kind).traits
+        call = MeshCall(traits=traits, owner=owner, namespace="", settings=settings, spec=spec)
         searches = frozenset(members.search_of(call, member) for member in call.spec.members)
         self._call = replace(call, found=survey.look(searches).found)
-        self._nodes, self.name = members.resolve(self._call), subject.owner.name
+        self._nodes, self.name = members.resolve(self._call), owner.name
 
     def made(self, connection: Connection) -> bool:
-        return meshes.requester(self._call, connection) is not None
+        call = self._call
+        return meshes.requester(call.owner, call.settings.operator_name, connection) is not None
 
     def keeps(self, connection: Connection) -> bool:
         return meshes.kept(self._call, self._nodes, connection) is not None

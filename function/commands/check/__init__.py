@@ -1,7 +1,5 @@
 """The check subcommand."""
 
-from pathlib import Path
-
 import click
 
 from function.api import flows
@@ -12,7 +10,6 @@ from function.commands import display, session
 from function.commands.check import path, text
 from function.commands.flags import Field
 from function.commands.manifests.documents import printable
-from function.commands.session import Exit
 from function.topology.flows import Verdict, is_name
 
 _END = Field("end", flows.End)
@@ -59,10 +56,7 @@ _PORT = click.IntRange(1, 65535)
 @click.option(
     "--vpc", type=Field("id", VpcId), help="The source's VPC, if several VPCs have its address."
 )
-@session.profile
-@session.snapshot
-@session.regions
-@session.accounts
+@session.where
 @session.reader_role
 @session.output("text", "json")
 def command(
@@ -73,10 +67,6 @@ def command(
     source_port: int | None,
     groups: tuple[str, ...],
     vpc: str | None,
-    profile: str | None,
-    snapshot: Path | None,
-    regions: tuple[str, ...],
-    accounts: tuple[str, ...],
     output: str,
     **flags: object,
 ) -> None:
@@ -107,9 +97,8 @@ def command(
     elif port is None:
         raise click.UsageError(f"give --port for {protocol}")
     question = path.Question(source, to, protocol, port, source_port, groups, vpc)
-    aws = session.source(profile, snapshot, accounts, regions, session.settings(**flags))
     try:
-        with aws.surveying() as surveyor:
+        with session.source(**flags).surveying() as surveyor:
             report = path.ask(surveyor, question)
     except InvalidError as error:
         raise click.UsageError(printable(str(error))) from None
@@ -119,4 +108,4 @@ def command(
     else:
         text.show(display.Page(), report)
     verdict = report.verdict
-    raise SystemExit(Exit.of(found=verdict.blocked, incomplete=verdict is Verdict.UNKNOWN))
+    session.finish(found=verdict.blocked, incomplete=verdict is Verdict.UNKNOWN)

@@ -1,6 +1,7 @@
 """The import subcommand."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,16 +13,12 @@ from function.commands.importer import drafts, legacy, live, notes, planning
 from function.commands.importer.terraform import flags as terraform
 from function.commands.importer.terraform import handover, state
 from function.commands.manifests import objects, xrs
-from function.commands.session import Exit
 from function.text import count
 
 
 @click.command("import")
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@session.profile
-@session.snapshot
-@session.regions
-@session.accounts
+@session.where
 @click.option(
     "--vpc",
     "vpcs",
@@ -58,10 +55,6 @@ from function.text import count
 @session.output("yaml", "json")
 def command(
     files: tuple[str, ...],
-    profile: str | None,
-    snapshot: Path | None,
-    regions: tuple[str, ...],
-    accounts: tuple[str, ...],
     vpcs: tuple[str, ...],
     namespace: str,
     ack_namespace: str | None,
@@ -70,7 +63,7 @@ def command(
     removed_blocks: Path | None,
     state_rm: Path | None,
     existing_files: tuple[str, ...],
-    **flags: object,
+    **flags: Any,
 ) -> None:
     """Write manifests for the connections that exist.
 
@@ -94,7 +87,7 @@ def command(
     """
     settings = session.settings(**flags)
     namespaces = drafts.Namespaces(namespace, ack_namespace or drafts.ACK_NAMESPACE)
-    namespaces.check(several_accounts=len(set(accounts)) > 1)
+    namespaces.check(several_accounts=len(set(flags["accounts"])) > 1)
     for_terraform = terraform.Files(removed_blocks, state_rm)
     for_terraform.check(state_file)
     if files and state_file:
@@ -103,7 +96,7 @@ def command(
     among = handover.connections(shown) if shown else None
     old = legacy.read(objects.load(files)) if files else None
     given = xrs.among(objects.load(existing_files), "default")
-    with session.source(profile, snapshot, accounts, regions, settings).surveying() as surveyor:
+    with session.source(**flags).surveying() as surveyor:
         seen = surveyor.survey
 
     draft = drafts.Draft(seen, settings, namespaces, planning.existing_sides(given, seen, settings))
@@ -138,4 +131,4 @@ def command(
     for place in seen.unreadable:
         page.line(f"Not read: {place}", "red")
     page.line(summary, "bold")
-    raise SystemExit(Exit.of(found=bool(problems), incomplete=bool(seen.unreadable)))
+    session.finish(found=bool(problems), incomplete=bool(seen.unreadable))

@@ -52,17 +52,11 @@ class OldPeering:
 
 def read(manifests: Iterable[Manifest]) -> list[OldPeering]:
     """Return the old operator's objects, or raise ManifestError."""
-    found = [
-        OldPeering(
-            manifest,
-            validate(manifest, OldSpec),
-            validate(manifest, OldStatus, ("status",)).peering_id
-            if manifest.body.get("status")
-            else None,
-        )
-        for manifest in manifests
-        if (manifest.body["apiVersion"], manifest.kind) == (API_VERSION, KIND)
-    ]
+    found = []
+    for each in (m for m in manifests if (m.body["apiVersion"], m.kind) == (API_VERSION, KIND)):
+        spec = validate(each, OldSpec)
+        status = validate(each, OldStatus, ("status",)) if each.body.get("status") else OldStatus()
+        found.append(OldPeering(each, spec, status.peering_id))
     if not found:
         raise click.UsageError(
             f"the files hold no {API_VERSION} {KIND}; to import from AWS alone, give no file"

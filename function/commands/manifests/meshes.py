@@ -4,23 +4,12 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping
 
-from function.api.mesh import MeshSpec
-from function.api.settings import Settings
-from function.commands.manifests.xrs import DeclaredXr
-from function.compose import kinds
-from function.compose.mesh import members, pairs, sides
+from function.compose.mesh import members, pairs
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Node
 from function.state import keys
 from function.state.owner import Owner
 from function.topology.model import Connection, End
-
-
-def call_of(mesh: DeclaredXr, settings: Settings) -> MeshCall:
-    """Return the call of a mesh that has no objects, and has read nothing."""
-    assert isinstance(mesh.spec, MeshSpec)
-    owner, traits = mesh.owner, kinds.of(mesh.owner.kind).traits
-    return MeshCall(traits=traits, owner=owner, namespace="", settings=settings, spec=mesh.spec)
 
 
 def maker(side: Owner, connection: Connection) -> str | None:
@@ -31,23 +20,18 @@ def maker(side: Owner, connection: Connection) -> str | None:
     return found[1] if found else None
 
 
-def requester(call: MeshCall, connection: Connection) -> Owner | None:
+def requester(mesh: Owner, operator: str, connection: Connection) -> Owner | None:
     """Return the peering that requested a live connection, if it is this mesh's."""
-    side = Owner.from_tag(connection.tags.get(keys.OWNER_TAG), call.settings.operator_name)
-    name = _name(call, connection.requester.end, connection.accepter.end)
+    side = Owner.from_tag(connection.tags.get(keys.OWNER_TAG), operator)
+    name = mesh.side_name(connection.requester.end.vpc, connection.accepter.end.vpc)
     return side if side and side.name == name and not connection.state.ended else None
 
 
-def accepter(call: MeshCall, connection: Connection) -> Owner | None:
+def accepter(mesh: Owner, connection: Connection) -> Owner | None:
     """Return the one that accepted it. In another account or region, that is the only sign."""
     side = Owner.parse(connection.tags.get("Name", ""))
-    name = _name(call, connection.accepter.end, connection.requester.end)
+    name = mesh.side_name(connection.accepter.end.vpc, connection.requester.end.vpc)
     return side if side.name == name and not connection.state.ended else None
-
-
-def _name(call: MeshCall, *ends: End) -> str:
-    # A side's name does not depend on its member.
-    return sides.owner(call, *(Node(call.spec.members[0], end, None, False) for end in ends)).name
 
 
 def kept(

@@ -63,7 +63,6 @@ def load(
     """Return the objects in files, folders and "-", each object once.
 
     Args:
-        paths: What to read.
         may_be_empty: Whether a folder may have no manifest. Its subfolders must have none then.
         recursive: Whether to read subfolders, but for hidden ones.
 
@@ -112,7 +111,6 @@ def check_metadata(manifest: Manifest, *, namespaced: bool = True, xr: bool = Fa
     """Raise ManifestError for metadata that a cluster would refuse.
 
     Args:
-        manifest: The object.
         namespaced: With False its namespace is not checked, since a cluster drops it.
         xr: Whether it is an XR or a claim.
     """

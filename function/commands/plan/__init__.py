@@ -21,7 +21,6 @@ from function.commands.plan.findings import baseline, mismatches, outcome, surro
 from function.commands.plan.findings.gaps import Gap
 from function.commands.plan.output import markdown, mermaid, text
 from function.commands.plan.output.text import PlanPage
-from function.commands.session import Exit
 from function.topology.model import Connection
 
 
@@ -192,7 +191,7 @@ def command(
     unwanted = (fail_on_change and result.changed) or (fail_on_destroy and result.summary.destroy)
     unsure = unread or result.unread or bool(result.other_settings)
     unsure |= fail_on_destroy and result.may_destroy_more
-    raise SystemExit(Exit.of(found=bool(result.failed or unwanted), incomplete=unsure))
+    session.finish(found=bool(result.failed or unwanted), incomplete=unsure)
 
 
 def _other_connections(preview: Preview, checker: Checker) -> tuple[list[Connection], list[Gap]]:

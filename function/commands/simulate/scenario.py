@@ -17,11 +17,12 @@ from function.commands.simulate.inputs import Inputs
 from function.commands.simulate.worlds.build import READER_ROLE, build
 from function.commands.simulate.worlds.connection_ids import assign_ids
 from function.commands.simulate.worlds.made_up.vpcs import invent
-from function.commands.simulate.worlds.selectors import Finder, Tagged
+from function.commands.simulate.worlds.selectors import Finder
 from function.commands.simulate.worlds.snapshot import Snapshot, finder_in
 from function.commands.simulate.worlds.world import World, WorldFile
 from function.sandbox.cloud import Cloud
 from function.sandbox.kube import Object
+from function.topology.model import Vpc
 
 
 class Sync(NamedTuple):
@@ -116,7 +117,7 @@ def _load(paths: Sequence[str], *, may_be_empty: bool) -> list[Manifest]:
 
 
 def _finder(world: World) -> Finder:
-    vpcs = [Tagged(v.id, v.account, v.region or world.region, v.tags) for v in world.vpcs]
+    vpcs = [Vpc(v.id, v.account, region=v.region or world.region, tags=v.tags) for v in world.vpcs]
     return Finder(vpcs, world.account, world.region)
 
 

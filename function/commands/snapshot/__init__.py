@@ -10,7 +10,6 @@ from function.aws import saving
 from function.aws.saved import MAX_BYTES, files_in
 from function.aws.survey import Surveyor
 from function.commands import display, session
-from function.commands.session import Exit
 from function.text import count
 
 
@@ -20,13 +19,7 @@ from function.text import count
 @session.regions
 @session.accounts
 @session.reader_role
-def command(
-    folder: Path,
-    profile: str | None,
-    regions: tuple[str, ...],
-    accounts: tuple[str, ...],
-    **flags: object,
-) -> None:
+def command(folder: Path, **flags: object) -> None:
     """Save a copy of AWS, to read later without credentials.
 
     The other commands read DIR with --snapshot. DIR must be new or empty, and only you can read
@@ -42,10 +35,9 @@ def command(
       2  A flag or the folder cannot be used.
       3  A read failed. The rest was saved.
     """
-    aws = session.source(profile, None, accounts, regions, session.settings(**flags))
+    aws = session.source(**flags)
     prepare(folder)
-    complete = save(aws, folder)
-    raise SystemExit(Exit.of(found=False, incomplete=not complete))
+    session.finish(incomplete=not save(aws, folder))
 
 
 def prepare(folder: Path) -> None:
@@ -63,8 +55,7 @@ def prepare(folder: Path) -> None:
 def save(aws: session.Source, folder: Path) -> bool:
     """Write a snapshot, report that on standard error, and return whether every read worked."""
     with _writing(), display.progress() as doing:
-        surveyor = Surveyor(aws.clients, aws.role, doing)
-        unreadable = saving.save(aws.clients, surveyor, aws.places, folder)
+        unreadable = saving.save(Surveyor(aws.clients, aws.role, doing), aws.places, folder)
     page = display.Page(stderr=True)
     for place in unreadable:
         page.line(f"Not read: {place}", "red")

@@ -7,7 +7,6 @@ import yaml
 
 from function.analysis.words import commands, steps
 from function.analysis.words.steps import NextStep
-from function.commands import steps as printed
 from function.commands.display import Page
 from function.topology.model import End
 from tests.commands.shell import ODD_NAME, Shell
@@ -38,11 +37,11 @@ def test_no_text_gets_out_of_its_comment(world):
 def test_commands_are_printed_before_manifests_and_an_older_status_is_printed_too(capsys):
     given = [NextStep("b", "so", manifest=MANIFEST), NextStep("a", "since", ("x", "y", "x"))]
 
-    printed.show(Page(), [*steps.write(given), "aws old"], 0)
+    Page().next_steps([*steps.write(given), "aws old"])
 
     assert capsys.readouterr().out.splitlines() == [
-        *("Next steps:", "  For a: since", "    x", "    y", "    aws old"),
-        *("  A manifest for b: so", "    ---", "    apiVersion: v1", "    kind: Namespace"),
+        *("  Next steps:", "    For a: since", "      x", "      y", "      aws old"),
+        *("    A manifest for b: so", "      ---", "      apiVersion: v1", "      kind: Namespace"),
     ]
 
 

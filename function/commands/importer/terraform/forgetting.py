@@ -60,6 +60,5 @@ def removed_blocks(blocks: Sequence[str]) -> str:
 
 def state_rm(addresses: Sequence[str]) -> str:
     """Return one command for all, so that the state is locked and written once."""
-    return (
-        " \\\n  ".join((_COMMAND, *map(shlex.quote, addresses))) + "\n" if addresses else _NOTHING
-    )
+    command = " \\\n  ".join((_COMMAND, *map(shlex.quote, addresses)))
+    return f"{command}\n" if addresses else _NOTHING

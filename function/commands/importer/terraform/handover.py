@@ -93,7 +93,7 @@ class _Judge:
         self._tables = {table: vpc.id for vpc in vpcs for table in vpc.tables}
         self._own_routes = {_slot(each) for each in state.resources if each.type == _ROUTE}
         # Forgetting an address forgets its deposed objects too, which nothing would then destroy.
-        self._unfinished = {each.address for each in state.resources if each.deposed}
+        self._unfinished = {each.address for each in state.resources if each.deposed_key}
 
     def goes(self, resource: Resource) -> bool:
         id_ = _connection(resource)

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from function.commands.manifests import documents
 from function.commands.manifests.documents import ManifestError
@@ -22,14 +22,14 @@ _STEP = re.compile(rf"(?P<name>{_NAME}\.{_NAME})(?P<key>{_KEY})?")
 _MAX_ADDRESS = 4096
 
 
-@dataclass(frozen=True)
-class Resource:
-    """One instance of a managed resource."""
+class Resource(BaseModel):
+    """One instance of a resource."""
 
-    address: str
+    address: str = Field(max_length=_MAX_ADDRESS)
+    mode: Literal["managed", "data"]
     type: str
-    values: Mapping[str, Any]
-    deposed: bool  # It was replaced, and is yet to be destroyed.
+    values: Annotated[dict[str, Any], BeforeValidator(lambda v: {} if v is None else v)] = {}
+    deposed_key: str | None = None  # Set if it was replaced, and is yet to be destroyed.
 
     @property
     def blocks(self) -> list[str]:
@@ -56,17 +56,9 @@ class State:
     outputs: Mapping[str, Any]
 
 
-class _Resource(BaseModel):
-    address: str = Field(max_length=_MAX_ADDRESS)
-    mode: Literal["managed", "data"]
-    type: str
-    values: dict[str, Any] | None = None
-    deposed_key: str | None = None
-
-
 class _Module(BaseModel):
     address: str = ""
-    resources: list[_Resource] = []
+    resources: list[Resource] = []
     child_modules: list["_Module"] = []
 
 
@@ -129,6 +121,6 @@ def _managed(file: str, module: _Module, at: str) -> Iterator[Resource]:
         if not _ADDRESS.fullmatch(each.address) or not each.address.startswith(module.address):
             cause = "is not a resource's whole address; print the state with Terraform 1.0 or later"
             raise ManifestError(file, f"{at}.resources.{index}.address: {cause}")
-        yield Resource(each.address, each.type, each.values or {}, bool(each.deposed_key))
+        yield each
     for index, child in enumerate(module.child_modules):
         yield from _managed(file, child, f"{at}.child_modules.{index}")

@@ -89,8 +89,7 @@ class Aws:
         connection = vpc.connections.get(query.connection or "")
         peer = self.after.get(connection.far(vpc.id).end.vpc) if connection else None
         if peer and connection and peer.subnets is None:
-            end = connection.far(vpc.id).end
-            read = self._look(Query(end, _FOREVER, subnets=True)).vpc
+            read = self._look(Query(connection.far(vpc.id).end, _FOREVER, subnets=True)).vpc
             peer = replace(peer, subnets=read.subnets if read else None)
         peer = peer or (real.peer and self.with_live_routes(real.peer))
         return replace(real, vpc=self._as_first_routed(vpc) if self.hiding else vpc, peer=peer)
@@ -195,13 +194,10 @@ class Aws:
 
     def tagged(self, owner: str) -> list[str]:
         """Return the connections, endpoints and tables that have an ownership tag."""
-        found: dict[str, Connection | Endpoint | Table] = {}
+        every: list[Connection | Endpoint | Table] = []
         for vpc in self.after.values():
-            live = {i: c for i, c in vpc.connections.items() if not c.state.ended}
-            every: dict[str, Connection | Endpoint | Table] = {**live, **vpc.live_endpoints}
-            every |= vpc.tables
-            found |= {i: one for i, one in every.items() if one.tags.get(OWNER_TAG) == owner}
-        return list(found)
+            every += (*vpc.live_connections, *vpc.live_endpoints.values(), *vpc.tables.values())
+        return list(dict.fromkeys(one.id for one in every if one.tags.get(OWNER_TAG) == owner))
 
     def route(self, vpc: str, table: str, destination: Cidr, target: str | None) -> None:
         """Add one route, or with no target, delete it."""
@@ -325,8 +321,6 @@ class Aws:
 
 def _not_offered(connection: Connection) -> Connection:
     """Leave it to an owner that was given to offer its connection. Another has not gone."""
-    if HERITABLE_TAG not in connection.tags:
-        return connection
     tags = {key: value for key, value in connection.tags.items() if key != HERITABLE_TAG}
     return replace(connection, tags=tags)
 

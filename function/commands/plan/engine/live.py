@@ -57,7 +57,8 @@ def mesh_sides(
             from those of a member that is being removed.
     """
     nodes = members.resolve(call)
-    own = {c.id: (c, side) for c in connections(aws, xr) if (side := meshes.requester(call, c))}
+    mesh = xr.owner, xr.settings.operator_name
+    own = {c.id: (c, side) for c in connections(aws, xr) if (side := meshes.requester(*mesh, c))}
     for connection, side in own.values():
         pair = meshes.kept(call, nodes, connection)
         if not pair or not (unmatched or all(node.end.vpc in nodes for node in pair)):

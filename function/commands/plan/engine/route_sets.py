@@ -7,7 +7,7 @@ from function import api
 from function.api.objects import Object
 from function.api.status import Event
 from function.commands.plan.engine.aws import Aws
-from function.commands.plan.engine.cluster import Cluster, ref_of
+from function.commands.plan.engine.cluster import Cluster
 from function.controller import cluster
 from function.controller.decide import decide
 from function.controller.facts import Facts
@@ -68,7 +68,7 @@ class RouteSets:
         body = {**obj, **patch, "metadata": metadata}
         self._cluster.put(body)
         self._changed = True
-        return self._cluster.bodies[ref_of(body)]
+        return body
 
     def event(self, obj: Object, event: Event) -> None:
         """A plan shows no events."""

@@ -10,7 +10,6 @@ from function.commands.manifests import meshes
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.engine.xr import PlannedXr
-from function.compose.mesh.call import MeshCall
 from function.policy.selection import matches
 from function.state import ack, keys, read
 from function.state.owner import Owner
@@ -34,10 +33,6 @@ class Unlisted(Record):
     namespace: str
     name: str
     peering_id: str
-
-
-def _meshes(preview: Preview) -> list[MeshCall]:
-    return [meshes.call_of(x.declared, x.settings) for x in preview.xrs.values() if x.is_mesh]
 
 
 def _today(preview: Preview, connections: Sequence[Connection]) -> list[Connection]:
@@ -64,8 +59,8 @@ def unlisted(preview: Preview, connections: Sequence[Connection]) -> list[Unlist
         if keys.CONNECTION in body["metadata"].get("annotations", {}):
             obj = read.connection(body)
             owners |= {obj.owner: obj.known_id} if obj.known_id else {}
-    for mesh in _meshes(preview):
-        owners |= {meshes.accepter(mesh, c): c.id for c in _today(preview, connections)}
+    for mesh in (xr for xr in preview.xrs.values() if xr.is_mesh):
+        owners |= {meshes.accepter(mesh.owner, c): c.id for c in _today(preview, connections)}
     found = ((owner, id_) for owner, id_ in owners.items() if owner)
     return [
         Unlisted(kind=owner.kind, namespace=owner.namespace, name=owner.name, peering_id=id_)
@@ -80,10 +75,10 @@ def of_unlisted(
     """Yield a gap for each peering with no manifest, and one for all those of a mesh."""
     views = _today(preview, connections)
     makers = {
-        c.id: mesh.owner.name
-        for mesh in _meshes(preview)
-        for c in views
-        if meshes.requester(mesh, c) or meshes.accepter(mesh, c)
+        c.id: owner.name
+        for owner, xr in preview.xrs.items()
+        for c in (views if xr.is_mesh else ())
+        if meshes.requester(owner, xr.settings.operator_name, c) or meshes.accepter(owner, c)
     }
     by_id, groups = {c.id: c for c in views}, dict[tuple[str, bool], dict[str, None]]()
     for each in found:
@@ -237,7 +232,7 @@ def _unheld(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
 
 def _asked(xrs: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
     requests = (x.request for x in xrs if x.connection == id_ and x.request)
-    return {(t, cidr) for r in requests if r.selector for t in r.tables for cidr in r.destinations}
+    return {slot for request in requests for slot in request.slots}
 
 
 def _routes(vpc: Vpc, id_: str) -> Iterator[tuple[str, object]]:

@@ -17,19 +17,19 @@ from function.text import listed
 from function.topology.model import Connection, Endpoint, Table, Vpc
 
 OTHER_NAME = "OtherOperatorName"
+# By a sign's reason, the variable that the cluster has otherwise.
+VARIABLES = {OTHER_NAME: "OPERATOR_NAME", Reason.NETWORK_REQUIRED: "REQUIRE_NETWORK"}
 
 # The IDs of an XR's resources, by the operator name in their ownership tags.
 _Names = dict[str, list[str]]
-# The variable that the cluster has otherwise, and the result that says so.
-Mismatch = tuple[str, Result]
 
 
-def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Mismatch]:
+def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Result]:
     """Return the signs, given the peerings that the cluster has refused for want of a network."""
     return [*_of_names(preview), *_of_networks(preview, lacking_network)]
 
 
-def _of_names(preview: Preview) -> Iterator[Mismatch]:
+def _of_names(preview: Preview) -> Iterator[Result]:
     xrs = [x for x in preview.xrs.values() if not (x.composed or _takes_over(preview, x))]
     connections = [_connections(preview, xr) for xr in xrs]
     # Two VPCs have one connection, so its tag is proof. A table or an endpoint may be a namesake's.
@@ -40,7 +40,7 @@ def _of_names(preview: Preview) -> Iterator[Mismatch]:
         if names and own not in names:
             name = max(sorted(names), key=lambda each: len(names[each]))
             message = _words(xr, name, names[name])
-            yield "OPERATOR_NAME", results.bare(xr, Verdict.UNKNOWN, OTHER_NAME, message)
+            yield results.bare(xr, Verdict.UNKNOWN, OTHER_NAME, message)
 
 
 def _takes_over(preview: Preview, xr: PlannedXr) -> bool:
@@ -59,14 +59,12 @@ def _connections(preview: Preview, xr: PlannedXr) -> _Names:
         read = (preview.aws.listed.get(id_) for id_ in xr.places)
         for seen in {c.id: c for vpc in read if vpc for c in vpc.connections.values()}.values():
             name = _operator(seen)
-            settings = xr.settings.model_copy(update={"operator_name": name})
             is_pair = {seen.requester.end.vpc, seen.accepter.end.vpc} <= xr.places.keys()
-            mesh = meshes.call_of(xr.declared, settings)
-            if name and is_pair and meshes.requester(mesh, seen):
+            if name and is_pair and meshes.requester(xr.owner, name, seen):
                 names.setdefault(name, []).append(seen.id)
     elif spec and (vpc := preview.aws.before.get(xr.vpc_id)):
         requests = spec.role is Role.REQUESTER and not spec.existing_peering_id
-        for seen in _live(vpc):
+        for seen in vpc.live_connections:
             owns = spec.take_ownership or (requests and seen.requester.end.vpc == vpc.id)
             if owns and _joins_peer(xr, vpc, seen) and (name := _namesake(xr, seen)):
                 names[name] = [seen.id]
@@ -85,16 +83,12 @@ def _tables_and_endpoints(preview: Preview, xr: PlannedXr) -> _Names:
 
     def is_of_another_pair(name: str) -> bool:
         tables = [vpc.tables[id_] for id_ in names[name] if id_ in vpc.tables]
-        used = [c for c in _live(vpc) if _namesake(xr, c) == name] or [
-            c for c in _live(vpc) if any(c.id in table.by_target for table in tables)
+        used = [c for c in vpc.live_connections if _namesake(xr, c) == name] or [
+            c for c in vpc.live_connections if any(c.id in table.by_target for table in tables)
         ]
         return bool(used) and not any(_joins_peer(xr, vpc, seen) for seen in used)
 
     return {name: ids for name, ids in names.items() if not is_of_another_pair(name)}
-
-
-def _live(vpc: Vpc) -> list[Connection]:
-    return [seen for seen in vpc.connections.values() if not seen.state.ended]
 
 
 def _joins_peer(xr: PlannedXr, vpc: Vpc, seen: Connection) -> bool:
@@ -134,7 +128,7 @@ def _words(xr: PlannedXr, name: str, ids: list[str]) -> str:
     )
 
 
-def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Mismatch]:
+def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Result]:
     for xr in (x for x in preview.living if x.owner in lacking and x.query):
         vpc = xr.vpc_id
         if not (xr.settings.require_network or vpc in preview.networks):
@@ -142,7 +136,4 @@ def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Misma
                 f"the cluster has refused it since {vpc} has no PeeringNetwork, and plan required"
                 " none; set REQUIRE_NETWORK=true, or give --require-network"
             )
-            yield (
-                "REQUIRE_NETWORK",
-                results.bare(xr, Verdict.UNKNOWN, Reason.NETWORK_REQUIRED, message),
-            )
+            yield results.bare(xr, Verdict.UNKNOWN, Reason.NETWORK_REQUIRED, message)

@@ -1,13 +1,13 @@
 """What a preview came to. This is also the format of `plan -o json`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from function.api.fields import Record
 from function.api.status import Reason
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.findings import gaps, meshes, results, routes
 from function.commands.plan.findings.gaps import Gap, Unlisted
-from function.commands.plan.findings.mismatches import Mismatch
+from function.commands.plan.findings.mismatches import VARIABLES
 from function.commands.plan.findings.results import Result, Verdict
 from function.commands.plan.findings.routes import TableChange
 from function.topology.model import Connection
@@ -52,27 +52,26 @@ class Outcome(Record):
         return [r for r in some if r.reason != Reason.PEER_UNREADABLE or r.flows]
 
 
-def of_mismatches(preview: Preview, found: Sequence[Mismatch]) -> Outcome:
+def of_mismatches(preview: Preview, found: Sequence[Result]) -> Outcome:
     """Return only the signs. Any verdict or change could be due to the wrong setting."""
     return Outcome(
-        results=tuple(result.but(may_destroy_more=True) for _, result in found),
+        results=tuple(result.but(may_destroy_more=True) for result in found),
         tables=(),
         changed=False,
         aws_read=not any(xr.offline or xr.error for xr in preview.xrs.values()),
         not_checked=("anything else, until plan has the cluster's settings",),
         compared=preview.compared,
         may_destroy_more=True,
-        other_settings=tuple(dict.fromkeys(variable for variable, _ in found)),
+        other_settings=tuple(dict.fromkeys(VARIABLES[result.reason] for result in found)),
     )
 
 
 def of(
-    preview: Preview, connections: Iterable[Connection] = (), unchecked: Sequence[Gap] = ()
+    preview: Preview, connections: Sequence[Connection] = (), unchecked: Sequence[Gap] = ()
 ) -> Outcome:
-    """Return the outcome.
+    """Return the outcome of a preview that has been run.
 
     Args:
-        preview: It has been run.
         connections: Those of other VPCs, among which to look for peerings with no manifest.
         unchecked: What the caller knows not to have been checked.
     """
@@ -90,7 +89,6 @@ def of(
     found = [Gap(_OFFLINE)] if offline else []
     found += [Gap(_NO_BASE)] if offline and preview.compared else []
     found += gaps.of_policies(preview)
-    connections = list(connections)
     unlisted = gaps.unlisted(preview, connections)
     found += (*gaps.of_unlisted(preview, unlisted, connections), *unchecked)
     found += gaps.of_strays(preview, connections)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from function.commands import steps
 from function.commands.display import Page, named
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.findings.outcome import Outcome
@@ -148,7 +147,7 @@ def _result(page: PlanPage, result: Result, routes: _Routes, *, verbose: bool) -
         page.line("  If this is a rename or a move, keep the connection like this:", "bold")
     for number, step in enumerate(result.advice, 1):
         page.line(f"    {number}. {step}")
-    steps.show(page, [step for step in result.next_steps if step not in old], 2)
+    page.next_steps([step for step in result.next_steps if step not in old])
     page.line()
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from function.analysis.words.steps import read as read_steps
+from function.analysis.words import steps
 from function.api.status import Phase, Reason
-from function.commands import steps
 from function.commands.display import Page
 from function.commands.simulate.engine.simulation import Simulation
 from function.commands.simulate.output.losses import Losses
@@ -35,7 +34,7 @@ def notes(page: Page, simulation: Simulation, meshes: Meshes, *, verbose: bool) 
             page.line(f"  {found['type']}={found['status']}: {found.get('message', '')}")
         for warning in warnings:
             page.line(f"  Warning: {warning}", "yellow")
-        steps.show(page, next_steps, 2)
+        page.next_steps(next_steps)
 
 
 def summary(page: Page, simulation: Simulation, title: str, routes: str) -> None:
@@ -63,7 +62,7 @@ def _left_to_do(simulation: Simulation, ref: Ref) -> Iterator[str]:
         return
     if way_back := _WAY_BACK.get(condition(simulation.get(ref), "ReturnRouted").get("status", "")):
         yield way_back
-    if todo := read_steps(status.get("nextSteps", ())):
+    if todo := steps.read(status.get("nextSteps", ())):
         who = listed(dict.fromkeys(step.who for step in todo), 3)
         yield f"{count(len(todo), 'next step')} for {who} (see --verbose)"
 

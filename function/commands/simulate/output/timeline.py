@@ -64,15 +64,14 @@ class Timeline:
             for obj in self._sandbox.kube.objects()
             if _note(obj, RESOURCE_NAME) and "deletionTimestamp" not in obj["metadata"]
         }
-        for ref, obj in sorted(self._composed.items()):
+        for ref in sorted(self._composed.keys() - before.keys()):
+            obj = self._composed[ref]
+            if self.meshes.composed(obj):
+                self._routine.add(ref)
             own = _note(obj, RESOURCE_NAME).startswith(keys.KEY_PREFIX)
             who = "function" if own else "stand-in"
-            read_only = _note(obj, ack.READ_ONLY) == "true"
-            if ref not in before and self.meshes.composed(obj):
-                self._routine.add(ref)
-            who = HIDDEN if ref in self._routine else who
-            if ref not in before:
-                yield who, f"emits {ref}{', to adopt read-only' if read_only else ''}"
+            how = ", to adopt read-only" if _note(obj, ack.READ_ONLY) == "true" else ""
+            yield HIDDEN if ref in self._routine else who, f"emits {ref}{how}"
         for ref in sorted(before.keys() - self._composed.keys()):
             owner = before[ref]["metadata"]["ownerReferences"][-1]
             if ref in self._routine:

@@ -25,14 +25,6 @@ _OF_ACCOUNTS = {
 }
 
 
-def items(folder: Folder, key: str) -> list[Shape]:
-    return [item for file in folder.files.get(key, ()) for item in file.items]
-
-
-def tags_of(item: Shape) -> dict[str, str]:
-    return {tag["Key"]: tag.get("Value", "") for tag in item.get("Tags", ())}
-
-
 def place_of(side: Side) -> Place:
     return Place(side.end.account or "", side.end.region)
 
@@ -57,9 +49,9 @@ class _Loader:
         self._places = sorted(set(self._homes.values()))
 
     def load(self) -> None:
-        for item in items(self._folder, "VpcPeeringConnections"):
+        for item in self._folder.items("VpcPeeringConnections"):
             self._connection(item)
-        for item in items(self._folder, "PrefixLists") if self._places else ():
+        for item in self._folder.items("PrefixLists") if self._places else ():
             self._prefix_list(item)
         self._vpcs()
         for key, make in (
@@ -74,11 +66,11 @@ class _Loader:
             self._store.put(model.Interface(item["NetworkInterfaceId"], place, item))
         for key, kind in _OF_ACCOUNTS.items():
             for place in self._places:
-                for number, item in enumerate(items(self._folder, key)):
+                for number, item in enumerate(self._folder.items(key)):
                     self._store.put(kind(f"{self._folder.path}/{place}/{number}", place, item))
 
     def _in_vpcs(self, key: str) -> Iterator[tuple[Shape, Place]]:
-        for item in items(self._folder, key):
+        for item in self._folder.items(key):
             if place := self._homes.get(item.get("VpcId", "")):
                 yield item, place
 
@@ -94,7 +86,7 @@ class _Loader:
         self._tag(record.id, record.place, item)
 
     def _tag(self, resource: str, place: Place, item: Shape) -> None:
-        self._store.put(model.Tags(tags_key(resource, place), place, tags_of(item)))
+        self._store.put(model.Tags(tags_key(resource, place), place, parse.tags(item)))
 
     def _vpcs(self) -> None:
         main = {

@@ -1,28 +1,19 @@
 """Foresee which VPCs of a world the selectors will match. The function finds them by itself."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
 from function.api.common import VpcSelector
 from function.commands.simulate.inputs import Inputs, Mesh, Peering
 from function.policy import rules
 from function.policy.selection import matches
-
-
-class Tagged(NamedTuple):
-    """A VPC, as a selector sees it."""
-
-    id: str
-    account: str | None  # None: the function's own.
-    region: str
-    tags: Mapping[str, str]
+from function.topology.model import Vpc
 
 
 class Finder:
     """Matches selectors as the function does, in its account and region if those are known."""
 
-    def __init__(self, vpcs: Collection[Tagged], account: str | None, region: str | None) -> None:
+    def __init__(self, vpcs: Collection[Vpc], account: str | None, region: str | None) -> None:
         self._vpcs, self._account, self._region = vpcs, account, region
 
     def with_ids(self, inputs: Inputs) -> Inputs:
@@ -64,9 +55,10 @@ class Finder:
             account, region = network.account_id, network.region
         return peering.spec.peer_owner_id or account, peering.spec.peer_region or region
 
-    def matching(self, selector: VpcSelector | None, region: str | None) -> list[Tagged]:
+    def matching(self, selector: VpcSelector | None, region: str | None) -> list[Vpc]:
         near = (vpc for vpc in self._vpcs if region in (None, vpc.region))
         return [vpc for vpc in near if matches(selector.tags, vpc.tags)] if selector else []
 
-    def _is_in(self, vpc: Tagged, account: str | None) -> bool:
+    def _is_in(self, vpc: Vpc, account: str | None) -> bool:
+        """A VPC with no account is in the function's own."""
         return (account or self._account) in (None, vpc.account or self._account)

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from function.aws import clients, parse
+from function.aws.parse_details import attribute_key
 from function.aws.saved import KINDS, Saved
 from function.commands.manifests.documents import ManifestError
 from function.commands.simulate.inputs import Inputs
 from function.commands.simulate.worlds import replica
 from function.commands.simulate.worlds.build import let_in
 from function.commands.simulate.worlds.ranges import Ranges, holding
-from function.commands.simulate.worlds.selectors import Finder, Tagged
+from function.commands.simulate.worlds.selectors import Finder
 from function.commands.simulate.worlds.world import World
 from function.sandbox.cloud import AwsError, Caller, Cloud, model
 from function.sandbox.cloud.model import Place
@@ -22,12 +23,7 @@ _KEYS = {kind.action: key for key, kind in KINDS.items()}
 
 def finder_in(saved: Saved, given: World) -> Finder:
     """Return what matches selectors with a snapshot's VPCs."""
-    vpcs = [
-        Tagged(key, folder.owners.get(key), folder.region, replica.tags_of(item))
-        for folder in saved.folders
-        for item in replica.items(folder, "Vpcs")
-        for key in [item.get("VpcId", "")]
-    ]
+    vpcs = [parse.vpc(item, f.region, (), {}) for f in saved.folders for item in f.items("Vpcs")]
     own = next(filter(None, (saved.own_account(folder.region) for folder in saved.folders)), None)
     fields = given.model_fields_set
     return Finder(
@@ -96,8 +92,7 @@ class Snapshot:
     def _refuse_unread(self, caller: Caller, action: str, params: Mapping[str, Any]) -> None:
         if action not in _KEYS:
             return
-        name = params.get("Attribute", "")
-        key = name[:1].upper() + name[1:] or _KEYS[action]
+        key = attribute_key(params["Attribute"]) if "Attribute" in params else _KEYS[action]
         # The VPCs that a call names choose the folders. Its other filters do not matter here.
         filters = [each for each in params.get("Filters") or () if each["Name"].endswith("vpc-id")]
         place = clients.Place.through("any", caller.account, caller.region)
@@ -108,7 +103,7 @@ class Snapshot:
 
     def _find_outside(self) -> None:
         named = list(self._named_outside())
-        saved = (item for folder in self._saved.folders for item in replica.items(folder, "Vpcs"))
+        saved = (item for folder in self._saved.folders for item in folder.items("Vpcs"))
         ranges = Ranges(
             *self._inputs.ack_ranges,
             *(cidr for item in saved for cidr in parse.vpc_cidrs(item)),
@@ -125,7 +120,7 @@ class Snapshot:
 
     def _named_outside(self) -> Iterator[tuple[str, Place, list[Cidr]]]:
         for folder in self._saved.folders:
-            for item in replica.items(folder, "VpcPeeringConnections"):
+            for item in folder.items("VpcPeeringConnections"):
                 connection = parse.connection(item, folder.region)
                 sides = (connection.requester, connection.accepter)
                 for side in () if connection.state.ended else sides:

@@ -40,6 +40,7 @@ def _ports(value: object) -> tuple[int, int]:
 
 
 Address = Annotated[str, BeforeValidator(_address)]
+ZoneId = Annotated[str, _matching("Z[0-9A-Z]{1,31}", "a zone's ID, such as Z0123456789")]
 Name = Annotated[
     str, _matching(r"(?i)(\*\.)?([\w-]{1,63}\.)*[a-z][\w-]{0,62}\.?", "a name, such as db.internal")
 ]
@@ -124,9 +125,7 @@ class Record(Model):
 
 
 class Zone(Model):
-    id: Annotated[str, _matching("Z[0-9A-Z]{1,31}", "a zone's ID, such as Z0123456789")] | None = (
-        None
-    )
+    id: ZoneId | None = None
     name: Name
     account: AccountId | None = None
     vpcs: tuple[VpcId, ...] = Field(min_length=1)

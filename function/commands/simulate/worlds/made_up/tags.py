@@ -8,15 +8,16 @@ from function.api.network import NetworkSpec
 from function.commands.simulate.inputs import Inputs, Mesh, Peering
 from function.commands.simulate.worlds.made_up.ids import made_up_id, made_up_tags
 from function.commands.simulate.worlds.ranges import holding
-from function.commands.simulate.worlds.selectors import Finder, Tagged
+from function.commands.simulate.worlds.selectors import Finder
 from function.policy import rules
 from function.policy.selection import matches
+from function.topology.model import Vpc
 
 _OWN = "own"  # Stands for the function's account, whose number is chosen later.
 _SEVERAL = 2
 
 
-def invent_tags(sets: Sequence[Inputs], region: str) -> tuple[dict[str, Tagged], list[Inputs]]:
+def invent_tags(sets: Sequence[Inputs], region: str) -> tuple[dict[str, Vpc], list[Inputs]]:
     """Return the VPCs that have tags, and the sets with the IDs that their selectors will find."""
     tagger = _Tagger(region)
     for inputs in sets:
@@ -34,7 +35,7 @@ class _Tagger:
     """Tags VPCs that the manifests name where that fits, since a network needs its VPC's ID."""
 
     def __init__(self, region: str) -> None:
-        self.vpcs: dict[str, Tagged] = {}
+        self.vpcs: dict[str, Vpc] = {}
         self.finder = Finder(self.vpcs.values(), _OWN, region)
         self._region = region
 
@@ -129,7 +130,7 @@ class _Tagger:
         """Give a selector's tags to the named VPCs, or else to some new ones."""
         tags, region = made_up_tags(selector.tags), region or self._region
         new = (made_up_id("vpc", sorted(tags.items()), account, region, n) for n in range(count))
-        self.vpcs |= {id_: Tagged(id_, account, region, tags) for id_ in named or new}
+        self.vpcs |= {id_: Vpc(id_, account, region=region, tags=tags) for id_ in named or new}
 
 
 def _may_have(member: MeshMember, network: NetworkSpec) -> bool:

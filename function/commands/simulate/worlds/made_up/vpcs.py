@@ -14,12 +14,12 @@ from function.commands.simulate.worlds.made_up.accounts import OWN, Accounts
 from function.commands.simulate.worlds.made_up.ids import made_up_id, made_up_tags
 from function.commands.simulate.worlds.made_up.tags import invent_tags
 from function.commands.simulate.worlds.ranges import Ranges, holding, widest
-from function.commands.simulate.worlds.selectors import Tagged
 from function.commands.simulate.worlds.world import REGION, World
 from function.policy import rules
 from function.sandbox.ack.controller import KINDS
 from function.sandbox.kube import Object, Ref
 from function.state import ack
+from function.topology.model import Vpc
 from function.topology.ranges import Cidr, overlaps
 
 _PREFIX_LIST = ["198.51.100.0/24"]
@@ -55,7 +55,7 @@ def invent(*sets: Inputs) -> tuple[World, list[Object]]:
 
 
 class _Inventor:
-    def __init__(self, sets: Sequence[Inputs], region: str, tagged: Mapping[str, Tagged]) -> None:
+    def __init__(self, sets: Sequence[Inputs], region: str, tagged: Mapping[str, Vpc]) -> None:
         self._sets, self._inputs = sets, joined(sets)
         self._region, self._tagged = region, tagged
         self._accounts = Accounts(*sets)
