@@ -60,7 +60,7 @@ def test_listing_that_is_no_longer_needed_is_no_longer_sent(cluster, tap, record
     sent = eventually(at_rest, "the listing of tables to stop")
     answered = [families for families in sent if families]
     assert 0 < sum("vpc-peering-peerings" in families for families in answered) < len(answered)
-    record_property("cluster", f"requirements are sent unasked: {answered == sent}")
+    record_property("cluster", f"requirements come with the first call: {answered == sent}")
 
 
 def test_deeply_nested_peering_is_refused_and_stops_no_network(shared):

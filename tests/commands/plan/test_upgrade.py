@@ -42,7 +42,7 @@ def test_unchanged_manifests_change_no_route(shell, review, world):
 
 
 @pytest.mark.parametrize("world", UNFINISHED, indirect=True)
-def test_a_route_that_only_the_controller_can_write_is_foretold(shell, world):
+def test_a_route_that_only_the_controller_can_write_is_predicted(shell, world):
     before = routes(world)
 
     outcome = shell.json("plan", *ROLE, given=[*manifests(world), *world.composed()])
