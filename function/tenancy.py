@@ -6,7 +6,7 @@ from function.clock import Moment
 from function.policy.values import Peering, SharedVpc
 from function.state.keys import TABLE_TAG
 from function.state.objects import ObservedConnection
-from function.state.owner import Cluster
+from function.state.owner import ClusterIdentity
 from function.state.records import RouteRequest
 from function.topology.model import Vpc
 
@@ -14,7 +14,7 @@ from function.topology.model import Vpc
 def shared_vpc(
     vpc: Vpc,
     routes_per_table: int,
-    cluster: Cluster,
+    cluster: ClusterIdentity,
     peerings: Callable[[str | None], Iterable[Peering]],
 ) -> SharedVpc:
     owned = frozenset(id_ for id_, table in vpc.tables.items() if TABLE_TAG in table.tags)

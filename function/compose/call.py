@@ -1,7 +1,7 @@
 """What a decision is given."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,7 +25,7 @@ from function.policy.networks import Network
 from function.policy.values import Peering, SharedVpc
 from function.state.keys import OWNER_TAG
 from function.state.objects import Composed, Observed, ObservedConnection, ObservedTable
-from function.state.owner import Cluster, Owner
+from function.state.owner import ClusterIdentity, Owner
 from function.state.route_sets import RouteSet
 from function.topology.details import NO_DETAILS, Details, Unread
 from function.topology.model import Listing, Search, Vpc
@@ -62,7 +62,7 @@ class Past:
         )
 
 
-class Listed(Sequence[ObservedConnection]):
+class Listed:
     """The connection objects that a request holds, which may be only some of their VPC's.
 
     Attributes:
@@ -74,18 +74,9 @@ class Listed(Sequence[ObservedConnection]):
     def __init__(self, objects: Iterable[ObservedConnection], scopes: Set[str]) -> None:
         self.objects, self.scopes, self.all_used = tuple(objects), scopes, False
 
-    def _all(self) -> tuple[ObservedConnection, ...]:
-        self.all_used = True
-        return self.objects
-
     def __iter__(self) -> Iterator[ObservedConnection]:
-        return iter(self._all())
-
-    def __len__(self) -> int:
-        return len(self._all())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._all()[index]
+        self.all_used = True
+        return iter(self.objects)
 
 
 @dataclass(frozen=True)
@@ -93,7 +84,7 @@ class Neighbours:
     """Other objects of the cluster. None means that they were not listed."""
 
     networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
-    connections: Sequence[ObservedConnection] = ()
+    connections: Iterable[ObservedConnection] = ()
     tables: tuple[ObservedTable, ...] | None = None
     route_sets: tuple[RouteSet, ...] | None = None
     route_set_kind: bool | None = None  # Whether the cluster has that CRD.
@@ -116,7 +107,6 @@ class Traits(NamedTuple):
 
     status: type[Status]
     conditions: tuple[ConditionType, ...]
-    governs: bool = False  # It reports on a VPC's other XRs, and must keep up with them.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,9 +139,11 @@ class Call:
         return DeletionPolicy.ORPHAN if self.orphan else DeletionPolicy.DELETE
 
     @property
-    def cluster(self) -> Cluster:
+    def cluster(self) -> ClusterIdentity:
         settings = self.settings
-        return Cluster(settings.operator_name, self.cluster_id, settings.previous_cluster_ids)
+        return ClusterIdentity(
+            settings.operator_name, self.cluster_id, settings.previous_cluster_ids
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,7 +42,7 @@ _PEERING = Kind(
 )
 _NETWORK = Kind(
     NetworkSpec,
-    Traits(NetworkStatus, network.CONDITIONS, governs=True),
+    Traits(NetworkStatus, network.CONDITIONS),
     network_call.of,
     network_call.needs_of,
     network.plan,

@@ -52,8 +52,10 @@ def stale(message: str) -> Condition:
     return Condition(False, Reason.STALE_READ, message)
 
 
-def unshown(what: str) -> str:
-    return f"AWS does not show {what}; its reply may be incomplete, so nothing is changed"
+def unshown(call: Call, vpc: str, time: Moment) -> Plan:
+    """Return the plan for a read that lacks the VPC, while that is not believed."""
+    message = f"AWS does not show {vpc}; its reply may be incomplete, so nothing is changed"
+    return blind(call, stale(message), time)
 
 
 def not_owner(field: str, vpc: Vpc) -> str:
@@ -126,7 +128,7 @@ def finish(
     poll = call.settings.poll_interval
     blind = complete[ConditionType.AWS_REACHABLE].status is False
     # A network learns of a new peering only by polling, so it never slows down.
-    if (patient or status.phase in _SETTLED) and not (blind or call.traits.governs):
+    if (patient or status.phase in _SETTLED) and not (blind or call.owner.is_network):
         poll *= SLOW
     if changes.wake is not None:
         poll = min(poll, max(changes.wake, 1))

@@ -16,7 +16,7 @@ from function.controller.facts import Facts
 from function.policy import admission, selection
 from function.policy.conflicts import Conflicts, Tenant
 from function.policy.values import Peering, SharedVpc
-from function.state.owner import Cluster, Owner
+from function.state.owner import ClusterIdentity, Owner
 from function.state.route_sets import RouteSet, Slot
 from function.text import listed
 from function.topology import quotas
@@ -153,7 +153,7 @@ class Additions:
     @functools.cached_property
     def _shared(self) -> SharedVpc:
         specs = [each.spec for each in self._sets]
-        cluster = Cluster(next(filter(None, (spec.operator_name for spec in specs)), ""))
+        cluster = ClusterIdentity(next(filter(None, (spec.operator_name for spec in specs)), ""))
         network = self._network.spec if self._network else None
         limit = max(spec.routes_per_table for spec in specs)
         limit = network.quotas.routes_per_table if network and network.quotas else limit

@@ -1,7 +1,7 @@
 """What the controller needs of Kubernetes, and how it stores what it has decided."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
@@ -34,13 +34,20 @@ def complain(error: ClusterError) -> None:
         logging.get_logger().error(str(error))
 
 
-class Cluster(Protocol):
+class Objects(Protocol):
     """Uncached calls to an API server, which raise ClusterError."""
 
-    def sets(self, vpc: str) -> Iterable[Object]: ...
+    def objects(self, kind: str, labels: Mapping[str, str | None]) -> Iterable[Object]:
+        """Return the objects of a kind, if the cluster has it. A label's None is any value."""
 
-    def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
-        """Return the objects of a kind, or none if the cluster has no such kind."""
+    def patch(self, obj: Object, patch: Object, *, status: bool = False) -> Object:
+        """Merge a patch into an object, unless that has changed since it was read."""
+
+    def event(self, obj: Object, event: Event) -> None: ...
+
+
+class Cluster(Objects, Protocol):
+    def sets(self, vpc: str) -> Iterable[Object]: ...
 
     def cluster_id(self) -> str | None:
         """Return the UID of kube-system, or None if the controller may not read it."""
@@ -48,13 +55,8 @@ class Cluster(Protocol):
     def is_uninstalling(self) -> bool:
         """Tell whether the CRD is being deleted, which deletes every set."""
 
-    def patch(self, obj: Object, patch: Object, *, status: bool = False) -> Object:
-        """Merge a patch into a set, unless that has changed since it was read."""
 
-    def event(self, obj: Object, event: Event) -> None: ...
-
-
-def neighbours(cluster: Cluster, vpc: str) -> Neighbours:
+def neighbours(cluster: Objects, vpc: str) -> Neighbours:
     """Return the VPC's network, its peerings' objects, and the objects that have old ledgers."""
     claims = (
         (obj, dig(obj, "spec", "vpcId"), obj["metadata"].get("deletionTimestamp"))
@@ -71,7 +73,7 @@ def neighbours(cluster: Cluster, vpc: str) -> Neighbours:
     return Neighbours(network, connections, list(map(read.neighbour, borrowed)))
 
 
-def store(cluster: Cluster, obj: Object, record: Owned | None, *, released: bool) -> Object:
+def store(cluster: Objects, obj: Object, record: Owned | None, *, released: bool) -> Object:
     """Store a set's record, if it has changed, together with its finalizer."""
     metadata = obj["metadata"]
     finalizers = metadata.get("finalizers") or []
@@ -85,7 +87,7 @@ def store(cluster: Cluster, obj: Object, record: Owned | None, *, released: bool
     return cluster.patch(obj, {"metadata": patch}) if patch else obj
 
 
-def report(cluster: Cluster, obj: Object, ready: Condition, now: float) -> None:
+def report(cluster: Objects, obj: Object, ready: Condition, now: float) -> None:
     """Store a set's condition if it has changed, and raise an event for a new trouble."""
     before: Object = next(iter(dig(obj, "status", "conditions") or ()), {})
     condition = {

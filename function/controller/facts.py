@@ -8,7 +8,7 @@ from typing import NamedTuple
 from function.api.status import Condition
 from function.policy.networks import Network
 from function.state.objects import ObservedConnection, ObservedTable
-from function.state.owner import Cluster
+from function.state.owner import ClusterIdentity
 from function.state.route_sets import RouteSet, Slot
 from function.topology.model import TableRoute, Vpc
 
@@ -65,8 +65,8 @@ class Facts:
     lacking: Mapping[Slot, float] | None = None
     cluster_id: str | None = None  # If the controller may read it.
 
-    def cluster(self, own: RouteSet) -> Cluster:
-        return Cluster(own.spec.operator_name or "", self.cluster_id)
+    def cluster(self, own: RouteSet) -> ClusterIdentity:
+        return ClusterIdentity(own.spec.operator_name or "", self.cluster_id)
 
     def is_foreign(self, own: RouteSet) -> bool:
         return self.cluster(own).is_foreign(own.cluster)

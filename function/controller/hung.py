@@ -4,32 +4,25 @@ ACK takes no error of EC2's to mean "gone", so it would try to delete such a res
 function cannot tell it to stop, since Crossplane runs none for an XR that is deleted.
 """
 
-from collections.abc import Iterable
-from typing import Protocol
-
 from crossplane.function import logging
 
 from function.api.objects import Object
 from function.aws.clients import ReadError
 from function.clock import GRACE, SLOW
 from function.controller import cluster
-from function.controller.cluster import ClusterError
+from function.controller.cluster import ClusterError, Objects
 from function.controller.ec2 import Ec2
-from function.state import ack, read
+from function.state import ack, keys, read
 from function.state.objects import Observed
 
 KINDS = (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
 POLLS = SLOW  # How many of the controller's poll intervals pass between two sweeps.
 
 
-class Objects(Protocol):
-    """Calls to an API server, which raise ClusterError."""
-
-    def deleting(self, kind: str) -> Iterable[Object]:
-        """Return the function's objects of one of ACK's kinds that are being deleted."""
-
-    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
-        """Set an ACK object's finalizers, unless it has changed since it was read."""
+def deleting(objects: Objects, kind: str) -> list[Object]:
+    """Return the function's objects of one of ACK's kinds that are being deleted."""
+    ours = objects.objects(kind, {keys.SOURCE_LABEL: None})
+    return [obj for obj in ours if obj["metadata"].get("deletionTimestamp")]
 
 
 def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
@@ -37,13 +30,14 @@ def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
     for kind in KINDS:
         # An annotation would not wake ACK, which waits up to 1,000 s between its tries.
         finalizer = f"finalizers.{ack.GROUP}/{kind}"
-        for obj in objects.deleting(kind):
+        for obj in deleting(objects, kind):
             metadata = obj["metadata"]
             finalizers, name = metadata.get("finalizers") or [], metadata["name"]
             log = logging.get_logger().bind(object=f"{kind} {metadata['namespace']}/{name}")
             try:
                 if finalizer in finalizers and _is_over(read.observed(obj, kind), ec2, now):
-                    objects.set_finalizers(obj, [each for each in finalizers if each != finalizer])
+                    rest = [each for each in finalizers if each != finalizer]
+                    objects.patch(obj, {"metadata": {"finalizers": rest}})
                     log.info("let the object go, since its resource has ended or is gone")
             except ClusterError as error:
                 cluster.complain(error)

@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ from function import api
 from function.api.objects import Object
 from function.api.status import Event
 from function.controller.cluster import ClusterError, ConflictError
-from function.state import ack, keys
+from function.state import ack
 
 NAME = "vpc-peering-route-controller"
 _PAGE = 50
@@ -57,7 +57,7 @@ def _plain(obj: Object) -> Object:
 
 
 class Kube:
-    """A `Cluster`, and the `Objects` of a sweep."""
+    """A `Cluster`."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -68,11 +68,11 @@ class Kube:
             found = self._client.list(_SET, namespace=ALL_NS, fields=fields, chunk_size=_PAGE)
             yield from map(_plain, found)
 
-    def objects(self, kind: str, labels: dict[str, Any]) -> Iterator[Object]:
+    def objects(self, kind: str, labels: Mapping[str, Any]) -> Iterator[Object]:
         namespace: Any = None if kind == api.NETWORK else ALL_NS
         with contextlib.suppress(ConflictError), calling(f"list the {kind}s"):
             yield from self._client.list(
-                _OTHERS[kind], namespace=namespace, labels=labels, chunk_size=_PAGE
+                _OTHERS[kind], namespace=namespace, labels=dict(labels), chunk_size=_PAGE
             )
 
     def cluster_id(self) -> str | None:
@@ -82,22 +82,6 @@ class Kube:
         ):
             return str(self._client.get(_NAMESPACE, api.KUBE_SYSTEM)["metadata"]["uid"])
         return None
-
-    def deleting(self, kind: str) -> list[Object]:
-        ours = self.objects(kind, {keys.SOURCE_LABEL: None})
-        return [obj for obj in ours if obj["metadata"].get("deletionTimestamp")]
-
-    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
-        metadata = obj["metadata"]
-        patch = {"finalizers": finalizers, "resourceVersion": metadata["resourceVersion"]}
-        with calling(f"update {metadata['namespace']}/{metadata['name']}"):
-            self._client.patch(
-                _OTHERS[obj["kind"]],
-                metadata["name"],
-                {"metadata": patch},
-                namespace=metadata["namespace"],
-                patch_type=PatchType.MERGE,
-            )
 
     def is_uninstalling(self) -> bool:
         with calling("read the CRD", expected=()):
@@ -119,7 +103,7 @@ class Kube:
         body = {**patch, "metadata": patch.get("metadata", {}) | guard}
         with calling(f"update {metadata['namespace']}/{metadata['name']}"):
             patched = self._client.patch(
-                _SET.Status if status else _SET,
+                _SET.Status if status else _OTHERS.get(obj["kind"], _SET),
                 metadata["name"],
                 body,
                 namespace=metadata["namespace"],

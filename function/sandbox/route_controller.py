@@ -1,7 +1,7 @@
 """The real route controller's reconciler, on the sandbox's cluster, cloud and clock."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from function import api
 from function.api.objects import Object
@@ -13,7 +13,6 @@ from function.controller.reconciler import DEFAULT_POLL, Reconciler
 from function.sandbox.clients import DirectClients
 from function.sandbox.kube import KubeError, Ref
 from function.sandbox.world import Sandbox
-from function.state import keys
 
 PARTY = "writer"
 ROLE = "vpc-peering-writer"
@@ -57,7 +56,7 @@ class RouteController:
     def _sweep(self, now: float) -> None:
         self._sweep_at = math.inf
         hung.sweep(self, self._ec2, now)
-        if any(map(self.deleting, hung.KINDS)):
+        if any(hung.deleting(self, kind) for kind in hung.KINDS):
             self._plan_sweep()
 
     def next_due(self) -> float:
@@ -73,22 +72,12 @@ class RouteController:
             self._sweep(now)
         return sweeps or (bool(due) and not self.stopped)
 
-    def deleting(self, kind: str) -> list[Object]:
-        return [
-            obj
-            for obj in self._sandbox.list(kind)
-            if "deletionTimestamp" in obj["metadata"]
-            and keys.SOURCE_LABEL in obj["metadata"].get("labels", {})
-        ]
-
-    def set_finalizers(self, obj: Object, finalizers: list[str]) -> None:
-        self.patch(obj, {"metadata": {"finalizers": finalizers or None}})
-
     def sets(self, vpc: str) -> Iterable[Object]:
         return [obj for obj in self._sandbox.list(api.ROUTE_SET) if obj["spec"]["vpcId"] == vpc]
 
-    def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
-        return self._kube.list("", kind, labels=labels)
+    def objects(self, kind: str, labels: Mapping[str, str | None]) -> Iterable[Object]:
+        found = self._kube.list("", kind, labels={k: v for k, v in labels.items() if v is not None})
+        return [obj for obj in found if labels.keys() <= obj["metadata"].get("labels", {}).keys()]
 
     def cluster_id(self) -> str | None:
         return self._kube.cluster_id

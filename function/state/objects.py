@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from function.api.common import DeletionPolicy
 from function.api.objects import Object
 from function.clock import GRACE, Moment
-from function.state import keys, records
+from function.state import keys
 from function.state.owner import Owner
 from function.state.records import (
     ConnectionRecord,
+    Entry,
     Findings,
     Ledger,
     Reliance,
@@ -111,7 +112,7 @@ class ObservedTable(Observed):
     status_subnets: tuple[str, ...] = ()
 
     @functools.cached_property
-    def entries(self) -> tuple[records.Entry, ...]:
+    def entries(self) -> tuple[Entry, ...]:
         return Ledger.model_validate_json(self.ledger or "{}").entries
 
     @property

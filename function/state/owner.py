@@ -62,7 +62,7 @@ class Owner(Address):
         return f"{self.name}-{table}"
 
 
-class Cluster(NamedTuple):
+class ClusterIdentity(NamedTuple):
     """How a cluster tells what is its own. It changes and deletes nothing else."""
 
     operator: str

@@ -8,7 +8,7 @@ from typing import Any
 from function.api import protection
 from function.api.objects import Object, dig, timestamp, without_machinery
 from function.api.status import Phase
-from function.state import ack, ack_routes, keys, records
+from function.state import ack, ack_routes, keys
 from function.state.objects import (
     Observed,
     ObservedConnection,
@@ -17,7 +17,7 @@ from function.state.objects import (
     ObservedTable,
 )
 from function.state.owner import Owner
-from function.state.records import ConnectionRecord, Reliance, Retargets, RouteRequest
+from function.state.records import ConnectionRecord, Findings, Reliance, Retargets, RouteRequest
 from function.text import steady_error
 from function.topology.model import Connection, End, Side, State
 
@@ -119,7 +119,7 @@ def connection(obj: Object) -> ObservedConnection:
         moved_to=Owner.parse(notes[keys.MOVED_TO]) if keys.MOVED_TO in notes else None,
         accept=bool(dig(obj, "spec", "acceptRequest")),
         status=_status(obj, common["id"], record),
-        findings=records.Findings.model_validate_json(notes.get(keys.FINDINGS, "{}")),
+        findings=Findings.model_validate_json(notes.get(keys.FINDINGS, "{}")),
     )
 
 
@@ -173,11 +173,6 @@ def peer_side(obj: Object) -> ObservedPeerSide:
 
 def any_kind(obj: Object) -> ObservedConnection | ObservedTable | ObservedEndpoint:
     """Read one of the function's own ACK objects."""
-    kind = obj["kind"]
-    return (
-        connection(obj)
-        if kind == ack.CONNECTION
-        else table(obj)
-        if kind == ack.TABLE
-        else endpoint(obj)
-    )
+    if obj["kind"] == ack.CONNECTION:
+        return connection(obj)
+    return table(obj) if obj["kind"] == ack.TABLE else endpoint(obj)

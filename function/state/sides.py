@@ -1,10 +1,13 @@
 """A VpcPeering that a mesh has composed: one side of one of its pairs."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 
 from function.api import protection
 from function.api.common import DeletionPolicy
 from function.api.fields import Record
+from function.api.mesh import MeshMember
 from function.api.objects import Object, timestamp, without_machinery
 from function.api.peering import Role
 from function.api.status import Phase
@@ -77,3 +80,11 @@ class Side:
     @property
     def has_ended(self) -> bool:
         return self.state is not None and State(self.state).ended
+
+
+def selector_digest(member: MeshMember) -> str:
+    """Return what a member with a selector is known by after a rename."""
+    if member.vpc_selector is None:
+        return ""
+    what = json.dumps([member.account_id, member.region, member.vpc_selector.tags], sort_keys=True)
+    return hashlib.sha256(what.encode()).hexdigest()[:10]

@@ -6,7 +6,6 @@ from function.analysis import checks
 from function.analysis.findings import Finding, Severity
 from function.analysis.words import findings as words
 from function.api.mesh import MeshSpec
-from function.api.network import NetworkSpec
 from function.api.settings import Settings
 from function.aws.survey import Survey
 from function.commands.audit import details, ownership
@@ -18,6 +17,7 @@ from function.commands.audit.report import (
     VpcReport,
     finding,
 )
+from function.commands.manifests import xrs
 from function.commands.manifests.xrs import DeclaredXr
 from function.state import keys
 from function.text import count, listed
@@ -32,9 +32,9 @@ def audit(
 ) -> Report:
     """Return the report. With no subjects, no manifest is missed."""
     given = subjects or ()
-    specs = (subject.spec for subject in reversed(given))
-    networks = {spec.vpc_id: spec.quotas for spec in specs if isinstance(spec, NetworkSpec)}
-    limits = {id_: (networks.get(id_) or settings.quotas).model_dump() for id_ in survey.vpcs}
+    networks = xrs.networks_of(given)
+    own = {id_: network.spec.quotas for id_, network in networks.items() if network.spec}
+    limits = {id_: (own.get(id_) or settings.quotas).model_dump() for id_ in survey.vpcs}
     found = [_in_words(survey, each) for each in checks.run(survey, limits, now)]
     meshes = [
         Mesh(survey, s.owner, s.spec, settings) for s in given if isinstance(s.spec, MeshSpec)

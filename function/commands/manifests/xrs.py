@@ -101,3 +101,9 @@ def _created(manifest: Manifest) -> float:
         return timestamp(str(manifest.body["metadata"]["creationTimestamp"]))
     except (KeyError, ValueError):
         return float("inf")
+
+
+def networks_of(xrs: Iterable[DeclaredXr]) -> dict[str, Network]:
+    """Likewise, given XRs in the order of their ages."""
+    aged = ((xr.owner.name, age, xr.spec) for age, xr in enumerate(xrs))
+    return governing((name, age, spec) for name, age, spec in aged if isinstance(spec, NetworkSpec))

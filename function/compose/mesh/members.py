@@ -5,8 +5,6 @@ of the spec, or `prune`, ever takes a pair away.
 """
 
 import enum
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -16,7 +14,7 @@ from function.clock import LINGER, Moment
 from function.compose.mesh.call import MeshCall
 from function.compose.needs import listing
 from function.policy.selection import matches
-from function.state.sides import Membership, Side
+from function.state.sides import Membership, Side, selector_digest
 from function.topology.model import End, Listing, Search, Vpc
 
 
@@ -31,7 +29,9 @@ class Node(NamedTuple):
     @property
     def membership(self) -> Membership:
         member = self.member
-        return Membership(member=member.name, selector=_digest(member), account=self.end.account)
+        return Membership(
+            member=member.name, selector=selector_digest(member), account=self.end.account
+        )
 
 
 class Absence(enum.Enum):
@@ -103,14 +103,6 @@ def _node(call: MeshCall, member: MeshMember, end: End) -> Node:
     return Node(member, end, vpc, member.name in call.spec.hubs)
 
 
-def _digest(member: MeshMember) -> str:
-    """Return what a member with a selector is known by after a rename."""
-    if member.vpc_selector is None:
-        return ""
-    what = json.dumps([member.account_id, member.region, member.vpc_selector.tags], sort_keys=True)
-    return hashlib.sha256(what.encode()).hexdigest()[:10]
-
-
 class _Past(NamedTuple):
     """What the sides remember of a VPC."""
 
@@ -134,7 +126,7 @@ def _home(call: MeshCall, record: Membership) -> MeshMember | None:
     """Return the member with a selector that a VPC has had: by its name, or else as renamed."""
     selectors = [member for member in call.spec.members if member.vpc_selector]
     named = (member for member in selectors if member.name == record.member)
-    renamed = (member for member in selectors if _digest(member) == record.selector)
+    renamed = (member for member in selectors if selector_digest(member) == record.selector)
     return next(named, None) or min(renamed, key=lambda member: member.name, default=None)
 
 
@@ -144,7 +136,7 @@ def _stray(call: MeshCall, past: _Past, home: MeshMember | None) -> Stray:
     near = (m for m in call.spec.members if m.vpc_selector and m.region == end.region)
     asked = [home] if home else [m for m in near if m.account_id in (None, end.account)]
     why = _absence(past, home, [seen(call, member) for member in asked])
-    others = (member for member in asked if _digest(member) != past.record.selector)
+    others = (member for member in asked if selector_digest(member) != past.record.selector)
     empty = [member.name for member in others if not _vpcs(member, seen(call, member).vpcs)]
     if empty and why is not Absence.UNREAD:
         # With no node its sides are held, and go on naming the selector that did match.

@@ -36,7 +36,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment) -> Plan:
     if snapshot.error:
         return report.blind(call, report.unreachable(snapshot), time)
     if not (snapshot.vpc or snapshot.offline) and report.verdict_stands(call, time):
-        return report.blind(call, report.stale(report.unshown(spec.vpc_id)), time)
+        return report.unshown(call, spec.vpc_id, time)
     reachable = {ConditionType.AWS_REACHABLE: report.reachable(live=not snapshot.offline)}
     if snapshot.vpc is None:
         absent = (

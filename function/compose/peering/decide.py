@@ -57,7 +57,7 @@ def plan(call: PeeringCall, snapshot: Snapshot, time: Moment) -> Plan:
         if snapshot.vpc and snapshot.vpc.shared:
             raise RefusalError(Reason.NOT_VPC_OWNER, report.not_owner("sourceVpcId", snapshot.vpc))
         if view is None and report.verdict_stands(call, time):
-            raise StaleReadError(report.unshown(ends.source.vpc))
+            return report.unshown(call, ends.source.vpc, time)
         if view is None:
             raise RefusalError(
                 Reason.VPC_NOT_FOUND,

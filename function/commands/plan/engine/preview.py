@@ -7,13 +7,12 @@ from typing import cast
 from function import fn
 from function.analysis import cures
 from function.analysis.words import commands, steps
-from function.api.network import NetworkSpec
 from function.api.objects import dig
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
 from function.api.status import ConditionType, PeeringStatus, Reason
 from function.clock import GRACE, LINGER, Moment
-from function.commands.manifests.xrs import DeclaredXr, governing
+from function.commands.manifests.xrs import DeclaredXr, networks_of
 from function.commands.plan.engine import api_server, live
 from function.commands.plan.engine.aws import Aws, Look
 from function.commands.plan.engine.cluster import Cluster
@@ -79,8 +78,7 @@ class Preview:
     @property
     def networks(self) -> dict[str, Network]:
         """The network that governs each VPC. The XRs are in the order of their ages."""
-        aged = ((xr.owner.name, age, xr.declared.spec) for age, xr in enumerate(self.living))
-        return governing((name, age, s) for name, age, s in aged if isinstance(s, NetworkSpec))
+        return networks_of(xr.declared for xr in self.living)
 
     def run(self, doing: Doing) -> None:
         for xr in () if self.compared else self.living:

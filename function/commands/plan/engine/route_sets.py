@@ -1,7 +1,8 @@
 """Carry out route sets on the previewed AWS, by the route controller's own decisions."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from function import api
 from function.api.objects import Object
@@ -15,7 +16,7 @@ from function.state.route_sets import RouteSet
 
 
 class RouteSets:
-    """The controller's `Cluster`, over the previewed one."""
+    """The controller's `Objects`, over the previewed cluster."""
 
     def __init__(self, objects: Cluster, aws: Aws) -> None:
         self._cluster, self._aws, self._changed = objects, aws, False
@@ -48,17 +49,8 @@ class RouteSets:
             changed |= {id_} if self._changed else set()
         return changed
 
-    def sets(self, vpc: str) -> Iterable[Object]:
-        return (obj for obj in self.objects(api.ROUTE_SET, {}) if obj["spec"]["vpcId"] == vpc)
-
-    def objects(self, kind: str, labels: dict[str, str]) -> Iterable[Object]:
+    def objects(self, kind: str, labels: Mapping[str, Any]) -> Iterable[Object]:
         return [self._cluster.bodies[ref] for ref in self._cluster.select(kind, labels)]
-
-    def cluster_id(self) -> str | None:
-        return None
-
-    def is_uninstalling(self) -> bool:
-        return False
 
     def patch(self, obj: Object, patch: Object, *, status: bool = False) -> Object:
         metadata = obj["metadata"] | patch.get("metadata", {})
