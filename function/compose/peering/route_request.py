@@ -75,7 +75,11 @@ def _earlier(view: VpcView, conn: OwnConnection) -> RouteRequest:
 def _known(view: VpcView, conn: OwnConnection, peer: tuple[Cidr, ...]) -> tuple[Cidr, ...]:
     """Return the peer's ranges that were there when the peering first saw any, and still are."""
     earlier = _earlier(view, conn)
-    before = earlier.destinations or None if earlier.known is None else earlier.known
+    # Ranges that the spec gave only while the request was pending tell nothing of the peer.
+    never_routed = conn.observed is not None and conn.observed.record.state is None
+    before = earlier.known
+    if before is None and not never_routed:
+        before = earlier.destinations or None
     if before is not None:
         # A range that left may come back to addresses that are routed by then.
         return tuple(c for c in before if c in peer or c in earlier.destinations)

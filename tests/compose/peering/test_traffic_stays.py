@@ -50,6 +50,18 @@ def test_a_range_that_a_readable_peer_gains_before_it_accepts_is_new_too(world):
     assert peering.until_ready().status["skippedCIDRs"] == [NEW]
 
 
+@pytest.mark.parametrize("seconds", [0, 60], ids=["just before acceptance", "long before"])
+def test_ranges_that_leave_the_spec_of_a_pending_request_ask_for_all(world, seconds):
+    world.cloud.add_route(world.main, "0.0.0.0/0", world.target("tgw"))
+    peering = world.peering(**world.peer(PEER, NEW), peerCIDRs=[PEER]).pending()
+
+    peering.edit(peerCIDRs=None)
+    world.run(seconds)
+    world.cloud.accept(peering.id)
+
+    assert peering.until_ready().status["peerCIDRs"] == [PEER, NEW]
+
+
 def test_a_reply_that_lacks_one_of_the_peers_ranges_removes_no_route(world):
     peering = world.live(PEER, NEW)
     world.run(300)
