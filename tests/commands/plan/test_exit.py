@@ -1,9 +1,11 @@
 """plan exits with 0 only on what it checked, and with a base fails only on what gets worse."""
 
 import json
+from unittest import mock
 
 import pytest
 
+from function import fn
 from tests.commands.plan.outcomes import but
 from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, TwoVpcs
 from tests.support.world import ACCOUNT, FAR_REGION, OTHER, REGION, manifest
@@ -146,7 +148,6 @@ def test_a_change_that_breaks_another_teams_second_flow_fails(review, shell):
     review.json([owner, theirs], [but(owner, peerSide=None), theirs], code=1)
 
 
-@pytest.mark.thorough
 def test_a_refusal_is_old_only_while_its_manifest_stays(review, shell, world):
     refused = shell.peering(**world.peer(account=ACCOUNT), peerCIDR="10.99.0.0/16")
     fine = shell.peering("b", **world.peer("10.17.0.0/16", account=ACCOUNT))
@@ -225,3 +226,12 @@ def test_a_change_that_was_not_read_gives_3(review, shell, tmp_path, flags):
     assert result.exit_code == 3
     review.json([], [other], *flags, code=3)
     review.json([other], [other], *flags)
+
+
+def test_a_base_that_was_never_applied_takes_few_calls(review, shell, world, monkeypatch):
+    unapplied, run = shell.peering(**world.peer(account=ACCOUNT)), mock.Mock(wraps=fn.run)
+    monkeypatch.setattr(fn, "run", run)
+
+    review.json([unapplied], [unapplied])
+
+    assert 0 < run.call_count < 100

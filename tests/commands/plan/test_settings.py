@@ -181,7 +181,6 @@ def test_a_tag_that_no_cluster_could_have_written_is_not_offered_as_a_name(shell
     assert verdicts(outcome) == [("Refused", "DuplicatePair")]
 
 
-@pytest.mark.thorough
 def test_a_listing_shows_that_the_cluster_requires_networks(review, shell, world):
     world.restart_function(requireNetwork=True)
     refused = world.peering(**world.peer(account=ACCOUNT))

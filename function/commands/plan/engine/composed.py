@@ -29,17 +29,17 @@ class Composed:
         # The meshes whose peerings were given. Those tell what is live, as a base does.
         self.informed: set[Owner] = set()
 
-    def apply(self, xr: PlannedXr, key: str, body: Body, now: float, *, planned: bool) -> None:
-        """Apply an object. One that is not planned is only held as it was."""
+    def apply(self, xr: PlannedXr, key: str, body: Body, now: float, *, planned: bool) -> bool:
+        """Apply an object, and tell whether it was. One that is not planned is only held."""
         kind, _, name = ref = ref_of(body)
         body, id_, new = self._cluster.as_stored(body, now), "", ref not in self._cluster.bodies
         if kind == api.PEERING:
             if self.recalling and new and xr.is_mesh:
-                return  # Those that have a connection are there from the start.
+                return False  # Those that have a connection are there from the start.
             self.follow(xr, body)
         elif planned and xr.query and kind != api.ROUTE_SET:
             if self.recalling and not read.any_kind(body).known_id:
-                return
+                return False
             if new and kind == ack.CONNECTION:
                 self._recall_inheritance(xr, body)
                 if self.recalling or xr.mesh in self.informed:
@@ -61,6 +61,7 @@ class Composed:
             name = f"{name.rsplit('-', 2)[0]}-*" if kind == api.ROUTE_SET else name
             xr.created[key] = (kind, name, id_)
         self._cluster.put(body, key)
+        return True
 
     def follow(self, parent: PlannedXr, body: Body) -> None:
         """Plan a peering that an XR has composed."""

@@ -256,9 +256,9 @@ class Preview:
         for key in (*plan.changes.objects, *sorted(set(desired) - plan.changes.objects.keys())):
             digest = structs.digest(desired[key].resource) if key in desired else None
             if digest and xr.applied.get(key) != digest:
-                xr.applied[key], changed = digest, True
+                xr.applied[key] = digest
                 body, planned = structs.to_dict(desired[key].resource), key in plan.changes.objects
-                self._composed.apply(xr, key, body, self.now, planned=planned)
+                changed |= self._composed.apply(xr, key, body, self.now, planned=planned)
         for key in sorted(self.cluster.composed(xr.owner).keys() - desired):
             self._composed.drop(xr, key, self.now)
             changed = True
@@ -268,7 +268,7 @@ class Preview:
         return xr.acted or before is None or before.status != plan.status
 
     def _refresh(self, xr: PlannedXr) -> bool:
-        """Offline the planner goes by ACK's status, so put the connection's state there."""
+        """Offline the function goes by ACK's status, so put the connection's state there."""
         if not (xr.snapshot.offline and xr.query):
             return False
         seen = self.aws.connection(xr.vpc_id, xr.connection)
