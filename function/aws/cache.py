@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import math
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
@@ -48,11 +47,13 @@ class Freshness(NamedTuple):
             return 0 <= age < max(self.error_age, self.denial_age * answer.error.is_denial)
         return answer.mark > self.after if self.after else 0 <= age < self.max_age
 
-    def accepts_late(self, answer: _Read, now: float) -> bool:
-        """Tell whether an answer may stand in for a slow read. None does for a fresh one."""
-        fresh = self.after or not self.max_age
+    @property
+    def is_fresh(self) -> bool:
+        return bool(self.after or not self.max_age)
+
+    def is_recent(self, answer: _Read, now: float) -> bool:
         # Reads that keep hanging must not keep an old answer alive.
-        return not fresh and now - answer.began < self.max_age + _LATE_SECONDS
+        return not answer.error and now - answer.began < self.max_age + _LATE_SECONDS
 
 
 @dataclass
@@ -108,7 +109,7 @@ class Cache:
         read: Callable[[], T],
         new: Freshness,
         wait: float,
-        deadline: float = math.inf,
+        deadline: float,
     ) -> T | None:
         """Return a read's answer; or, once it has taken too long, the last one, if that will do.
 
@@ -119,12 +120,14 @@ class Cache:
         if answer := self._hit(slot, new):
             return cast("T", answer.result())
         began = slot.started if slot.task else asyncio.get_running_loop().time()
+        recent = slot.last if slot.last and new.is_recent(slot.last, self._clock()) else None
+        # Nothing stands in for a fresh read. So a peer that is slow, but answers, is waited for.
+        end = deadline if recent and new.is_fresh else min(began + wait, deadline)
         try:
-            async with asyncio.timeout_at(min(began + wait, deadline)):
+            async with asyncio.timeout_at(end):
                 return await self.get(lane, key, read, new)
         except TimeoutError:
-            last = slot.last
-            return last.value if last and new.accepts_late(last, self._clock()) else None
+            return recent.value if recent and not new.is_fresh else None
 
     def _hit(self, slot: _Slot, new: Freshness) -> _Read | None:
         if not (slot.last and new.accepts(slot.last, self._clock())):

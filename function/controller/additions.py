@@ -67,7 +67,7 @@ class Additions:
                 " team to correct it"
             )
             return Condition(False, Reason.NETWORK_INVALID, message)
-        return self._admitted(own).refusal
+        return self._rulings[own.key].refusal
 
     def _of_route(self, own: RouteSet, slot: Slot) -> Condition | None:
         vpc, (id_, cidr) = self._vpc, slot
@@ -95,7 +95,7 @@ class Additions:
             if (id_, theirs) in other.wanted and not table.has(theirs, other.connection)
             if self.obstacle(other, (id_, theirs)) is None
         ]
-        allowance = self._admitted(own).allowance if self._network else None
+        allowance = self._rulings[own.key].allowance if self._network else None
         tenant = Tenant(own.namespace, own.connection, allowance)
         return self._conflicts.obstacle(table, cidr, tenant, planned)
 
@@ -132,6 +132,7 @@ class Additions:
             peerings[obj.set_key] = tenancy.peering(alive, self._vpc, now)
         for each in self._sets:
             peerings[each.key] = (peerings.get(each.key) or self._stranger(each))._replace(
+                key=each.key,
                 destinations=tuple(each.destinations),
                 tables=each.tables,
                 selector=None,
@@ -169,12 +170,8 @@ class Additions:
         return selection.offered(self._vpc, self._network.spec if self._network else None)
 
     @functools.cached_property
-    def _admission(self) -> Mapping[tuple[float, str, str], admission.Verdict]:
-        """The network's verdicts, by each peering's age, which no two share."""
+    def _rulings(self) -> Mapping[tuple[str, str] | None, admission.Ruling]:
         assert self._network is not None
         name, _, spec = self._network
-        verdicts = admission.judge(self._shared, name, spec, self._offered) if spec else ()
-        return {each.peering.age: each for each in verdicts}
-
-    def _admitted(self, own: RouteSet) -> admission.Verdict:
-        return self._admission[self._peerings[own.key].age]
+        rulings = admission.judge(self._shared, name, spec, self._offered) if spec else ()
+        return {each.peering.key: each for each in rulings}

@@ -10,6 +10,7 @@ from function.clock import GRACE, IMMINENT
 from function.controller.additions import Additions
 from function.controller.facts import Facts, Outcome, Write
 from function.controller.ownership import Ownership
+from function.policy import conflicts
 from function.policy.ranges import awaits_successor
 from function.state.records import Handover
 from function.state.route_sets import Owned, RouteSet, Slot, grouped, in_order
@@ -247,11 +248,7 @@ class _Turn:
             elif seen and self._all.has_ended(seen.route.target) and may_remove:
                 yield from self._if_allowed(Write(False, TableRoute(*slot, seen.route.target)))
             elif seen:
-                message = (
-                    f"cannot route {slot[1]} in {slot[0]}: it already goes to {seen.route.target};"
-                    " choose other tables or a narrower range, or remove that route"
-                )
-                self.work.troubles.append(Condition(False, Reason.DESTINATION_TAKEN, message))
+                self.work.troubles.append(conflicts.taken(*slot, seen.route.target))
             elif self._is_under_way(slot):
                 self.work.wait(self._now + SETTLE / 5, _WRITING)
             else:

@@ -20,6 +20,14 @@ class Tenant(NamedTuple):
     allowance: Allowance | None  # None: there is no network.
 
 
+def taken(table: str, cidr: Cidr, by: str) -> Condition:
+    message = (
+        f"cannot route {spell(cidr)} in {table}: it already goes to {by}; choose other tables or a"
+        " narrower range, or remove that route"
+    )
+    return Condition(False, Reason.DESTINATION_TAKEN, message)
+
+
 class Conflicts:
     """Judges routes against the tables of one VPC."""
 
@@ -63,12 +71,7 @@ class Conflicts:
         overlapping = list(routing.rivals(vpc, near, cidr, tenant.connection))
         for _, route in overlapping:
             if route.destination == cidr:
-                return Condition(
-                    False,
-                    Reason.DESTINATION_TAKEN,
-                    f"{cannot}: it already goes to {self._named(route, tenant)}; choose other"
-                    " tables or a narrower range, or remove that route",
-                )
+                return taken(table.id, cidr, self._named(route, tenant))
         for id_, error in routing.unreadable(vpc, table).items() if tenant.allowance else ():
             message = (
                 f"{cannot}: the table routes the prefix list {id_}, which may overlap and cannot"

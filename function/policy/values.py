@@ -28,6 +28,7 @@ class Peering(NamedTuple):
     ended: bool = False
     deleting: bool = False
 
+    key: tuple[str, str] | None = None  # That of the route set that asks, if one does.
     destinations: tuple[Cidr, ...] = ()
     tables: frozenset[str] = frozenset()
     selector: Selector | None = None  # What chose the tables. It may match others by now.

@@ -23,16 +23,6 @@ class Clock:
         self._time += seconds
 
 
-class WallClock(Clock):
-    """Real time, plus whatever it has been advanced by."""
-
-    def __init__(self) -> None:
-        super().__init__(start=0.0)
-
-    def now(self) -> float:
-        return time.time() + self._time
-
-
 def timestamp(seconds: float) -> str:
     """Format a time as Kubernetes does."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

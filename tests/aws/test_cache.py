@@ -9,6 +9,10 @@ from function.aws.cache import Cache, Freshness
 from tests.support.world import run
 
 
+def _in(seconds):
+    return asyncio.get_running_loop().time() + seconds
+
+
 @pytest.mark.parametrize(
     ("max_age", "after_mark", "later", "expected"),
     [
@@ -27,9 +31,35 @@ def test_an_old_answer_never_stands_in_for_a_fresh_one(max_age, after_mark, late
         now[0] = later
         new = Freshness(max_age, after=cache.mark() if after_mark else 0)
         try:
-            return await cache.get_soon("lane", "key", released.wait, new, 0.01)
+            return await cache.get_soon("lane", "key", released.wait, new, 0.01, _in(0.05))
         finally:
             released.set()
             await asyncio.wait_for(cache.get("lane", "key", bool, Freshness()), 5)
+
+    assert run(scenario()) == expected
+
+
+@pytest.mark.parametrize(
+    ("answered", "expected"),
+    [
+        pytest.param(True, "new", id="it has answered lately"),
+        pytest.param(False, None, id="it may hang"),
+    ],
+)
+def test_a_fresh_read_waits_for_a_slow_peer(answered, expected):
+    released, cache = threading.Event(), Cache(lambda: 0)
+
+    async def scenario():
+        if answered:
+            await cache.get("lane", "key", lambda: "old", Freshness())
+        # Timers fire in order, so the short wait ends first however busy the machine is.
+        asyncio.get_running_loop().call_later(0.2, released.set)
+        new = Freshness(10, after=cache.mark())
+        try:
+            return await cache.get_soon(
+                "lane", "key", lambda: released.wait() and "new", new, 0, _in(30)
+            )
+        finally:
+            await cache.get("lane", "key", bool, Freshness())
 
     assert run(scenario()) == expected

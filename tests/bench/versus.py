@@ -14,7 +14,6 @@ from typing import NamedTuple
 import yaml
 
 from function import api
-from function.sandbox.clock import WallClock
 from function.sandbox.cloud import Cloud
 from function.sandbox.endpoint import Endpoint
 from function.sandbox.kube import Ref
@@ -24,6 +23,7 @@ from tests.cluster.control_plane import PROGRAMS, ControlPlane
 from tests.cluster.kube import condition
 from tests.cluster.process import free_port
 from tests.cluster.waiting import until
+from tests.support.clock import WallClock
 from tests.support.terraform import Terraform
 from tests.support.world import ACCOUNT, REGION, manifest
 

@@ -1,7 +1,7 @@
 """The accounts and regions of the suite."""
 
-from function.sandbox.clock import WallClock
 from function.sandbox.cloud import Cloud
+from tests.support.clock import WallClock
 
 HOME = "444455556666"  # where ACK and the function run
 PARTNER = "111122223333"

@@ -8,7 +8,6 @@ import grpc
 from crossplane.function.proto.v1.run_function_pb2_grpc import FunctionRunnerServiceStub
 
 from function import api
-from function.sandbox.clock import WallClock
 from function.sandbox.crossplane import Crossplane
 from function.sandbox.kube import Object, Ref
 from tests.cluster import programs
@@ -20,6 +19,7 @@ from tests.cluster.process import LOOPBACK, Process, free_port, listens
 from tests.cluster.stand_in import StandIn
 from tests.cluster.waiting import until
 from tests.cluster.xrds import crds, lenient_crd
+from tests.support.clock import WallClock
 
 PACKAGE = Path(__file__).parents[2] / "package"
 NAMESPACE = "crossplane-system"

@@ -5,6 +5,8 @@ import pytest
 from function.compose.network import call as network_call
 from function.controller.cluster import ClusterError
 from function.sandbox.route_controller import ROLE
+from function.state import keys
+from function.state.owner import Owner
 from tests.controller.sets import PEER, by_hand, no_route_written, owned, until_no_sets
 from tests.support.world import ACCOUNT, OTHER, REGION
 
@@ -277,3 +279,17 @@ def test_a_route_is_not_put_back_in_a_table_whose_subnet_left_the_network(world)
     world.run(100)
 
     assert [world.cloud.routes(table).get(PEER) for table in tables] == [peering.id, None]
+
+
+def test_a_set_that_is_named_like_a_connections_object_lends_it_no_verdict(world):
+    network = world.network().until_ready()
+    name = Owner("team-a", "db").object_name(keys.connection_key(0))
+    by_hand(world, world.connection("10.20.0.0/16"), name=name, cidrs=["10.20.0.0/16"])
+    world.live().pause()
+    network.edit(allow=[{"cidrs": ["10.20.0.0/16"]}])
+    world.run(60)
+
+    world.cloud.delete_route(world.main, PEER)
+    world.run(600)
+
+    assert sorted(world.cloud.routes(world.main)) == ["10.20.0.0/16"]

@@ -3,10 +3,10 @@ import threading
 import pytest
 from werkzeug.serving import make_server
 
-from function.sandbox.clock import WallClock
 from function.sandbox.cloud import Cloud
 from function.sandbox.endpoint import HOST, Endpoint
 from tests.cluster.certificates import Authority
+from tests.support.clock import WallClock
 
 
 @pytest.fixture

@@ -107,11 +107,11 @@ def test_a_networks_verdicts_oldest_first(rule, spec, peerings, routes, reasons)
     seen = vpc(table(routes), connection())
     shared = SharedVpc(seen, 50, frozenset(), lambda _: None, lambda _: peerings)
 
-    verdicts = admission.judge(
+    rulings = admission.judge(
         shared, "prod", NetworkSpec(**place, allow=[rule], **spec), frozenset([RTB])
     )
 
-    assert [each.refusal and each.refusal.reason for each in verdicts] == reasons
+    assert [each.refusal and each.refusal.reason for each in rulings] == reasons
 
 
 @rows(

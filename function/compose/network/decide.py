@@ -70,7 +70,7 @@ def plan(call: NetworkCall, snapshot: Snapshot, time: Moment) -> Plan:
 def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str]) -> Plan:
     spec = call.spec
     usable = frozenset(id_ for id_ in offered if not view.shared.why_skipped(view.vpc.tables[id_]))
-    verdicts = admission.judge(view.shared, call.owner.name, spec, usable)
+    rulings = admission.judge(view.shared, call.owner.name, spec, usable)
     wanted = [
         endpoints.Wanted(endpoint, usable & view.select(endpoint.route_table_selector))
         for endpoint in spec.gateway_endpoints
@@ -79,7 +79,7 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str]) -> Plan:
     old = old_tables.retire(view)
     changes.add(old.changes)
 
-    members = tenants.members(view, verdicts)
+    members = tenants.members(view, rulings)
     count = sum(member.admitted for member in members)
     routed = Condition(True, Reason.ROUTED, f"admitted peerings: {count}; tables: {len(usable)}")
     if not offered:
@@ -100,7 +100,7 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str]) -> Plan:
         phase=Phase.ROUTING if awaited else Phase.READY,
         message=(awaited[0] if awaited else routed).message,
         peerings=members,
-        route_tables=tuple(_tables(view, offered, verdicts)),
+        route_tables=tuple(_tables(view, offered, rulings)),
         quotas=quotas,
         namespaces=namespaces,
         ownerless_connections=ownerless,
@@ -119,9 +119,9 @@ def _govern(view: VpcView, call: NetworkCall, offered: frozenset[str]) -> Plan:
 
 
 def _tables(
-    view: VpcView, offered: frozenset[str], verdicts: Sequence[admission.Verdict]
+    view: VpcView, offered: frozenset[str], rulings: Sequence[admission.Ruling]
 ) -> Iterator[TableStatus]:
-    wanted = [(each.peering, tenants.routable(view, each)) for each in verdicts]
+    wanted = [(each.peering, tenants.routable(view, each)) for each in rulings]
     for table in (view.vpc.tables[id_] for id_ in sorted(offered)):
         asking = ((p.connection, cidrs) for p, cidrs in wanted if table.id in p.tables)
         yield TableStatus(

@@ -6,7 +6,7 @@ from function.analysis.words import commands
 from function.api.status import Member, NetworkStatus, Ownerless
 from function.compose.call import VpcView
 from function.policy import capacity, sharing
-from function.policy.admission import Verdict
+from function.policy.admission import Ruling
 from function.policy.values import Peering
 from function.topology.model import State
 from function.topology.ranges import Cidr, inside
@@ -19,7 +19,7 @@ def _last(view: VpcView) -> NetworkStatus | None:
     return status if isinstance(status := view.call.past.status, NetworkStatus) else None
 
 
-def members(view: VpcView, verdicts: Sequence[Verdict]) -> tuple[Member, ...]:
+def members(view: VpcView, rulings: Sequence[Ruling]) -> tuple[Member, ...]:
     """Return the peerings, with those that were refused before they made a request."""
     requesting = (
         Member(
@@ -30,7 +30,7 @@ def members(view: VpcView, verdicts: Sequence[Verdict]) -> tuple[Member, ...]:
             reason=refusal.reason if refusal else None,
             message=refusal.message if refusal else None,
         )
-        for each, _, refusal in verdicts
+        for each, _, refusal in rulings
     )
     refused = view.call.neighbours.refused
     if refused is None:
@@ -40,12 +40,12 @@ def members(view: VpcView, verdicts: Sequence[Verdict]) -> tuple[Member, ...]:
     return tuple(members[key] for key in sorted(members))
 
 
-def routable(view: VpcView, verdict: Verdict) -> list[Cidr]:
+def routable(view: VpcView, ruling: Ruling) -> list[Cidr]:
     """Return those of a peering's ranges that policy allows and AWS confirms."""
-    peering, settings = verdict.peering, view.call.settings
+    peering, settings = ruling.peering, view.call.settings
     seen = view.vpc.connections.get(peering.connection or "")
     served = settings.manage_routes and settings.serves(peering.namespace)
-    if verdict.refusal or not (served and seen and seen.state is State.ACTIVE):
+    if ruling.refusal or not (served and seen and seen.state is State.ACTIVE):
         return []
     return [cidr for cidr in peering.destinations if inside(cidr, seen.far(view.vpc.id).cidrs)]
 

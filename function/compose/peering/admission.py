@@ -76,7 +76,7 @@ def admit(
     others = duplicates.same_pair(view, conn)
     duplicates.refuse_second(view, conn, others)
     checks.takeover(spec, allowance, others)
-    checks.place(view, conn, allowance)
+    checks.beside_others(view, conn, allowance)
     checks.request(view, conn, snapshot.peer_cidrs)
     checks.quotas(view, spec, conn)
     checks.table_names(view, spec)
@@ -113,5 +113,5 @@ def admit(
                 update={"destinations": route_request.usable(view, peer, limit).routed}
             )
             checks.routes(view, tenant, likely, None, tables)
-        checks.share(view, conn, allowance, wanted)
+        checks.room(view, conn, allowance, wanted)
     return Admitted(spec, conn, others, tenant, ranges, wanted, tables, inherited, old)

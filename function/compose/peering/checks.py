@@ -13,7 +13,7 @@ from function.compose.peering import identity
 from function.compose.peering.duplicates import SamePair
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import RefusalError, granted, refuse
-from function.policy import capacity, rules, sharing
+from function.policy import admission, capacity, rules, sharing
 from function.policy.conflicts import Conflicts, Tenant
 from function.policy.networks import Network
 from function.policy.rules import Allowance
@@ -268,25 +268,27 @@ def routes(
                 refuse(obstacle)
 
 
-def place(view: VpcView, conn: OwnConnection, allowance: Allowance | None) -> None:
+def _as_peering(view: VpcView, conn: OwnConnection) -> Peering:
+    call, age = view.call, conn.observed.age if conn.observed else (math.inf, "", "")
+    return Peering(
+        call.namespace, call.owner.name, age, conn.id, call.owner, joined=conn.record.joined
+    )
+
+
+def beside_others(view: VpcView, conn: OwnConnection, allowance: Allowance | None) -> None:
     """Check that the namespace may have one more peering, and this connection."""
-    if allowance is None or conn.ended:
-        return
-    namespace = view.call.namespace
-    refuse(capacity.too_many(view.shared, allowance, namespace, view.call.owner, view.former))
-    if conn.record.joined:
-        refuse(sharing.objection(view.shared, allowance, namespace, conn.id))
+    if allowance and not conn.ended:
+        refuse(admission.objection(view.shared, allowance, _as_peering(view, conn), view.former))
 
 
-def share(
+def room(
     view: VpcView, conn: OwnConnection, allowance: Allowance | None, wanted: RouteRequest
 ) -> None:
     """Check that the network has room for the routes that are still missing."""
     if allowance is None or allowance.max_routes is None or conn.ended:
         return
     call, cap = view.call, allowance.max_routes
-    age = conn.observed.age if conn.observed else (math.inf, "", "")
-    own = tenancy.asking(Peering(call.namespace, call.owner.name, age, conn.id), wanted)
+    own = tenancy.asking(_as_peering(view, conn), wanted)
     if not any(capacity.routes(view.vpc, own, present=False)):
         return
     others = [

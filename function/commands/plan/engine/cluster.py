@@ -87,7 +87,7 @@ class Cluster:
         return self._composed.setdefault(str(owner), {})
 
     def refer(self, xr: Ref, owner: object) -> None:
-        """List an XR's objects in its references, by which a mesh vouches for them."""
+        """List an XR's objects in its references, by which a mesh shows that they are its own."""
         body, fields = self.bodies[xr], ("kind", "namespace", "name")
         refs = [dict(zip(fields, ref, strict=True)) for ref in self.composed(owner).values()]
         self.put(body | {"spec": body["spec"] | {"crossplane": {"resourceRefs": refs}}})

@@ -112,7 +112,7 @@ def of_policies(preview: Preview) -> Iterator[Gap]:
         return
     vpcs = listed(sorted({xr.vpc_id for xr in lone}))
     what = f"the policy of {vpcs}; if a PeeringNetwork governs it, give that too"
-    # The install requires networks, and the default does not. A mesh vouches for its peerings.
+    # The install requires networks, and the default does not. A mesh's peerings need none.
     if any(not (x.mesh or "require_network" in x.settings.model_fields_set) for x in lone):
         what += ". If the cluster has REQUIRE_NETWORK, give --require-network"
     yield Gap(what)
