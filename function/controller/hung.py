@@ -29,7 +29,7 @@ def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
     """Remove ACK's finalizer wherever it has nothing left to delete. This only reads AWS."""
     for kind in KINDS:
         # An annotation would not wake ACK, which waits up to 1,000 s between its tries.
-        finalizer = f"finalizers.{ack.GROUP}/{kind}"
+        finalizer = ack.finalizer(kind)
         for obj in deleting(objects, kind):
             metadata = obj["metadata"]
             finalizers, name = metadata.get("finalizers") or [], metadata["name"]

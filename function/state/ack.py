@@ -28,3 +28,7 @@ READ_ONLY = f"{PREFIX}read-only"
 ADOPTED = f"{PREFIX}adopted"
 ADOPTION_POLICY = f"{PREFIX}adoption-policy"
 ADOPTION_FIELDS = f"{PREFIX}adoption-fields"
+
+
+def finalizer(kind: str) -> str:
+    return f"finalizers.{GROUP}/{kind}"

@@ -52,6 +52,9 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
     resource = dig(obj, "status", "ackResourceMetadata") or {}
     adopting = _adopting(notes, ack.ID_FIELDS[kind])
     adopted = notes.get(ack.ADOPTED) == "true"
+    # An adoption that failed leaves the ID in the status too, but no finalizer. A stale call can
+    # tell an object to adopt what it has just made, and ACK then never marks it adopted.
+    managed = adopted or ack.finalizer(kind) in (metadata.get("finalizers") or ())
     return {
         "name": metadata.get("name", ""),
         "namespace": metadata.get("namespace", ""),
@@ -60,8 +63,7 @@ def _common(obj: Object, kind: str) -> dict[str, Any]:
         "deleting": bool(metadata.get("deletionTimestamp")),
         "region": notes.get(ack.REGION) or resource.get("region"),
         "vpc": dig(obj, "spec", "vpcID"),
-        # An adoption that failed leaves the ID in the status too.
-        "id": None if adopting and not adopted else dig(obj, "status", ack.ID_FIELDS[kind]),
+        "id": None if adopting and not managed else dig(obj, "status", ack.ID_FIELDS[kind]),
         "recorded_id": notes.get(keys.ID),
         "id_since": float(notes[keys.ID_SINCE]) if keys.ID_SINCE in notes else None,
         "adopting": adopting,

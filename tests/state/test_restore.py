@@ -1,8 +1,11 @@
 """What is stored finds each resource again after a restore, so nothing is made twice."""
 
+import json
+
 import pytest
 
 from function.sandbox.kube import Ref
+from function.state import ack, keys
 from tests.support.world import World
 
 SPEC = {"routeTables": [{"name": "a"}, {"name": "b"}], "gatewayEndpoints": [{"service": "s3"}]}
@@ -142,3 +145,25 @@ def test_an_adoption_that_fails_at_first_is_not_taken_as_done(world):
     peering.delete()
     world.run_until(lambda: not world.ack_objects())
     assert world.all_routes() == {world.main: {}}
+
+
+@pytest.mark.parametrize("kind", [ack.CONNECTION, ack.TABLE, ack.ENDPOINT])
+def test_an_object_that_a_stale_call_told_to_adopt_what_it_made_goes_on(world, kind):
+    peering = world.live(**SPEC)
+    obj, field = world.list(kind)[0], ack.ID_FIELDS[kind]
+    notes = dict.fromkeys((ack.ADOPTED, keys.ID, keys.ID_SINCE)) | {
+        ack.ADOPTION_POLICY: "adopt",
+        ack.ADOPTION_FIELDS: json.dumps({field: obj["status"][field]}),
+        ack.READ_ONLY: "true",
+        ack.DELETION_POLICY: "retain",
+    }
+
+    world.kube.patch(Ref.of(obj), {"metadata": {"annotations": notes}}, "stale")
+    world.run(300)
+
+    after = world.kube.get(Ref.of(obj))["metadata"]["annotations"]
+    assert (peering.ready, after[ack.READ_ONLY], after[ack.DELETION_POLICY]) == (
+        True,
+        "false",
+        "delete",
+    )
