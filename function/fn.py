@@ -96,7 +96,7 @@ async def run(
             return plan, made, keys
         # Whether these listings are needed shows only once AWS has been seen.
         wants = {
-            CONNECTIONS: call.neighbours.all_used,
+            CONNECTIONS: bool(call.neighbours.beyond),
             TABLES: plan.changes.wants_tables,
             ROUTE_SETS: plan.changes.wants_sets,
         }

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from function.analysis import filters
-from function.analysis.filters import EPHEMERAL, Packets
 from function.analysis.hops import Cause, Hop, Point, merged
 from function.analysis.hosts import Host
 from function.topology import routing
@@ -145,7 +144,7 @@ def _exchange(topology: Topology, client: _Subnets, server: _Subnets) -> tuple[l
     """Return the hops that drop TCP's replies, and whether anything gets there and back."""
 
     def dropped(sender: Host, receiver: Host) -> list[Hop]:
-        packets = Packets(TCP, NOTHING, EPHEMERAL)
+        packets = filters.Packets(TCP, NOTHING, filters.EPHEMERAL)
         out = filters.acl(topology, Point.REPLY_ACL_OUT, receiver, sender, packets)
         back = filters.acl(topology, Point.REPLY_ACL_IN, sender, receiver, packets)
         return [hop for hop in (*out, *back) if hop.cause is Cause.DENIED]
@@ -161,7 +160,7 @@ def _exchange(topology: Topology, client: _Subnets, server: _Subnets) -> tuple[l
     if not ports:
         return [], bool(_through(client, server, UDP))
     ways_back = ((server.acl.outbound, client.host), (client.acl.inbound, server.host))
-    if all(_passes_tcp(entries, to.addresses, EPHEMERAL) for entries, to in ways_back):
+    if all(_passes_tcp(entries, to.addresses, filters.EPHEMERAL) for entries, to in ways_back):
         return [], True  # No reply is dropped, so who takes part does not matter.
     sender, receiver = taking_part(ports)
     lost = Spans.union(hop.addresses for hop in dropped(sender, receiver))
@@ -169,5 +168,5 @@ def _exchange(topology: Topology, client: _Subnets, server: _Subnets) -> tuple[l
     works = bool(udp_returns or (sender.addresses - lost and receiver.addresses - lost))
     # A span such as 1024-65535 is there for the replies of the other direction, not for a service.
     spans = (Spans.between(first, last) for first, last in ports if first >= 1024)
-    services = ports - Spans.union(span for span in spans if not EPHEMERAL - span)
+    services = ports - Spans.union(span for span in spans if not filters.EPHEMERAL - span)
     return dropped(*taking_part(services)) if services else [], works

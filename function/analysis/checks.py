@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 from function.analysis import acl_faults, cures, findings, way_back
-from function.analysis.cures import Cure, Cures
 from function.analysis.findings import Check, Finding, Severity, Staleness
 from function.analysis.way_back import Coverage, Gap
 from function.topology import quotas, routing
@@ -28,7 +27,7 @@ def run(
         yield from _strays(topology, vpc)
         yield from _quotas(vpc, limits[vpc.id])
         yield from _references(topology, vpc)
-    mending = Cures(topology)
+    mending = cures.Cures(topology)
     for connection in topology.connections.values():
         if connection.state is State.ACTIVE:
             yield from _acls(topology, connection, mending)
@@ -56,7 +55,7 @@ def _blackholes(vpc: Vpc) -> Iterator[Finding]:
             yield Finding(Check.BLACKHOLE, vpc.id, id_, fault, tables, mend, Severity.ERROR)
 
 
-def _blackhole_cures(vpc: Vpc, route: Route, tables: Sequence[str]) -> Sequence[Cure]:
+def _blackhole_cures(vpc: Vpc, route: Route, tables: Sequence[str]) -> Sequence[cures.Cure]:
     to, target = route.destination, vpc.connections.get(route.target)
     if target and target.state is State.PENDING:
         return [cures.accept(target)]
@@ -120,7 +119,7 @@ def _references(topology: Topology, vpc: Vpc) -> Iterator[Finding]:
     groups = topology.details_of(vpc.id).groups
     for id_, group in () if isinstance(groups, Unread) else groups.items():
         at = replace(vpc.end, account=group.account or vpc.account)
-        stale: dict[findings.StaleReference, list[Cure]] = {}
+        stale: dict[findings.StaleReference, list[cures.Cure]] = {}
         rules = [(False, r) for r in group.inbound] + [(True, r) for r in group.outbound]
         for outbound, rule in rules:
             for named in rule.references:
@@ -151,7 +150,7 @@ def _why_stale(
     return (Staleness.NO_GROUP, far.vpc) if gone else None
 
 
-def _acls(topology: Topology, connection: Connection, mending: Cures) -> Iterator[Finding]:
+def _acls(topology: Topology, connection: Connection, mending: cures.Cures) -> Iterator[Finding]:
     faults = acl_faults.judge(topology, connection)
     id_, severity = connection.id, Severity.ERROR if faults.total else Severity.WARNING
     for closed in faults.closed:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from function.analysis import filters, hosts, names
-from function.analysis.filters import Packets
 from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace, merged
 from function.analysis.hosts import Host, Target
 from function.topology import routing
@@ -304,7 +303,7 @@ class _Tracer:
 
     def _between(self, source: Host, to: Host, version: int, *, occupied: bool) -> Iterator[_Leg]:
         flow, topology = self._flow, self._topology
-        packets = Packets.of(flow.protocol, flow.port, flow.source_port, version)
+        packets = filters.Packets.of(flow.protocol, flow.port, flow.source_port, version)
         for there, route in self._routes(Point.ROUTE, source, to):
             out = [
                 *filters.groups(topology, Point.SOURCE_GROUPS, source, there, packets),

@@ -9,7 +9,6 @@ from pydantic_core import ErrorDetails
 
 from function.api import screen
 from function.api.fields import quoted
-from function.api.screen import inner_model
 
 M = TypeVar("M", bound=BaseModel)
 _SHOWN = 5
@@ -82,7 +81,7 @@ def _unknown(model: type[BaseModel], location: Sequence[str | int]) -> str:
     for part in location[:-1]:
         if isinstance(part, str):
             field = next(f for f in model.model_fields.values() if f.alias == part)
-            model = inner_model(field.annotation) or model
+            model = screen.inner_model(field.annotation) or model
     known = {str(field.alias).lower(): field.alias for field in model.model_fields.values()}
     close = difflib.get_close_matches(str(location[-1])[:60].lower().replace("_", ""), known, n=1)
     if close:

@@ -8,7 +8,6 @@ from typing import Any
 
 from function import api
 from function.api import admission
-from function.api.admission import Check
 from function.api.common import DeletionPolicy
 from function.api.objects import Object, dig
 from function.api.status import Reason
@@ -122,18 +121,18 @@ def policy() -> list[dict[str, Any]]:
     }
     who = "oldObject.kind, variables.address"
     checks = [
-        Check(
+        admission.Check(
             "variables.ending || !variables.protected || variables.unclaimed",
             _PROTECTED,
             f"{who}, oldObject.kind, variables.name, variables.flag, {json.dumps(_LIFT)}",
         ),
-        Check(
+        admission.Check(
             "variables.ending || variables.empty || !variables.keeps"
             " || oldObject.?status.?retained.orValue(false) && variables.current",
             _SETTING,
             who,
         ),
-        Check(
+        admission.Check(
             "variables.ending || variables.empty || variables.keeps || variables.composed"
             " || !oldObject.?status.?retained.hasValue()",
             _LIFTING,

@@ -8,7 +8,6 @@ from typing import Any
 
 from function import api
 from function.api import admission, protection
-from function.api.admission import Check
 
 POLICY = "function-vpc-peering-writers"
 ADMINS = "vpc-peering-admins"
@@ -57,12 +56,12 @@ def policy() -> list[dict[str, Any]]:
     forged = f"{_changed('labels', ours)} || {_changed('annotations', notes)}"
     who = "object.kind, object.metadata.name"
     checks = [
-        Check(
+        admission.Check(
             f"request.resource.group != '{api.GROUP}' || variables.trusted",
             _REFUSAL,
             f"{who}, object.kind == '{api.ROUTE_SET}' ? 'a route set' : 'its status'",
         ),
-        Check(
+        admission.Check(
             f"request.resource.group != '{_ACK}' || !({forged}) || variables.trusted",
             _REFUSAL,
             f"{who}, 'the labels and annotations that the function sets'",

@@ -1,7 +1,7 @@
 """What a decision is given."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -62,29 +62,21 @@ class Past:
         )
 
 
-class Listed:
-    """The connection objects that a request holds, which may be only some of their VPC's.
-
-    Attributes:
-        scopes: Those that were listed by themselves: OWN_NAMESPACE, or a peer VPC's ID. With
-            a peer come the objects whose peer is unknown.
-        all_used: A decision has gone through them as if they were all. Unless they are, it is void.
-    """
-
-    def __init__(self, objects: Iterable[ObservedConnection], scopes: Set[str]) -> None:
-        self.objects, self.scopes, self.all_used = tuple(objects), scopes, False
-
-    def __iter__(self) -> Iterator[ObservedConnection]:
-        self.all_used = True
-        return iter(self.objects)
-
-
 @dataclass(frozen=True)
 class Neighbours:
-    """Other objects of the cluster. None means that they were not listed."""
+    """Other objects of the cluster. None means that they were not listed.
+
+    Attributes:
+        listed: The connection objects that the request holds. They may be only some of the VPC's.
+        scopes: Those that were listed by themselves: OWN_NAMESPACE, or a peer VPC's ID. With
+            a peer come the objects whose peer is unknown.
+        beyond: The other scopes that a decision has asked about. It is void unless all are listed.
+    """
 
     networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
-    connections: Iterable[ObservedConnection] = ()
+    listed: Sequence[ObservedConnection] = ()
+    scopes: Set[str] = frozenset()
+    beyond: set[str | None] = field(default_factory=set)
     tables: tuple[ObservedTable, ...] | None = None
     route_sets: tuple[RouteSet, ...] | None = None
     route_set_kind: bool | None = None  # Whether the cluster has that CRD.
@@ -92,14 +84,14 @@ class Neighbours:
     references: Mapping[tuple[str, str], Observed] = field(default_factory=dict)
     refused: tuple[Member, ...] | None = None
 
-    def including(self, scope: str | None) -> Iterable[ObservedConnection]:
+    def including(self, scope: str | None) -> Sequence[ObservedConnection]:
         """Return connection objects, among which are all those of a scope."""
-        some = self.connections
-        return some.objects if isinstance(some, Listed) and scope in some.scopes else some
+        self.beyond.update(() if scope in self.scopes else [scope])
+        return self.listed
 
     @property
-    def all_used(self) -> bool:
-        return isinstance(self.connections, Listed) and self.connections.all_used
+    def connections(self) -> Sequence[ObservedConnection]:
+        return self.including(None)
 
 
 class Traits(NamedTuple):

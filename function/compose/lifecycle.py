@@ -56,16 +56,6 @@ def _leaves_aws(composed: Composed) -> dict[str, bool]:
     }
 
 
-def is_retained(call: Call, observed: Iterable[str]) -> bool:
-    """Tell whether deleting all the observed objects would change nothing in AWS."""
-    leaves = _leaves_aws(call.composed) | {
-        key: side.deleting or side.policy is DeletionPolicy.ORPHAN
-        for key, side in call.composed.peerings.items()
-    }
-    # An object that could not be read may do anything.
-    return all(leaves.get(key) for key in observed)
-
-
 def _is_lifting(composed: Composed, changes: Changes) -> bool:
     """Tell whether an object will still keep what it kept for an orphan, after these changes."""
     keeping = {
@@ -85,7 +75,12 @@ def _is_lifting(composed: Composed, changes: Changes) -> bool:
 def retained(call: Call, plan: Plan, observed: Iterable[str]) -> bool | None:
     """Return status.retained, by which the API server judges a deletion."""
     if call.orphan:
-        return is_retained(call, observed)
+        leaves = _leaves_aws(call.composed) | {
+            key: side.deleting or side.policy is DeletionPolicy.ORPHAN
+            for key, side in call.composed.peerings.items()
+        }
+        # An object that could not be read may do anything.
+        return all(leaves.get(key) for key in observed)
     was_set = call.past.status is not None and call.past.status.retained is not None
     return False if was_set and _is_lifting(call.composed, plan.changes) else None
 

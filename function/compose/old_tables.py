@@ -10,15 +10,15 @@ from function.compose.call import VpcView
 from function.compose.result import Changes, Part
 from function.state import keys
 from function.state.migrations import ledgers
+from function.state.migrations.ledgers import Entry
 from function.state.objects import ObservedConnection, ObservedTable
-from function.state.records import Entry
 from function.topology.model import Route
 
 
 def retire(view: VpcView) -> Part:
     changes, warnings = Changes(), list[str]()
     for id_, obj in view.call.composed.ledgers.items() if view.live else ():
-        entries = [(entry, _peerings(view, entry)) for entry in obj.entries]
+        entries = [(entry, _peerings(view, entry)) for entry in ledgers.entries(obj.ledger)]
         awaited = any(ledgers.is_awaited(users) for _, users in entries)
         left = [e for e, users in entries if ledgers.is_ownerless(view.vpc, id_, e, users)]
         warnings += (_warning(view, id_, obj, entry) for entry in left)

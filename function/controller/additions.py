@@ -147,9 +147,8 @@ class Additions:
         return user._replace(joined=True, ended=seen is not None and seen.state.ended)
 
     def _may_predate(self, own: RouteSet, id_: str, cidr: Cidr) -> bool:
-        table, slot = self._vpc.tables.get(id_), (id_, cidr)
-        found = slot in own.wanted and slot not in own.owned
-        return id_ not in own.tables or bool(found and table and table.has(cidr, own.connection))
+        unowned = (id_, cidr) in own.wanted and (id_, cidr) not in own.owned
+        return id_ not in own.tables or (unowned and self._vpc.has_route(id_, cidr, own.connection))
 
     @functools.cached_property
     def _shared(self) -> SharedVpc:

@@ -10,24 +10,22 @@ from function.api.objects import Object
 from function.aws.clients import ReadError
 from function.clock import GRACE, SLOW
 from function.controller import cluster
-from function.controller.cluster import ClusterError, Objects
 from function.controller.ec2 import Ec2
 from function.state import ack, keys, read
 from function.state.objects import Observed
 
-KINDS = (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
 POLLS = SLOW  # How many of the controller's poll intervals pass between two sweeps.
 
 
-def deleting(objects: Objects, kind: str) -> list[Object]:
+def deleting(objects: cluster.Objects, kind: str) -> list[Object]:
     """Return the function's objects of one of ACK's kinds that are being deleted."""
     ours = objects.objects(kind, {keys.SOURCE_LABEL: None})
     return [obj for obj in ours if obj["metadata"].get("deletionTimestamp")]
 
 
-def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
+def sweep(objects: cluster.Objects, ec2: Ec2, now: float) -> None:
     """Remove ACK's finalizer wherever it has nothing left to delete. This only reads AWS."""
-    for kind in KINDS:
+    for kind in ack.COMPOSED:
         # An annotation would not wake ACK, which waits up to 1,000 s between its tries.
         finalizer = ack.finalizer(kind)
         for obj in deleting(objects, kind):
@@ -39,7 +37,7 @@ def sweep(objects: Objects, ec2: Ec2, now: float) -> None:
                     rest = [each for each in finalizers if each != finalizer]
                     objects.patch(obj, {"metadata": {"finalizers": rest}})
                     log.info("let the object go, since its resource has ended or is gone")
-            except ClusterError as error:
+            except cluster.ClusterError as error:
                 cluster.complain(error)
             except (ReadError, *read.UNREADABLE) as error:
                 log.warning(f"cannot tell whether its resource has ended: {error}")

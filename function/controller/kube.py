@@ -34,10 +34,7 @@ _NAMESPACE = _kind("", "v1", "Namespace", namespaced=False)
 _CRD = _kind("apiextensions.k8s.io", "v1", api.CRD, namespaced=False)
 _OTHERS = {
     api.NETWORK: _kind(api.GROUP, api.VERSION, api.NETWORK, namespaced=False),
-    **{
-        kind: _kind(ack.GROUP, "v1alpha1", kind)
-        for kind in (ack.CONNECTION, ack.TABLE, ack.ENDPOINT)
-    },
+    **{kind: _kind(ack.GROUP, "v1alpha1", kind) for kind in ack.COMPOSED},
 }
 
 

@@ -12,7 +12,6 @@ from crossplane.function import logging
 
 from function.api.objects import Object
 from function.controller import cluster, metrics
-from function.controller.cluster import ClusterError
 from function.controller.kube import Kube
 from function.controller.lease import Lease
 from function.controller.reconciler import Reconciler
@@ -98,7 +97,7 @@ class Process:
         try:
             for obj in self._kube.sets():
                 self._notice(obj)
-        except ClusterError:
+        except cluster.ClusterError:
             self._listed = False
             raise
         self._listed = True
@@ -137,7 +136,7 @@ class Process:
 def _guarded(work: Callable[[], object]) -> None:
     try:
         work()
-    except ClusterError as error:
+    except cluster.ClusterError as error:
         cluster.complain(error)
     except Exception:  # noqa: BLE001 - a bug that one VPC meets must not stop the others.
         metrics.ERRORS.inc()

@@ -10,7 +10,6 @@ from function.api.status import Condition, Reason
 from function.aws.clients import STALE, Place, ReadError
 from function.controller import cluster, metrics, writing
 from function.controller.additions import Additions
-from function.controller.cluster import Cluster, ClusterError, ConflictError
 from function.controller.decide import SETTLE, Work, decide, doubts
 from function.controller.ec2 import Ec2
 from function.controller.facts import Facts, Write
@@ -29,7 +28,7 @@ class Reconciler:
 
     def __init__(
         self,
-        kube: Cluster,
+        kube: cluster.Cluster,
         ec2: Ec2,
         clock: Callable[[], float],
         *,
@@ -131,7 +130,7 @@ class Reconciler:
         cause = " ".join(str(error).partition(" [type")[0].split())
         invalid = Condition(False, Reason.INVALID_SPEC, f"cannot read its spec or record: {cause}")
         orphan = dig(obj, "spec", "deletionPolicy") == DeletionPolicy.ORPHAN
-        with contextlib.suppress(ClusterError):
+        with contextlib.suppress(cluster.ClusterError):
             if orphan and obj["metadata"].get("deletionTimestamp"):
                 cluster.store(self._kube, obj, None, released=True)
             else:
@@ -171,9 +170,9 @@ class Reconciler:
             return True
         try:
             objects[key] = cluster.store(self._kube, objects[key], record, released=work.released)
-        except ClusterError as error:
+        except cluster.ClusterError as error:
             cluster.complain(error)
-            if not isinstance(error, ConflictError):
+            if not isinstance(error, cluster.ConflictError):
                 memory.unstored[key] = (self._clock() + SETTLE, str(error))
             return False
         return True
@@ -195,7 +194,7 @@ class Reconciler:
                 not_ready.add((*work.set.key, ready.reason, str(work.set.deleting).lower()))
             try:
                 cluster.report(self._kube, objects[work.set.key], ready, self._clock())
-            except ClusterError as error:
+            except cluster.ClusterError as error:
                 cluster.complain(error)
                 complete = False
         for labels in memory.not_ready - not_ready:

@@ -6,14 +6,13 @@ from function.api.network import NetworkSpec
 from function.api.objects import Address
 from function.api.status import Condition
 from function.policy import capacity, rules, selection, sharing
-from function.policy.rules import Allowance
 from function.policy.values import Peering, SharedVpc
 from function.topology.model import End
 
 
 class Ruling(NamedTuple):
     peering: Peering  # With the tables that it would have now.
-    allowance: Allowance | None
+    allowance: rules.Allowance | None
     refusal: Condition | None
 
 
@@ -53,7 +52,7 @@ def _alone(shared: SharedVpc, name: str, network: NetworkSpec, peering: Peering)
 
 
 def objection(
-    shared: SharedVpc, allowance: Allowance, peering: Peering, former: Address | None = None
+    shared: SharedVpc, allowance: rules.Allowance, peering: Peering, former: Address | None = None
 ) -> Condition | None:
     """Return why a namespace may not have a peering beside the others, whatever its routes."""
     namespace, refusal = peering.namespace, None

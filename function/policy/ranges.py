@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from function.policy import rules
-from function.policy.rules import Allowance
 from function.topology import routing
 from function.topology.model import Table, Vpc
 from function.topology.ranges import Cidr, inside, overlaps, parse_range, pieces
@@ -19,7 +18,7 @@ def awaits_successor(
     return overlaps(old, (new for new in wanted if not (table and table.carries(new, connection))))
 
 
-def is_named(cidr: Cidr, allowance: Allowance | None) -> bool:
+def is_named(cidr: Cidr, allowance: rules.Allowance | None) -> bool:
     return allowance is not None and any(
         cidr in (rule.cidrs or ()) for rule in allowance.rules.values()
     )
@@ -38,7 +37,7 @@ def _is_taken(vpc: Vpc, table: Table, cidr: Cidr, connection: str | None) -> boo
     return taken or bool(routing.unreadable(vpc, table))
 
 
-def why_held(cidr: Cidr, allowance: Allowance | None) -> str:
+def why_held(cidr: Cidr, allowance: rules.Allowance | None) -> str:
     cause = "it could take another route's traffic" if inside(cidr, _PRIVATE) else "it is public"
     by_rule = ", or have a rule of the network name exactly it" if allowance else ""
     return (

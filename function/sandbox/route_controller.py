@@ -13,6 +13,7 @@ from function.controller.reconciler import DEFAULT_POLL, Reconciler
 from function.sandbox.clients import DirectClients
 from function.sandbox.kube import KubeError, Ref
 from function.sandbox.world import Sandbox
+from function.state import ack
 
 PARTY = "writer"
 ROLE = "vpc-peering-writer"
@@ -46,7 +47,7 @@ class RouteController:
     def _notice(self, ref: Ref, obj: Object | None) -> None:
         if obj and ref.kind == api.ROUTE_SET:
             self._reconciler.schedule.notice(obj)
-        elif obj and ref.kind in hung.KINDS and "deletionTimestamp" in obj["metadata"]:
+        elif obj and ref.kind in ack.COMPOSED and "deletionTimestamp" in obj["metadata"]:
             self._plan_sweep()
 
     def _plan_sweep(self) -> None:
@@ -56,7 +57,7 @@ class RouteController:
     def _sweep(self, now: float) -> None:
         self._sweep_at = math.inf
         hung.sweep(self, self._ec2, now)
-        if any(hung.deleting(self, kind) for kind in hung.KINDS):
+        if any(hung.deleting(self, kind) for kind in ack.COMPOSED):
             self._plan_sweep()
 
     def next_due(self) -> float:

@@ -7,6 +7,7 @@ CONNECTION = "VPCPeeringConnection"
 TABLE = "RouteTable"
 ENDPOINT = "VPCEndpoint"
 VPC = "VPC"
+COMPOSED = (CONNECTION, TABLE, ENDPOINT)  # The kinds that the function emits.
 
 # Where each kind keeps its ID, in its status and in its adoption fields.
 ID_FIELDS = {

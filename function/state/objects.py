@@ -9,15 +9,7 @@ from function.api.objects import Object
 from function.clock import GRACE, Moment
 from function.state import keys
 from function.state.owner import Owner
-from function.state.records import (
-    ConnectionRecord,
-    Entry,
-    Findings,
-    Ledger,
-    Reliance,
-    Retarget,
-    RouteRequest,
-)
+from function.state.records import ConnectionRecord, Findings, Reliance, Retarget, RouteRequest
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
 from function.topology.model import Connection, Route, SeenRoute, Vpc
@@ -110,15 +102,6 @@ class ObservedTable(Observed):
     retargets: tuple[Retarget, ...] = ()
     status_routes: tuple[SeenRoute, ...] = ()
     status_subnets: tuple[str, ...] = ()
-
-    @functools.cached_property
-    def entries(self) -> tuple[Entry, ...]:
-        return Ledger.model_validate_json(self.ledger or "{}").entries
-
-    @property
-    def is_writable_ledger(self) -> bool:
-        """Whether it is a borrowed table's old object, through which ACK may still write."""
-        return self.ledger is not None and not self.read_only
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -171,18 +171,3 @@ class Retarget(Record):
 
 class Retargets(Record):
     routes: tuple[Retarget, ...] = ()
-
-
-class Entry(Record):
-    """A route in a ledger."""
-
-    destination: CidrField
-    connection: str
-    holder: str = ""
-    keep: bool = False  # It was to stay after its peering, for as long as its connection.
-
-
-class Ledger(Record):
-    """The routes that ACK added to a borrowed table, up to version 0.1. It is only ever read."""
-
-    entries: tuple[Entry, ...] = ()

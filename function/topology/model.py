@@ -258,6 +258,9 @@ class Vpc:
         found = self.tables.get(key) or self.connections.get(key) or self.endpoints.get(key)
         return found.tags if found else {}
 
+    def has_route(self, table: str, destination: Destination, target: str | None) -> bool:
+        return table in self.tables and bool(self.tables[table].has(destination, target))
+
     def shows(self, id_: str) -> bool:
         return id_ in self.tables or id_ in self.connections or id_ in self.endpoints
 

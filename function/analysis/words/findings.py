@@ -5,7 +5,6 @@ from function.analysis.acl_faults import ClosedAcl, Faults
 from function.analysis.findings import Check, Finding, Staleness
 from function.analysis.hops import Hop
 from function.analysis.words import commands, sentences, steps
-from function.analysis.words.steps import NextStep
 from function.text import count, listed
 from function.topology.model import Topology
 
@@ -85,7 +84,7 @@ def describe(topology: Topology, finding: Finding) -> tuple[str, str]:
     return message, cure
 
 
-def next_steps(topology: Topology, finding: Finding, why: str) -> list[NextStep]:
+def next_steps(topology: Topology, finding: Finding, why: str) -> list[steps.NextStep]:
     """Return a step for each party that must act, even if it has no command to run."""
     fault, owners = finding.fault, [finding.vpc]
     match finding.cures:
@@ -93,14 +92,14 @@ def next_steps(topology: Topology, finding: Finding, why: str) -> list[NextStep]
             return [steps.of(accept, why)]
         case [cures.RevokeInGroup(at, group), *_]:
             run = tuple(map(commands.of, finding.cures))
-            return [NextStep(steps.owner(group, at.account), why, run)]
+            return [steps.NextStep(steps.owner(group, at.account), why, run)]
     if isinstance(fault, findings.NoWayBack):
         owners = [vpc for vpc, _, _ in fault.sides]
     elif isinstance(fault, Faults):
         owners = list(dict(fault.acls))
 
-    def step(vpc: str) -> NextStep:
+    def step(vpc: str) -> steps.NextStep:
         run = tuple(commands.of(cure) for cure in finding.cures if cure.at.vpc == vpc)
-        return NextStep(steps.owner(vpc, topology.vpcs[vpc].account), why, run)
+        return steps.NextStep(steps.owner(vpc, topology.vpcs[vpc].account), why, run)
 
     return list(map(step, owners))

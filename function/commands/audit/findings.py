@@ -18,7 +18,6 @@ from function.commands.audit.report import (
     finding,
 )
 from function.commands.manifests import xrs
-from function.commands.manifests.xrs import DeclaredXr
 from function.state import keys
 from function.text import count, listed
 from function.topology.model import Connection, Side, State
@@ -28,7 +27,7 @@ _FLOWS = "whether security groups admit a flow, and whether its name resolves; u
 
 
 def audit(
-    survey: Survey, subjects: Sequence[DeclaredXr] | None, settings: Settings, now: float
+    survey: Survey, subjects: Sequence[xrs.DeclaredXr] | None, settings: Settings, now: float
 ) -> Report:
     """Return the report. With no subjects, no manifest is missed."""
     given = subjects or ()

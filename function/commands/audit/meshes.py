@@ -12,7 +12,6 @@ from function.commands.manifests import meshes
 from function.compose import kinds
 from function.compose.mesh import members, pairs
 from function.compose.mesh.call import MeshCall
-from function.compose.mesh.members import Node
 from function.state.owner import Owner
 from function.topology.model import Connection, State
 from function.topology.ranges import overlaps
@@ -47,7 +46,7 @@ class Mesh:
                 step = steps.NextStep(steps.PLATFORM_TEAM, cure)
                 yield finding("PairMissing", a.end.vpc, live.id if live else None, message, [step])
 
-    def _cause(self, a: Node, b: Node, live: Connection | None) -> tuple[str, str]:
+    def _cause(self, a: members.Node, b: members.Node, live: Connection | None) -> tuple[str, str]:
         ask = "see the mesh's status.troubles, or what `plan` says of the pair"
         if live:
             return f"{live.id} is {live.state}", f"if it stays so, {ask}"

@@ -5,7 +5,6 @@ import click
 from function.api import flows
 from function.api.errors import InvalidError
 from function.api.fields import GroupId, VpcId
-from function.api.flows import Protocol
 from function.commands import display, session
 from function.commands.check import path, text
 from function.commands.flags import Field
@@ -36,8 +35,8 @@ _PORT = click.IntRange(1, 65535)
 @click.option("--port", type=_PORT, metavar="PORT", help="The destination's port. icmp needs none.")
 @click.option(
     "--protocol",
-    type=click.Choice([each.value for each in Protocol], case_sensitive=False),
-    default=Protocol.TCP.value,
+    type=click.Choice([each.value for each in flows.Protocol], case_sensitive=False),
+    default=flows.Protocol.TCP.value,
     help="The protocol. icmp means a ping.",
 )
 @click.option(
@@ -92,7 +91,7 @@ def command(
     """
     if is_name(source):
         raise click.BadParameter("a source is an address, a range or an ID", param_hint="--from")
-    if protocol == Protocol.ICMP:
+    if protocol == flows.Protocol.ICMP:
         port = source_port = None
     elif port is None:
         raise click.UsageError(f"give --port for {protocol}")

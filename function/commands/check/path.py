@@ -9,7 +9,6 @@ from typing import NamedTuple
 from function.analysis import hosts, names, trace
 from function.analysis.cures import Cures
 from function.analysis.hops import Cause, Outcome, Point, Trace
-from function.analysis.hosts import Host
 from function.analysis.words import commands, sentences
 from function.api.errors import InvalidError
 from function.api.fields import Record
@@ -18,7 +17,6 @@ from function.aws.survey import Survey, Surveyor, Unreadable
 from function.text import listed
 from function.topology import flows
 from function.topology.details import Unread
-from function.topology.flows import Verdict
 from function.topology.model import Side, Vpc
 from function.topology.ranges import overlaps
 from function.topology.spans import Spans
@@ -57,7 +55,7 @@ class Blocked(Record):
 
 
 class Report(Record):
-    verdict: Verdict
+    verdict: flows.Verdict
     source: str
     destination: str
     protocol: str
@@ -102,12 +100,12 @@ def _missing(surveyor: Surveyor, flag: str, what: str) -> Unread:
     )
 
 
-def _sources(surveyor: Surveyor, question: Question) -> list[Host] | Unread:
+def _sources(surveyor: Surveyor, question: Question) -> list[hosts.Host] | Unread:
     given = question.source
     vpcs = [vpc for vpc in surveyor.survey.vpcs.values() if question.vpc in (None, vpc.id)]
     if question.vpc and not vpcs:
         return _missing(surveyor, "--vpc", question.vpc)
-    found: list[Host] | Unread | None
+    found: list[hosts.Host] | Unread | None
     if "/" in given:
         found = _in_range(surveyor, vpcs, given)
     else:
@@ -158,7 +156,7 @@ def _also_in(surveyor: Surveyor, question: Question, chosen: Vpc) -> list[str]:
     return [note] if len(ids) > 1 else []
 
 
-def _in_range(surveyor: Surveyor, vpcs: Sequence[Vpc], given: str) -> list[Host] | None:
+def _in_range(surveyor: Surveyor, vpcs: Sequence[Vpc], given: str) -> list[hosts.Host] | None:
     addresses, holders = Spans.of(ipaddress.ip_network(given)), _holders(vpcs, given)
     found = [host for vpc in holders for host in hosts.in_range(vpc, addresses)]
     owners, ids = {host.vpc or "" for host in found}, [vpc.id for vpc in holders]

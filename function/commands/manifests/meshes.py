@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 from function.compose.mesh import members, pairs
 from function.compose.mesh.call import MeshCall
-from function.compose.mesh.members import Node
 from function.state import keys
 from function.state.owner import Owner
 from function.topology.model import Connection, End
@@ -35,8 +34,8 @@ def accepter(mesh: Owner, connection: Connection) -> Owner | None:
 
 
 def kept(
-    call: MeshCall, nodes: Mapping[str, Node], connection: Connection
-) -> tuple[Node, Node] | None:
+    call: MeshCall, nodes: Mapping[str, members.Node], connection: Connection
+) -> tuple[members.Node, members.Node] | None:
     """Return the requester and the accepter of a mesh's connection, if its spec would keep that.
 
     A VPC that is no member is taken for one that has stopped matching a selector.
@@ -49,11 +48,11 @@ def kept(
     return None
 
 
-def _former(call: MeshCall, end: End) -> Iterator[Node]:
+def _former(call: MeshCall, end: End) -> Iterator[members.Node]:
     hubs = call.spec.hubs
     for member in sorted(call.spec.members, key=lambda m: (m.name in hubs, m.name)):
         read = members.seen(call, member)
         may_have = read.error and member.account_id in (None, end.account)
         is_there = member.region == end.region and (end.vpc in read.vpcs or may_have)
         if member.vpc_selector and is_there:
-            yield Node(member, end, read.vpcs.get(end.vpc), member.name in hubs)
+            yield members.Node(member, end, read.vpcs.get(end.vpc), member.name in hubs)

@@ -16,7 +16,6 @@ from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest, Spec, check_metadata
 from function.compose.wire.xr import identify
 from function.policy import networks
-from function.policy.networks import Network
 from function.state import ack
 from function.state.owner import Owner
 
@@ -88,11 +87,11 @@ def among(
     return list(found.values())
 
 
-def governing(given: Iterable[tuple[str, float, NetworkSpec]]) -> dict[str, Network]:
+def governing(given: Iterable[tuple[str, float, NetworkSpec]]) -> dict[str, networks.Network]:
     """Return the network that governs each VPC, given each one's name, creation and spec."""
-    claims: dict[str, list[Network]] = {}
+    claims: dict[str, list[networks.Network]] = {}
     for name, created, spec in given:
-        claims.setdefault(spec.vpc_id, []).append(Network(name, created, spec))
+        claims.setdefault(spec.vpc_id, []).append(networks.Network(name, created, spec))
     return {vpc: first for vpc, some in claims.items() if (first := networks.first(some))}
 
 
@@ -103,7 +102,7 @@ def _created(manifest: Manifest) -> float:
         return float("inf")
 
 
-def networks_of(xrs: Iterable[DeclaredXr]) -> dict[str, Network]:
+def networks_of(xrs: Iterable[DeclaredXr]) -> dict[str, networks.Network]:
     """Likewise, given XRs in the order of their ages."""
     aged = ((xr.owner.name, age, xr.spec) for age, xr in enumerate(xrs))
     return governing((name, age, spec) for name, age, spec in aged if isinstance(spec, NetworkSpec))

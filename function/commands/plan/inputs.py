@@ -9,7 +9,6 @@ from function.api.objects import dig
 from function.api.settings import Settings
 from function.api.status import Reason
 from function.commands.manifests import compositions, xrs
-from function.commands.manifests.compositions import Kinds
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest
 from function.commands.manifests.xrs import DeclaredXr
@@ -47,12 +46,12 @@ def read(
     def key(manifest: Manifest) -> tuple[str, ...]:
         return manifest.group, manifest.kind, manifest.namespace or namespace, manifest.name
 
-    def kinds_of(*sets: Sequence[Manifest]) -> Kinds:
+    def kinds_of(*sets: Sequence[Manifest]) -> compositions.Kinds:
         kinds = compositions.read(itertools.chain(*sets), {})
         kinds.inputs |= {kind: {"": given} for kind, given in spec_paths.items() if kind not in run}
         return kinds
 
-    def among(some: Sequence[Manifest], kinds: Kinds) -> list[DeclaredXr]:
+    def among(some: Sequence[Manifest], kinds: compositions.Kinds) -> list[DeclaredXr]:
         # A mesh's peerings are its objects, and are planned only with it.
         sides = {Owner(m.namespace or namespace, m.name) for m in some if mesh_of(m)}
         return [s for s in xrs.among(some, namespace, kinds=kinds) if s.owner not in sides]

@@ -15,7 +15,6 @@ from function.api.objects import without_machinery
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings, with_input
 from function.commands.manifests import compositions
-from function.commands.manifests.compositions import NameRef, PipelineStep
 from function.commands.manifests.objects import Manifest, check_metadata, validate
 from function.commands.manifests.xrs import governing
 from function.compose.mesh import pairs
@@ -26,7 +25,7 @@ Identity = tuple[str, str, str]
 
 
 class _AckReference(Record):
-    source: NameRef = Field(alias="from")
+    source: compositions.NameRef = Field(alias="from")
 
 
 class _AckSpec(Record):
@@ -88,7 +87,7 @@ class Inputs:
     networks: dict[Ref, NetworkSpec] = field(default_factory=dict)
     governing: dict[str, NetworkSpec] = field(default_factory=dict)  # Each VPC's first network.
     meshes: list[Mesh] = field(default_factory=list)
-    steps: list[PipelineStep] = field(default_factory=list)
+    steps: list[compositions.PipelineStep] = field(default_factory=list)
     claims: dict[tuple[str, str], str] = field(default_factory=dict)  # Each claim's kind of XR.
     ack_ranges: list[CidrField] = field(default_factory=list)  # Those of ACK VPCs.
     ack_tags: list[dict[str, str]] = field(default_factory=list)  # Likewise.

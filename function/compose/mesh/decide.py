@@ -14,13 +14,11 @@ from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Absence, Node, Roster
 from function.compose.mesh.pace import Pace
 from function.compose.mesh.pairs import Ids, Made
-from function.compose.mesh.progress import QUEUED, Pair
 from function.compose.result import Changes, Plan, RefusalError
 from function.text import listed
 from function.topology.model import Search, Snapshot
 
 CONDITIONS = (ConditionType.ADMITTED, ConditionType.ROUTED, ConditionType.AWS_REACHABLE)
-_MAX_STEPS = 20
 
 
 @dataclass
@@ -28,8 +26,7 @@ class _Part:
     """What some of the pairs add to the plan."""
 
     changes: Changes = field(default_factory=Changes)
-    pairs: list[Pair] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
+    pairs: list[progress.Pair] = field(default_factory=list)
     unmatched: list[Unmatched] = field(default_factory=list)
 
 
@@ -77,7 +74,7 @@ def plan(call: MeshCall, snapshot: Snapshot, time: Moment) -> Plan:
         phases=progress.counts(every),
         troubles=progress.troubles(every),
         unmatched=tuple(old.unmatched),
-        next_steps=tuple(dict.fromkeys((*_retry(call, kept), *new.steps)))[:_MAX_STEPS],
+        next_steps=tuple(_retry(call, kept)),
         warnings=tuple(_warnings(call, roster, kept))[: report.MAX_WARNINGS],
         observed_generation=call.generation,
     )
@@ -109,7 +106,7 @@ def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment
         unwanted = a and b and not pairs.is_wanted(call.spec, one, other)
         if unwanted or not gone.isdisjoint(ids) or pairs.is_excepted(call.spec, one, other):
             part.changes.add(leaving := sides.leave(call, pair))
-            part.pairs += [] if leaving.dropped else [Pair(ids, labels, progress.LEAVING)]
+            part.pairs += [] if leaving.dropped else [progress.Pair(ids, labels, progress.LEAVING)]
             continue
         part.changes.add(sides.hold(call, pair))
         if a and b:
@@ -144,13 +141,12 @@ def _add(
         try:
             requester, accepter, own = judge.admit(ids)
         except RefusalError as refusal:
-            part.pairs.append(Pair(ids, names, refusal.phase, refusal.condition))
-            part.steps += refusal.steps
+            part.pairs.append(progress.Pair(ids, names, refusal.phase, refusal.condition))
             continue
         goes = own is not None or pace.take(requester.end, accepter.end)
         if goes:
             part.changes.add(sides.plan(call, requester, accepter, Made(None, None)))
-        part.pairs.append(Pair(ids, names, Phase.REQUESTING if goes else QUEUED))
+        part.pairs.append(progress.Pair(ids, names, Phase.REQUESTING if goes else progress.QUEUED))
     return part
 
 

@@ -52,9 +52,7 @@ def namespaces(view: VpcView) -> tuple[NamespaceUse, ...]:
 
 
 def shortages(
-    view: VpcView,
-    uses: Sequence[QuotaUse],
-    by_namespace: Sequence[NamespaceUse],
+    view: VpcView, uses: Sequence[QuotaUse], by_namespace: Sequence[NamespaceUse]
 ) -> Iterator[str]:
     """Describe the quotas that are nearly used up."""
     for quota in (quota for quota in uses if quota.used >= quotas.NEAR * quota.limit):

@@ -14,7 +14,6 @@ from function.compose.peering import (
     moving,
     route_request,
 )
-from function.compose.peering.locate import OwnConnection
 from function.compose.result import RefusalError
 from function.policy.conflicts import Tenant
 from function.state.objects import ObservedConnection
@@ -27,7 +26,7 @@ class Admitted(NamedTuple):
     """A peering that may go ahead, and with what."""
 
     spec: PeeringSpec
-    conn: OwnConnection
+    conn: locate.OwnConnection
     others: duplicates.SamePair
     tenant: Tenant
     ranges: route_request.Ranges

@@ -12,7 +12,6 @@ from function.api.status import NEEDED, Condition, ConditionType, Phase, Reason
 from function.clock import Moment
 from function.compose import lifecycle, needs
 from function.compose.call import Call, PeeringCall
-from function.compose.needs import Needs
 from function.compose.peering import by_tags, identity
 from function.compose.result import RefusalError
 from function.policy.networks import Network
@@ -53,11 +52,11 @@ def searches(call: PeeringCall) -> set[Search]:
     return wanted
 
 
-def needs_of(call: PeeringCall, time: Moment) -> Needs:
+def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
     spec, source = call.spec, identity.known_source(call)
     keys = {needs.NETWORKS, *(_named(call, spec) if spec else ())}
     if source is None:
-        return Needs(keys)
+        return needs.Needs(keys)
     network = call.neighbours.networks.get(source.vpc)
     offer = network.spec.route_table_selector if network and network.spec else None
     selectors = needs.of_subnets((spec.selector, offer) if spec and spec.selector else ())
@@ -81,7 +80,7 @@ def needs_of(call: PeeringCall, time: Moment) -> Needs:
     written = (r.destination for table in call.composed.tables.values() for r in table.routes)
     if lists := frozenset(each for each in written if isinstance(each, str)):
         query = replace(query, prefix_lists=lists)
-    return Needs(keys, query, selectors)
+    return needs.Needs(keys, query, selectors)
 
 
 def _scopes(call: PeeringCall, query: Query, network: Network | None) -> list[str]:

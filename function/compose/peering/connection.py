@@ -8,7 +8,6 @@ from function.compose import ack, lifecycle
 from function.compose.call import VpcView
 from function.compose.desired import DesiredConnection
 from function.compose.peering import duplicates, joining
-from function.compose.peering.duplicates import SamePair
 from function.compose.peering.locate import OwnConnection
 from function.policy import rules, sharing
 from function.state import keys
@@ -51,13 +50,13 @@ def accepts_itself(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> boo
     return requested and is_near(conn) and objection(view, conn) is None
 
 
-def must_stay(conn: OwnConnection, others: SamePair) -> bool:
+def must_stay(conn: OwnConnection, others: duplicates.SamePair) -> bool:
     """Tell whether deleting the object must leave the connection alone."""
     safe = conn.record.owns and conn.record.sole and not conn.ended
     return not safe or bool(others.users or others.holders or others.routed)
 
 
-def unprotected(view: VpcView, conn: OwnConnection, others: SamePair) -> list[Condition]:
+def unprotected(view: VpcView, conn: OwnConnection, others: duplicates.SamePair) -> list[Condition]:
     """Return a wait if deleting another peering would still cut the connection that this uses."""
     holders = (
         obj
@@ -77,7 +76,7 @@ def plan(
     view: VpcView,
     spec: PeeringSpec,
     conn: OwnConnection,
-    others: SamePair,
+    others: duplicates.SamePair,
     request: RouteRequest,
     *,
     adopt_only: bool = False,
@@ -130,7 +129,7 @@ def plan(
 
 
 def _record(
-    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: SamePair
+    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: duplicates.SamePair
 ) -> ConnectionRecord:
     """Return the record, with whether the connection is taken over, inherited, and held alone."""
     record = conn.record
@@ -171,7 +170,7 @@ def _dns(
 
 
 def _tags(
-    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: SamePair
+    view: VpcView, spec: PeeringSpec, conn: OwnConnection, others: duplicates.SamePair
 ) -> dict[str, str]:
     owner, record, cluster = view.call.owner, conn.record, conn.cluster(view)
     name, for_users = f"{owner.namespace}/{owner.name}", joining.tags(view, others.users)
@@ -258,7 +257,7 @@ def accepted(view: VpcView, spec: PeeringSpec | None, conn: OwnConnection) -> Co
     return Condition(False, Reason.PENDING_ACCEPTANCE, message)
 
 
-def guests(view: VpcView, conn: OwnConnection, others: SamePair) -> list[str]:
+def guests(view: VpcView, conn: OwnConnection, others: duplicates.SamePair) -> list[str]:
     """Tell a connection's owner that others rely on it. Only the network learns who they are."""
     if not (conn.id and conn.record.owns) or conn.ended:
         return []

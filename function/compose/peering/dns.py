@@ -3,9 +3,7 @@
 from typing import NamedTuple
 
 from function.analysis import cures, way_back
-from function.analysis.way_back import Coverage
 from function.analysis.words import steps
-from function.analysis.words.steps import NextStep
 from function.api.peering import PeeringSpec
 from function.api.status import Condition, Reason
 from function.clock import GRACE
@@ -43,7 +41,7 @@ def wait(
     if not _routes(view.vpc, seen.id):
         return Wait(f"{view.vpc.id} to route to {far}")
     if peer:
-        unused = way_back.judge(view.vpc, peer, seen.id).coverage is Coverage.NONE
+        unused = way_back.judge(view.vpc, peer, seen.id).coverage is way_back.Coverage.NONE
         return Wait(f"{far} to route back" if unused or not _routes(peer, seen.id) else "")
     # One failed read does not make it a peer that cannot be read.
     since = known.findings.peer_unread_since or view.now
@@ -109,13 +107,13 @@ def judge(view: VpcView, spec: PeeringSpec, conn: OwnConnection, waiting: Wait) 
     return Checked(Condition(False, reason, message), mend)
 
 
-def _enable(end: End, attribute: str, *, known: bool) -> NextStep:
+def _enable(end: End, attribute: str, *, known: bool) -> steps.NextStep:
     state = "is off" if known else "cannot be read"
     why = f"the DNS option needs {attribute} on in {end.vpc}, and it {state}"
     return steps.of(cures.EnableAttribute(end, attribute), why)
 
 
-def _allow(seen: Connection, side: Side) -> NextStep:
+def _allow(seen: Connection, side: Side) -> steps.NextStep:
     end = side.end
     why = (
         f"{seen.far(end.vpc).end.vpc} resolves the names of {end.vpc} to private addresses only"

@@ -178,12 +178,6 @@ def _doubt(
     return Doubt.BAD_READ if causes == {Cause.UNREAD} else Doubt.OTHER, expected
 
 
-def _last_status(view: VpcView, flow: Flow) -> FlowStatus | None:
-    status = view.call.past.status
-    statuses = status.flows or () if isinstance(status, PeeringStatus) else ()
-    return next((each for each in statuses if each.name == flow.name), None)
-
-
 def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Judgement:
     verdict, doubt, message = finding.verdict, finding.doubt, sentences.summary(traced)
     if verdict is None:
@@ -194,11 +188,10 @@ def _judgement(view: VpcView, flow: Flow, finding: Finding, traced: Trace) -> Ju
 
     unproven = doubt in (Doubt.BAD_READ, Doubt.OTHER) and not flow.allow_unknown
     if finding.is_doubted:
-        last = _last_status(view, flow)
-        same = last and last.verdict is verdict
-        message = (
-            last.message if last and same else "that is what the last whole read of AWS showed"
-        )
+        status = view.call.past.status
+        flows = status.flows or () if isinstance(status, PeeringStatus) else ()
+        same = (f.message for f in flows if f.name == flow.name and f.verdict is verdict)
+        message = next(same, "that is what the last whole read of AWS showed")
     elif doubt in (Doubt.OUTSIDER, Doubt.NO_AWS):
         message = f"{_NOT_CHECKED}: {message}"
     elif unproven:

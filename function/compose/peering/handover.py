@@ -39,7 +39,7 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
     if not due:
         ours = {slot for slot in request.slots if not request.may_predate(*slot)}
         ours = ours.union(*(deleted.owned for _, deleted in sets))
-        return Inheritance(request, frozenset(s for s in ours if _is_there(view, conn, s)))
+        return Inheritance(request, frozenset(s for s in ours if view.vpc.has_route(*s, conn.id)))
     begun = request.but(handover=Handover.BEGUN)
     if (listing := view.call.neighbours.tables) is None or not view.live:
         return Inheritance(begun)
@@ -49,9 +49,9 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
     names = (call.owner, Owner(call.namespace, call.owner.name, call.owner.kind), view.former)
     me, others = set(map(str, filter(None, names))), call.neighbours.connections
     claimed = ledgers.claimed(request, listed, me, others, has_set=own is not None)
-    routes = frozenset(slot for slot in claimed if _is_there(view, conn, slot))
+    routes = frozenset(slot for slot in claimed if view.vpc.has_route(*slot, conn.id))
     # A ledger's route that one read lacks may be there all the same.
-    unseen = any(not _is_there(view, conn, slot) for slot in listed)
+    unseen = any(not view.vpc.has_route(*slot, conn.id) for slot in listed)
     doubt = unseen and not view.time.reached((own.created if own else request.changed) + GRACE)
     if own:
         recorded = own.is_ready and routes <= own.owned | own.orphaned
@@ -59,7 +59,9 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
         set_is_due = claimed & listed.keys() or view.has_route_sets is False
         recorded = not (routes or (request.selector and set_is_due))
     # ACK may yet add a route to a table whose object is writable.
-    writing = any(obj.is_writable_ledger and obj.known_id in view.vpc.tables for obj in listing)
+    writing = any(
+        o.ledger is not None and not o.read_only and o.known_id in view.vpc.tables for o in listing
+    )
     return Inheritance(request if recorded and not (doubt or writing) else begun, routes)
 
 
@@ -80,8 +82,3 @@ def _found(request: RouteRequest, own: RouteSet) -> dict[str, tuple[Cidr, ...]]:
     for table, cidr in in_order(own.orphaned):
         found[table] = tuple(sorted({*found.get(table, ()), cidr}, key=order))
     return {table: cidrs for table, cidrs in found.items() if cidrs}
-
-
-def _is_there(view: VpcView, conn: OwnConnection, slot: Slot) -> bool:
-    table = view.vpc.tables.get(slot[0])
-    return bool(table and table.has(slot[1], conn.id))

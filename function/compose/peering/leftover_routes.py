@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from function.analysis.words import commands, steps
-from function.analysis.words.steps import NextStep
 from function.clock import IMMINENT
 from function.compose.call import VpcView
 from function.compose.peering import duplicates
@@ -141,4 +140,4 @@ def _report(view: VpcView, connection: str, slots: Set[Slot]) -> Part:
         for cidr in ranges[:_MOST_RANGES]
     )
     who = steps.owner(view.vpc.id, view.vpc.account)
-    return Part(warnings=[warning], steps=[NextStep(who, why, deletions)])
+    return Part(warnings=[warning], steps=[steps.NextStep(who, why, deletions)])

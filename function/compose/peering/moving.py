@@ -22,7 +22,6 @@ from function.compose.peering import locate
 from function.compose.peering.locate import OwnConnection
 from function.compose.result import Changes, Plan, RefusalError
 from function.state import keys
-from function.state.keys import OWNER_TAG, TABLE_TAG
 from function.state.objects import ObservedConnection
 from function.state.owner import Owner
 from function.state.records import Handover, RouteRequest
@@ -128,7 +127,7 @@ def without(view: VpcView, old: ObservedConnection) -> VpcView:
     """Return the view in which the old peering is no rival, and counts towards no limit."""
     near = view.call.neighbours
     rest = tuple(obj for obj in near.connections if obj is not old)
-    return replace(view, call=replace(view.call, neighbours=replace(near, connections=rest)))
+    return replace(view, call=replace(view.call, neighbours=replace(near, listed=rest)))
 
 
 def inherit(view: VpcView, conn: OwnConnection, old: ObservedConnection) -> OwnConnection:
@@ -162,10 +161,10 @@ def _unclaimed(view: VpcView) -> Iterator[tuple[str, str]]:
     """Yield the ID and name of each table and endpoint that still has the old ownership tag."""
     tag = view.former and view.former.tag(view.call.settings.operator_name)
     for table in view.vpc.tables.values():
-        if tag and table.tags.get(OWNER_TAG) == tag:
-            yield table.id, f"the table {table.tags.get(TABLE_TAG)}"
+        if tag and table.tags.get(keys.OWNER_TAG) == tag:
+            yield table.id, f"the table {table.tags.get(keys.TABLE_TAG)}"
     for endpoint in view.vpc.live_endpoints.values():
-        if tag and endpoint.tags.get(OWNER_TAG) == tag:
+        if tag and endpoint.tags.get(keys.OWNER_TAG) == tag:
             yield endpoint.id, f"the {endpoint.service.rpartition('.')[2]} endpoint"
 
 
@@ -197,7 +196,7 @@ def unfinished(
     if old is None or conn.ended:
         return None
     untagged = [id_ for id_, name in _unclaimed(view) if name in _asked(spec)]
-    if conn.seen and conn.record.owns and conn.seen.tags.get(OWNER_TAG) != view.tag:
+    if conn.seen and conn.record.owns and conn.seen.tags.get(keys.OWNER_TAG) != view.tag:
         untagged.append(conn.seen.id)
     if untagged:
         return f"ACK to tag {listed(untagged)}"

@@ -19,7 +19,6 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
         return Changes(retain={key: spec.orphan}) if waits else Changes(dropped={key})
     if peer is None or not (conn.id or view.call.composed.peer_side):
         return Changes()
-    selector = spec.peer_side.route_table_selector
     side = PeeringSpec.model_validate(
         {
             "role": Role.REQUESTER if spec.existing_peering_id else Role.ACCEPTER,
@@ -29,7 +28,7 @@ def plan(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> Changes:
             "peerVpcId": source.vpc,
             "peerRegion": source.region,
             "peerCIDRs": spec.peer_side.cidrs,
-            "routeTableSelector": selector,
+            "routeTableSelector": spec.peer_side.route_table_selector,
             "allowDNSResolution": spec.allow_dns_resolution,
             "manageRoutes": spec.manage_routes,
             "deletionPolicy": view.call.policy,
@@ -53,10 +52,8 @@ def _is_ready(view: VpcView, spec: PeeringSpec, conn: OwnConnection) -> bool:
     """Tell whether the far side is Ready with the spec that it is to have."""
     call, planned = view.call, plan(view, spec, conn).objects.get(keys.PEER_SIDE_KEY)
     side, default = call.composed.peer_side, {"role": Role.REQUESTER}
-    if side is None or (
-        isinstance(planned, DesiredPeering)
-        and {**default, **planned.spec} != {**default, **side.spec}
-    ):
+    wanted = planned.spec if isinstance(planned, DesiredPeering) else None
+    if side is None or (wanted and {**default, **wanted} != {**default, **side.spec}):
         return False
     # Crossplane raises its generation whenever it gains or loses an object, as at an upgrade. An
     # edit would have ended Routed above.

@@ -157,10 +157,10 @@ def _kept(
 
 def _blackholes(view: VpcView, own: RouteSet) -> set[Slot]:
     """Return the routes to an ended connection that the controller clears, whoever added them."""
-    connection, tables = view.vpc.connections.get(own.connection), view.vpc.tables
+    connection = view.vpc.connections.get(own.connection)
     if not (connection and view.owner_of(connection.tags)):
         return set()
-    return {(t, c) for t, c in own.wanted if t in tables and tables[t].has(c, own.connection)}
+    return {slot for slot in own.wanted if view.vpc.has_route(*slot, own.connection)}
 
 
 def _managed(view: VpcView) -> set[str | None]:

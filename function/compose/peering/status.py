@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from function.analysis.words import steps
-from function.analysis.words.steps import NextStep
 from function.api.status import Condition, ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.compose import advice, clusters, report
 from function.compose.call import Call, VpcView
@@ -145,7 +144,7 @@ def report_on(view: VpcView, admitted: Admitted, snapshot: Snapshot, decided: De
     )
 
 
-def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:
+def _retry(call: Call, conn: OwnConnection) -> list[steps.NextStep]:
     owner = call.owner
     if not (conn.ended and conn.record.mode is Mode.REQUESTED):
         return []
@@ -153,7 +152,7 @@ def _retry(call: Call, conn: OwnConnection) -> list[NextStep]:
         f"{conn.id} has ended. Remove the cause first; this command then requests a new connection"
     )
     command = advice.retry(owner.kind.lower(), owner.namespace, owner.name, call.retry)
-    return [NextStep(steps.tenant(owner.namespace), why, (command,))]
+    return [steps.NextStep(steps.tenant(owner.namespace), why, (command,))]
 
 
 def _summary(

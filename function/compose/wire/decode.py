@@ -12,7 +12,6 @@ from function.api.settings import Settings
 from function.compose import kinds, needs
 from function.compose.call import Call
 from function.compose.wire import cluster_id, mesh_member, neighbours, structs
-from function.compose.wire.structs import once
 from function.compose.wire.xr import Xr
 from function.state import read
 from function.state.keys import (
@@ -114,7 +113,7 @@ def composed_of(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Obj
         for prefix, field, reader in _KINDS:
             if key.startswith(prefix):
                 name = key if field in _BY_KEY else key.removeprefix(prefix)
-                fields[field][name], objects[key] = once(reader, observed[key])
+                fields[field][name], objects[key] = structs.once(reader, observed[key])
     return Composed(**fields | {"peer_side": fields["peer_side"].get("")}), objects
 
 

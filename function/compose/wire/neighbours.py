@@ -9,14 +9,12 @@ from google.protobuf.struct_pb2 import Struct
 from function.api.objects import MACHINERY
 from function.api.status import ConditionType, Member
 from function.compose import needs
-from function.compose.call import Listed, Neighbours
+from function.compose.call import Neighbours
 from function.compose.wire import structs, xr
 from function.compose.wire.structs import once
 from function.policy import networks
-from function.policy.networks import Network
 from function.state import read
 from function.state.objects import ObservedConnection, ObservedTable
-from function.state.read import UNREADABLE
 from function.state.route_sets import RouteSet
 
 Answers = Mapping[str, list[Struct]]
@@ -25,28 +23,25 @@ _BULK = {"routes", "routeStatuses", "tags", "associations", "conditions", "statu
 _BULK |= {"requesterVPCInfo", "accepterVPCInfo"}
 
 
-def _network(struct: Struct) -> Network:
+def _network(struct: Struct) -> networks.Network:
     return networks.read(structs.to_object(struct, MACHINERY))
 
 
-class _Networks(Mapping[str, Network]):
+class _Networks(Mapping[str, networks.Network]):
     """The oldest network of each VPC. A call needs two at most, so each is read on demand."""
 
     def __init__(self, items: Iterable[Struct]) -> None:
         self._items: dict[str, list[Struct]] = {}
-        self._read: dict[str, Network] = {}
         for item in items:
             deleted = structs.text(structs.child(item, "metadata"), "deletionTimestamp")
             vpc_id = structs.text(structs.child(item, "spec"), "vpcId")
             if vpc := networks.claimed_vpc(vpc_id, deleted):
                 self._items.setdefault(vpc, []).append(item)
 
-    def __getitem__(self, vpc: str) -> Network:
-        if vpc not in self._read:
-            first = networks.first(once(_network, item) for item in self._items[vpc])
-            assert first is not None
-            self._read[vpc] = first
-        return self._read[vpc]
+    def __getitem__(self, vpc: str) -> networks.Network:
+        if first := networks.first(once(_network, item) for item in self._items.get(vpc, ())):
+            return first
+        raise KeyError(vpc)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._items)
@@ -57,7 +52,7 @@ class _Networks(Mapping[str, Network]):
 
 def _connection(struct: Struct) -> ObservedConnection | None:
     # One tenant's damaged object must not stop the others.
-    with contextlib.suppress(*UNREADABLE):
+    with contextlib.suppress(*read.UNREADABLE):
         # ACK's error tells why a deletion hangs.
         deleting = structs.text(structs.child(struct, "metadata"), "deletionTimestamp")
         return read.connection(structs.to_object(struct, () if deleting else _BULK))
@@ -69,14 +64,14 @@ def _table(struct: Struct) -> ObservedTable:
 
 
 def _route_set(struct: Struct) -> RouteSet | None:
-    with contextlib.suppress(*UNREADABLE):
+    with contextlib.suppress(*read.UNREADABLE):
         return RouteSet.read(structs.to_object(struct))
     return None
 
 
 def _refused(struct: Struct) -> Member | None:
     obj = structs.to_object(struct, ("crossplane", "routeTables", "nextSteps"))
-    with contextlib.suppress(*UNREADABLE):
+    with contextlib.suppress(*read.UNREADABLE):
         for condition in obj["status"].get("conditions", ()):
             if condition["type"] == ConditionType.ADMITTED and condition["status"] == "False":
                 owner = xr.identify(obj, own_group=True)
@@ -145,5 +140,5 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                 kind, _, name = detail.partition("/")
                 for item in _in(items, namespace):
                     found["references"][kind, name] = read.observed(structs.to_object(item), kind)
-    listed = Listed(map(connections.__getitem__, sorted(connections)), scopes)
-    return Neighbours(connections=listed, **found)
+    listed = [connections[key] for key in sorted(connections)]
+    return Neighbours(listed=listed, scopes=scopes, **found)

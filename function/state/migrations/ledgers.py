@@ -3,12 +3,32 @@
 Route sets adopt those routes. A ledger is kept until it has nothing more to tell.
 """
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence, Set
 
+from function.api.fields import CidrField, Record
 from function.state.objects import ObservedConnection, ObservedTable
-from function.state.records import Entry, Handover, RouteRequest
+from function.state.records import Handover, RouteRequest
 from function.state.route_sets import Slot
 from function.topology.model import State, Vpc
+
+
+class Entry(Record):
+    """A route in a ledger."""
+
+    destination: CidrField
+    connection: str
+    holder: str = ""
+    keep: bool = False  # It was to stay after its peering, for as long as its connection.
+
+
+class _Ledger(Record):
+    entries: tuple[Entry, ...] = ()
+
+
+@functools.lru_cache(maxsize=1024)  # Each peering of a VPC reads the ledgers of all its tables.
+def entries(ledger: str | None) -> tuple[Entry, ...]:
+    return _Ledger.model_validate_json(ledger or "{}").entries
 
 
 def routes_to(connection: str | None, tables: Iterable[ObservedTable]) -> dict[Slot, Entry]:
@@ -16,7 +36,7 @@ def routes_to(connection: str | None, tables: Iterable[ObservedTable]) -> dict[S
         (obj.known_id, entry.destination): entry
         for obj in tables
         if obj.known_id and not obj.deleting
-        for entry in obj.entries
+        for entry in entries(obj.ledger)
         if entry.connection == connection
     }
 
@@ -53,8 +73,8 @@ def is_awaited(users: Sequence[ObservedConnection]) -> bool:
 
 def is_ownerless(vpc: Vpc, id_: str, entry: Entry, users: Sequence[ObservedConnection]) -> bool:
     """Tell whether a route stays in a table, though none of its connection's users will have it."""
-    table, connection = vpc.tables.get(id_), vpc.connections.get(entry.connection)
-    if not (table and table.has(entry.destination, entry.connection)) or is_awaited(users):
+    connection = vpc.connections.get(entry.connection)
+    if not vpc.has_route(id_, entry.destination, entry.connection) or is_awaited(users):
         return False
     if entry.keep and connection and connection.state is State.ACTIVE:
         return False  # It was meant to outlive its peering.

@@ -14,7 +14,6 @@ from function.commands.manifests.objects import Manifest
 from function.compose.wire.decode import RESOURCE_NAME
 from function.state import ack, keys, read
 from function.state.owner import Owner
-from function.state.read import UNREADABLE
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
 
@@ -69,7 +68,7 @@ class Cluster:
                     else:
                         read.observed(body, given.kind)
                     self.put(body, key if owner else None)
-                except UNREADABLE:
+                except read.UNREADABLE:
                     cause = f"cannot read this {given.kind}; give it as kubectl prints it"
                     raise ManifestError(given.where(), cause) from None
 

@@ -16,7 +16,6 @@ from function.commands.plan.findings.results import Pair, Result, Verdict
 from function.commands.plan.findings.routes import TableChange
 from function.compose.mesh import members, pairs
 from function.compose.mesh.admission import Admission
-from function.compose.mesh.pairs import Ids
 from function.compose.mesh.progress import QUEUED
 from function.compose.result import RefusalError
 from function.state.owner import Owner
@@ -41,7 +40,7 @@ def result(
     sides = [xr for xr in preview.xrs.values() if xr.mesh == mesh.owner]
     parts = [_as_part(results[side.owner], offline=mesh.offline) for side in sides]
     routed = {route.target for t in tables for route in (*t.routes, *t.blackholes)}
-    made: dict[Ids, list[PlannedXr]] = {}
+    made: dict[pairs.Ids, list[PlannedXr]] = {}
     for side in sorted(sides, key=lambda s: bool(s.peering and s.peering.role is Role.ACCEPTER)):
         made.setdefault(pairs.ids_of(*_ids(side)), []).append(side)
     found = [

@@ -10,7 +10,6 @@ from function.commands.manifests import meshes
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.engine.xr import PlannedXr
 from function.commands.plan.findings import results
-from function.commands.plan.findings.results import Result, Verdict
 from function.state.keys import OWNER_TAG
 from function.state.owner import Owner
 from function.text import listed
@@ -24,12 +23,12 @@ VARIABLES = {OTHER_NAME: "OPERATOR_NAME", Reason.NETWORK_REQUIRED: "REQUIRE_NETW
 _Names = dict[str, list[str]]
 
 
-def find(preview: Preview, lacking_network: Collection[Owner]) -> list[Result]:
+def find(preview: Preview, lacking_network: Collection[Owner]) -> list[results.Result]:
     """Return the signs, given the peerings that the cluster has refused for want of a network."""
     return [*_of_names(preview), *_of_networks(preview, lacking_network)]
 
 
-def _of_names(preview: Preview) -> Iterator[Result]:
+def _of_names(preview: Preview) -> Iterator[results.Result]:
     xrs = [x for x in preview.xrs.values() if not (x.composed or _takes_over(preview, x))]
     connections = [_connections(preview, xr) for xr in xrs]
     # Two VPCs have one connection, so its tag is proof. A table or an endpoint may be a namesake's.
@@ -40,7 +39,7 @@ def _of_names(preview: Preview) -> Iterator[Result]:
         if names and own not in names:
             name = max(sorted(names), key=lambda each: len(names[each]))
             message = _words(xr, name, names[name])
-            yield results.bare(xr, Verdict.UNKNOWN, OTHER_NAME, message)
+            yield results.bare(xr, results.Verdict.UNKNOWN, OTHER_NAME, message)
 
 
 def _takes_over(preview: Preview, xr: PlannedXr) -> bool:
@@ -128,7 +127,7 @@ def _words(xr: PlannedXr, name: str, ids: list[str]) -> str:
     )
 
 
-def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Result]:
+def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[results.Result]:
     for xr in (x for x in preview.living if x.owner in lacking and x.query):
         vpc = xr.vpc_id
         if not (xr.settings.require_network or vpc in preview.networks):
@@ -136,4 +135,4 @@ def _of_networks(preview: Preview, lacking: Collection[Owner]) -> Iterator[Resul
                 f"the cluster has refused it since {vpc} has no PeeringNetwork, and plan required"
                 " none; set REQUIRE_NETWORK=true, or give --require-network"
             )
-            yield results.bare(xr, Verdict.UNKNOWN, Reason.NETWORK_REQUIRED, message)
+            yield results.bare(xr, results.Verdict.UNKNOWN, Reason.NETWORK_REQUIRED, message)

@@ -6,10 +6,8 @@ from function.api.fields import Record
 from function.api.status import Reason
 from function.commands.plan.engine.preview import Preview
 from function.commands.plan.findings import gaps, meshes, results, routes
-from function.commands.plan.findings.gaps import Gap, Unlisted
 from function.commands.plan.findings.mismatches import VARIABLES
 from function.commands.plan.findings.results import Result, Verdict
-from function.commands.plan.findings.routes import TableChange
 from function.topology.model import Connection
 
 _OFFLINE = (
@@ -29,14 +27,14 @@ class Summary(Record):
 
 class Outcome(Record):
     results: tuple[Result, ...]
-    tables: tuple[TableChange, ...]
+    tables: tuple[routes.TableChange, ...]
     changed: bool
     aws_read: bool  # False: some or all of it was not.
     not_checked: tuple[str, ...]
     unread: bool = False  # Some other read or file that the result depends on is missing.
     summary: Summary = Summary()
     compared: bool = False  # There was a base.
-    unlisted: tuple[Unlisted, ...] = ()
+    unlisted: tuple[gaps.Unlisted, ...] = ()
     may_destroy_more: bool = False  # Something that was not checked could be destroyed too.
     other_settings: tuple[str, ...] = ()  # The variables that the cluster has otherwise.
 
@@ -67,7 +65,7 @@ def of_mismatches(preview: Preview, found: Sequence[Result]) -> Outcome:
 
 
 def of(
-    preview: Preview, connections: Sequence[Connection] = (), unchecked: Sequence[Gap] = ()
+    preview: Preview, connections: Sequence[Connection] = (), unchecked: Sequence[gaps.Gap] = ()
 ) -> Outcome:
     """Return the outcome of a preview that has been run.
 
@@ -86,8 +84,8 @@ def of(
         if not xr.mesh
     )
     offline = any(xr.offline for xr in xrs)
-    found = [Gap(_OFFLINE)] if offline else []
-    found += [Gap(_NO_BASE)] if offline and preview.compared else []
+    found = [gaps.Gap(_OFFLINE)] if offline else []
+    found += [gaps.Gap(_NO_BASE)] if offline and preview.compared else []
     found += gaps.of_policies(preview)
     unlisted = gaps.unlisted(preview, connections)
     found += (*gaps.of_unlisted(preview, unlisted, connections), *unchecked)
@@ -115,7 +113,7 @@ def of(
     )
 
 
-def _summary(shown: Sequence[Result], tables: Sequence[TableChange]) -> Summary:
+def _summary(shown: Sequence[Result], tables: Sequence[routes.TableChange]) -> Summary:
     writes = [write for result in shown for write in result.changes]
     added = {write.id for write in writes if write.action == "create"}
     deleted = {write.id for write in writes if write.action == "delete"}

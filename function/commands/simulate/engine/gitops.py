@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from function import api
 from function.api import network, peering
-from function.api.network import NetworkSpec
 from function.commands.simulate.inputs import Inputs, Mesh, Peering, identity
 from function.sandbox.kube import Forbidden, Object, Ref
 from function.sandbox.memory import MemoryKube
@@ -24,7 +23,7 @@ class GitOps:
         # Those that it has applied and not deleted, each as it was last accepted.
         self.objects: dict[Ref, Object] = {}
         self.peerings: dict[Ref, Peering] = {}
-        self.networks: dict[Ref, NetworkSpec] = {}
+        self.networks: dict[Ref, network.NetworkSpec] = {}
         self.meshes: dict[Ref, Mesh] = {}
         self.deleted: dict[Ref, Object] = {}  # By the last sync, as they were just before.
         self.refused: list[str] = []  # Why the API server refused a part of the last sync.
