@@ -200,9 +200,6 @@ class VpcView:
     def offered(self) -> frozenset[str]:
         return selection.offered(self.vpc, self.network) if self.live else frozenset()
 
-    def peering(self, obj: ObservedConnection) -> Peering:
-        return tenancy.peering(obj, self.vpc, self.time, live=self.live)
-
     @functools.cached_property
     def shared(self) -> SharedVpc:
         """The VPC as policy sees it."""

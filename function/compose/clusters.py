@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from function.compose.call import VpcView
 from function.state.keys import CLUSTER_TAG, OWNER_TAG
-from function.state.objects import Observed, ObservedConnection
+from function.state.objects import Observed
 from function.state.owner import Owner
 from function.state.records import ConnectionRecord
 from function.topology.model import Connection, State
@@ -16,29 +16,22 @@ def of(view: VpcView, id_: str | None, observed: Observed | None) -> str | None:
 
 
 def of_connection(
-    view: VpcView,
-    record: ConnectionRecord,
-    seen: Connection | None,
-    observed: ObservedConnection | None,
+    view: VpcView, record: ConnectionRecord, seen: Connection | None, observed: Observed | None
 ) -> str | None:
     """Likewise, for a peering that may only accept or use what another cluster has requested."""
-    peer = seen.far(view.vpc.id).end.vpc if seen and not record.owns else None
-    for obj in view.call.neighbours.including(peer) if peer else ():
+    if seen is None or record.owns:
+        return of(view, seen.id if seen else None, observed)
+    cluster = view.call.cluster
+    for obj in view.call.neighbours.including(seen.far(view.vpc.id).end.vpc):
         # This cluster runs a copy of the peering that made the connection, and so of this one.
-        if (
-            seen
-            and obj.known_id == seen.id
-            and obj.record.owns
-            and view.call.cluster.is_foreign(obj.cluster)
-        ):
+        if obj.known_id == seen.id and obj.record.owns and cluster.is_foreign(obj.cluster):
             return obj.cluster
-    maker = seen.tags.get(OWNER_TAG) if seen and not record.owns else None
-    if seen and maker:
+    if maker := seen.tags.get(OWNER_TAG):
         # Under another name, that cluster does not run a copy of this peering.
-        stranger = Owner.from_tag(maker, view.call.settings.operator_name) is None
+        stranger = Owner.from_tag(maker, cluster.operator) is None
         if stranger or (record.accepts and (_recorded(observed) or seen.state is State.PENDING)):
-            return view.call.cluster.to_carry(_recorded(observed))
-    return of(view, seen.id if seen else None, observed)
+            return cluster.to_carry(_recorded(observed))
+    return of(view, seen.id, observed)
 
 
 def _recorded(observed: Observed | None) -> str | None:

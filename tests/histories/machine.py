@@ -6,6 +6,7 @@ import zlib
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
+from function.state.route_sets import RouteSet
 from tests.histories.watch import GREEDY, GREEDY_CAP, Watch
 from tests.support.world import ACCOUNT, OTHER, READER, REGION, World
 
@@ -308,6 +309,8 @@ class History(RuleBasedStateMachine):
             world.run_until(settled, timeout=4000)
             self._pass(70)
         world.run_until(settled, timeout=4000)
+        # A set remembers a deletion for the grace period.
+        world.run_until(lambda: not any(RouteSet.read(obj).removing for obj in world.sets()), 300)
         self.watch.check_converged(self.peerings.values())
         before = self._everything()
         self._pass(65)

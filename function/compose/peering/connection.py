@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from function import tenancy
 from function.api.peering import PeeringSpec
 from function.api.status import Condition, Reason
 from function.compose import ack, lifecycle
@@ -261,7 +262,7 @@ def guests(view: VpcView, conn: OwnConnection, others: duplicates.SamePair) -> l
     """Tell a connection's owner that others rely on it. Only the network learns who they are."""
     if not (conn.id and conn.record.owns) or conn.ended:
         return []
-    users = map(view.peering, others.users)
+    users = (tenancy.peering(obj, view.vpc, view.time, live=view.live) for obj in others.users)
     number = len(sharing.guests(view.shared, conn.id, view.call.namespace, users))
     return [f"{conn.id} is also used by {count(number, 'peering')} of other namespaces"] * (
         number > 0

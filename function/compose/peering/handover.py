@@ -59,9 +59,8 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
         set_is_due = claimed & listed.keys() or view.has_route_sets is False
         recorded = not (routes or (request.selector and set_is_due))
     # ACK may yet add a route to a table whose object is writable.
-    writing = any(
-        o.ledger is not None and not o.read_only and o.known_id in view.vpc.tables for o in listing
-    )
+    writable = {obj.known_id for obj in listing if obj.ledger is not None and not obj.read_only}
+    writing = not writable.isdisjoint(view.vpc.tables)
     return Inheritance(request if recorded and not (doubt or writing) else begun, routes)
 
 

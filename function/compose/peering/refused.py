@@ -18,10 +18,8 @@ def plan(
     """Hold the last good state. Only what makes a later deletion safe still changes."""
     changes = refusal.changes
     conditions = {ConditionType.ADMITTED: refusal.condition}
-    status: dict[str, object] = {
-        "next_steps": refusal.steps,
-        "source_vpc_id": source and source.vpc,
-    }
+    vpc = source and source.vpc
+    status: dict[str, object] = {"next_steps": refusal.steps, "source_vpc_id": vpc}
     current = call.composed.connection
     if snapshot.error:
         conditions[ConditionType.AWS_REACHABLE] = report.unreachable(snapshot)
