@@ -50,7 +50,8 @@ class History(RuleBasedStateMachine):
     world = None
 
     @initialize(
-        seed=st.integers(0, 999),
+        # From 100 up, Hypothesis mixes in numbers from the source, so each edit changes the runs.
+        seed=st.integers(0, 99),
         governed=st.booleans(),
         tenants=st.integers(1, 3),
         crossplane=st.sampled_from([(2, 3), (2, 4), (2, 1)]),
