@@ -41,6 +41,8 @@ def test_no_history_breaks_a_promise(capsys):
     assert TOTALS["histories"] >= count
     assert TOTALS["routes_written"] > count
     met = ("kills", "doubled", "retargets", "replayed", "items_left_out", "greedy_peerings")
+    met += ("second_clusters", "orphans", "new_ranges", "lost_replies", "routes_left_out")
+    met += ("flows", "bad_reads_of_flows", "verdicts_changed")
     assert [name for name in met if not TOTALS[name]] == []
 
 
@@ -78,9 +80,9 @@ def _first_verdict_stays(monkeypatch):
 @pytest.mark.parametrize(
     ("breakage", "finding", "first_seed"),
     [
-        (_no_grace, "made twice|was cut", 1),
-        (_no_limits, "passed its cap", 1),
-        (_no_ownership_check, "the foreign route .* was undone", 1),
+        (_no_grace, "made twice|was cut", 8),
+        (_no_limits, "passed its cap", 2),
+        (_no_ownership_check, "the foreign route .* was undone", 2),
         (_no_record, "a deleted peering left", 1),
         (_no_doubt, "a bad read changed", 1),
         (_first_verdict_stays, "Ready, though|once all is quiet", 1),
