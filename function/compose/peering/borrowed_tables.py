@@ -1,5 +1,6 @@
 """How far a peering's routes have come in the tables that it does not own."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from function.analysis.words import commands, steps
@@ -29,6 +30,7 @@ _INSTALL = NextStep(
     "this installs the route controller. Give it its IAM role first, as docs/install.md says",
     ("kubectl apply -k package",),
 )
+_status = functools.lru_cache(maxsize=4096)(TableStatus)  # A VPC's peerings have the same rows.
 
 
 def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Part:
@@ -59,7 +61,7 @@ def progress(view: VpcView, admitted: Admitted, planned: SetPlan) -> Part:
         result.troubles += [trouble] if trouble and (not skipped or table.id in named) else []
         writable += [] if skipped else [table]
         result.statuses.append(
-            TableStatus(
+            _status(
                 id=table.id,
                 # An owned table's name holds its namespace and its peering's name.
                 name=None if TABLE_TAG in table.tags else table.tags.get("Name"),
