@@ -1,10 +1,21 @@
-"""What the two servers share: the addresses that they listen on."""
+"""What the two servers share: some flags, and listening on the addresses that those give."""
 
+import functools
 from collections.abc import Callable
 
 import click
 import prometheus_client
 
+from function.aws import clients
+
+aws_rate = functools.partial(  # Each server gives its own help.
+    click.option,
+    "--aws-rate",
+    metavar="RATE",
+    default=clients.DEFAULT_RATE,
+    envvar="AWS_RATE",
+    type=click.FloatRange(min=0.1),
+)
 metrics_address = click.option(
     "--metrics-address",
     metavar="HOST:PORT",

@@ -143,8 +143,15 @@ class Additions:
     def _stranger(self, own: RouteSet) -> Peering:
         """Return what is known of a set's peering, if that has no object."""
         seen, age = self._vpc.connections.get(own.connection), (own.created, *own.key)
-        user = Peering(*own.key, age, own.connection, Owner(*own.key), changed=int(own.created))
-        return user._replace(joined=True, ended=seen is not None and seen.state.ended)
+        return Peering(
+            *own.key,
+            age,
+            own.connection,
+            Owner(*own.key),
+            changed=int(own.created),
+            joined=True,
+            ended=seen is not None and seen.state.ended,
+        )
 
     def _may_predate(self, own: RouteSet, id_: str, cidr: Cidr) -> bool:
         unowned = (id_, cidr) in own.wanted and (id_, cidr) not in own.owned

@@ -43,7 +43,7 @@ class Work:
             return Condition(False, Reason.SUSPENDED, message)
         if self.troubles:
             # A cause that needs a person comes before one that only needs time.
-            return min(self.troubles, key=lambda t: t.reason == Reason.WAITING_FOR_ROUTES)
+            return min(self.troubles, key=lambda trouble: trouble.is_waiting)
         if self.writes or self.deferred:
             return _WRITING
         return Condition(

@@ -24,7 +24,7 @@ def judge(
     Args:
         tables: Those in which routes count against a cap.
     """
-    rulings = [_alone(shared, name, network, each) for each in shared.tenants()]
+    rulings = [_by_rules(shared, name, network, each) for each in shared.tenants()]
     caps = [
         (each._replace(tables=tables & each.tables), allowance.max_routes if allowance else None)
         for each, allowance, _ in rulings
@@ -37,7 +37,7 @@ def judge(
     ]
 
 
-def _alone(shared: SharedVpc, name: str, network: NetworkSpec, peering: Peering) -> Ruling:
+def _by_rules(shared: SharedVpc, name: str, network: NetworkSpec, peering: Peering) -> Ruling:
     """Judge a peering by what it cannot forge: its namespace, and AWS's word."""
     vpc, namespace = shared.vpc, peering.namespace
     if peering.connection and peering.selector:

@@ -20,7 +20,8 @@ def _caches():
     found = {structs.once: ("compose.wire.structs.once", lambda reader, struct: reader(struct))}
     for name, module in _modules().items():
         for key, value in vars(module).items():
-            if hasattr(value, "cache_clear") and value.__module__ == name:
+            # A private name belongs to this module, even if it wraps a class of another.
+            if hasattr(value, "cache_clear") and (value.__module__ == name or key.startswith("_")):
                 found[value] = (f"{name.removeprefix('function.')}.{key}", value.__wrapped__)
     return found
 

@@ -103,6 +103,6 @@ def _created(manifest: Manifest) -> float:
 
 
 def networks_of(xrs: Iterable[DeclaredXr]) -> dict[str, networks.Network]:
-    """Likewise, given XRs in the order of their ages."""
+    """Return the network that governs each VPC, given XRs with the oldest first."""
     aged = ((xr.owner.name, age, xr.spec) for age, xr in enumerate(xrs))
     return governing((name, age, spec) for name, age, spec in aged if isinstance(spec, NetworkSpec))

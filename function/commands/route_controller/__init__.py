@@ -12,7 +12,6 @@ from lightkube import Client, ConfigError, KubeConfig
 
 from function import memory
 from function.api.fields import Duration
-from function.aws import clients
 from function.commands import listening
 from function.commands.flags import Field
 from function.controller import hung, pace, reconciler
@@ -51,14 +50,7 @@ def _role(_: object, __: object, name: str | None) -> str | None:
     type=click.FloatRange(min=0.1),
     help="The most route changes a second, in each account and region.",
 )
-@click.option(
-    "--aws-rate",
-    metavar="RATE",
-    default=clients.DEFAULT_RATE,
-    envvar="AWS_RATE",
-    type=click.FloatRange(min=0.1),
-    help="AWS calls a second to allow on top of --write-rate, for reading.",
-)
+@listening.aws_rate(help="AWS calls a second to allow on top of --write-rate, for reading.")
 @click.option(
     "--lease-seconds",
     metavar="SECONDS",

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from function.aws import clients
 from function.commands import listening
 from function.memory import MAX_REQUEST_MIB
 
@@ -29,14 +28,7 @@ from function.memory import MAX_REQUEST_MIB
 @click.option("--insecure", is_flag=True, envvar="INSECURE", help="Serve without TLS.")
 @listening.debug
 @listening.metrics_address
-@click.option(
-    "--aws-rate",
-    metavar="RATE",
-    default=clients.DEFAULT_RATE,
-    envvar="AWS_RATE",
-    type=click.FloatRange(min=0.1),
-    help="The most AWS calls a second, in each account and region.",
-)
+@listening.aws_rate(help="The most AWS calls a second, in each account and region.")
 @click.option(
     "--max-recv-message-size",
     metavar="MIB",

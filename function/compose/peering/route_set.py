@@ -34,16 +34,16 @@ def plan(view: VpcView, admitted: Admitted) -> SetPlan:
     own = view.call.composed.route_sets.get(request.route_set)
     if not (conn.id and request.route_set and view.has_route_sets):
         return SetPlan()
-    if not (view.live if own else _proven_account(view, admitted)):
+    if not (own or _proven_account(view, admitted)):
         return SetPlan()
     if not view.live:
-        return SetPlan(_unchecked(view, admitted))
+        return SetPlan() if own else SetPlan(_unchecked(view, admitted))
 
-    selected = view.select(request.selector)
-    kept, unmatched = _kept(view, admitted, own, selected)
+    selected, managed = view.select(request.selector), _managed(view)
+    kept, unmatched = _kept(view, admitted, own, selected, managed)
     present, missing = _asked(view, admitted, selected)
     # ACK would delete a route from a table that it manages, and only a listing tells which.
-    managed, listed = _managed(view), view.call.neighbours.tables is not None
+    listed = view.call.neighbours.tables is not None
     new = {s for s in missing if s[0] not in managed and (listed or (own and s in own.wanted))}
     skipped = {id_: selection.MANAGED for id_, _ in missing if id_ in managed}
     wanted, changes = kept | present | new, Changes(wants_tables=bool(missing))
@@ -112,7 +112,7 @@ def _asked(view: VpcView, admitted: Admitted, selected: Set[str]) -> tuple[set[S
 
 
 def _kept(
-    view: VpcView, admitted: Admitted, own: RouteSet | None, selected: Set[str]
+    view: VpcView, admitted: Admitted, own: RouteSet | None, selected: Set[str], managed: Set[str]
 ) -> tuple[set[Slot], dict[str, int]]:
     """Return the routes that stay though they may not be added, and since when tables linger."""
     request, connection = admitted.request, admitted.conn.id
@@ -145,7 +145,7 @@ def _kept(
                 kept.add((id_, cidr))
         elif id_ in selected:
             # A route that a read lacks for a moment is still wanted.
-            if table.has(cidr, connection) or id_ not in _managed(view):
+            if table.has(cidr, connection) or id_ not in managed:
                 kept.add((id_, cidr))
         elif not edited:
             since = (own and own.selection.unmatched.get(id_)) or view.now
@@ -163,9 +163,10 @@ def _blackholes(view: VpcView, own: RouteSet) -> set[Slot]:
     return {slot for slot in own.wanted if view.vpc.has_route(*slot, own.connection)}
 
 
-def _managed(view: VpcView) -> set[str | None]:
+def _managed(view: VpcView) -> set[str]:
     """Return the tables that an ACK object writes whole."""
-    return {obj.known_id for obj in view.call.neighbours.tables or () if obj.ledger is None}
+    tables = view.call.neighbours.tables or ()
+    return {obj.known_id for obj in tables if obj.known_id and obj.ledger is None}
 
 
 def _unchecked(view: VpcView, admitted: Admitted) -> Changes:

@@ -8,14 +8,7 @@ from function.analysis.words import steps
 from function.api.status import Condition, ConditionType, PeeringStatus, Phase, Reason, TableStatus
 from function.compose import advice, clusters, report
 from function.compose.call import Call, VpcView
-from function.compose.peering import (
-    connection,
-    dns,
-    far_owner,
-    flows,
-    peer_side,
-    peer_view,
-)
+from function.compose.peering import connection, dns, far_owner, flows, peer_side, peer_view
 from function.compose.peering.admission import Admitted, manages_routes
 from function.compose.peering.call import awaited_set
 from function.compose.peering.locate import OwnConnection
@@ -41,11 +34,11 @@ class Decided(NamedTuple):
     owned: Part
     borrowed: Part
     leftovers: Part
-    old: Part
+    old_tables: Part
     endpoints: Condition
     peer: peer_view.PeerView
     dns: dns.Wait
-    unmoved: str | None  # What a move still waits for.
+    move_awaits: str | None  # What a move still waits for.
 
 
 def report_on(view: VpcView, admitted: Admitted, snapshot: Snapshot, decided: Decided) -> Plan:
@@ -55,7 +48,7 @@ def report_on(view: VpcView, admitted: Admitted, snapshot: Snapshot, decided: De
     accepted = connection.accepted(view, spec, conn)
     troubles = [*own.troubles, *lent.troubles, *connection.unprotected(view, conn, admitted.others)]
     if view.former:
-        awaited = decided.unmoved or "the move to be recorded"
+        awaited = decided.move_awaits or "the move to be recorded"
         message = f"taking over from {view.former}; waiting for {awaited}"
         troubles.append(Condition(False, Reason.WAITING_FOR_MOVE, message))
         changes.wake_in(call.soon)
@@ -92,7 +85,7 @@ def report_on(view: VpcView, admitted: Admitted, snapshot: Snapshot, decided: De
     warnings = (
         *(ranges.why_held(cidr, admitted.tenant.allowance) for cidr in admitted.ranges.held),
         *left.warnings,
-        *decided.old.warnings,
+        *decided.old_tables.warnings,
         *clusters.warnings(view),
         *lent.warnings,
         *own.warnings,
@@ -159,17 +152,21 @@ def _summary(
     admitted: Admitted, needed: Sequence[Condition], back: Condition, traffic: flows.Judged
 ) -> tuple[Phase, str]:
     """Return the phase and the message, given Accepted, Routed and EndpointsReady."""
-    (accepted, routed, _), awaited = needed, [each for each in needed if not each.status]
+    accepted, routed, _ = needed
     if admitted.conn.ended:
         return Phase.ENDED, accepted.message
     if not accepted.status:
         return _PHASES.get(accepted.reason, Phase.REQUESTING), accepted.message
-    if awaited:
+    if awaited := [each for each in needed if not each.status]:
         return Phase.ROUTING, awaited[0].message
     if traffic.condition and traffic.phase is not Phase.READY:
         return traffic.phase, traffic.condition.message
-    more = (None if back.status else back, traffic.condition if admitted.spec.flows else None)
-    return Phase.READY, "; ".join(each.message for each in (accepted, routed, *more) if each)
+    told = [accepted, routed]
+    if not back.status:
+        told.append(back)
+    if traffic.condition and admitted.spec.flows:
+        told.append(traffic.condition)
+    return Phase.READY, "; ".join(each.message for each in told)
 
 
 def _routed(
@@ -177,9 +174,8 @@ def _routed(
 ) -> Condition:
     spec = admitted.spec
     # A cause that needs a person comes before one that only needs time.
-    troubles = sorted(troubles, key=lambda trouble: trouble.is_waiting)
     if troubles:
-        return troubles[0]
+        return min(troubles, key=lambda trouble: trouble.is_waiting)
     if not manages_routes(view, spec):
         unmanaged = Condition(True, Reason.ROUTES_NOT_MANAGED, "manageRoutes is false")
         return peer_side.awaited(view, spec, admitted.conn) or unmanaged
