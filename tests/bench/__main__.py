@@ -81,15 +81,16 @@ def speed(scale, pythonic):
 
 
 def plan(scale):
-    size = (45, 101) if scale == 1 else (2, 2)
-    title = "plan of {} new peerings on {} tables".format(*size)
-    if not shutil.which("terraform"):
-        _row(title, "not run: needs terraform", "")
-        return
-    theirs = versus.by_terraform(versus.Job(*size), "plan").seconds
-    ours = versus.plan(versus.Job(*size)).seconds
-    ratio = f"{ours / theirs:.3f}x: {ours:.1f} s and {theirs:.1f} s"
-    _row(f"{title}, against Terraform", ratio, "at most 0.03x")
+    spokes, meshes = ((45, 101), (10, 30)) if scale == 1 else ((2, 2), (3,))
+    jobs = [("{} new peerings on {} tables".format(*spokes), versus.Spokes(*spokes), 0.03)]
+    jobs += [(f"a full mesh of {vpcs}", versus.Mesh(vpcs), 0.05) for vpcs in meshes]
+    for what, job, target in jobs:
+        if not shutil.which("terraform"):
+            _row(f"plan of {what}", "not run: needs terraform", "")
+            continue
+        ours, theirs = versus.plan(job).seconds, versus.by_terraform(job, "plan").seconds
+        ratio = f"{ours / theirs:.3f}x: {ours:.1f} s and {theirs:.1f} s"
+        _row(f"plan of {what}, against Terraform", ratio, f"at most {target}x")
 
 
 def apply(scale):
@@ -98,7 +99,8 @@ def apply(scale):
     if not (shutil.which("terraform") and versus.has_cluster()):
         _row(title, "not run: needs terraform and the real controllers", "")
         return
-    theirs, ours = versus.by_terraform(versus.Job(*size), "apply"), versus.apply(versus.Job(*size))
+    theirs = versus.by_terraform(versus.Spokes(*size), "apply")
+    ours = versus.apply(versus.Spokes(*size))
     ratio = f"{ours.seconds / theirs.seconds:.2f}x: {ours.seconds:.1f} s and {theirs.seconds:.1f} s"
     _row(f"{title}, against Terraform", ratio, "at most 1x")
     least = ROUTE_CHANGES.seconds(size[0] * size[1])

@@ -23,11 +23,12 @@ from tests.cluster.control_plane import PROGRAMS, ControlPlane
 from tests.cluster.kube import condition
 from tests.cluster.process import free_port
 from tests.cluster.waiting import until
+from tests.compose.mesh.estate import TAGS, tagged
 from tests.support.clock import WallClock
 from tests.support.terraform import Terraform
 from tests.support.world import ACCOUNT, REGION, manifest
 
-CODE = """
+_SPOKES = """
 variable "vpc" {}
 variable "tables" {}
 variable "peers" {}
@@ -47,6 +48,38 @@ resource "aws_route" "this" {
   vpc_peering_connection_id = aws_vpc_peering_connection.this[each.value[0]].id
 }
 """
+_MESH = """
+variable "vpcs" {} # By ID: each one's range and tables.
+
+locals {
+  ids   = keys(var.vpcs)
+  pairs = flatten([
+    for n, a in local.ids : [for b in slice(local.ids, n + 1, length(local.ids)) : { a = a, b = b }]
+  ])
+  routes = flatten([
+    for p in local.pairs : [
+      for from, to in { (p.a) = p.b, (p.b) = p.a } : [
+        for table in var.vpcs[from].tables : { table = table, to = to, pair = "${p.a}/${p.b}" }
+      ]
+    ]
+  ])
+}
+
+resource "aws_vpc_peering_connection" "this" {
+  for_each    = { for p in local.pairs : "${p.a}/${p.b}" => p }
+  vpc_id      = each.value.a
+  peer_vpc_id = each.value.b
+  auto_accept = true
+}
+
+resource "aws_route" "this" {
+  for_each = { for r in local.routes : "${r.table}/${r.to}" => r }
+
+  route_table_id            = each.value.table
+  destination_cidr_block    = var.vpcs[each.value.to].cidr
+  vpc_peering_connection_id = aws_vpc_peering_connection.this[each.value.pair].id
+}
+"""
 # What the cluster suite sets to be quick. The benchmark runs the defaults.
 DEFAULTS = dict.fromkeys(("POLLER_WAIT_SECONDS", "POLLER_RETRIES", "AWS_RATE", "LEASE_SECONDS"))
 
@@ -57,26 +90,30 @@ class Run(NamedTuple):
 
 
 class Job:
-    """Peer one VPC with others of its account, and route each of them in every table."""
+    """Connections to make, with their routes, in VPCs of one account."""
 
-    def __init__(self, peerings, tables):
-        self.cloud = cloud = Cloud(WallClock())
+    code: str
+
+    def __init__(self):
+        self.cloud = Cloud(WallClock())
         # Terraform now and then repeats a CreateRoute that worked, and a refusal would end its run.
-        cloud.repeated_routes_succeed = True
-        self.vpc = cloud.add_vpc(ACCOUNT, REGION, ["10.0.0.0/16"])
-        for _ in range(tables - 1):
-            cloud.add_table(self.vpc)
-        ranges = (f"10.{n + 1}.0.0/16" for n in range(peerings))
-        self.peers = {cloud.add_vpc(ACCOUNT, REGION, [cidr]): cidr for cidr in ranges}
-        self.routes = peerings * tables
+        self.cloud.repeated_routes_succeed = True
+        self.cidrs = {}
+        self.routed = {}  # For each VPC that gets routes, the peers that they go to.
 
-    def manifests(self):
-        network = {"vpcId": self.vpc, "region": REGION, "ackNamespace": "network", "allow": [{}]}
-        common = {"sourceVpcId": self.vpc, "region": REGION, "allowDNSResolution": False}
-        return manifest(api.NETWORK, "prod", network), *(
-            manifest(api.PEERING, "db", common | {"peerVpcId": vpc, "peerCIDR": cidr}, f"team-{n}")
-            for n, (vpc, cidr) in enumerate(self.peers.items())
-        )
+    def add_vpc(self, tables=1):
+        cidr = f"10.{len(self.cidrs)}.0.0/16"
+        vpc = self.cloud.add_vpc(ACCOUNT, REGION, [cidr], tags=TAGS)
+        for _ in range(tables - 1):
+            self.cloud.add_table(vpc)
+        self.cidrs[vpc] = cidr
+        return vpc
+
+    @property
+    def additions(self):
+        """How many connections and routes there are to make."""
+        sides = [(vpc, peer) for vpc, peers in self.routed.items() for peer in peers]
+        return len(set(map(frozenset, sides))) + sum(len(self.cloud.tables(v)) for v, _ in sides)
 
     def timed(self, work):
         self.cloud.throttle()
@@ -86,8 +123,9 @@ class Job:
         return Run(seconds, Counter(call.caller.party for call in self.cloud.calls[first:]))
 
     def assert_routed(self):
-        for table in self.cloud.tables(self.vpc):
-            assert self.cloud.routes(table).keys() == {*self.peers.values()}
+        for vpc, peers in self.routed.items():
+            for table in self.cloud.tables(vpc):
+                assert self.cloud.routes(table).keys() == {self.cidrs[peer] for peer in peers}
 
     @contextmanager
     def served(self):
@@ -95,18 +133,61 @@ class Job:
             yield Path(folder), endpoint
 
 
+class Spokes(Job):
+    """Peer one VPC with others, and route each of them in every table."""
+
+    code = _SPOKES
+
+    def __init__(self, peerings, tables):
+        super().__init__()
+        self.vpc = self.add_vpc(tables)
+        self.peers = {vpc: self.cidrs[vpc] for vpc in [self.add_vpc() for _ in range(peerings)]}
+        self.routed = {self.vpc: self.peers}
+
+    def variables(self):
+        return {"vpc": self.vpc, "tables": self.cloud.tables(self.vpc), "peers": self.peers}
+
+    def manifests(self):
+        network = {"vpcId": self.vpc, "region": REGION, "ackNamespace": "network", "allow": [{}]}
+        common = {"sourceVpcId": self.vpc, "region": REGION, "allowDNSResolution": False}
+        return manifest(api.NETWORK, "prod", network), *(
+            manifest(api.PEERING, "db", common | {"peerVpcId": vpc, "peerCIDR": cidr}, f"team-{n}")
+            for n, (vpc, cidr) in enumerate(self.peers.items())
+        )
+
+
+class Mesh(Job):
+    """Peer each VPC with every other, and route both ways in every table."""
+
+    code = _MESH
+
+    def __init__(self, vpcs, tables=1):
+        super().__init__()
+        ids = [self.add_vpc(tables) for _ in range(vpcs)]
+        self.routed = {vpc: set(ids) - {vpc} for vpc in ids}
+
+    def variables(self):
+        tables = self.cloud.tables
+        return {"vpcs": {v: {"cidr": cidr, "tables": tables(v)} for v, cidr in self.cidrs.items()}}
+
+    def manifests(self):
+        members = [tagged(namespace="network")]
+        spec = {"topology": "FullMesh", "members": members, "allowDNSResolution": False}
+        return (manifest(api.MESH, "prod", spec),)
+
+
 def by_terraform(job, command):
     """Time `plan` or `apply`, with Terraform's default parallelism and retries."""
     with job.served() as (folder, endpoint):
-        (folder / "main.tf").write_text(CODE)
+        (folder / "main.tf").write_text(job.code)
         terraform = Terraform(folder)
         terraform.connect(endpoint)
-        terraform.variables(vpc=job.vpc, tables=job.cloud.tables(job.vpc), peers=job.peers)
+        terraform.variables(**job.variables())
         terraform.run("validate")  # So that its files are in memory, as the function's are.
 
         def work():
             printed = terraform.run(command, *["-auto-approve"] * (command == "apply"))
-            assert f"Plan: {job.routes + len(job.peers)} to add" in printed
+            assert f"Plan: {job.additions} to add" in printed
 
         run = job.timed(work)
     if command == "apply":
@@ -121,7 +202,7 @@ def plan(job):
         line = [sys.executable, "-m", "function", "plan", folder]
         env = servers.environment(endpoint)
         summary = json.loads(subprocess.check_output([*line, "-o", "json"], env=env))["summary"]
-        assert summary["add"] == job.routes + len(job.peers), summary
+        assert summary["add"] == job.additions, summary
         return job.timed(lambda: subprocess.check_output(line, env=env))
 
 
