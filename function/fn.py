@@ -117,7 +117,8 @@ async def run(
     if requirements.will_answer(req) and not keys <= answered:
         return await compute(lambda: ask(keys))
     cached = await look(needs.query, settings, False) if needs.query else Snapshot()
-    if call.found or (cached.vpc and cached.vpc.size > _LARGE_VPC):
+    traces = needs.query and needs.query.flows
+    if call.found or traces or (cached.vpc and cached.vpc.size > _LARGE_VPC):
         compute = aside
     plan, made, required = await compute(lambda: decide(cached))
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.

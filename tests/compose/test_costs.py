@@ -6,10 +6,12 @@ import threading
 import pytest
 
 from function import fn
+from function.analysis import trace
 from function.compose import kinds, needs
 from function.sandbox.kube import Ref
 from function.state import keys
 from tests.support import calls
+from tests.support.shop import reachable
 from tests.support.world import OTHER, READER, World, run
 
 
@@ -178,3 +180,27 @@ def test_a_large_call_holds_up_no_other(world, monkeypatch):
     monkeypatch.setattr(fn, "_LARGE_VPC", 2)
     monkeypatch.setattr(kinds, "plan", slow)
     assert [calls.status(each)["phase"] for each in run(both())] == ["Ready", "Ready"]
+
+
+def test_no_flow_is_traced_on_the_event_loop(world, monkeypatch):
+    threads, follow = set(), trace.trace
+
+    def noting(*given):
+        threads.add(threading.current_thread())
+        return follow(*given)
+
+    monkeypatch.setattr(trace, "trace", noting)
+    reachable(world)
+
+    assert threads
+    assert threading.current_thread() not in threads
+
+
+def test_a_settled_call_with_flows_needs_no_thread(world, monkeypatch):
+    reachable(world)
+    world.run(120)
+    request = calls.last_request(world)
+
+    monkeypatch.delattr(fn, "_in_thread")
+
+    assert calls.status(run(world.replicas[0].RunFunction(request)))["phase"] == "Ready"
