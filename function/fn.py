@@ -26,6 +26,7 @@ from function.compose.result import Plan
 from function.compose.wire import decode, encode, requirements, structs
 from function.compose.wire.answer import Answer, Look, failed, last_resort, too_large
 from function.compose.wire.xr import Xr
+from function.policy.networks import Network
 from function.topology.questions import Question, Snapshot
 
 Request: TypeAlias = fnv1.RunFunctionRequest
@@ -67,18 +68,20 @@ async def run(
     large: bool = False,
     fresh: bool = False,
     preview: bool = False,
+    networks: Mapping[str, Network] | None = None,
 ) -> Answer:
     """Take one call through every step. The server and the `plan` command both run this.
 
     Args:
         large: Whether the request is so large that even reading it takes long.
         fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
-        preview: Whether nothing will be written. Then no thread is used. Otherwise a large call
-            computes in one, so that it holds up no other call.
+        preview: Whether nothing will be written. Then no read is repeated, and no thread is used.
+            Otherwise a large call computes in one, so that it holds up no other call.
+        networks: All the cluster's, by VPC, if the caller has them. The request then needs none.
     """
     aside: Compute = _here if preview else _in_thread
     compute = aside if large else _here
-    decoded = await compute(lambda: decode.decode(req, xr, settings))
+    decoded = await compute(lambda: decode.decode(req, xr, settings, networks))
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)
@@ -122,12 +125,11 @@ async def run(
         compute = aside
     plan, made, required = await compute(lambda: decide(cached))
     # Nothing changes on a cached read: a plan that would act is made again from a fresh one.
-    acts = (
-        required <= answered and not cached.error and encode.changes_anything(plan, made, decoded)
-    )
+    may_act = required <= answered and not (cached.error or preview)
+    acts = may_act and encode.changes_anything(plan, made, decoded)
     relist = acts and call.found and not fresh
     if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
-        return await run(req, xr, settings, look, now, large=large, fresh=True, preview=preview)
+        return await run(req, xr, settings, look, now, large=large, fresh=True)
     again = await look(needs.query, settings, True) if acts and needs.query else cached
     if again is not cached and (now.matters or again != cached):
         plan, made, required = await compute(lambda: decide(again))

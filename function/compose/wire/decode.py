@@ -13,6 +13,7 @@ from function.compose import kinds, needs
 from function.compose.call import Call
 from function.compose.wire import cluster_id, mesh_member, neighbours, structs
 from function.compose.wire.xr import Xr
+from function.policy.networks import Network
 from function.state import read
 from function.state.grants import Grant
 from function.state.keys import (
@@ -127,7 +128,12 @@ def _with_spec(xr: Xr, settings: Settings) -> Call:
     return call
 
 
-def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
+def decode(
+    req: fnv1.RunFunctionRequest,
+    xr: Xr,
+    settings: Settings,
+    networks: Mapping[str, Network] | None = None,
+) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
     if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
         raise NoPeeringError(spec[1])
@@ -140,6 +146,7 @@ def decode(req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings) -> Decoded:
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
+    near = near if networks is None else replace(near, networks=networks)
     call = replace(call, composed=composed, neighbours=near, cluster_id=cluster_id.read(answers))
     keys = cluster_id.keys(answers, composed) | mesh_member.keys(call, xr, answers) | xr.claim_keys
     return Decoded(mesh_member.with_mesh_settings(call, xr, answers), observed, objects, keys)

@@ -11,6 +11,7 @@ from function import api
 from function.api.objects import dig
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest
+from function.compose import needs
 from function.compose.wire.decode import RESOURCE_NAME
 from function.state import ack, keys, read
 from function.state.grants import Grant
@@ -22,6 +23,10 @@ Body = dict[str, Any]
 Ref = tuple[str, str, str]  # A kind, a namespace and a name.
 
 _READERS: dict[str, type[RouteSet | Grant]] = {api.ROUTE_SET: RouteSet, api.GRANT: Grant}
+_NAME, _VPC = "metadata:name", "spec:vpcID"  # No label has such a key.
+# Each call would get all of these. Networks are given to it by VPC instead, and peerings are
+# listed only for a part of a network's status that no plan shows.
+_UNLISTED = (api.NETWORK, api.PEERING, api.CLAIMED)
 
 
 def ref_of(body: Body) -> Ref:
@@ -37,8 +42,15 @@ def mesh_of(manifest: Manifest) -> Owner | None:
     return Owner.parse(owner) if is_side and owner.endswith(f"/{api.MESH}") else None
 
 
-def _entries(kind: str, labels: Mapping[str, str]) -> list[tuple[str, ...]]:
-    return [(kind,), *((kind, *label) for label in labels.items())]
+def _terms(body: Body) -> dict[str, str]:
+    """Return what an object can be selected by: its labels, its name and a table's VPC."""
+    metadata = body["metadata"]
+    own = {_NAME: metadata["name"], _VPC: str(dig(body, "spec", "vpcID") or "")}
+    return (metadata.get("labels") or {}) | own
+
+
+def _entries(kind: str, terms: Mapping[str, str]) -> list[tuple[str, ...]]:
+    return [(kind,), *((kind, *term) for term in terms.items())]
 
 
 def _spelled(time: float) -> str:
@@ -51,7 +63,8 @@ class Cluster:
         self.bodies: dict[Ref, Body] = {}
         self._structs: dict[Ref, Struct] = {}
         self._composed: dict[str, dict[str, Ref]] = {}
-        self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and label.
+        self._terms: dict[Ref, dict[str, str]] = {}
+        self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and term.
         for name in (api.ROUTE_SET_CRD, api.GRANT_CRD):
             self.put({"kind": api.CRD, "metadata": {"name": name}})
         for given in manifests:
@@ -81,8 +94,10 @@ class Cluster:
         ref = ref_of(body)
         self.bodies[ref] = body
         self._structs.pop(ref, None)
-        for entry in _entries(body["kind"], body["metadata"].get("labels") or {}):
-            self._index.setdefault(entry, {})[ref] = None
+        if body["kind"] not in _UNLISTED and (terms := _terms(body)) != self._terms.get(ref):
+            self._terms[ref] = terms
+            for entry in _entries(body["kind"], terms):
+                self._index.setdefault(entry, {})[ref] = None
         if key:
             self.composed(body["metadata"]["annotations"][keys.OWNER])[key] = ref
 
@@ -119,6 +134,7 @@ class Cluster:
 
     def remove(self, ref: Ref) -> None:
         self.bodies.pop(ref, None)
+        self._terms.pop(ref, None)
         self._structs.pop(ref, None)
 
     def _struct(self, ref: Ref) -> Struct:
@@ -137,13 +153,22 @@ class Cluster:
             req.observed.resources[key].resource.CopyFrom(self._struct(ref))
         for key, selector in required.items():
             items = req.required_resources[key].items
-            for ref in self.select(selector.kind, dict(selector.match_labels.labels)):
-                if selector.namespace in ("", ref[1]) and selector.match_name in ("", ref[2]):
+            for ref in self._required(key, selector):
+                if selector.namespace in ("", ref[1]):
                     items.add().resource.CopyFrom(self._struct(ref))
         return req
 
-    def select(self, kind: str, labels: Mapping[str, str]) -> Iterator[Ref]:
-        for ref in min((self._index.get(entry, {}) for entry in _entries(kind, labels)), key=len):
-            body = self.bodies.get(ref)
-            if body and labels.items() <= (body["metadata"].get("labels") or {}).items():
+    def _required(self, key: str, selector: fnv1.ResourceSelector) -> Iterator[Ref]:
+        if key.startswith(needs.TABLES):
+            # Crossplane can only list them all, and the function reads just these.
+            for vpc in (key.removeprefix(needs.TABLES), ""):
+                yield from self.select(selector.kind, {_VPC: vpc})
+        elif selector.match_name:
+            yield from self.select(selector.kind, {_NAME: selector.match_name})
+        else:
+            yield from self.select(selector.kind, dict(selector.match_labels.labels))
+
+    def select(self, kind: str, terms: Mapping[str, str]) -> Iterator[Ref]:
+        for ref in min((self._index.get(entry, {}) for entry in _entries(kind, terms)), key=len):
+            if ref in self._terms and terms.items() <= self._terms[ref].items():
                 yield ref

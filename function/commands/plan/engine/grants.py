@@ -47,10 +47,13 @@ class Grants:
     def every(self) -> list[Grant]:
         return [Grant.read(obj) for obj in Objects(self._cluster).objects(api.GRANT, {})]
 
-    def step(self, today: float, ahead: float, *, recalling: bool) -> bool:
+    def step(
+        self, networks: Mapping[str, Network], today: float, ahead: float, *, recalling: bool
+    ) -> bool:
         """Make one pass over all VPCs, and tell whether it changed anything.
 
         Args:
+            networks: By VPC.
             today: The real time, by which flows expire.
             ahead: How far the preview has wound its clock on.
             recalling: Whether the manifests are the base's.
@@ -60,9 +63,6 @@ class Grants:
             id_: sorted(map(Grant.read, objects), key=lambda each: (each.created, each.key))
             for id_, objects in kube.by_vpc(api.GRANT).items()
         }
-        specs = [grant.spec for grants in by_vpc.values() for grant in grants]
-        ends = {id_ for spec in specs for id_ in (spec.vpc_id, spec.other.vpc_id)}
-        networks = cluster.networks_of(kube.objects(api.NETWORK, {}), ends) if ends else {}
         for id_, grants in sorted(by_vpc.items()):
             # With no manifest, a grant is known only for what it keeps open.
             if self._xrs.keys().isdisjoint(g.owner for g in grants) and id_ not in networks:

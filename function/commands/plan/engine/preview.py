@@ -72,6 +72,7 @@ class Preview:
         self._composed = Composed(cluster, self.aws, self.xrs, settings)
         self.grants = Grants(cluster, self.aws, self.xrs)
         self._given = [declared.owner for declared in given]
+        self._networks: dict[str, Network] | None = None  # Until a manifest changes.
         self.compared = False  # The first XRs were a base, which others have replaced.
         for declared in given:
             self._put(declared)
@@ -83,7 +84,9 @@ class Preview:
     @property
     def networks(self) -> dict[str, Network]:
         """The network that governs each VPC. The XRs are in the order of their ages."""
-        return networks_of(xr.declared for xr in self.living)
+        if self._networks is None:
+            self._networks = networks_of(xr.declared for xr in self.living)
+        return self._networks
 
     def run(self, doing: Doing) -> None:
         for xr in () if self.compared else self.living:
@@ -122,11 +125,12 @@ class Preview:
                     break
         own = {xr.vpc_id for xr in xrs if xr.mesh}
         vpcs = self.aws.after.keys() & (self.aws.after if whole else own)
-        while vpcs := route_sets.step(self.cluster, self.aws, sorted(vpcs), self.now):
+        while vpcs := route_sets.step(self.cluster, self.aws, self.networks, vpcs, self.now):
             changed = True
             self.now += GRACE + 1
         recalling = self._composed.recalling
-        while whole and self.grants.step(self.began, self.now - self.began, recalling=recalling):
+        ahead = self.now - self.began
+        while whole and self.grants.step(self.networks, self.began, ahead, recalling=recalling):
             changed = True
         return changed
 
@@ -180,7 +184,8 @@ class Preview:
         """Return what a mesh's next call would be given, and note its VPCs."""
         self._call(xr)
         req = self.cluster.request(xr.ref, xr.owner, xr.required)
-        call = decode.decode(req, Xr.read(req.observed.composite.resource), xr.settings).call
+        observed = Xr.read(req.observed.composite.resource)
+        call = decode.decode(req, observed, xr.settings, self.networks).call
         mesh = cast(MeshCall, replace(call, found=xr.found))
         nodes = members.resolve(mesh)
         xr.places |= {id_: Place(node.end, node.member.name) for id_, node in nodes.items()}
@@ -212,6 +217,7 @@ class Preview:
             xr.refusal = api_server.deletion_refusal(xr.declared)
             if not xr.refusal:
                 self._composed.delete(xr, self.now)
+        self._networks = None
 
     def _reverts(self, old: PlannedXr, new: DeclaredXr) -> bool:
         """Tell whether a peering is live as its new manifest says, and never as the base's did."""
@@ -241,23 +247,25 @@ class Preview:
                 self._composed.follow(xr, self.cluster.bodies[ref])
 
     def _call(self, xr: PlannedXr) -> Answer:
-        async def look(query: Question, _: Settings, fresh: bool) -> Snapshot:
+        async def look(query: Question, _: Settings, __: bool) -> Snapshot:
             if isinstance(query, frozenset):
                 found = {search: self.aws.search(search) for search in sorted(query, key=str)}
                 xr.found |= found
                 failed = (each for each in found.values() if each.error or each.offline)
                 xr.failure = next(failed, xr.failure)
                 return Snapshot(found=found)
-            if not fresh:
-                xr.query, xr.snapshot = query, self.aws.look(query)
+            xr.query, xr.snapshot = query, self.aws.look(query)
             return xr.snapshot
 
+        observed = None
         while True:
             xr.found = {}
             req = self.cluster.request(xr.ref, xr.owner, xr.required)
-            observed = Xr.read(req.observed.composite.resource)
+            observed = observed or Xr.read(req.observed.composite.resource)
             now = Moment(lambda: self.now, ahead=round(self.now - self.began))
-            answer = _at_once(fn.run(req, observed, xr.settings, look, now, preview=True))
+            answer = _at_once(
+                fn.run(req, observed, xr.settings, look, now, preview=True, networks=self.networks)
+            )
             xr.required |= answer.response.requirements.resources
             xr.timed = now.matters
             if answer.plan:

@@ -1,7 +1,7 @@
 """Carry out route sets on the previewed AWS, by the route controller's own decisions."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from function import api
 from function.commands.plan.engine.aws import Aws
@@ -10,18 +10,22 @@ from function.commands.plan.engine.controller import Objects
 from function.controller import cluster
 from function.controller.decide import decide
 from function.controller.facts import Facts, Lane
+from function.policy.networks import Network
 from function.state.route_sets import RouteSet
 
 
-def step(objects: Cluster, aws: Aws, vpcs: Iterable[str], now: float) -> set[str]:
+def step(
+    objects: Cluster, aws: Aws, networks: Mapping[str, Network], vpcs: Iterable[str], now: float
+) -> set[str]:
     """Make one pass over some VPCs that were read, and return those that it changed."""
     by_vpc, changed = Objects(objects).by_vpc(api.ROUTE_SET), set()
-    for id_ in vpcs:
+    for id_ in sorted(vpcs):
         vpc, kube = aws.after[id_], Objects(objects)
         if not (vpc.tables and id_ in by_vpc):
             continue
         sets = sorted(map(RouteSet.read, by_vpc[id_]), key=lambda each: (each.created, each.key))
-        facts = Facts(sets, now, vpc, neighbours=cluster.neighbours(kube, id_))
+        near = cluster.neighbours(kube, id_)._replace(network=networks.get(id_))
+        facts = Facts(sets, now, vpc, neighbours=near)
         lanes = (Lane(each.namespace, create) for each in sets for create in (True, False))
         for work in decide(facts, dict.fromkeys(lanes, sys.maxsize)):
             ref = api.ROUTE_SET, *work.set.key
