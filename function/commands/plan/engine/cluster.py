@@ -1,8 +1,8 @@
 """The objects that a cluster would hold: those that were given, and those that a plan asks for."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
@@ -19,6 +19,7 @@ from function.state.owner import Owner
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
 
+T = TypeVar("T")
 Body = dict[str, Any]
 Ref = tuple[str, str, str]  # A kind, a namespace and a name.
 
@@ -53,6 +54,12 @@ def _entries(kind: str, terms: Mapping[str, str]) -> list[tuple[str, ...]]:
     return [(kind,), *((kind, *term) for term in terms.items())]
 
 
+def _struct(body: Body) -> Struct:
+    struct = Struct()
+    struct.update(body)
+    return struct
+
+
 def _spelled(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat()
 
@@ -61,7 +68,7 @@ class Cluster:
     def __init__(self, manifests: Iterable[Manifest] = (), namespace: str = "default") -> None:
         """Take the ACK objects, sets, grants and meshes' peerings, or raise ManifestError."""
         self.bodies: dict[Ref, Body] = {}
-        self._structs: dict[Ref, Struct] = {}
+        self._read: dict[Ref, dict[object, Any]] = {}  # What each reader has made of an object.
         self._composed: dict[str, dict[str, Ref]] = {}
         self._terms: dict[Ref, dict[str, str]] = {}
         self._index: dict[tuple[str, ...], dict[Ref, None]] = {}  # By kind, and by kind and term.
@@ -93,7 +100,7 @@ class Cluster:
         """Store an object. With a key, it is one that its owner has composed."""
         ref = ref_of(body)
         self.bodies[ref] = body
-        self._structs.pop(ref, None)
+        self._read.pop(ref, None)
         if body["kind"] not in _UNLISTED and (terms := _terms(body)) != self._terms.get(ref):
             self._terms[ref] = terms
             for entry in _entries(body["kind"], terms):
@@ -135,27 +142,27 @@ class Cluster:
     def remove(self, ref: Ref) -> None:
         self.bodies.pop(ref, None)
         self._terms.pop(ref, None)
-        self._structs.pop(ref, None)
+        self._read.pop(ref, None)
 
-    def _struct(self, ref: Ref) -> Struct:
-        if ref not in self._structs:
-            struct = Struct()
-            struct.update(self.bodies[ref])
-            self._structs[ref] = struct
-        return self._structs[ref]
+    def read(self, reader: Callable[[Body], T], ref: Ref) -> T:
+        """Read each version of an object once. The result is shared, and must not be changed."""
+        results = self._read.setdefault(ref, {})
+        if reader not in results:
+            results[reader] = reader(self.bodies[ref])
+        return cast(T, results[reader])
 
     def request(
         self, xr: Ref, owner: object, required: Mapping[str, fnv1.ResourceSelector]
     ) -> fnv1.RunFunctionRequest:
         req = fnv1.RunFunctionRequest(meta={"capabilities": [fnv1.CAPABILITY_REQUIRED_RESOURCES]})
-        req.observed.composite.resource.CopyFrom(self._struct(xr))
+        req.observed.composite.resource.CopyFrom(self.read(_struct, xr))
         for key, ref in self.composed(owner).items():
-            req.observed.resources[key].resource.CopyFrom(self._struct(ref))
+            req.observed.resources[key].resource.CopyFrom(self.read(_struct, ref))
         for key, selector in required.items():
             items = req.required_resources[key].items
             for ref in self._required(key, selector):
                 if selector.namespace in ("", ref[1]):
-                    items.add().resource.CopyFrom(self._struct(ref))
+                    items.add().resource.CopyFrom(self.read(_struct, ref))
         return req
 
     def _required(self, key: str, selector: fnv1.ResourceSelector) -> Iterator[Ref]:

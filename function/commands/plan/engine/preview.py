@@ -49,9 +49,8 @@ def _at_once(call: Coroutine[None, None, Answer]) -> Answer:
 
 
 def _is_busy(xr: PlannedXr) -> bool:
-    """Tell whether an XR has a part in the pairs that a mesh is making or dropping."""
-    unfinished = xr.stale or not (xr.plan and xr.plan.ready)
-    return bool(xr.mesh and unfinished) or xr.owner.is_network
+    """Tell whether a mesh's peering has more to do for its pair, before the mesh goes on."""
+    return bool(xr.mesh) and (xr.stale or not (xr.ready or xr.is_routing))
 
 
 class Preview:
@@ -97,7 +96,7 @@ class Preview:
         waited = False
         while True:
             due = [x for x in self.living if not x.is_mesh and (x.timed or not waited)]
-            changed = self._round(due, doing, whole=True)
+            changed = self._round(due, doing) | self._control()
             changed = changed or self._grow(doing)
             # Another party is assumed to act only when no manifest would do it.
             if changed or sum(map(self._assume, [] if self._composed.recalling else self.living)):
@@ -108,12 +107,8 @@ class Preview:
                 self.now += LINGER + 1
                 waited = True
 
-    def _round(self, xrs: Sequence[PlannedXr], doing: Doing, *, whole: bool) -> bool:
-        """Take some XRs as far as each goes alone. Tell whether that changed anything.
-
-        Args:
-            whole: Whether to carry out all route sets and grants, or only those peerings' sets.
-        """
+    def _round(self, xrs: Sequence[PlannedXr], doing: Doing) -> bool:
+        """Take some XRs as far as each goes alone. Tell whether that changed anything."""
         changed = False
         for xr in xrs:
             doing(f"planning {xr.owner.kind} {xr.owner.name}")
@@ -121,29 +116,38 @@ class Preview:
                 changed = True
                 self.now += _CALL_SECONDS
                 # After a new status alone, it is enough that the next round calls again.
-                if not (_is_busy(xr) if xr.mesh else xr.acted):
+                if not (_is_busy(xr) if xr.mesh else xr.acted and not xr.is_routing):
                     break
-        own = {xr.vpc_id for xr in xrs if xr.mesh}
-        vpcs = self.aws.after.keys() & (self.aws.after if whole else own)
-        while vpcs := route_sets.step(self.cluster, self.aws, self.networks, vpcs, self.now):
+        return changed
+
+    def _control(self) -> bool:
+        """Carry out all route sets and grants. Tell whether that changed anything."""
+        changed, vpcs = False, set(self.aws.after)
+        while vpcs := self._route(vpcs):
             changed = True
-            self.now += GRACE + 1
-        recalling = self._composed.recalling
-        ahead = self.now - self.began
-        while whole and self.grants.step(self.networks, self.began, ahead, recalling=recalling):
+        ahead, recalling = self.now - self.began, self._composed.recalling
+        while self.grants.step(self.networks, self.began, ahead, recalling=recalling):
             changed = True
         return changed
 
+    def _route(self, vpcs: set[str]) -> set[str]:
+        """Make one pass over some VPCs' route sets, and return the VPCs that it changed."""
+        changed = route_sets.step(self.cluster, self.aws, self.networks, vpcs, self.now)
+        self.now += GRACE + 1 if changed else 0
+        return changed
+
     def _grow(self, doing: Doing) -> bool:
-        """Take the meshes through their batches of pairs. Meanwhile a pair that is Ready rests."""
+        """Take the meshes through their batches of pairs. Meanwhile a pair that is made rests."""
         for xr in self.living:
             if xr.mesh in self._composed.informed and not self.xrs[xr.mesh].plan:
                 xr.base = xr.stage  # It was given as it is live, and is yet to be edited.
         changed = False
         while sum(self._step(x) for x in self.living if x.is_mesh and not x.restless):
             changed = True
-            while self._round(list(filter(_is_busy, self.living)), doing, whole=False):
-                pass
+            while self._round(busy := list(filter(_is_busy, self.living)), doing):
+                self._route(self.aws.after.keys() & {xr.vpc_id for xr in busy})
+        if changed:
+            self._control()
         return changed
 
     def _pin(self, xr: PlannedXr) -> None:
@@ -302,7 +306,10 @@ class Preview:
         if xr.is_mesh:
             self.cluster.refer(xr.ref, xr.owner)
         xr.acted = self._refresh(xr) or changed
-        return xr.acted or before is None or before.status != plan.status
+        # A Ready XR does nothing about its own news, and a mesh is called after each round anyway.
+        news = before is None or before.status != plan.status
+        unheard = plan.ready and (xr.mesh or not xr.composed)
+        return xr.acted or before is None or (news and not unheard)
 
     def _refresh(self, xr: PlannedXr) -> bool:
         """Offline the function goes by ACK's status, so put the connection's state there."""

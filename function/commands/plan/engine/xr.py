@@ -8,12 +8,13 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.api.mesh import MeshSpec, MeshStatus
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
-from function.api.status import Condition, ConditionType, NetworkStatus, PeeringStatus
+from function.api.status import Condition, ConditionType, NetworkStatus, PeeringStatus, Reason
 from function.commands.manifests.objects import Spec
 from function.commands.manifests.xrs import DeclaredXr
 from function.commands.plan.engine.aws import Write
 from function.commands.plan.engine.cluster import Ref
 from function.compose.result import Plan
+from function.state.keys import ROUTE_SET_KEY
 from function.state.owner import Owner
 from function.state.records import ConnectionRecord, RouteRequest
 from function.topology.model import Connection, End
@@ -21,6 +22,7 @@ from function.topology.questions import Listing, Query, Search, Snapshot
 from function.topology.ranges import Cidr, parse_range
 
 _MAX_CALLS = 2000  # For one XR. A network of 200 tables takes a few hundred.
+_ROUTING = (Reason.WAITING_FOR_ROUTES, Reason.ROUTED)
 
 
 class Stage(NamedTuple):
@@ -136,6 +138,20 @@ class PlannedXr:
     @property
     def offline(self) -> bool:
         return self.snapshot.offline or self.failure.offline
+
+    @property
+    def ready(self) -> bool:
+        return self.plan is not None and self.plan.ready
+
+    @property
+    def is_routing(self) -> bool:
+        """Whether all that it makes is made, so that the route controller has the next turn."""
+        spec, plan = self.peering, self.plan
+        if not (spec and plan) or spec.tables or spec.gateway_endpoints or spec.flows:
+            return False
+        routed = plan.conditions.get(ConditionType.ROUTED)
+        has_set = any(key.startswith(ROUTE_SET_KEY) for key in plan.changes.objects)
+        return has_set and bool(routed and routed.reason in _ROUTING)
 
     @property
     def restless(self) -> bool:
