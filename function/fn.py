@@ -26,7 +26,6 @@ from function.compose.result import Plan
 from function.compose.wire import decode, encode, requirements, structs
 from function.compose.wire.answer import Answer, Look, failed, last_resort, too_large
 from function.compose.wire.xr import Xr
-from function.policy.networks import Network
 from function.topology.questions import Question, Snapshot
 
 Request: TypeAlias = fnv1.RunFunctionRequest
@@ -68,7 +67,7 @@ async def run(
     large: bool = False,
     fresh: bool = False,
     preview: bool = False,
-    networks: Mapping[str, Network] | None = None,
+    known: decode.Known | None = None,
 ) -> Answer:
     """Take one call through every step. The server and the `plan` command both run this.
 
@@ -77,11 +76,11 @@ async def run(
         fresh: Whether to list VPCs anew. It is set when a cached listing has proved out of date.
         preview: Whether nothing will be written. Then no read is repeated, and no thread is used.
             Otherwise a large call computes in one, so that it holds up no other call.
-        networks: All the cluster's, by VPC, if the caller has them. The request then needs none.
+        known: What the request leaves out, since the caller has read it already.
     """
     aside: Compute = _here if preview else _in_thread
     compute = aside if large else _here
-    decoded = await compute(lambda: decode.decode(req, xr, settings, networks))
+    decoded = await compute(lambda: decode.decode(req, xr, settings, known))
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)

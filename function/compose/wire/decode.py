@@ -1,6 +1,6 @@
 """Turn a request into a decision's values."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,7 +28,7 @@ from function.state.keys import (
     ledger_key,
     table_key,
 )
-from function.state.objects import Composed
+from function.state.objects import Composed, ObservedConnection
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
 
@@ -39,6 +39,13 @@ RESOURCE_NAME = "crossplane.io/composition-resource-name"
 
 class NoPeeringError(Exception):
     """Another kind's XR carries no peering, and never has."""
+
+
+class Known(NamedTuple):
+    """Neighbours that a preview has as values. To send them in each request would take long."""
+
+    networks: Mapping[str, Network]  # All the cluster's, by VPC.
+    connections: Sequence[ObservedConnection]  # Those that the request's requirements select.
 
 
 class Decoded(NamedTuple):
@@ -129,10 +136,7 @@ def _with_spec(xr: Xr, settings: Settings) -> Call:
 
 
 def decode(
-    req: fnv1.RunFunctionRequest,
-    xr: Xr,
-    settings: Settings,
-    networks: Mapping[str, Network] | None = None,
+    req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, known: Known | None = None
 ) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
     if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
@@ -146,7 +150,8 @@ def decode(
     observed = _strays(answers, xr, call.namespace) | own_objects(req)
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
-    near = near if networks is None else replace(near, networks=networks)
+    if known:
+        near = replace(near, networks=known.networks, listed=known.connections)
     call = replace(call, composed=composed, neighbours=near, cluster_id=cluster_id.read(answers))
     keys = cluster_id.keys(answers, composed) | mesh_member.keys(call, xr, answers) | xr.claim_keys
     return Decoded(mesh_member.with_mesh_settings(call, xr, answers), observed, objects, keys)

@@ -51,7 +51,7 @@ class _Networks(Mapping[str, networks.Network]):
         return len(self._items)
 
 
-def _connection(struct: Struct) -> ObservedConnection | None:
+def connection(struct: Struct) -> ObservedConnection | None:
     # One tenant's damaged object must not stop the others.
     with contextlib.suppress(*read.UNREADABLE):
         # ACK's error tells why a deletion hangs.
@@ -116,7 +116,7 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                 found["networks"] = _Networks(items)
             case needs.CONNECTIONS:
                 scopes.add(detail.partition("/")[2])
-                readable = filter(None, (once(_connection, item) for item in items))
+                readable = filter(None, (once(connection, item) for item in items))
                 connections |= {(obj.namespace, obj.name): obj for obj in readable}
             case needs.TABLES:
                 near = (

@@ -8,13 +8,15 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.struct_pb2 import Struct
 
 from function import api
-from function.api.objects import dig
+from function.api.objects import Object, dig
 from function.commands.manifests.documents import ManifestError
 from function.commands.manifests.objects import Manifest
 from function.compose import needs
+from function.compose.wire import neighbours
 from function.compose.wire.decode import RESOURCE_NAME
 from function.state import ack, keys, read
 from function.state.grants import Grant
+from function.state.objects import ObservedConnection
 from function.state.owner import Owner
 from function.state.route_sets import RouteSet
 from function.state.sides import Side
@@ -30,7 +32,7 @@ _NAME, _VPC = "metadata:name", "spec:vpcID"  # No label has such a key.
 _UNLISTED = (api.NETWORK, api.PEERING, api.CLAIMED)
 
 
-def ref_of(body: Body) -> Ref:
+def ref_of(body: Object) -> Ref:
     return body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
 
 
@@ -153,17 +155,25 @@ class Cluster:
 
     def request(
         self, xr: Ref, owner: object, required: Mapping[str, fnv1.ResourceSelector]
-    ) -> fnv1.RunFunctionRequest:
+    ) -> tuple[fnv1.RunFunctionRequest, list[ObservedConnection]]:
+        """Return an XR's request, and beside it the connection objects that it requires."""
         req = fnv1.RunFunctionRequest(meta={"capabilities": [fnv1.CAPABILITY_REQUIRED_RESOURCES]})
         req.observed.composite.resource.CopyFrom(self.read(_struct, xr))
         for key, ref in self.composed(owner).items():
             req.observed.resources[key].resource.CopyFrom(self.read(_struct, ref))
+        connections: set[Ref] = set()
         for key, selector in required.items():
-            items = req.required_resources[key].items
-            for ref in self._required(key, selector):
-                if selector.namespace in ("", ref[1]):
+            items, namespace = req.required_resources[key].items, selector.namespace
+            refs = (ref for ref in self._required(key, selector) if namespace in ("", ref[1]))
+            if key.startswith(needs.CONNECTIONS):
+                connections.update(refs)
+            else:
+                for ref in refs:
                     items.add().resource.CopyFrom(self.read(_struct, ref))
-        return req
+        return req, list(filter(None, (self.read(self._neighbour, r) for r in sorted(connections))))
+
+    def _neighbour(self, body: Body) -> ObservedConnection | None:
+        return neighbours.connection(self.read(_struct, ref_of(body)))
 
     def _required(self, key: str, selector: fnv1.ResourceSelector) -> Iterator[Ref]:
         if key.startswith(needs.TABLES):

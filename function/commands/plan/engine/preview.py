@@ -20,6 +20,7 @@ from function.commands.plan.engine.composed import Composed
 from function.commands.plan.engine.grants import Grants
 from function.commands.plan.engine.guards import Guards, Reader
 from function.commands.plan.engine.xr import Place, PlannedXr
+from function.compose import needs
 from function.compose.mesh import members
 from function.compose.mesh.call import MeshCall
 from function.compose.wire import decode, structs
@@ -187,9 +188,8 @@ class Preview:
     def mesh(self, xr: PlannedXr) -> MeshCall:
         """Return what a mesh's next call would be given, and note its VPCs."""
         self._call(xr)
-        req = self.cluster.request(xr.ref, xr.owner, xr.required)
-        observed = Xr.read(req.observed.composite.resource)
-        call = decode.decode(req, observed, xr.settings, self.networks).call
+        req, known = self._request(xr)
+        call = decode.decode(req, Xr.read(req.observed.composite.resource), xr.settings, known).call
         mesh = cast(MeshCall, replace(call, found=xr.found))
         nodes = members.resolve(mesh)
         xr.places |= {id_: Place(node.end, node.member.name) for id_, node in nodes.items()}
@@ -250,6 +250,10 @@ class Preview:
             for ref in objects.values():
                 self._composed.follow(xr, self.cluster.bodies[ref])
 
+    def _request(self, xr: PlannedXr) -> tuple[fn.Request, decode.Known]:
+        req, connections = self.cluster.request(xr.ref, xr.owner, xr.required)
+        return req, decode.Known(self.networks, connections)
+
     def _call(self, xr: PlannedXr) -> Answer:
         async def look(query: Question, _: Settings, __: bool) -> Snapshot:
             if isinstance(query, frozenset):
@@ -264,15 +268,19 @@ class Preview:
         observed = None
         while True:
             xr.found = {}
-            req = self.cluster.request(xr.ref, xr.owner, xr.required)
+            req, known = self._request(xr)
             observed = observed or Xr.read(req.observed.composite.resource)
             now = Moment(lambda: self.now, ahead=round(self.now - self.began))
             answer = _at_once(
-                fn.run(req, observed, xr.settings, look, now, preview=True, networks=self.networks)
+                fn.run(req, observed, xr.settings, look, now, preview=True, known=known)
             )
-            xr.required |= answer.response.requirements.resources
+            required = answer.response.requirements.resources
+            xr.required |= required
             xr.timed = now.matters
             if answer.plan:
+                # A listing of tables is small here, and to be asked for it again costs a decision.
+                kept = (k for k in xr.required if k in required or k.startswith(needs.TABLES))
+                xr.required = {key: xr.required[key] for key in kept}
                 return answer
 
     def _step(self, xr: PlannedXr) -> bool:
