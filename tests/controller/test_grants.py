@@ -306,6 +306,30 @@ def test_a_grant_that_is_deleted_by_hand_closes_nothing(world):
     assert orders.is_closed
 
 
+@pytest.mark.parametrize("first", ["the deletion", "the move"])
+@pytest.mark.parametrize("ending", ["taken over", "called off", "deleted"])
+def test_nor_does_one_that_is_deleted_by_hand_in_a_slow_move(world, first, ending):
+    orders = Orders(world, namespaces=["*"])
+    old = orders.ready()
+
+    old.edit(movedTo={"name": "new", "namespace": "team-b"})
+    world.run(POLL if first == "the move" else 0)
+    for grant in orders.grants():
+        world.kube.delete(Ref.of(grant))
+    world.run(600)
+    assert orders.writes(*CLOSING) == []
+
+    if ending == "taken over":
+        moved = {"movedFrom": {"name": "db", "namespace": NAMESPACE}, "flows": [DB]}
+        world.peering("new", "team-b", **orders.peer, **moved).until_ready()
+    elif ending == "called off":
+        old.edit(movedTo=None).until_ready()
+    else:
+        old.delete()
+    world.run(600)
+    assert orders.is_closed if ending == "deleted" else orders.writes(*CLOSING) == []
+
+
 def test_another_cluster_uses_what_the_first_opened_and_leaves_it(world):
     orders = Orders(world)
     orders.ready()
