@@ -1,7 +1,7 @@
 """The ends of a flow: from an ID or a range to the addresses, subnets and groups behind it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from function.analysis.hops import Cause
@@ -10,6 +10,14 @@ from function.topology.estate import Topology
 from function.topology.model import Vpc
 from function.topology.services import Service
 from function.topology.spans import NOTHING, Spans
+
+
+class Member(NamedTuple):
+    """One of the hosts that a class stands for."""
+
+    addresses: Spans
+    subnet: str
+    table: str
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Host:
     masks: bool = False  # Of a source: it is a node that sends its pods' traffic, from any port.
     # Of a pod, which is one host in each IP version: the versions, in the order that it tries them.
     tries: tuple[int, ...] = ()
+    members: Sequence[Member] = field(default=(), compare=False)  # If it is a class of several.
 
     def within(self, addresses: Spans) -> "Host":
         return replace(self, addresses=self.addresses & addresses)
@@ -43,6 +52,11 @@ class Target(NamedTuple):
     @property
     def addresses_of_all(self) -> Spans:
         return Spans.union([self.addresses, *(host.addresses for host in self.hosts)])
+
+
+def is_read(topology: Topology, host: Host) -> bool:
+    vpc = topology.vpcs.get(host.vpc or "")
+    return vpc is not None and host.subnet in (vpc.subnets or ())
 
 
 def why_unread(topology: Topology, vpc: str | None) -> Unread:

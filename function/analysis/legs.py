@@ -2,13 +2,14 @@
 
 import functools
 import ipaddress
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from function.analysis import filters, hosts, services
+from function.analysis import classes, filters, hosts, services
 from function.analysis.destination import Flow
-from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, unread
+from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, merged, unread
 from function.analysis.hosts import Host, Target
 from function.analysis.reading import Reading
 from function.topology import routing
@@ -22,6 +23,7 @@ _ON_SOURCES = (
     Point.REPLY_ACL_OUT,
     Point.REPLY_ROUTE,
 )
+_OF_RECEIVERS = (Point.DESTINATION, Point.REPLY_ROUTE)
 _PRIVATE = Spans.of(
     *map(ipaddress.ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")),
     *map(ipaddress.ip_network, ("100.64.0.0/10", "198.18.0.0/15", "fc00::/7")),
@@ -55,12 +57,47 @@ class Leg(NamedTuple):
         return all(own) and (not beyond or any(further))
 
 
+def hops_of(legs: Iterable[Leg]) -> Iterator[Hop]:
+    """Yield the hops of some legs, with the subnets and tables of all that they stand for."""
+    for senders, some in itertools.groupby(legs, lambda leg: leg.source.members):
+        for hop in merged(hop for leg in some for hop in _to_each_receiver(leg)):
+            of_class = senders and hop.point is Point.ROUTE
+            yield from classes.for_each(senders, hop) if of_class else [hop]
+
+
+def _to_each_receiver(leg: Leg) -> Iterator[Hop]:
+    to = leg.destination
+    receivers = [member for member in to.members if member.addresses & to.addresses]
+    for hop in leg.hops:
+        of_class = receivers and hop.resources and hop.point in _OF_RECEIVERS
+        yield from classes.for_each(receivers, hop) if of_class else [hop]
+
+
 class Tracer:
     def __init__(self, topology: Topology, vpc: Vpc, flow: Flow, target: Target) -> None:
         self._topology, self._vpc, self._flow, self._target = topology, vpc, flow, target
         # Most subnets share a table.
         self._ranked = functools.cache(self._rank)
         self._door = functools.cache(functools.partial(services.door, Reading(topology)))
+        self._hosts = functools.cache(functools.partial(hosts.place, topology, exact=target.exact))
+        inside = any(host.vpc == vpc.id for host in target.hosts)
+        self._shared = vpc.id if inside or target.addresses & Spans.of(*vpc.cidrs) else None
+
+    def senders(self, sources: Iterable[Host]) -> list[Host]:
+        """Return the classes of some sources."""
+        return self._classes(sources, self._target.addresses_of_all)
+
+    def _classes(self, some: Iterable[Host], other_end: Spans) -> list[Host]:
+        @functools.cache
+        def routes(id_: str, table: str) -> Hashable:
+            vpc = self._topology.vpcs[id_]
+            if routing.unreadable(vpc, vpc.tables[table]):
+                return table
+            taken = tuple(routing.split(self._ranked(id_, table), other_end))
+            # Addresses with no route may be in one of AWS's own prefix lists.
+            return taken, vpc.tables[table].aws_routes[:1]
+
+        return classes.of(self._topology, some, routes, self._shared)
 
     def legs(self, source: Host) -> Iterator[Leg]:
         if source.subnet and source.subnet not in (self._vpc.subnets or ()):
@@ -70,11 +107,11 @@ class Tracer:
         own, anywhere = source.addresses.versions, self._target.addresses
         table = self._vpc.table_of(source.subnet or "")
         tries = source.tries or sorted(own)
-        ends = [
-            (h, [v for v in tries if v in h.addresses.versions][:1]) for h in self._target.hosts
-        ]
+        named = self._classes(self._target.hosts, source.addresses)
+        ends = [(h, [v for v in tries if v in h.addresses.versions][:1]) for h in named]
         for version in sorted(own & anywhere.versions):
-            ends += ((host, [version]) for host in self._place(table, version))
+            placed = self._classes(self._place(table, version), source.addresses)
+            ends += ((host, [version]) for host in placed)
         if anywhere and anywhere.versions.isdisjoint(tries):
             ends.append((Host(anywhere), []))
         occupied = any(host.subnet and not host.lack for host, _ in ends)
@@ -99,7 +136,7 @@ class Tracer:
         placed = []
         for vpc, sets in by_vpc.items():
             own = Spans.union(sets)
-            placed += hosts.place(self._topology, vpc, own, exact=exact) if vpc else [Host(own)]
+            placed += self._hosts(vpc, own) if vpc else [Host(own)]
         if exact or not any(host.subnet for host in placed):
             return placed
         return [host for host in placed if host.lack is not Cause.NO_SUBNET]
@@ -150,7 +187,7 @@ class Tracer:
                 yield Leg(source, there, out + [h for h in arrival if h.cause is Cause.VACANT])
                 continue
             out += arrival
-            if not self._is_read(there):
+            if not hosts.is_read(self._topology, there):
                 yield Leg(source, there, out)
                 continue
             door = services.Door() if there.lack else self._door(there, *packets[:2])
@@ -203,7 +240,7 @@ class Tracer:
             yield Leg(source, balancer, [Hop(Point.DESTINATION, Cause.OFF_LIMITS, onward=True)])
             return
         out = [*self._leaving(balancer, target, packets), *self._arrival(target, occupied=True)]
-        if not self._is_read(target):
+        if not hosts.is_read(self._topology, target):
             yield Leg(source, target, [replace(hop, onward=True) for hop in out])
             return
         for sender, (back,) in self._routes(Point.REPLY_ROUTE, target, source):
@@ -214,15 +251,11 @@ class Tracer:
             hops = [*out, *self._entering(target, client, packets), route]
             yield Leg(sender, target, [replace(hop, onward=True) for hop in hops])
 
-    def _is_read(self, host: Host) -> bool:
-        vpc = self._topology.vpcs.get(host.vpc or "")
-        return vpc is not None and host.subnet in (vpc.subnets or ())
-
     def _arrival(self, host: Host, occupied: bool) -> Iterator[Hop]:
         vpc, cause, why = host.vpc or "", host.lack or Cause.ALLOWED, ""
         if cause is Cause.VACANT and not occupied:
             cause = Cause.NOTHING_TO_JUDGE
-        elif not host.lack and not self._is_read(host):
+        elif not host.lack and not hosts.is_read(self._topology, host):
             unshown = host.subnet and f"AWS does not show {host.subnet}"
             cause, why = Cause.UNREAD, unshown or hosts.why_unread(self._topology, vpc).why
         if host.vpc:

@@ -1,5 +1,6 @@
 """How EKS's pods leave their VPC: as their nodes, unless they have groups of their own."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from function.topology.services import ROWS, Kind, row_of
 from function.topology.spans import FAMILIES, NOTHING, Spans
 
 _CLUSTERS = next(row for row in ROWS if row.kind is Kind.EKS)
+_Masked = tuple[Interface, Interface | None]  # A pod's interface, and its node's if that is shown.
 
 
 class Pods:
@@ -26,7 +28,7 @@ class Pods:
         nodes = {
             each.instance: each for each in self._all if each.first and each.instance in marked
         }
-        self._masked: list[tuple[Interface, Interface | None]] = []  # With its node's, if shown.
+        self._masked: list[_Masked] = []
         self._unmasked: list[Interface] = []  # Pods that leave as themselves.
         self._others: list[Interface] = []
         for each in self._all:
@@ -42,6 +44,20 @@ class Pods:
             else:
                 self._others.append(each)
         self._subnets = self._only_pods() if self._masked else set()
+
+    @functools.cached_property
+    def _by_subnet(self) -> list[tuple[Spans, list[_Masked]]]:
+        """The masked pods of each subnet, after all of their addresses."""
+        found: dict[str, list[_Masked]] = {}
+        for pod, node in self._masked:
+            found.setdefault(pod.subnet, []).append((pod, node))
+        return [(Spans.union(pod.addresses for pod, _ in some), some) for some in found.values()]
+
+    @functools.cached_property
+    def _groups(self) -> list[set[str]]:
+        """Those of all interfaces, of the unmasked pods, and of what is no pod."""
+        kinds = self._all, self._unmasked, self._others
+        return [{id_ for each in kind for id_ in each.groups} for kind in kinds]
 
     def _only_pods(self) -> set[str]:
         """Return the subnets in which nothing but pods sends. A service only answers."""
@@ -75,7 +91,9 @@ class Pods:
         """Yield what another VPC sees of a source. Over IPv6 a pod is itself."""
         held = [
             (pod, node, addresses)
-            for pod, node in self._masked
+            for near, some in self._by_subnet
+            if near & host.addresses
+            for pod, node in some
             if (addresses := pod.addresses & host.addresses)
         ]
         stays = host.addresses - Spans.union(addresses for _, _, addresses in held)
@@ -107,10 +125,8 @@ class Pods:
         if not groups:
             own = (each for each in self._unmasked if each.subnet == host.subnet)
             return host.subnet not in self._subnets or any(own)
-        holders = [each for each in self._all if groups.intersection(each.groups)]
-        if not holders or any(each in self._unmasked for each in holders):
-            return True
-        return host.subnet not in self._subnets and any(each in self._others for each in holders)
+        held, unmasked, others = (groups & each for each in self._groups)
+        return bool(not held or unmasked or (others and host.subnet not in self._subnets))
 
     def _as_node(self, host: Host, node: Interface, *, judged: bool) -> Host:
         subnet, addresses = (self._vpc.subnets or {}).get(node.subnet), node.own

@@ -4,14 +4,15 @@ Each hop looks at the addresses of one end only. So between two hosts, the pairs
 are some sources with some destinations, and no address is ever tried by itself.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from function.analysis import destination, pods
 from function.analysis.destination import Flow
 from function.analysis.hops import Cause, Hop, Outcome, Pairs, Point, Trace, merged
 from function.analysis.hosts import Host, Target
-from function.analysis.legs import Leg, Tracer
+from function.analysis.legs import Leg, Tracer, hops_of
 from function.analysis.reading import Reading
 from function.topology import routing
 from function.topology.details import UNREAD
@@ -47,7 +48,7 @@ def trace(topology: Topology, vpc: Vpc, flow: Flow) -> Trace:
     if found.fails_over and not flow.standby:
         first += _standby(trace(topology, vpc, flow._replace(standby=True)), vpc, flow)
     every = [each for leg in legs for each in (leg, *leg.onward)]
-    hops = merged([*first, *(hop for leg in every for hop in leg.hops)])
+    hops = merged([*first, *hops_of(every)])
     stopped = [leg for leg in every if any(h.outcome is Outcome.BLOCKS for h in leg.hops)]
     if Outcome.BLOCKS in outcomes:
         return Trace(Verdict.BLOCKED, hops)
@@ -67,14 +68,14 @@ def _legs(
     tracer: Tracer, vpc: Vpc, given: Sequence[Host], seen: Sequence[Host], target: Target
 ) -> list[Leg]:
     """Return the legs from the sources as they are seen. Inside their VPC, pods are themselves."""
-    legs = [leg for source in seen for leg in tracer.legs(source)]
+    legs = [leg for source in tracer.senders(seen) for leg in tracer.legs(source)]
     if list(seen) == list(given):
         return legs
     legs = [leg for leg in legs if leg.destination.vpc != vpc.id or leg.destination is leg.source]
     if inside := target.addresses_of_all & Spans.of(*vpc.cidrs):
         legs += (
             leg._replace(destination=leg.destination.within(inside))
-            for source in given
+            for source in tracer.senders(given)
             for leg in tracer.legs(source)
             if leg.destination.vpc in (vpc.id, None) and leg.destination.addresses & inside
         )
@@ -126,7 +127,7 @@ def _own_half(topology: Topology, vpc: Vpc, flow: Flow, first: Sequence[Hop]) ->
     tracer = Tracer(topology, vpc, flow, target)
     stopped: list[Leg] = []
     hops, judged, closed = [*first, *said], 0, 0
-    for source in sources:
+    for source in tracer.senders(sources):
         legs = [
             leg._replace(hops=[hop for hop in leg.hops if hop.vpc == vpc.id])
             for leg in tracer.legs(source)
@@ -138,8 +139,7 @@ def _own_half(topology: Topology, vpc: Vpc, flow: Flow, first: Sequence[Hop]) ->
             replace(hop, cause=Cause.SOME_ADDRESSES)
             if hop.outcome is Outcome.BLOCKS and not is_closed
             else hop
-            for leg in legs
-            for hop in leg.hops
+            for hop in hops_of(legs)
         )
     if not closed:
         return Trace(Verdict.UNKNOWN, merged(hops))
@@ -147,13 +147,24 @@ def _own_half(topology: Topology, vpc: Vpc, flow: Flow, first: Sequence[Hop]) ->
     return Trace(verdict, merged(hops), _blocked(stopped))
 
 
-def _blocked(legs: Sequence[Leg]) -> tuple[Pairs, ...]:
-    by_sources: dict[Spans, list[Spans]] = {}
+def _stopped(legs: Iterable[Leg]) -> dict[Spans, Spans]:
+    """Return the destinations that each set of sources does not reach."""
+    found: dict[Spans, list[Spans]] = {}
     for leg in legs:
         sources, destinations = leg.open
         everywhere = leg.destination.addresses
-        by_sources.setdefault(leg.source.addresses - sources, []).append(everywhere)
-        by_sources.setdefault(sources, []).append(everywhere - destinations)
+        found.setdefault(leg.source.addresses - sources, []).append(everywhere)
+        found.setdefault(sources, []).append(everywhere - destinations)
+    return {sources: Spans.union(sets) for sources, sets in found.items()}
+
+
+def _blocked(legs: Sequence[Leg]) -> tuple[Pairs, ...]:
+    by_sources: dict[Spans, list[Spans]] = {}
+    for members, some in itertools.groupby(legs, lambda leg: leg.source.members):
+        for sources, destinations in _stopped(some).items():
+            # How the pairs are grouped must not depend on which subnets make a class.
+            for own in [member.addresses & sources for member in members] or [sources]:
+                by_sources.setdefault(own, []).append(destinations)
     by_destinations: dict[Spans, list[Spans]] = {}
     for sources, sets in by_sources.items():
         by_destinations.setdefault(Spans.union(sets), []).append(sources)

@@ -54,19 +54,18 @@ class Spans:
     def __and__(self, other: "Spans") -> "Spans":
         if self._is_apart(other):
             return NOTHING
-        if len(other.edges) == 2:
-            return self._clipped(*other.edges)
-        if len(self.edges) == 2:
-            return other._clipped(*self.edges)
-        return self._merge(other, operator.and_)
+        few, many = (self, other) if len(self.edges) < len(other.edges) else (other, self)
+        near = many._near(few)
+        return near if len(few.edges) == 2 else few._merge(near, operator.and_)
 
     def __sub__(self, other: "Spans") -> "Spans":
         if self._is_apart(other):
             return self
-        return NOTHING if other._covers(self) else self._merge(other, operator.gt)
+        return NOTHING if other._covers(self) else self._merge(other._near(self), operator.gt)
 
-    def _clipped(self, start: int, end: int) -> "Spans":
-        edges = self.edges
+    def _near(self, other: "Spans") -> "Spans":
+        """Return the part between another set's ends, so that a large set costs little more."""
+        edges, start, end = self.edges, other.edges[0], other.edges[-1]
         if start <= edges[0] and edges[-1] <= end:
             return self
         first, last = bisect.bisect_right(edges, start), bisect.bisect_left(edges, end)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from function.analysis import filters, legs, pods, services, trace
+from function.analysis import classes, filters, legs, pods, services, trace
 from function.topology import routing
 from function.topology.spans import NOTHING, Spans
 from tests.analysis.comparison import differences, report, traced
@@ -129,6 +129,12 @@ BREAKS = {
         trace,
         "_blocked",
         lambda old: lambda stopped: old(stopped)[:1],
+    ),
+    "a class has several ACLs": (classes, "_acl", changing(bool)),
+    "a class has tables that differ": (
+        classes,
+        "of",
+        lambda old: lambda topology, hosts, _, shared: old(topology, hosts, lambda *_: 0, shared),
     ),
     "pods always leave as themselves": (pods, "leaving", with_cni(external_snat=True)),
     "external SNAT is ignored": (pods, "leaving", with_cni(external_snat=False)),

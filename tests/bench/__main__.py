@@ -21,6 +21,7 @@ from tests.bench import (
     routes,
     servers,
     versus,
+    wide_flows,
 )
 from tests.support import calls
 
@@ -263,6 +264,11 @@ def reach(scale):
         )
 
 
+def flows(scale):
+    for row in wide_flows.rows(scale):
+        _row(*row)
+
+
 def exposure(scale):
     vpcs = max(20, int(1000 * scale**2))
     with tempfile.TemporaryDirectory() as folder:
@@ -293,6 +299,7 @@ PARTS = {
     "controller": controller,
     "mesh": meshes,
     "reach": reach,
+    "flows": flows,
     "exposure": exposure,
     "caches": savings,
 }

@@ -2,14 +2,17 @@
 
 import asyncio
 import threading
+from unittest import mock
 
 import pytest
 
 from function import fn
-from function.analysis import trace
+from function.analysis import filters, trace
 from function.compose import kinds, needs
+from function.policy import access
 from function.sandbox.kube import Ref
 from function.state import keys
+from tests.bench import wide_flows
 from tests.support import calls
 from tests.support.shop import reachable
 from tests.support.world import OTHER, READER, World, run
@@ -204,3 +207,31 @@ def test_a_settled_call_with_flows_needs_no_thread(world, monkeypatch):
     monkeypatch.delattr(fn, "_in_thread")
 
     assert calls.status(run(world.replicas[0].RunFunction(request)))["phase"] == "Ready"
+
+
+def _counted(world, module, name):
+    """Return how often a planned call uses a function."""
+    request, runner = calls.last_request(world), world.new_runner()
+    with mock.patch.object(module, name, wraps=getattr(module, name)) as counting:
+        run(runner.RunFunction(request))
+    return counting.call_count
+
+
+@pytest.mark.parametrize("shape", wide_flows.SHAPES.values(), ids=wide_flows.SHAPES)
+def test_more_subnets_that_are_alike_make_no_more_legs(shape):
+    few, many = (wide_flows.estate(subnets, 60, **shape) for subnets in (6, 12))
+
+    assert 0 < _counted(many, filters, "acl") == _counted(few, filters, "acl")
+
+
+def test_a_grant_is_chosen_once_for_all_interfaces_with_the_same_groups():
+    def asked(interfaces):
+        world = wide_flows.estate(6, interfaces)
+        _, peer = world.cloud.peering_vpcs(world.list("VpcPeering")[0]["status"]["peeringId"])
+        world.network()
+        entry = {"namespaces": ["team-a"], "securityGroupTags": {"open": "yes"}, "ports": [443]}
+        world.network("theirs", vpcId=peer, accountId=OTHER, access=[entry])
+        world.run(120)
+        return _counted(world, access, "consent")
+
+    assert 0 < asked(30) == asked(6)

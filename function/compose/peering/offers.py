@@ -1,7 +1,7 @@
 """Which rules and zone associations one flow gets, of those that the called network offers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from function.analysis import hosts, openings
@@ -61,6 +61,16 @@ class Asker(NamedTuple):
         return Parties(self.namespace, ends.vpc.id, ends.peer.end, called.id, ends.networks)
 
 
+def _distinct(gates: Iterable[Gate]) -> Iterable[Gate]:
+    """Return the first of the gates that need the same rules, whatever subnets they are in."""
+    first: dict[object, Gate] = {}
+    for gate in gates:
+        host, port, sees_groups = gate
+        key = host.groups, host.named, host.addresses.versions, port, sees_groups
+        first.setdefault(key, gate)
+    return first.values()
+
+
 class _Chooser(NamedTuple):
     topology: Topology
     ends: Ends
@@ -73,8 +83,11 @@ class _Chooser(NamedTuple):
     def choose(self, needed: Needed, had: Collection[str]) -> Offer:
         rules: dict[str, Opening] = {}
         refused: list[Consent] = []
-        for gate in needed.gates:
-            given, denied = self._rules(gate, needed.senders, {*had, *rules})
+        interfaces = self.topology.details_of(self.parties.called).interfaces
+        every = () if isinstance(interfaces, Unread) else interfaces.values()
+        members = Counter(id_ for each in every for id_ in each.groups)
+        for gate in _distinct(needed.gates):
+            given, denied = self._rules(gate, needed.senders, {*had, *rules}, members)
             rules |= {rule.key: rule for rule in given if rule.key not in rules}
             refused += denied[:1]
         zones, hindrances = self._zones(needed, had)
@@ -117,12 +130,9 @@ class _Chooser(NamedTuple):
             yield from ((None, c) for c in (sender.addresses & FAMILIES[min(versions)]).cidrs())
 
     def _rules(
-        self, gate: Gate, senders: Sequence[Host], had: Collection[str]
+        self, gate: Gate, senders: Sequence[Host], had: Collection[str], members: Counter[str]
     ) -> tuple[list[GrantedRule], list[Consent]]:
         """Return a gate's rules, all in one group, and the refusals of those that it lacks."""
-        interfaces = self.topology.details_of(self.parties.called).interfaces
-        every = () if isinstance(interfaces, Unread) else interfaces.values()
-        members = Counter(id_ for each in every for id_ in each.groups)
         options = []
         for id_ in gate.host.groups if isinstance(gate.host.groups, tuple) else ():
             group = self.groups.get(id_)
