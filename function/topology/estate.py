@@ -1,13 +1,16 @@
 """Several VPCs, with all that was read of them."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from function.topology.details import NO_DETAILS, Details
 from function.topology.model import Connection, Side, Vpc
 from function.topology.services import Read
+
+# By flow: each trace that was made of it, after all that it was made from.
+Traces = dict[Hashable, list[tuple[object, Any]]]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Topology:
     vpcs: Mapping[str, Vpc] = field(default_factory=dict)
     details: Mapping[str, Details] = field(default_factory=dict, kw_only=True)  # By VPC.
     answers: Mapping[Read, Any] = field(default_factory=dict, kw_only=True)  # Or `Unread`.
+    traces: Traces | None = field(default=None, kw_only=True, compare=False)
 
     def details_of(self, vpc: str | None) -> Details:
         return self.details.get(vpc or "", NO_DETAILS)

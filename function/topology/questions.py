@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from function.topology.details import Details
-from function.topology.estate import Topology
+from function.topology.estate import Topology, Traces
 from function.topology.model import End, PrefixList, Side, Vpc
 from function.topology.ranges import Cidr
 from function.topology.services import Read
@@ -77,3 +77,4 @@ class Snapshot:
     peer_denied: bool = False  # The function has no role or no right to read the far side.
     # By VPC: its tables' prefix lists as they are now, for flows. A Vpc's own are kept for minutes.
     lists: Mapping[str, Mapping[str, PrefixList]] = field(default_factory=dict)
+    traces: Traces | None = field(default=None, compare=False)  # Where to keep them, if anywhere.

@@ -25,7 +25,9 @@ def topology_of(snapshot: Snapshot) -> Topology:
     for id_, lists in snapshot.lists.items():
         if lists and id_ in vpcs:
             vpcs[id_] = replace(vpcs[id_], prefix_lists={**vpcs[id_].prefix_lists, **lists})
-    return Topology(vpcs, details=snapshot.details, answers=snapshot.answers)
+    return Topology(
+        vpcs, details=snapshot.details, answers=snapshot.answers, traces=snapshot.traces
+    )
 
 
 def cni_of(networks: Mapping[str, Network], vpc: str) -> Cni:
@@ -97,7 +99,14 @@ class Ends(NamedTuple):
     def follow(self, topology: Topology, flow: Flow, sources: list[Host] | Trace) -> Trace:
         if isinstance(sources, Trace):
             return sources
-        return trace.trace(topology, *self.asked(flow, sources))
+        asked = topology, *self.asked(flow, sources)
+        if topology.traces is None:
+            return trace.trace(*asked)
+        earlier = topology.traces.setdefault((self.connection, flow.to, flow.port), [])
+        traced: Trace | None = next((each for of, each in earlier if of == asked), None)
+        if traced is None:
+            earlier.append((asked, traced := trace.trace(*asked)))
+        return traced
 
 
 def _is_beyond(topology: Topology, vpc: Vpc, group: str, allowed: Spans) -> bool:

@@ -1,7 +1,10 @@
 """plan: each flow's verdict before and after, and the attributes that the DNS option needs."""
 
+from unittest import mock
+
 import pytest
 
+from function.analysis import trace
 from tests.commands.two_vpcs import NAME, PEER, PORT, ROLE, SERVER, SOURCE, TwoVpcs
 from tests.support import aws_cli
 from tests.support.world import ACCOUNT, OTHER, REGION
@@ -43,6 +46,16 @@ def test_a_flow_is_judged_before_and_after(shell, setting, spec, before, after):
     assert result["verdict"] == ("Blocked" if blocked else "Ready")
     assert text.partition("\n")[0].endswith(": Blocked" if blocked else ": would be Ready")
     assert f"  Flow db: today {before}, then {after}: {result['flows'][0]['message']}\n" in text
+
+
+@pytest.mark.parametrize(("state", "traces"), [("active", 1), ("pending", 2)])
+def test_a_flow_is_traced_once_in_each_state_of_aws(shell, state, traces):
+    vpcs = TwoVpcs(shell, state=state)
+
+    with mock.patch.object(trace, "trace", wraps=trace.trace) as tracing:
+        plan(vpcs, *ROLE, existingPeeringId=vpcs.connection)
+
+    assert tracing.call_count == traces
 
 
 def test_accepting_a_connection_changes_no_route(shell):

@@ -14,6 +14,7 @@ from function.state.keys import CLUSTER_TAG, HERITABLE_TAG, OWNER_TAG
 from function.state.objects import ObservedConnection, ObservedEndpoint, ObservedTable, Tags
 from function.topology import routing
 from function.topology.details import Unread
+from function.topology.estate import Traces
 from function.topology.model import (
     Connection,
     DnsOption,
@@ -48,7 +49,9 @@ class Aws:
     """Reads each VPC once, and from then on shows it with the assumed changes."""
 
     def __init__(self, look: Look, guards: Guards) -> None:
-        self._look, self.guards = functools.cache(look), guards
+        traces: Traces = {}  # Most calls of a peering, and the findings, meet the same state.
+        self._look = functools.cache(lambda question: replace(look(question), traces=traces))
+        self.guards = guards
         self._numbers: dict[str, itertools.count[int]] = {}
         self._connections: dict[str, Connection] = {}
         self._tags: dict[tuple[str | None, str, str], Mapping[str, str]] = {}
