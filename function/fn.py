@@ -21,7 +21,7 @@ from function.aws.checker import Checker
 from function.clock import Moment
 from function.compose import answer_cache, kinds, objects, telemetry
 from function.compose.call import Call
-from function.compose.needs import CONNECTIONS, ROUTE_SETS, TABLES
+from function.compose.needs import CONNECTIONS, NETWORKS, ROUTE_SETS, TABLES
 from function.compose.result import Plan
 from function.compose.wire import decode, encode, requirements, structs
 from function.compose.wire.answer import Answer, Look, failed, last_resort, too_large
@@ -85,6 +85,8 @@ async def run(
     call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)
     keys = needs.keys | decoded.keys | requirements.repeated(req, decoded.observed)
+    networks = call.neighbours.networks
+    keys |= {NETWORKS} if networks.beyond else set()
 
     def ask(required: Set[str]) -> Answer:
         return Answer("asked", requirements.add(encode.held(req), req, required, call.namespace))
@@ -97,12 +99,14 @@ async def run(
         if not (needs.query and keys <= answered):
             return plan, made, keys
         # Whether these listings are needed shows only once AWS has been seen.
+        vpc = needs.query.source.vpc
         wants = {
-            CONNECTIONS: bool(call.neighbours.beyond),
-            TABLES: plan.changes.wants_tables,
-            ROUTE_SETS: plan.changes.wants_sets,
+            NETWORKS: networks.beyond,
+            CONNECTIONS + vpc: bool(call.neighbours.beyond),
+            TABLES + vpc: plan.changes.wants_tables,
+            ROUTE_SETS + vpc: plan.changes.wants_sets,
         }
-        return plan, made, keys | {k + needs.query.source.vpc for k in wants if wants[k]}
+        return plan, made, keys | {key for key in wants if wants[key]}
 
     def answer(plan: Plan, made: Mapping[str, Object], required: Set[str]) -> Answer:
         complete = required <= answered

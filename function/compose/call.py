@@ -1,7 +1,7 @@
 """What a decision is given."""
 
 import functools
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -64,6 +64,35 @@ class Past:
         )
 
 
+@dataclass(eq=False)
+class Networks(Mapping[str, Network]):
+    """The network that governs each VPC. A call needs two at most, so each is read on demand.
+
+    Attributes:
+        peek: Returns a VPC's network if the request has it. None proves nothing.
+        named: The VPCs whose networks came by name. None: no network was asked for by name.
+        beyond: A decision has asked about another VPC. It is void unless all networks are listed.
+    """
+
+    vpcs: Set[str] = frozenset()
+    peek: Callable[[str], Network | None] = lambda _: None
+    named: Set[str] | None = None
+    beyond: bool = False
+
+    def __getitem__(self, vpc: str) -> Network:
+        self.beyond |= self.named is not None and vpc not in self.named
+        if network := self.peek(vpc):
+            return network
+        raise KeyError(vpc)
+
+    def __iter__(self) -> Iterator[str]:
+        self.beyond |= self.named is not None
+        return iter(self.vpcs)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 @dataclass(frozen=True)
 class Neighbours:
     """Other objects of the cluster. None means that they were not listed.
@@ -75,7 +104,7 @@ class Neighbours:
         beyond: The other scopes that a decision has asked about. It is void unless all are listed.
     """
 
-    networks: Mapping[str, Network] = field(default_factory=dict)  # By VPC.
+    networks: Networks = field(default_factory=Networks)
     listed: Sequence[ObservedConnection] = ()
     scopes: Set[str] = frozenset()
     beyond: set[str | None] = field(default_factory=set)

@@ -11,6 +11,7 @@ from function.state.keys import KEY_PREFIX
 from function.topology.questions import Query, Search
 
 NETWORKS = f"{KEY_PREFIX}networks"
+NETWORK = f"{KEY_PREFIX}network/"  # Of a name.
 CONNECTIONS = f"{KEY_PREFIX}connections/"  # Of a VPC, or of a VPC and a scope.
 TABLES = f"{KEY_PREFIX}tables/"  # Of a VPC.
 ROUTE_SETS = f"{KEY_PREFIX}sets/"  # Of a VPC.

@@ -128,6 +128,7 @@ class Findings(Record):
     flows: dict[str, Finding] = Field(default_factory=dict)  # By a checksum of their traffic.
     holding: bool = False  # Whether the flows hold up Ready.
     pod_ranges: PodRanges | None = None
+    networks: dict[str, str] = Field(default_factory=dict)  # Its VPCs' networks' names, by VPC.
 
 
 class Handover(enum.StrEnum):

@@ -8,6 +8,7 @@ import time
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2_grpc as fnv1_grpc
 
+from function import api
 from function.aws.checker import Checker
 from function.compose.wire import requirements
 from function.fn import FunctionRunner
@@ -35,10 +36,10 @@ class Tap(fnv1_grpc.FunctionRunnerServiceServicer):
 
 
 @pytest.fixture
-def tap(cluster, plane, function, function_port):
+def tap(cluster, plane, function, function_port, tmp_path):
     function.kill()
     tap = Tap(cluster.cloud)
-    server, _ = serve(tap, plane.authority.issue(plane.folder / "tap"), function_port)
+    server, _ = serve(tap, plane.authority.issue(tmp_path / "tap"), function_port)
     yield tap
     server.stop(grace=None).wait()
 
@@ -61,6 +62,24 @@ def test_listing_that_is_no_longer_needed_is_no_longer_sent(cluster, tap, record
     answered = [families for families in sent if families]
     assert 0 < sum("vpc-peering-peerings" in families for families in answered) < len(answered)
     record_property("cluster", f"requirements come with the first call: {answered == sent}")
+
+
+def test_peering_that_is_sent_its_networks_by_name_obeys_their_edits_and_successors(cluster, tap):
+    sent, peer = tap.sent["VpcPeering"], cluster.peer(account=aws.HOME)
+    first = cluster.network()
+    cluster.network(vpcId=peer["peerVpcId"])
+    peering = cluster.peering(**peer).until_ready()
+    second = cluster.create(api.NETWORK, "z", first.document["spec"])
+    second.refused("DuplicateNetwork")
+
+    del sent[:]
+    eventually(lambda: any("vpc-peering-network" in each for each in list(sent)), "a poll")
+    assert not any("vpc-peering-networks" in each for each in list(sent))
+
+    first.edit(allow=[{"namespaces": ["nobody"]}])
+    peering.refused("NotAllowed")
+    first.delete()
+    assert peering.until("Admitted", "Admitted") == "the network z allows it"
 
 
 def test_deeply_nested_peering_is_refused_and_stops_no_network(shared):

@@ -6,7 +6,7 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"us-west-2","account":"444455556666"},"state":"active","sole":true}'
-    peering.fn.crossplane.io/findings: '{"podRanges":{"cidrs":["100.64.0.0/16"]}}'
+    peering.fn.crossplane.io/findings: '{"podRanges":{"cidrs":["100.64.0.0/16"]},"networks":{"vpc-0a1b2c3d4e5f60718":"eks-vpc","vpc-0f1e2d3c4b5a69788":"data-vpc"}}'
     peering.fn.crossplane.io/id: pcx-0937fe99faa4fd21a
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/data

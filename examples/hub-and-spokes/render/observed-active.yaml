@@ -6,6 +6,7 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0c000000000000001","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"state":"active","sole":true}'
+    peering.fn.crossplane.io/findings: '{"networks":{"vpc-0c000000000000001":"spoke-a","vpc-0a1b2c3d4e5f60718":"hub"}}'
     peering.fn.crossplane.io/id: pcx-020e99a989841745c
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/hub

@@ -6,6 +6,7 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0c000000000000001","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"}}'
+    peering.fn.crossplane.io/findings: '{"networks":{"vpc-0c000000000000001":"spoke-a","vpc-0a1b2c3d4e5f60718":"hub"}}'
     peering.fn.crossplane.io/owner: team-a/hub
     peering.fn.crossplane.io/route-request: '{"destinations":["10.0.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-0a43b39bcd597b72e"],"writer":"Controller"}'
     services.k8s.aws/deletion-policy: retain

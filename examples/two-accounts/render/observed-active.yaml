@@ -6,7 +6,7 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"eu-west-1","account":"111122223333"},"state":"active","sole":true}'
-    peering.fn.crossplane.io/findings: '{"peerRead":true}'
+    peering.fn.crossplane.io/findings: '{"peerRead":true,"networks":{"vpc-0a1b2c3d4e5f60718":"shop","vpc-0f1e2d3c4b5a69788":"data"}}'
     peering.fn.crossplane.io/id: pcx-09f882ec251869057
     peering.fn.crossplane.io/id-since: '1767225600'
     peering.fn.crossplane.io/owner: team-a/to-data

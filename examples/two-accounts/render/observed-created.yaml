@@ -6,6 +6,7 @@ metadata:
   annotations:
     crossplane.io/composition-resource-name: vpc-peering-connection-0
     peering.fn.crossplane.io/connection: '{"mode":"requested","source":{"vpc":"vpc-0a1b2c3d4e5f60718","region":"us-west-2","account":"444455556666"},"peer":{"vpc":"vpc-0f1e2d3c4b5a69788","region":"eu-west-1","account":"111122223333"}}'
+    peering.fn.crossplane.io/findings: '{"networks":{"vpc-0a1b2c3d4e5f60718":"shop","vpc-0f1e2d3c4b5a69788":"data"}}'
     peering.fn.crossplane.io/owner: team-a/to-data
     peering.fn.crossplane.io/route-request: '{"destinations":["172.21.0.0/16"],"selector":{},"serial":1,"changed":1767225600,"tables":["rtb-00cb3f87c25cefee2","rtb-098e0bea3795ac502"],"writer":"Controller"}'
     services.k8s.aws/deletion-policy: retain

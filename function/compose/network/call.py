@@ -5,8 +5,8 @@ from dataclasses import replace
 from function import api
 from function.api.errors import parse
 from function.api.network import NetworkSpec
-from function.api.status import NetworkStatus
-from function.clock import Moment
+from function.api.status import ConditionType, NetworkStatus
+from function.clock import GRACE, Moment
 from function.compose import needs
 from function.compose.call import Call, NetworkCall
 from function.topology.model import End
@@ -44,10 +44,19 @@ def _only_watches(call: NetworkCall) -> bool:
     )
 
 
+def _has_long_governed(call: NetworkCall, time: Moment) -> bool:
+    """Tell whether it is known to be its VPC's oldest network. Only a restore can change that."""
+    verdict = call.past.conditions.get(ConditionType.ADMITTED)
+    since = call.past.since.get(ConditionType.ADMITTED, 0)
+    return bool(verdict and verdict.status and time.reached(since + GRACE))
+
+
 def needs_of(call: NetworkCall, time: Moment) -> needs.Needs:
     spec, connections = call.spec, call.neighbours.connections
-    keys = {needs.NETWORKS, needs.CONNECTIONS + spec.vpc_id}
+    keys = {needs.CONNECTIONS + spec.vpc_id}
     due = time.read() // call.settings.poll_interval % _PEERINGS_EVERY == 0
+    if due or not _has_long_governed(call, time):
+        keys.add(needs.NETWORKS)
     if (due and not _is_crowded(call)) or call.past.status is None:
         keys |= {f"{needs.PEERINGS}{kind}/{spec.vpc_id}" for kind in (api.PEERING, api.CLAIMED)}
     if spec.access or (isinstance(call.past.status, NetworkStatus) and call.past.status.grants):

@@ -54,7 +54,7 @@ def searches(call: PeeringCall) -> set[Search]:
 
 def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
     spec, source = call.spec, identity.known_source(call)
-    keys = {needs.NETWORKS, *(_named(call, spec) if spec else ())}
+    keys = {*_networks(call), *(_named(call, spec) if spec else ())}
     if source is None:
         return needs.Needs(keys)
     network = call.neighbours.networks.get(source.vpc)
@@ -92,6 +92,24 @@ def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
     if lists := frozenset(each for each in written if isinstance(each, str)):
         query = replace(query, prefix_lists=lists)
     return needs.Needs(keys, query, selectors)
+
+
+def _networks(call: PeeringCall) -> list[str]:
+    """Return the keys of the networks of its two VPCs, or the key of all networks.
+
+    A plan that turns out to need more than these asks for all, so this only saves bytes or a call.
+    """
+    current = call.composed.connection
+    if not (call.spec and current and (peer := current.record.peer)):
+        return [needs.NETWORKS]
+    source, names = current.record.source, current.findings.networks
+    # A peer's network decides what this peering may do, or advise, in that VPC.
+    back = call.past.conditions.get(ConditionType.RETURN_ROUTED)
+    near = (peer.account, peer.region) == (source.account, source.region)
+    peers_counts = near or call.spec.flows or not (back and back.status)
+    if source.vpc not in names or (peers_counts and peer.vpc not in names):
+        return [needs.NETWORKS]
+    return [needs.NETWORK + name for name in names.values()]
 
 
 def _awaits_names(call: PeeringCall) -> bool:

@@ -61,7 +61,9 @@ def report_on(view: VpcView, admitted: Admitted, snapshot: Snapshot, decided: De
     names = dns.judge(view, spec, conn, decided.dns)
     statuses = (*own.statuses, *lent.statuses)
     traffic = flows.judge(view, spec.flows, decided.path, peer, routed, decided.cures)
+    ends = filter(None, (conn.record.source, conn.record.peer) if view.live else ())
     changes.findings[conn.key] = peer.findings.but(
+        networks={e.vpc: n.name for e in ends if (n := call.neighbours.networks.peek(e.vpc))},
         peer_unread_since=decided.dns.unread_since,
         flows=peer.findings.flows if traffic.findings is None else traffic.findings,
         holding=traffic.phase is not Phase.READY and bool(traffic.findings),

@@ -10,7 +10,7 @@ from google.protobuf.struct_pb2 import Struct
 from function.api.objects import Object
 from function.api.settings import Settings
 from function.compose import kinds, needs
-from function.compose.call import Call
+from function.compose.call import Call, Networks
 from function.compose.wire import cluster_id, mesh_member, neighbours, structs
 from function.compose.wire.xr import Xr
 from function.policy.networks import Network
@@ -151,7 +151,9 @@ def decode(
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
     if known:
-        near = replace(near, networks=known.networks, listed=known.connections)
+        vpcs, by_name = known.networks.keys(), near.networks.named is not None
+        networks = Networks(vpcs, known.networks.get, vpcs if by_name else None)
+        near = replace(near, networks=networks, listed=known.connections)
     call = replace(call, composed=composed, neighbours=near, cluster_id=cluster_id.read(answers))
     keys = cluster_id.keys(answers, composed) | mesh_member.keys(call, xr, answers) | xr.claim_keys
     return Decoded(mesh_member.with_mesh_settings(call, xr, answers), observed, objects, keys)

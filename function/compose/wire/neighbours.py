@@ -6,13 +6,11 @@ from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
 
-from function.api.objects import MACHINERY
 from function.api.status import ConditionType, Member
 from function.compose import needs
 from function.compose.call import Neighbours
-from function.compose.wire import structs, xr
+from function.compose.wire import networks, structs, xr
 from function.compose.wire.structs import once
-from function.policy import networks
 from function.state import read
 from function.state.grants import Grant
 from function.state.objects import ObservedConnection, ObservedTable
@@ -22,33 +20,6 @@ Answers = Mapping[str, list[Struct]]
 
 _BULK = {"routes", "routeStatuses", "tags", "associations", "conditions", "status"}
 _BULK |= {"requesterVPCInfo", "accepterVPCInfo"}
-
-
-def _network(struct: Struct) -> networks.Network:
-    return networks.read(structs.to_object(struct, MACHINERY))
-
-
-class _Networks(Mapping[str, networks.Network]):
-    """The oldest network of each VPC. A call needs two at most, so each is read on demand."""
-
-    def __init__(self, items: Iterable[Struct]) -> None:
-        self._items: dict[str, list[Struct]] = {}
-        for item in items:
-            deleted = structs.text(structs.child(item, "metadata"), "deletionTimestamp")
-            vpc_id = structs.text(structs.child(item, "spec"), "vpcId")
-            if vpc := networks.claimed_vpc(vpc_id, deleted):
-                self._items.setdefault(vpc, []).append(item)
-
-    def __getitem__(self, vpc: str) -> networks.Network:
-        if first := networks.first(once(_network, item) for item in self._items.get(vpc, ())):
-            return first
-        raise KeyError(vpc)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
 
 
 def connection(struct: Struct) -> ObservedConnection | None:
@@ -112,8 +83,6 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
     for key, items in answers.items():
         family, _, detail = key.partition("/")
         match f"{family}/" if detail else family:
-            case needs.NETWORKS:
-                found["networks"] = _Networks(items)
             case needs.CONNECTIONS:
                 scopes.add(detail.partition("/")[2])
                 readable = filter(None, (once(connection, item) for item in items))
@@ -152,4 +121,4 @@ def decode(answers: Answers, *, namespace: str) -> Neighbours:
                 for item in _in(items, namespace):
                     found["references"][kind, name] = read.observed(structs.to_object(item), kind)
     listed = [connections[key] for key in sorted(connections)]
-    return Neighbours(listed=listed, scopes=scopes, **found)
+    return Neighbours(networks.read(answers), listed=listed, scopes=scopes, **found)

@@ -13,6 +13,7 @@ from function.state.keys import KEY_PREFIX, PREFIX, SOURCE_LABEL, vpc_label
 
 LISTING = f"{PREFIX}listing"  # In the context, which lasts for one reconcile.
 WIDENED = f"{PREFIX}widened"  # Likewise: some of a VPC's connections were not enough.
+ALL_NETWORKS = f"{PREFIX}all-networks"  # Likewise: those that were named were not enough.
 
 
 def will_answer(req: fnv1.RunFunctionRequest) -> bool:
@@ -34,8 +35,8 @@ def repeated(req: fnv1.RunFunctionRequest, own: Collection[str]) -> set[str]:
     if any(key not in req.observed.resources for key in own):
         return answered(req)  # Without them the strays would be lost, and asked for again.
     # These depend on a read of AWS, about which two replicas can disagree.
-    listing, widened = (structs.text(req.context, key) for key in (LISTING, WIDENED))
-    return answered(req) & {listing, listing.replace(needs.TABLES, needs.ROUTE_SETS), widened}
+    listing, *wide = (structs.text(req.context, key) for key in (LISTING, WIDENED, ALL_NETWORKS))
+    return answered(req) & {listing, listing.replace(needs.TABLES, needs.ROUTE_SETS), *wide}
 
 
 def add(
@@ -80,11 +81,13 @@ def add(
         elif key.startswith(needs.CLAIM):
             selector.match_name, _, selector.api_version = name.partition("/")
             selector.kind, selector.namespace = kind, namespace
-        elif key.startswith(needs.MESH):
-            selector.api_version, selector.kind = api.API_VERSION, api.MESH
-            selector.match_name = kind
+        elif key.startswith((needs.MESH, needs.NETWORK)):
+            selector.api_version, selector.match_name = api.API_VERSION, kind
+            selector.kind = api.MESH if key.startswith(needs.MESH) else api.NETWORK
         else:
             selector.api_version, selector.kind = api.API_VERSION, kind or api.NETWORK
+            if key == needs.NETWORKS and any(other.startswith(needs.NETWORK) for other in keys):
+                rsp.context[ALL_NETWORKS] = key
         if not will_answer(req):  # It may know only the older field.
             rsp.requirements.extra_resources[key].CopyFrom(selector)
     return rsp

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
@@ -54,6 +54,12 @@ def child(struct: Struct, *path: str) -> Struct:
             return _EMPTY
         struct = struct.fields[key].struct_value
     return struct
+
+
+def children(struct: Struct, key: str) -> Iterator[Struct]:
+    """Return the Structs of a list. They are only to be read."""
+    values = struct.fields[key].list_value.values if key in struct.fields else ()
+    return (value.struct_value for value in values)
 
 
 def text(struct: Struct, key: str) -> str:
