@@ -14,6 +14,7 @@ from function.topology.details import Details, Unread
 from function.topology.estate import Topology
 from function.topology.flows import DEFAULT_CNI, Cni, is_name
 from function.topology.model import Vpc
+from function.topology.questions import Sought
 from function.topology.services import Read
 from function.topology.spans import FAMILIES, Spans
 
@@ -133,6 +134,9 @@ class Wanted(NamedTuple):
     inbound: tuple[tuple[str, str, int | None], ...] = ()
 
     def unread(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> list[Read]:
+        return self.look(topology, vpc, peer).unread
+
+    def look(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> Sought:
         reading = Reading(topology)
         for each in self.outbound:
             _approach(reading, vpc, Flow((), *each, peer=peer))
@@ -140,7 +144,7 @@ class Wanted(NamedTuple):
             pods.service_ranges(reading, vpc)
             for each in self.inbound:
                 _approach(reading, as_caller(vpc, peer), Flow((), *each, peer=vpc))
-        return list(reading.missing)
+        return Sought(list(reading.missing), reading.parts)
 
 
 def _approach(reading: Reading, vpc: Vpc, flow: Flow) -> None:
@@ -148,6 +152,8 @@ def _approach(reading: Reading, vpc: Vpc, flow: Flow) -> None:
     if not (is_name(flow.to) or flow.to.startswith("eni-") or flow.to.endswith(("/32", "/128"))):
         return
     topology, found = reading.topology, _find(reading, vpc, flow)
+    if flow.peer and any(hop.resources for hop in found.hops):
+        reading.part(flow.peer.id, "zones")  # A grant asks whether a zone on the way is the peer's.
     ends = list(found.target.hosts)
     for side in [flow.peer] if flow.peer else (vpc, *map(topology.vpc_of, vpc.peers)):
         if addresses := found.target.addresses & Spans.of(*side.cidrs):

@@ -103,7 +103,7 @@ class _Resolver:
             self.hop(Cause.NO_RECORD, name, *self.result.hops[0].resources)
 
     def _needs(self, vpc: str, *attributes: str) -> None:
-        for off in known(self._topology.details_of(vpc).dns_off, vpc):
+        for off in known(self._reading.part(vpc, "dns_off"), vpc):
             if off in attributes:
                 self.hop(Cause.DNS_OFF, off, vpc, vpc=vpc)
 
@@ -114,7 +114,7 @@ class _Resolver:
         self.result.target = Target((*target.hosts, *own), addresses, True)
 
     def _zone(self, vpc: str, name: str) -> Zone | None:
-        zones = known(self._topology.details_of(vpc).zones, vpc)
+        zones: tuple[Zone, ...] = known(self._reading.part(vpc, "zones"), vpc)
         matching = (zone for zone in zones if _is_under(name, zone.name))
         return max(matching, key=lambda zone: len(zone.name), default=None)
 

@@ -30,12 +30,18 @@ class Reading:
     def __init__(self, topology: Topology) -> None:
         self.topology = topology
         self.missing: dict[Read, None] = {}
+        self.parts: set[tuple[str, str]] = set()
         self._by_vpc: dict[Read, dict[str | None, list[Service]]] = {}
 
     def answer(self, read: Read) -> Any:
         if read not in self.topology.answers:
             self.missing[read] = None
         return self.topology.answers.get(read, UNREAD)
+
+    def part(self, vpc: str, name: str) -> Any:
+        """Return a field of a VPC's details."""
+        self.parts.add((vpc, name))
+        return getattr(self.topology.details_of(vpc), name)
 
     def of(self, vpc: Vpc, kind: Kind, id_: str = "") -> Any:
         """Return a reply of a VPC's account and region, or raise UnreadError."""

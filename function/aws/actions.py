@@ -1,5 +1,6 @@
 """The actions of AWS that are called: whose they are, and what IAM calls them."""
 
+THROTTLED = ("RequestLimitExceeded", "Throttling", "PriorRequestNotComplete")
 # The actions that are not EC2's, by boto3's name for their service.
 _OTHERS = {
     "eks": ("DescribeCluster", "DescribePodIdentityAssociation", "ListPodIdentityAssociations"),

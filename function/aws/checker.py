@@ -3,17 +3,17 @@
 import asyncio
 import functools
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from function.api.settings import AwsMode, Settings
 from function.aws import rules
 from function.aws.associations import Associations
-from function.aws.cache import Cache, Freshness
+from function.aws.cache import Ask, Cache, Freshness, alone
 from function.aws.clients import ACCOUNT_NOT_SAVED, STALE, Clients, Place, ReadError, partition
 from function.aws.details import DetailsReader, Part
-from function.aws.far_side import FarSide
+from function.aws.far_side import ON_SECONDS, FarSide
 from function.aws.reader import Reader
 from function.topology.details import GroupRule
 from function.topology.model import Connection, End, Vpc
@@ -49,7 +49,7 @@ class Checker:
         self._cache = Cache(clock)
         self._associations = Associations(clock)
         # Each peer has its attributes, and so many small reads would push out the large ones.
-        self._attributes = Cache(clock, max_entries=_MAX_ATTRIBUTES, counted=False)
+        self._attributes = Cache(clock, max_entries=_MAX_ATTRIBUTES, kept=ON_SECONDS, counted=False)
         self._deadline = deadline
         self._peer_deadline = peer_deadline
         self._credentials = False
@@ -89,16 +89,15 @@ class Checker:
                     return Snapshot(offline=True, partitions=partitions)
                 place = self._place(source, settings)
                 reader = source.account or self._account or None
-                vpc = await self._cache.get(
-                    place, source.vpc, lambda: self._reader.vpc(place, source.vpc, reader), new
-                )
+                whole = functools.partial(self._reader.whole, account=reader)
+                vpc = await self._cache.get(place, Ask("vpc", whole, source.vpc), new)
                 if vpc and query.subnets:
-                    read = functools.partial(self._reader.subnets, place, [vpc.id])
-                    subnets = await self._cache.get(place, ("subnets", vpc.id), read, new)
-                    vpc = await self._placed(place, replace(vpc, subnets=subnets[vpc.id]), new)
+                    ask = Ask("subnets", self._reader.subnets, vpc.id)
+                    vpc = replace(vpc, subnets=await self._cache.get(place, ask, new))
+                    vpc = await self._placed(place, vpc, new)
                 if vpc and (unrouted := query.prefix_lists - vpc.prefix_lists.keys()):
-                    lists = functools.partial(self._reader.lists.get, place, set(unrouted))
-                    more = await self._cache.get(place, ("lists", *sorted(unrouted)), lists, new)
+                    lists = functools.partial(self._reader.lists.get, ids=set(unrouted))
+                    more = await self._cache.get(place, alone(("lists", unrouted), lists), new)
                     vpc = replace(vpc, prefix_lists={**vpc.prefix_lists, **more})
         except ReadError as error:
             return Snapshot(error=str(error), stale=error.code == STALE)
@@ -110,25 +109,20 @@ class Checker:
 
         denied: set[End] = set()
 
-        async def optional(
-            end: End, key: Hashable, read: Callable[[Place], T], age: float = 0, ec2: bool = True
-        ) -> T | None:
+        async def optional(end: End, ask: Ask[T], age: float = 0) -> T | None:
             """Return what only adds to the picture, if it can be read soon."""
             since = 0 if age else after
             # A denial that is kept would hide for that long what happens to a flow.
             denial = 0 if query.flows else _PEER_DENIAL_SECONDS
-            new = Freshness(age or query.max_age, _PEER_ERROR_SECONDS, since, denial)
+            new = Freshness(age or query.far_age, _PEER_ERROR_SECONDS, since, denial)
             try:
                 there = self._place(end, settings)
             except ReadError:
                 denied.add(end)
                 return None
-            work = functools.partial(read, there)
-            cache = self._attributes if key == (Part.DNS_OFF, end.vpc) else self._cache
-            # A cluster may have a way to EC2 and none to Route 53 or RDS, whose reads then hang.
-            lane = there if ec2 else (there, "names")
+            cache = self._attributes if ask.kind == (Part.DNS_OFF, end.vpc) else self._cache
             try:
-                return await cache.get_soon(lane, key, work, new, self._peer_deadline, deadline)
+                return await cache.get_soon(there, ask, new, self._peer_deadline, deadline)
             except ReadError as error:
                 denied.update([end] if error.is_denial or error.code == ACCOUNT_NOT_SAVED else [])
                 return None
@@ -137,10 +131,9 @@ class Checker:
         if query.peer and len(set(partitions.values())) == 1:
             end = replace(query.peer, account=query.peer.account or vpc.account)
             # One read serves all new peerings with that account. It may have failed, or be too old.
-            every = await optional(end, "cidrs", self._reader.all_cidrs)
+            every = await optional(end, alone("all cidrs", self._reader.all_cidrs))
             if not (peer_cidrs := (every or {}).get(end.vpc)):
-                ranges = functools.partial(self._reader.vpc_cidrs, vpc=end.vpc)
-                peer_cidrs = await optional(end, ("cidrs", end.vpc), ranges)
+                peer_cidrs = await optional(end, Ask("cidrs", self._reader.cidrs, end.vpc))
         seen = await FarSide(self._reader, self._details, optional, query).read(vpc)
         refused = any(end.vpc not in ("", vpc.id) for end in denied)
         return replace(seen, peer_cidrs=peer_cidrs, partitions=partitions, peer_denied=refused)
@@ -149,8 +142,8 @@ class Checker:
         """Return the VPC, once a second read has been asked which subnets use the main table."""
         key, again = (place, vpc.id), list[tuple[str, str]]()
         if self._associations.unchecked(key, vpc):
-            read = functools.partial(self._reader.associations, place, vpc.id)
-            again = await self._cache.get(place, ("associations", vpc.id), read, new)
+            read = functools.partial(self._reader.associations, vpc=vpc.id)
+            again = await self._cache.get(place, alone(("associations", vpc.id), read), new)
         return self._associations.judge(key, vpc, again)
 
     async def _search(
@@ -165,8 +158,8 @@ class Checker:
                     return Listing(offline=True)
                 place = self._place(End("", search.region, search.account), settings)
                 owner = search.account or self._account or None
-                read = functools.partial(self._reader.search, place, owner, search.whole)
-                return Listing(await self._cache.get(place, search.whole, read, new))
+                read = functools.partial(self._reader.search, account=owner, whole=search.whole)
+                return Listing(await self._cache.get(place, alone(search.whole, read), new))
         except ReadError as error:
             return Listing(error=str(error))
         except TimeoutError:
@@ -179,15 +172,15 @@ class Checker:
             return False
         if not self._credentials:
             new = Freshness(_ERROR_SECONDS, _ERROR_SECONDS)
-            self._credentials = await self._cache.get("", "", self._clients.has_credentials, new)
+            ask = alone("credentials", lambda _: self._clients.has_credentials())
+            self._credentials = await self._cache.get(Place(""), ask, new)
         if not self._credentials:
             if settings.aws_mode is AwsMode.AUTO:
                 return False
             raise ReadError("cannot read AWS: the function has no credentials")
         if not self._account:
-            read = functools.partial(self._clients.own_account, region)
-            new = Freshness(0, _ERROR_SECONDS)
-            self._account = await self._cache.get(Place(region), "", read, new)
+            own = alone("account", lambda place: self._clients.own_account(place.region))
+            self._account = await self._cache.get(Place(region), own, Freshness(0, _ERROR_SECONDS))
         return True
 
     def connections(self, end: End, settings: Settings) -> list[Connection]:

@@ -29,6 +29,7 @@ class Part(enum.StrEnum):
 FILTERS = (Part.GROUPS, Part.ACLS)
 TO_ASK = (Part.DNS_SERVERS, Part.RESOLVER_RULES)  # Of the VPC that asks for a name.
 TO_ANSWER = (Part.DNS_OFF, Part.ZONES)  # Of it, and of its peers.
+OF_MANY = (*FILTERS, Part.INTERFACES, Part.RESOLVER_RULES)  # More VPCs take no more calls.
 NOT_EC2 = (Part.ZONES, Part.RESOLVER_RULES)
 
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
+from function.aws.cache import Ask, alone
 from function.aws.clients import Place
-from function.aws.details import FILTERS, NOT_EC2, TO_ANSWER, TO_ASK, DetailsReader, Part
+from function.aws.details import FILTERS, NOT_EC2, OF_MANY, TO_ANSWER, TO_ASK, DetailsReader, Part
 from function.aws.reader import Reader
 from function.topology.details import Details, Unread
 from function.topology.estate import Topology
@@ -20,15 +21,14 @@ from function.topology.services import Read
 T = TypeVar("T")
 
 _ATTRIBUTE_SECONDS = 300  # The DNS attributes take two calls for each VPC.
+ON_SECONDS = 1800  # For a Ready peering's peer that has both on, while no name depends on them.
 _NAME_SECONDS = 60  # All of an account's calls to Route 53 share one small rate limit.
 _SUBNET_SECONDS = 600  # To judge the way back. Ranges seldom change, and tables are read anew.
 _LATE = Unread("AWS is slow to answer")
 
 
 class OptionalRead(Protocol):
-    def __call__(
-        self, end: End, key: Hashable, read: Callable[[Place], T], age: float = 0, ec2: bool = True
-    ) -> Awaitable[T | None]:
+    def __call__(self, end: End, ask: Ask[T], age: float = 0) -> Awaitable[T | None]:
         """Return a read's answer if it comes soon. With no age, it is as new as the call needs."""
 
 
@@ -53,13 +53,13 @@ class FarSide:
         end = far.end
         if peer and far.dns is DnsOption.UNKNOWN and (query.dns or query.names):
             # One read serves every peering whose peer is in that account and region.
-            views = await self._optional(end, "connections", self._reader.connections)
+            views = await self._optional(end, alone("connections", self._reader.connections))
             vpc = vpc.with_options_of(views or {})
         own = self._wanted(asks=query.names)
         details = {
             vpc.id: await self._parts(query.source, vpc, own, _eks_matters(vpc, far, peer)),
             # A peer whose tables cannot be read is a stranger's, as a rule, and is asked no more.
-            end.vpc: await self._parts(end, peer, self._wanted(asks=query.peer_names))
+            end.vpc: await self._of_peer(end, peer)
             if peer
             else Details.unread(
                 f"cannot read {end.vpc} of account {end.account} in {end.region}; the function"
@@ -75,7 +75,8 @@ class FarSide:
         ids = frozenset(id_ for id_, each in vpc.prefix_lists.items() if not each.aws_owned)
         if not ids:
             return {}
-        lists = await self._optional(end, ids, lambda p: self._reader.lists.current(p, set(ids)))
+        read = functools.partial(self._reader.lists.current, ids=set(ids))
+        lists = await self._optional(end, alone(ids, read))
         return lists or dict.fromkeys(ids, PrefixList(4, 1, (), error=_LATE.why))
 
     def _wanted(self, *, asks: bool) -> dict[Part, float]:
@@ -86,15 +87,29 @@ class FarSide:
             return ages | dict.fromkeys((*TO_ANSWER, *TO_ASK * asks), self._name_age)
         return ages | ({Part.DNS_OFF: _ATTRIBUTE_SECONDS} if query.dns else {})
 
+    async def _of_peer(self, end: End, peer: Vpc) -> Details:
+        parts = self._wanted(asks=self._query.peer_names)
+        if self._query.peer_names or not (self._query.at_rest and Part.DNS_OFF in parts):
+            return await self._parts(end, peer, parts)
+        # These take calls for each peer. `_answers` reads them anew if a name depends on them.
+        parts.pop(Part.ZONES, None)
+        if await self._part(end, peer, Part.DNS_OFF, ON_SECONDS) == ():
+            parts[Part.DNS_OFF] = ON_SECONDS
+        return await self._parts(end, peer, parts)
+
+    async def _part(self, end: End, vpc: Vpc, part: Part, age: float) -> Any:
+        def read(place: Place, ids: Sequence[str]) -> dict[str, Any]:
+            return self._details.read(place, part, [vpc if i == vpc.id else Vpc(i) for i in ids])
+
+        kind = part if part in OF_MANY else (part, vpc.id)
+        found = await self._optional(end, Ask(kind, read, vpc.id, ec2=part not in NOT_EC2), age)
+        return _LATE if found is None else found
+
     async def _parts(
         self, end: End, vpc: Vpc, parts: Mapping[Part, float], pods: bool = False
     ) -> Details:
-        async def one(part: Part) -> Any:
-            read = functools.partial(self._details.read, part=part, vpcs=[vpc])
-            found = await self._optional(
-                end, (part, vpc.id), read, parts[part], part not in NOT_EC2
-            )
-            return found[vpc.id] if found else _LATE
+        def one(part: Part) -> Awaitable[Any]:
+            return self._part(end, vpc, part, parts[part])
 
         parts = {Part.INTERFACES: _NAME_SECONDS, **parts} if pods else parts
         # One task for each read would cost a peering with no flows more than its whole answer.
@@ -103,7 +118,7 @@ class FarSide:
         details = Details(**dict(zip(parts, values, strict=True)))
         if foreign := details.foreign_groups:
             more = functools.partial(self._details.groups, ids=foreign)
-            return details.with_groups(await self._optional(end, foreign, more) or {})
+            return details.with_groups(await self._optional(end, alone(foreign, more)) or {})
         return details
 
     async def _answers(
@@ -113,44 +128,51 @@ class FarSide:
         if wants := self._query.wants:
             vpcs = {each.id: each for each in (vpc, peer) if each}
             topology = Topology(vpcs, details=details, answers=answers)
-            while reads := wants.unread(topology, vpc, topology.vpc_of(far)):
+            resting = peer and self._query.at_rest and not self._query.peer_names
+            doubted = set(TO_ANSWER if resting else ())
+            while True:
+                reads, sought = wants.look(topology, vpc, topology.vpc_of(far))
+                parts = {part for part in doubted if (far.end.vpc, part) in sought}
+                if not (reads or parts):
+                    break
                 found = await asyncio.gather(*map(self._answer, reads))
                 answers.update(zip(reads, found, strict=True))
+                doubted -= parts
+                for part in sorted(parts):
+                    value = await self._part(far.end, vpcs[far.end.vpc], part, self._name_age)
+                    details[far.end.vpc] = replace(details[far.end.vpc], **{part.value: value})
         return answers
 
     async def _answer(self, read: Read) -> Any:
         end = End("", read.region, read.account)
         work = functools.partial(self._details.answer, read=read)
-        found = await self._optional(end, read, work, self._name_age, ec2=False)
+        found = await self._optional(end, alone(read, work, ec2=False), self._name_age)
         if found is None:
             return Unread(f"cannot read {read.id or read.kind} of account {read.account}")
         return found
 
     async def _with_peer(self, vpc: Vpc, far: Side) -> tuple[Vpc, Vpc | None]:
         """Return both VPCs of a connection, with the subnets that the way back is judged by."""
-        source, optional = self._query.source, self._optional
-        # One read serves every peering of this VPC whose peer is in that account and region.
-        there = vpc.active_peers.get((far.end.account, far.end.region), frozenset())
-        batch = vpc.id if far.end.vpc in there else (vpc.id, far.end.vpc)
-        there = there if far.end.vpc in there else frozenset([far.end.vpc])
-        peers = await optional(far.end, ("peers", batch), lambda p: self._reader.peers(p, there))
-
-        async def subnets_of(one: Vpc, end: End, ids: frozenset[str]) -> dict[str, Subnet] | None:
-            key = ("ranges", vpc.id, True) if end is source else ("ranges", batch, False)
-            read = functools.partial(self._reader.subnets, vpcs=ids)
-            subnets = await optional(end, key, read, 0 if self._query.flows else _SUBNET_SECONDS)
-            associated = {subnet for table in one.tables.values() for subnet in table.subnets}
-            if subnets and not (one.id in subnets and associated <= subnets[one.id].keys()):
-                subnets = await optional(end, key, read)
-            return subnets.get(one.id) if subnets else None
-
-        peer = (peers or {}).get(far.end.vpc)
+        source, end = self._query.source, far.end
+        # The first read serves every peering of this VPC whose peer is in that account and region.
+        others = vpc.active_peers.get((end.account, end.region), ())
+        peer = await self._optional(end, Ask("tables", self._reader.peers, end.vpc, others))
         if vpc.subnets is None and (peer or self._query.flows or _ipv4(vpc)[1:]):
-            vpc = replace(vpc, subnets=await subnets_of(vpc, source, frozenset([vpc.id])))
+            vpc = replace(vpc, subnets=await self._subnets(source, vpc))
         if peer is None:
             return vpc, None
-        subnets = await subnets_of(peer, far.end, there)
-        return vpc, replace(peer, account=far.end.account, cidrs=far.cidrs, subnets=subnets)
+        subnets = await self._subnets(end, peer, others)
+        return vpc, replace(peer, account=end.account, cidrs=far.cidrs, subnets=subnets)
+
+    async def _subnets(
+        self, end: End, vpc: Vpc, others: Collection[str] = ()
+    ) -> dict[str, Subnet] | None:
+        ask = Ask("subnets", self._reader.subnets, vpc.id, others)
+        subnets = await self._optional(end, ask, 0 if self._query.flows else _SUBNET_SECONDS)
+        associated = {subnet for table in vpc.tables.values() for subnet in table.subnets}
+        if subnets is not None and not associated <= subnets.keys():
+            return await self._optional(end, ask)
+        return subnets
 
 
 def _eks_matters(vpc: Vpc, far: Side, peer: Vpc | None) -> bool:

@@ -2,12 +2,13 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
 from function.aws import parse
 from function.aws.clients import NOT_SAVED, STALE, Clients, Place, ReadError, find
+from function.aws.parse import Item
 from function.aws.prefix_lists import PrefixLists
 from function.topology.model import Connection, Subnet, Vpc
 from function.topology.ranges import Cidr
@@ -40,6 +41,21 @@ def _whole(vpc: Vpc, endpoints: Collection[str] | None = None) -> Vpc:
     return vpc
 
 
+def _by_vpc(items: Iterable[Item]) -> Mapping[str, list[Item]]:
+    found = defaultdict[str, list[Item]](list)
+    for item in items:
+        found[item["VpcId"]].append(item)
+    return found
+
+
+def _by_side(connections: Iterable[Connection]) -> Mapping[str, list[Connection]]:
+    found = defaultdict[str, list[Connection]](list)
+    for connection in connections:
+        for side in connection.sides:
+            found[side.end.vpc].append(connection)
+    return found
+
+
 class Reader:
     """Reads whole VPCs, or parts of them."""
 
@@ -48,8 +64,8 @@ class Reader:
         self.lists = PrefixLists(clients, clock)
 
     def _tables(self, place: Place, vpcs: Iterable[str]) -> list[dict[str, Any]]:
-        # A page that is asked for holds 100 tables at most. Unasked, EC2 chooses, and the quota of
-        # tables in a VPC bounds the reply.
+        # A page that is asked for holds 100 tables at most. Unasked, EC2 chooses, and the size of a
+        # batch, or the quota of tables in a VPC, bounds the reply.
         return find(self._clients, place, "DescribeRouteTables", "vpc-id", vpcs, page=None)
 
     def associations(self, place: Place, vpc: str) -> list[tuple[str, str]]:
@@ -61,46 +77,63 @@ class Reader:
             if "SubnetId" in each
         ]
 
-    def vpc_cidrs(self, place: Place, vpc: str) -> tuple[Cidr, ...]:
-        """Return a VPC's ranges, or none if there is no such VPC."""
-        items = find(self._clients, place, "DescribeVpcs", "vpc-id", [vpc])
-        return parse.vpc_cidrs(items[0]) if items else ()
+    def cidrs(self, place: Place, vpcs: Iterable[str]) -> dict[str, tuple[Cidr, ...]]:
+        """Return some VPCs' ranges. If there is no such VPC, it has none."""
+        items = find(self._clients, place, "DescribeVpcs", "vpc-id", vpcs := list(vpcs))
+        return dict.fromkeys(vpcs, ()) | {item["VpcId"]: parse.vpc_cidrs(item) for item in items}
 
     def all_cidrs(self, place: Place) -> dict[str, tuple[Cidr, ...]]:
         """Return the ranges of every VPC that an account sees in a region."""
         return {item["VpcId"]: parse.vpc_cidrs(item) for item in self._owned(place, None)}
 
-    def vpc(self, place: Place, vpc: str, account: str | None = None) -> Vpc | None:
-        """Return a VPC, or none if there is no such VPC. The account is the place's."""
-        found = find(self._clients, place, "DescribeVpcs", "vpc-id", [vpc])
-        if not found:
-            return None
-        if account not in (None, owner := found[0].get("OwnerId", account)):
-            return Vpc(vpc, owner, shared=True)
-        connections = [
-            parse.connection(item, place.region)
+    def whole(
+        self, place: Place, ids: Collection[str], account: str | None = None
+    ) -> dict[str, Vpc | ReadError]:
+        """Return those of some VPCs that there are, in five calls. The account is the place's.
+
+        A VPC whose replies contradict each other is an error, and the others are not.
+        """
+        vpcs: dict[str, Vpc | ReadError] = {}
+        own: dict[str, dict[str, Any]] = {}
+        for item in find(self._clients, place, "DescribeVpcs", "vpc-id", ids):
+            if account in (None, owner := item.get("OwnerId", account)):
+                own[item["VpcId"]] = item
+            else:
+                vpcs[item["VpcId"]] = Vpc(item["VpcId"], owner, shared=True)
+        action = "DescribeVpcPeeringConnections"
+        listed = {
+            item["VpcPeeringConnectionId"]: item
             for side in ("requester", "accepter")
-            for item in find(
-                self._clients,
-                place,
-                "DescribeVpcPeeringConnections",
-                f"{side}-vpc-info.vpc-id",
-                [vpc],
-            )
-        ]
+            for item in find(self._clients, place, action, f"{side}-vpc-info.vpc-id", own)
+        }
+        connections = _by_side(parse.connection(item, place.region) for item in listed.values())
         try:
-            endpoints = find(self._clients, place, "DescribeVpcEndpoints", "vpc-id", [vpc])
-            ids = {endpoint["VpcEndpointId"] for endpoint in endpoints}
+            endpoints = _by_vpc(find(self._clients, place, "DescribeVpcEndpoints", "vpc-id", own))
+            endpoints_read = True
         except ReadError as error:
             if error.code != NOT_SAVED:
                 raise
-            endpoints, ids = [], None
-        gateways = [parse.endpoint(e) for e in endpoints if e.get("VpcEndpointType") == "Gateway"]
+            endpoints, endpoints_read = _by_vpc(()), False
         # The tables come last, so that they are the newest part of a read before a write.
-        items, read_at = self._tables(place, [vpc]), self._clock()
-        lists = self.lists.used_by(place, items, {gateway.id for gateway in gateways})
-        read = parse.vpc(found[0], place.region, items, lists, connections, gateways)
-        return _whole(replace(read, read_at=read_at, endpoints_read=ids is not None), ids)
+        items, read_at = self._tables(place, own), self._clock()
+        tables = self._with_lists(place, items)
+        for id_, item in own.items():
+            of_type = (e for e in endpoints[id_] if e.get("VpcEndpointType") == "Gateway")
+            gateways = [*map(parse.endpoint, of_type)]
+            lists = self.lists.used_by(place, tables[id_], {gateway.id for gateway in gateways})
+            vpc = parse.vpc(item, place.region, tables[id_], lists, connections[id_], gateways)
+            every = {e["VpcEndpointId"] for e in endpoints[id_]} if endpoints_read else None
+            vpc = replace(vpc, read_at=read_at, endpoints_read=endpoints_read)
+            try:
+                vpcs[id_] = _whole(vpc, every)
+            except ReadError as error:
+                vpcs[id_] = error
+        return vpcs
+
+    def _with_lists(self, place: Place, tables: list[dict[str, Any]]) -> Mapping[str, list[Item]]:
+        """Return tables by VPC, once the prefix lists of all have been read in one call."""
+        self.lists.used_by(place, tables)
+        return _by_vpc(tables)
 
     def connections(self, place: Place) -> dict[str, Connection]:
         """Return those of all of an account's VPCs, by ID."""
@@ -133,19 +166,13 @@ class Reader:
         self, place: Place, found: list[dict[str, Any]], only: Set[str] | None = None
     ) -> Iterator[Vpc]:
         """Yield VPCs with their connections. All, or only some, also have tables and subnets."""
-        connections: dict[str, list[Connection]] = defaultdict(list)
-        for connection in self.connections(place).values():
-            for side in connection.sides:
-                connections[side.end.vpc].append(connection)
-        tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        connections = _by_side(self.connections(place).values())
         items = (
             self._tables(place, only)
             if only
             else self._clients.describe(place, "DescribeRouteTables", "RouteTables", MaxResults=100)
         )
-        for item in items:
-            tables[item["VpcId"]].append(item)
-        self.lists.used_by(place, items)  # In one call. Each VPC's are then known.
+        tables = self._with_lists(place, items)
         subnets = self.subnets(place, only or [item["VpcId"] for item in found])
         for item in found:
             id_ = item["VpcId"]
@@ -162,7 +189,9 @@ class Reader:
 
     def peers(self, place: Place, vpcs: Collection[str]) -> dict[str, Vpc]:
         """Return the tables of many VPCs at once, but not of one whose main table is left out."""
-        items = self._tables(place, vpcs)
-        lists = self.lists.used_by(place, items)
-        read = (parse.vpc({"VpcId": id_}, place.region, items, lists) for id_ in vpcs)
+        tables = self._with_lists(place, self._tables(place, vpcs))
+        read = (
+            parse.vpc({"VpcId": id_}, place.region, own, self.lists.used_by(place, own))
+            for id_, own in tables.items()
+        )
         return {vpc.id: vpc for vpc in read if any(table.main for table in vpc.tables.values())}

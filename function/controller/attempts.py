@@ -5,10 +5,10 @@ import math
 from typing import NamedTuple, Protocol
 
 from function.api.status import Condition, Reason
+from function.aws.actions import THROTTLED
 from function.clock import GRACE
 
 SETTLE = 10  # For how long a write is given to show in reads, before it is made again.
-THROTTLED = ("RequestLimitExceeded", "Throttling", "PriorRequestNotComplete")
 THERE_ALREADY = ("RouteAlreadyExists", "InvalidPermission.Duplicate", "ConflictingDomainExists")
 # EC2 also says so of what is new.
 _NOT_THERE = (

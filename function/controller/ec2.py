@@ -53,8 +53,8 @@ class Ec2:
             )
         return Place.through(self._role, account, region)
 
-    def vpc(self, place: Place, account: str | None, id_: str) -> Vpc | None:
-        return self._reader.vpc(place, id_, account or self.account)
+    def vpcs(self, account: str | None, region: str, ids: list[str]) -> dict[str, Vpc | ReadError]:
+        return self._reader.whole(self.place(account, region), ids, account or self.account)
 
     def with_subnets(self, place: Place, vpc: Vpc) -> Vpc:
         return replace(vpc, subnets=self._reader.subnets(place, [vpc.id])[vpc.id])

@@ -70,12 +70,12 @@ class Process:
         if self._leads() != bool(self._reconciler):
             self._change_role()
         self._passes = {vpc: thread for vpc, thread in self._passes.items() if thread.is_alive()}
-        reconciler = self._reconciler
-        for vpc, due in reconciler.schedule.due().items() if reconciler else ():
-            if due <= time.time() and vpc not in self._passes:
-                thread = threading.Thread(target=self._pass, args=(reconciler, vpc), daemon=True)
-                self._passes[vpc] = thread
-                thread.start()
+        if reconciler := self._reconciler:
+            now, times = time.time(), reconciler.schedule.due()
+            due = (vpc for vpc, at in times.items() if at <= now and vpc not in self._passes)
+            for vpc, work in reconciler.passes(due).items():
+                self._passes[vpc] = threading.Thread(target=_guarded, args=(work,), daemon=True)
+                self._passes[vpc].start()
 
     def _change_role(self) -> None:
         # What another leader has written meanwhile would make this one's memory wrong.
@@ -90,9 +90,6 @@ class Process:
         for series in (metrics.NOT_READY, metrics.GRANT_NOT_READY, metrics.GRANT_OVERDUE):
             series.clear()
         self._relist.set()
-
-    def _pass(self, reconciler: Reconciler, vpc: End) -> None:
-        _guarded(lambda: reconciler.reconcile(vpc))
 
     def _notice(self, obj: Object) -> None:
         if reconciler := self._reconciler:

@@ -1,5 +1,6 @@
 """One pass over a VPC: read, decide, record, write, report."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from function.controller.ec2 import Ec2
 from function.controller.facts import Facts, Lane
 from function.controller.grants.keeper import Keeper
 from function.controller.pace import DEFAULT_RATE, TURN, Demand, Pace, demands
+from function.controller.reads import SharedRead, share
 from function.controller.schedule import Key, Memory, Schedule
 from function.state.route_sets import RouteSet
 from function.topology.model import End
@@ -45,11 +47,20 @@ class Reconciler:
         self.schedule = Schedule(lambda: ec2.account)
         self._grants = Keeper(kube, ec2, clock, self.schedule, acting)
 
-    def reconcile(self, vpc: End) -> None:
-        """Make one pass, or raise ClusterError."""
-        memory = self.schedule.memory(vpc)
-        memory.due = self._clock() + self._poll
-        facts = self._read(vpc, memory)
+    def passes(self, due: Iterable[End]) -> dict[End, Callable[[], None]]:
+        """Return a pass for each of some VPCs that have none under way. It raises ClusterError."""
+        memories = {vpc: self.schedule.memory(vpc) for vpc in due}
+        for memory in memories.values():
+            # All VPCs at rest are due at the same moments, so that they share their reads.
+            memory.due = (self._clock() // self._poll + 1) * self._poll
+        return {
+            vpc: functools.partial(self._reconcile, vpc, memory, read)
+            for read in share(self._ec2, memories)
+            for vpc, memory in read.vpcs.items()
+        }
+
+    def _reconcile(self, vpc: End, memory: Memory, read: SharedRead) -> None:
+        facts = self._read(vpc, memory, read)
         # Whatever becomes of the one, the other is done.
         try:
             self._routes(vpc, facts, memory)
@@ -106,7 +117,7 @@ class Reconciler:
         delay = _SOON if not reported else _AFTER_ERROR if facts.unread else self._poll
         return todo, min((self._clock() + delay, *(work.wake for work in todo)))
 
-    def _read(self, vpc: End, memory: Memory) -> Facts:
+    def _read(self, vpc: End, memory: Memory, read: SharedRead) -> Facts:
         now, known = self._clock(), memory.attempts.items()
         memory.attempts = {route: last for route, last in known if last.is_remembered(now)}
         memory.unstored = {key: each for key, each in memory.unstored.items() if now < each[0]}
@@ -114,7 +125,7 @@ class Reconciler:
         try:
             memory.place = place = self._ec2.place(vpc.account, vpc.region)
             memory.pace = self._paces.setdefault(place, Pace(self._rate, self._clock))
-            seen = self._ec2.vpc(place, vpc.account, vpc.vpc)
+            seen = read.take(vpc)
         except ReadError as error:
             return _unread(facts, error)
         if seen is None or seen.shared:

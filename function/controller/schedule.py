@@ -9,6 +9,7 @@ from typing import NamedTuple
 from function import api
 from function.api.grant import VpcAddress
 from function.api.objects import Object
+from function.aws import batches
 from function.aws.clients import Place
 from function.controller import metrics
 from function.controller.attempts import Attempt
@@ -35,6 +36,7 @@ class Memory:
     """What is kept between the passes over one VPC."""
 
     due: float = 0
+    size: int = batches.UNKNOWN
     place: Place | None = None
     pace: Pace | None = None
     parsed: dict[object, RouteSet] = field(default_factory=dict)  # By version, while it is busy.

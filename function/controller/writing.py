@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from function.api.status import Event, Reason
+from function.aws.actions import THROTTLED
 from function.aws.clients import ReadError
 from function.controller import metrics
-from function.controller.attempts import THROTTLED, Attempt, Outcome, after
+from function.controller.attempts import Attempt, Outcome, after
 from function.controller.decide import Work
 from function.controller.ec2 import Ec2
 from function.controller.facts import Lane, Write

@@ -67,8 +67,8 @@ class RouteController:
     def step(self) -> bool:
         now = self._sandbox.clock.now()
         due = [vpc for vpc, at in self._reconciler.schedule.due().items() if at <= now]
-        for vpc in () if self.stopped else due:
-            self._reconciler.reconcile(vpc)
+        for work in self._reconciler.passes(() if self.stopped else due).values():
+            work()
         if sweeps := self._sweep_at <= now and not self.stopped:
             self._sweep(now)
         return sweeps or (bool(due) and not self.stopped)

@@ -1,8 +1,8 @@
 """A question about AWS, and its answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from function.topology.details import Details
 from function.topology.estate import Topology, Traces
@@ -11,10 +11,17 @@ from function.topology.ranges import Cidr
 from function.topology.services import Read
 
 
+class Sought(NamedTuple):
+    """What following some flows has looked for."""
+
+    unread: list[Read]
+    parts: Set[tuple[str, str]]  # Each a VPC, and a field of its details that a name depends on.
+
+
 class Wants(Protocol):
     """Flows' destinations. Only following them tells what else must be read."""
 
-    def unread(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> list[Read]: ...
+    def look(self, topology: Topology, vpc: Vpc, peer: Vpc | None) -> Sought: ...
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,12 @@ class Query:
     wants: Wants | None = None  # and what these lead to.
     far: Side | None = None  # Read those of this VPC, as if its connection were active already.
     prefix_lists: frozenset[str] = frozenset()  # To be read, even if no table routes them.
+    at_rest: bool = False  # The peering is Ready, and waits for nothing.
+
+    @property
+    def far_age(self) -> float:
+        """How old a read may be that only adds to the picture of the source VPC."""
+        return self.max_age * (2 if self.at_rest else 1)
 
 
 @dataclass(frozen=True)

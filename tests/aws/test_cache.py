@@ -5,8 +5,15 @@ import threading
 
 import pytest
 
-from function.aws.cache import Cache, Freshness
+from function.aws.cache import Cache, Freshness, alone
+from function.aws.clients import Place
 from tests.support.world import run
+
+HERE = Place("us-west-2")
+
+
+def _ask(read):
+    return alone("key", lambda _: read())
 
 
 def _in(seconds):
@@ -27,14 +34,14 @@ def test_an_old_answer_never_stands_in_for_a_fresh_one(max_age, after_mark, late
     cache = Cache(lambda: now[0])
 
     async def scenario():
-        await cache.get("lane", "key", lambda: "old", Freshness())
+        await cache.get(HERE, _ask(lambda: "old"), Freshness())
         now[0] = later
         new = Freshness(max_age, after=cache.mark() if after_mark else 0)
         try:
-            return await cache.get_soon("lane", "key", released.wait, new, 0.01, _in(0.05))
+            return await cache.get_soon(HERE, _ask(released.wait), new, 0.01, _in(0.05))
         finally:
             released.set()
-            await asyncio.wait_for(cache.get("lane", "key", bool, Freshness()), 5)
+            await asyncio.wait_for(cache.get(HERE, _ask(bool), Freshness()), 5)
 
     assert run(scenario()) == expected
 
@@ -51,15 +58,15 @@ def test_a_fresh_read_waits_for_a_slow_peer(answered, expected):
 
     async def scenario():
         if answered:
-            await cache.get("lane", "key", lambda: "old", Freshness())
+            await cache.get(HERE, _ask(lambda: "old"), Freshness())
         # Timers fire in order, so the short wait ends first however busy the machine is.
         asyncio.get_running_loop().call_later(0.2, released.set)
         new = Freshness(10, after=cache.mark())
         try:
             return await cache.get_soon(
-                "lane", "key", lambda: released.wait() and "new", new, 0, _in(30)
+                HERE, _ask(lambda: released.wait() and "new"), new, 0, _in(30)
             )
         finally:
-            await cache.get("lane", "key", bool, Freshness())
+            await cache.get(HERE, _ask(bool), Freshness())
 
     assert run(scenario()) == expected

@@ -13,8 +13,9 @@ import pytest
 from function.analysis.destination import Wanted
 from function.api.settings import AwsMode, Settings
 from function.aws import actions, clients, parse
-from function.aws.cache import Cache, Freshness
+from function.aws.cache import Cache, Freshness, alone
 from function.aws.checker import DEADLINE, Checker
+from function.aws.clients import Place
 from function.compose import server
 from function.controller.ec2 import Boto3WritingClients, Ec2
 from function.controller.facts import Write
@@ -446,7 +447,8 @@ def test_the_cache_is_bounded():
     cache = Cache(lambda: 0, max_entries=10)
 
     for key in range(50):
-        assert run(cache.get("lane", key, lambda key=key: key, Freshness(5))) == key
+        ask = alone(key, lambda _, key=key: key)
+        assert run(cache.get(Place(REGION), ask, Freshness(5))) == key
 
     assert len(cache) == 10
 

@@ -75,7 +75,9 @@ def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
     networks = (call.neighbours.networks.get(vpc) for vpc in vpcs) if spec and spec.flows else ()
     if not call.composed.grants and any(n and n.spec and n.spec.access for n in networks):
         keys.add(needs.GRANT_KIND)
-    query = Query(source, _max_age(call, time), bool(selectors), _new_peer(call), id_)
+    age = _max_age(call, time)
+    at_rest = needs.is_settled(call) and age == needs.max_age(call) and not _awaits_names(call)
+    query = Query(source, age, bool(selectors), _new_peer(call), id_, at_rest=at_rest)
     keys |= {needs.CONNECTIONS + source.vpc + scope for scope in _scopes(call, query, network)}
     if spec:
         named = {flow.inbound for flow in spec.flows if is_name(flow.to)}

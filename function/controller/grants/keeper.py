@@ -12,9 +12,10 @@ from function.api.grant import group_of, spell_key
 from function.api.objects import Object
 from function.api.status import Condition, Event, Reason
 from function.aws import actions
+from function.aws.actions import THROTTLED
 from function.aws.clients import ReadError
 from function.controller import cluster, metrics
-from function.controller.attempts import SETTLE, THROTTLED, Attempt, Outcome, after
+from function.controller.attempts import SETTLE, Attempt, Outcome, after
 from function.controller.ec2 import Ec2
 from function.controller.facts import Facts as VpcFacts
 from function.controller.facts import Lane
