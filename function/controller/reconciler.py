@@ -50,9 +50,10 @@ class Reconciler:
     def passes(self, due: Iterable[End]) -> dict[End, Callable[[], None]]:
         """Return a pass for each of some VPCs that have none under way. It raises ClusterError."""
         memories = {vpc: self.schedule.memory(vpc) for vpc in due}
+        now, poll = self._clock(), self._poll
         for memory in memories.values():
             # All VPCs at rest are due at the same moments, so that they share their reads.
-            memory.due = (self._clock() // self._poll + 1) * self._poll
+            memory.due = now + poll if memory.busy else (now // poll + 1) * poll
         return {
             vpc: functools.partial(self._reconcile, vpc, memory, read)
             for read in share(self._ec2, memories)

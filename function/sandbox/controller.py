@@ -73,6 +73,10 @@ class Controller(ABC):
         """Reconcile, once each, the objects that are due. Return whether any were."""
         now = self.clock.now()
         due = [] if self.stopped else [ref for ref, time in self._due.items() if time <= now]
+        self._work_through(due)
+        return bool(due)
+
+    def _work_through(self, due: Iterable[Ref]) -> None:
         for ref in due:
             del self._due[ref]
             try:
@@ -85,7 +89,6 @@ class Controller(ABC):
                 delay = min(self.backoff[0] * 2**failures, self.backoff[1])
             if delay is not None:
                 self._wake(ref, delay)
-        return bool(due)
 
     def _wake(self, ref: Ref, delay: float = 0) -> None:
         self._due[ref] = min(self._due.get(ref, math.inf), self.clock.now() + delay)

@@ -5,6 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from tests.compose.mesh.estate import Estate, every_pair, tagged
+from tests.support import workers
+from tests.support import world as world_
 from tests.support.world import ACCOUNT, OTHER, World
 
 
@@ -24,17 +26,17 @@ def run(spokes, *, hub):
     world = World(validate=False, quotas={"peeringsPerVpc": 125})
     world.cloud.quotas.active_peerings = 125
     estate, spent = Estate(world), []
-    (name, function), *_ = world.crossplane.functions.items()
 
-    def timed(request):
+    def timed(answering):
         began = time.process_time()
-        response = function(request)
+        responses = world_.run(answering)
         spent.append(time.process_time() - began)
-        return response
+        return responses
 
-    world.crossplane.functions[name] = timed
+    workers.use(world, timed)
     vpcs = [estate.vpc((ACCOUNT, OTHER)[number % 2]) for number in range(spokes)]
     members, began = [tagged(), tagged("others", OTHER)], world.clock.now()
+    world.cloud.throttle()
     if hub:
         centre = estate.vpc(tags={})
         mesh = estate.mesh(*members, estate.member(centre, "hub"), hubs=["hub"])
@@ -44,6 +46,7 @@ def run(spokes, *, hub):
 
     pairs = [(centre, vpc) for vpc in vpcs] if hub else every_pair(vpcs)
     estate.assert_peered(pairs)
-    assert not [call for call in world.cloud.calls if "LimitExceeded" in (call.error or "")]
+    errors = {call.error or "" for call in world.cloud.calls} - {"RequestLimitExceeded"}
+    assert not [error for error in errors if "LimitExceeded" in error]
     calls = Counter(call.caller.party for call in world.cloud.calls)
     return Run(len(pairs), world.clock.now() - began, sum(spent), calls)

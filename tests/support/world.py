@@ -174,6 +174,9 @@ class World(Sandbox):
         # Each reconcile is two calls or more, so a plain rotation could starve a replica.
         turn = next(self._turn) * 2 // 3
         response = run(self.replicas[turn % len(self.replicas)].RunFunction(request))
+        return self.checked(request, response)
+
+    def checked(self, request, response):
         check_response(request, response, validate=self.validate)
         crashed = any(c.reason == Reason.INTERNAL_ERROR for c in response.conditions)
         assert self.expect_errors or not crashed, "the function raised an exception"
