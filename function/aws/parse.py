@@ -27,7 +27,8 @@ Item = Mapping[str, Any]
 @functools.lru_cache(maxsize=32768)
 def network(text: str) -> Cidr:
     """Parse a range, or raise ValueError if it has host bits."""
-    return parse_range(str(ipaddress.ip_network(text)))
+    cidr = parse_range(text)
+    return cidr if str(cidr) == text else parse_range(str(ipaddress.ip_network(text)))
 
 
 def tags(item: Item) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,7 +25,9 @@ _TOKENS = ("NextToken", "NextRecordName", "Marker", "NextMarker")
 _REGION = re.compile(f"(?=.*-(north|south|east|west|central)+-[0-9]+$){REGION_PATTERN}")
 _ID = re.compile("[a-z]+-[0-9a-f]+")
 _ACCOUNT = re.compile("[0-9]{12}")
-_RULES = ("RouteTables", "SecurityGroups", "NetworkAcls", "NetworkInterfaces")
+# Most of a snapshot, and read only for the VPCs that a question leads to.
+_DETAILS = ("SecurityGroups", "NetworkAcls", "NetworkInterfaces")
+_RULES = ("RouteTables", *_DETAILS)
 _NAMED = "cluster"  # EKS's are known by a name, which other accounts and regions may use too.
 _SMALLER = "take a snapshot of fewer accounts or regions"
 _NO_TAGS = dict.fromkeys(("Tags", "TagSet"))
@@ -200,27 +202,36 @@ def _nearest(folder: Path, pattern: re.Pattern[str]) -> list[str]:
     return list(filter(pattern.fullmatch, folder.resolve().parts))[-1:]
 
 
-def _items(key: str, files: Sequence[File], where: object) -> list[dict[str, Any]]:
+def _whole(key: str, files: Sequence[File], where: object) -> File:
     if not files:
         raise ReadError(f"the snapshot has no file with {key} for {where}", NOT_SAVED)
     for file in files:
         if not file.complete:
             raise ReadError(f"{file.path} is incomplete: it has a token for a next page")
-    return files[0].items
+    return files[0]
 
 
 class Saved:
     """A snapshot. A kind that has no file fails to be read, as it would if it were denied."""
 
-    def __init__(self, replies: Mapping[Path, object], regions: Sequence[str] = ()) -> None:
-        """Take each file's JSON, and the regions that a folder is in if its name tells none."""
+    def __init__(
+        self, replies: Mapping[Path, object], regions: Sequence[str] = (), *, lazy: bool = False
+    ) -> None:
+        """Take each file's JSON.
+
+        Args:
+            regions: Those that a folder is in if its name tells none.
+            lazy: Whether a VPC's groups, ACLs and interfaces are checked only when they are read.
+                `describe` can then raise SnapshotError.
+        """
+        self._lazy = lazy
         folders: dict[Path, Folder] = {}
         self._children: dict[tuple[str, str], list[File]] = {}
         callers: list[File] = []
         for path, reply in replies.items():
             if isinstance(reply, dict) and CALLER in reply:
                 callers.append(File(path, CALLER, [{"Account": str(reply.get("Account", ""))}]))
-            for file in _files(path, reply):
+            for file in _files(path, reply, lazy):
                 if file.parent:
                     self._children.setdefault((file.key, file.parent), []).append(file)
                 else:
@@ -233,9 +244,9 @@ class Saved:
         _check_shared(self.folders)
 
     @classmethod
-    def load(cls, root: Path, regions: Sequence[str] = ()) -> "Saved":
+    def load(cls, root: Path, regions: Sequence[str] = (), *, lazy: bool = False) -> "Saved":
         try:
-            saved = cls(dict(_replies_in(root)), regions)
+            saved = cls(dict(_replies_in(root)), regions, lazy=lazy)
         except MemoryError:
             raise SnapshotError(f"{root}: does not fit in memory; {_SMALLER}") from None
         except OSError as error:
@@ -260,7 +271,7 @@ class Saved:
     def describe(self, place: Place, action: str, key: str, **params: Any) -> list[dict[str, Any]]:
         parent = params.get(KINDS[key].parent, "").rpartition("/")[2]
         if parent and key != _NAMED:
-            return _items(key, self._children.get((key, parent), ()), parent)
+            return _whole(key, self._children.get((key, parent), ()), parent).items
         account = place.account or self.own_account(place.region)
         where = f"{account or 'any account'} in {place.region}"
         folders = [
@@ -277,18 +288,18 @@ class Saved:
             raise ReadError(f"the snapshot has no VPC of {where}", code)
         if parent:
             named = (self._children.get((key, str(f.path / parent)), ()) for f in folders)
-            return _items(key, [file for files in named for file in files], parent)
+            return _whole(key, [file for files in named for file in files], parent).items
         # One folder's files say nothing of another folder's VPCs.
-        items = {
-            item[KINDS[key].id]: item
-            for folder in folders
-            for item in _items(key, folder.files.get(key, ()), where)
-        }
-        return [
-            item
-            for item in items.values()
-            if all(_FILTERS[each["Name"]](item) in wanted for each in given)
-        ]
+        items = {}
+        for file in [_whole(key, folder.files.get(key, ()), where) for folder in folders]:
+            found: Iterable[tuple[int, dict[str, Any]]] = enumerate(file.items)
+            for value_of in (_FILTERS[each["Name"]] for each in given):
+                found = [(index, item) for index, item in found if value_of(item) in wanted]
+            for index, item in found:
+                if self._lazy and key in _DETAILS:
+                    _check(file.path, key, index, item)
+                items[item[KINDS[key].id]] = item
+        return list(items.values())
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -330,7 +341,7 @@ def _why_not_json(error: Exception) -> str:
     return f"is not JSON ({error}); save the output of one command in each file, with --output json"
 
 
-def _files(path: Path, reply: object) -> Iterator[File]:
+def _files(path: Path, reply: object, lazy: bool) -> Iterator[File]:
     """Yield what a file holds of the kinds that are read. Other kinds are no fault."""
     if not isinstance(reply, dict):
         raise SnapshotError(f"{path}: has no key at its top; save the whole reply, without --query")
@@ -339,21 +350,8 @@ def _files(path: Path, reply: object) -> Iterator[File]:
         if items and _is_foreign(kind, items[0]):
             continue
         for index, item in enumerate(items):
-            try:
-                if "ExpirationTime" in item:
-                    item["ExpirationTime"] = datetime.fromisoformat(item["ExpirationTime"])
-                kind.check(item)
-                for tag in item.get("Tags", ()):
-                    _check_types(tag, Key=str, Value=str)
-                _check_types(item, OwnerId=str, VpcId=str, SubnetId=str)
-                if kind.id and not isinstance(item[kind.id], str):
-                    raise TypeError(f"its {kind.id} is {quoted(item[kind.id])}")
-            except KeyError as error:
-                raise SnapshotError(f"{path}: {key}[{index}] has no {error.args[0]}") from None
-            except (AttributeError, StopIteration, RuntimeError, TypeError, ValueError) as error:
-                raise SnapshotError(
-                    f"{path}: {key}[{index}] is not as AWS gives it: {error}"
-                ) from None
+            if not (lazy and key in _DETAILS and _is_placed(kind, item)):
+                _check(path, key, index, item)
         parent = _parent(path, key, {**reply, **(items[0] if items else {})})
         if parent or not kind.parent:
             yield File(path, key, items, parent, not any(map(reply.get, _TOKENS)))
@@ -361,6 +359,28 @@ def _files(path: Path, reply: object) -> Iterator[File]:
             raise SnapshotError(
                 f"{path}: does not say whose {key} these are; put the {kind.parent} in its name"
             )
+
+
+def _is_placed(kind: Kind, item: object) -> bool:
+    """Tell whether an item says what it is and in which VPC, so that it cannot matter elsewhere."""
+    return isinstance(item, dict) and type(item.get(kind.id)) is type(item.get("VpcId")) is str
+
+
+def _check(path: Path, key: str, index: int, item: dict[str, Any]) -> None:
+    kind = KINDS[key]
+    try:
+        if "ExpirationTime" in item:
+            item["ExpirationTime"] = datetime.fromisoformat(item["ExpirationTime"])
+        kind.check(item)
+        for tag in item.get("Tags", ()):
+            _check_types(tag, Key=str, Value=str)
+        _check_types(item, OwnerId=str, VpcId=str, SubnetId=str)
+        if kind.id and not isinstance(item[kind.id], str):
+            raise TypeError(f"its {kind.id} is {quoted(item[kind.id])}")
+    except KeyError as error:
+        raise SnapshotError(f"{path}: {key}[{index}] has no {error.args[0]}") from None
+    except (AttributeError, StopIteration, RuntimeError, TypeError, ValueError) as error:
+        raise SnapshotError(f"{path}: {key}[{index}] is not as AWS gives it: {error}") from None
 
 
 def _is_foreign(kind: Kind, item: object) -> bool:
@@ -402,7 +422,8 @@ def _check_alike(copies: Sequence[File]) -> None:
 def _check_shared(folders: Sequence[Folder]) -> None:
     """Likewise for what decides a packet's fate in a VPC that several accounts are shown."""
     first: dict[tuple[str, str], tuple[Path, Item]] = {}
-    for folder, key in itertools.product(folders, _RULES):
+    regions = Counter(folder.region for folder in folders)
+    for folder, key in itertools.product((f for f in folders if regions[f.region] > 1), _RULES):
         for file in folder.files.get(key, ()):
             for item in file.items:
                 id_ = item[KINDS[key].id]

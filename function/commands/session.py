@@ -142,20 +142,28 @@ class Source(NamedTuple):
 
     @contextlib.contextmanager
     def surveying(self) -> Iterator[Surveyor]:
-        with display.progress() as doing:
+        with _refusing_bad_snapshots(), display.progress() as doing:
             surveyor = Surveyor(self.clients, self.role, doing)
             surveyor.read_vpcs(self.places)
             yield surveyor
 
 
-def load(folder: Path, regions: Sequence[str], profile: str | None = None) -> Saved:
+@contextlib.contextmanager
+def _refusing_bad_snapshots() -> Iterator[None]:
+    try:
+        yield
+    except SnapshotError as error:
+        raise ManifestError("--snapshot", str(error)) from None
+
+
+def load(
+    folder: Path, regions: Sequence[str], profile: str | None = None, *, lazy: bool = False
+) -> Saved:
     if profile:
         raise click.UsageError("give --snapshot or --profile, not both")
     _collect_seldom()
-    try:
-        return Saved.load(folder, regions)
-    except SnapshotError as error:
-        raise ManifestError("--snapshot", str(error)) from None
+    with _refusing_bad_snapshots():
+        return Saved.load(folder, regions, lazy=lazy)
 
 
 def _saved_places(saved: Saved, accounts: Sequence[str], regions: Sequence[str]) -> list[Where]:
@@ -172,11 +180,11 @@ def _saved_places(saved: Saved, accounts: Sequence[str], regions: Sequence[str])
 
 
 def source(**flags: Any) -> Source:
-    """Return what the flags of `where` name."""
+    """Return what the flags of `where` name. Add `lazy` to ask about a few VPCs of many."""
     profile, accounts, regions = flags["profile"], flags["accounts"], flags["regions"]
     own = settings(**flags)
     if folder := flags.get("snapshot"):
-        saved = load(folder, regions, profile)
+        saved = load(folder, regions, profile, lazy=flags.get("lazy", False))
         return Source(saved, _saved_places(saved, accounts, regions), ANY_ROLE)
     clients, default = connect(profile)
     regions = regions or list(filter(None, [own.region or default]))

@@ -23,8 +23,10 @@ class _V4(ipaddress.IPv4Network):
 @functools.lru_cache(maxsize=32768)
 def parse_range(text: str) -> Cidr:
     """Parse a range. One text gives one object, which spares a lookup the slow comparison."""
-    cidr = ipaddress.ip_network(text, strict=False)
-    return _V4(cidr) if cidr.version == 4 else cidr
+    try:
+        return _V4(text, strict=False)
+    except ValueError:
+        return ipaddress.ip_network(text, strict=False)
 
 
 PRIVATE = tuple(

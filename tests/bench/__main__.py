@@ -248,6 +248,8 @@ def reach(scale):
         f"{checks[small].seconds:.2f} and {checks[large].seconds:.2f} s",
         "under 1 s",
     )
+    ratio = checks[large].cpu / checks[small].cpu
+    _row("The CPU of the second, against the first", f"{ratio:.2f}x", "at most 2x")
     whole, half = audits[large], audits[large // 2]
     _row(
         f"audit of {large} VPCs with {2 * large} connections",

@@ -113,7 +113,7 @@ def command(
     cni = Cni(external_snat, mode == SecurityGroupMode.STANDARD)
     question = path.Question(source, to, protocol, port, source_port, groups, vpc, cni)
     try:
-        with session.source(**flags).surveying() as surveyor:
+        with session.source(lazy=True, **flags).surveying() as surveyor:
             report = path.ask(surveyor, question)
     except InvalidError as error:
         raise click.UsageError(printable(str(error))) from None

@@ -275,6 +275,28 @@ def test_a_file_that_cannot_be_used_is_named_with_the_cause(shell, tmp_path, con
         assert cause in result.stderr
 
 
+SPOILT = {
+    "SecurityGroups": (GROUP | {"GroupId": "sg-2"}, "its FromPort is"),
+    "NetworkInterfaces": (INTERFACE, "its GroupId is"),
+    "NetworkAcls": (acl_with(RuleAction="ALLOW")["NetworkAcls"][0], "its RuleAction is"),
+}
+
+
+@pytest.mark.parametrize("key", SPOILT)
+@pytest.mark.parametrize("on_path", [True, False])
+def test_check_refuses_a_faulty_item_only_of_a_vpc_that_it_reads(vpcs, folder, key, on_path):
+    path, (item, cause) = file(folder, key), SPOILT[key]
+    items = json.loads(path.read_text())[key]
+    edit(path, **{key: [*items, item | {"VpcId": vpcs.server.vpc if on_path else VPC["VpcId"]}]})
+
+    checked = read(folder, "check", "--from", SOURCE, "--to", SERVER, "--port", str(PORT))
+    audited = read(folder, "audit")
+
+    assert (checked.exit_code, audited.exit_code) == (2 if on_path else 0, 2)
+    for result in (checked, audited) if on_path else (audited,):
+        assert f"{path}: {key}[{len(items)}] is not as AWS gives it: {cause}" in result.stderr
+
+
 def test_an_old_copy_cannot_stand_in_for_a_file(vpcs, folder):
     path = file(folder, "SecurityGroups")
     old = Path(shutil.copy(path, path.with_name("old.json")))
