@@ -9,8 +9,8 @@ from tests.support.world import OTHER, World, run
 OURS, THEIRS = "10.0.0.0/16", "10.16.0.0/16"
 FLOWS = [{"name": f"port-{port}", "to": THEIRS, "port": port} for port in (443, 5432)]
 SHAPES = {
-    "that share three tables and five groups": {},
-    "with a table for each subnet and a group for ten interfaces": {"apart": True},
+    "three tables, five groups": {},
+    "a table a subnet, many groups": {"apart": True},
     "from EKS's pods": {"pods": True},
 }
 
@@ -69,4 +69,4 @@ def rows(scale):
             for times in (1, 10 if scale == 1 else 2)
         )
         ratio = f"{large / small:.1f}x: {large * 1000:.0f} and {small * 1000:.1f} ms"
-        yield f"Flows to a range at ten times the size, {name}", ratio, "at most 12x"
+        yield f"Flows to a range, ten times the size: {name}", ratio, "at most 12x"
