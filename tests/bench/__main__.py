@@ -17,6 +17,7 @@ from tests.bench import (
     growth,
     load,
     mesh,
+    previews,
     rounds,
     routes,
     servers,
@@ -116,6 +117,25 @@ def apply(scale):
         f"{ours.calls.total() / theirs.calls.total():.2f}x: {parts}",
         "at most 0.4x",
     )
+
+
+def preview_growth(scale):
+    def row(measure, ours, other, target):
+        _row(measure, f"{ours / other:.2f}x: {ours:.1f} s and {other:.1f} s", f"at most {target}x")
+
+    vpcs, networks, members = (100, 300, 16) if scale == 1 else (10, 10, 3)
+    few = max(5, vpcs // 10)
+    imported = previews.importing(vpcs)
+    row(f"CPU for import of {vpcs} VPCs, against {few}", imported, previews.importing(few), 10)
+    few = max(5, networks // 10)
+    planned = previews.networks(networks), previews.networks(few)
+    row(f"CPU for plan of {networks} networks, against {few}", *planned, 10)
+    with previews.release() as old:
+        before = previews.importing(vpcs, old)
+        row(f"CPU for import of {vpcs} VPCs, against the release", imported, before, 0.25)
+        planned = previews.mesh(members), previews.mesh(members, old)
+        row(f"CPU for plan of a full mesh of {members}, against the release", *planned, 0.25)
+    _row("CPU to start plan, which all those include", f"{previews.start():.2f} s", "")
 
 
 def crowds(scale):
@@ -293,6 +313,7 @@ def savings(scale):
 PARTS = {
     "plan": plan,
     "apply": apply,
+    "previews": preview_growth,
     "crowds": crowds,
     "to-ready": to_ready,
     "size": size,
