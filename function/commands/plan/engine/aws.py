@@ -83,12 +83,13 @@ class Aws:
             self._regions[source.vpc] = source.region
             self.before[source.vpc] = real.vpc or Vpc(source.vpc, source.account)
             self.after[source.vpc] = self.before[source.vpc]
-            self._show_connections(source.vpc)
+            assumed = (id_ for id_, c in self._connections.items() if c.joins(source.vpc))
+            self._show(source.vpc, [*self.before[source.vpc].connections, *assumed])
         if real.vpc is None:
             return real
         if real.peer:
             self.peers[real.peer.id] = real.peer
-        if real.vpc.subnets is not None:
+        if real.vpc.subnets not in (None, self.after[source.vpc].subnets):
             self.after[source.vpc] = replace(self.after[source.vpc], subnets=real.vpc.subnets)
         vpc = self.after[source.vpc]
         connection = vpc.connections.get(query.connection or "")
@@ -111,8 +112,7 @@ class Aws:
         known = self.existing.setdefault(view.id, view)
         if view is not known and (fuller := known.with_options_of(view)) != known:
             self.existing[view.id] = fuller
-            for vpc in filter(view.joins, self.after):
-                self._show_connections(vpc)
+            self._show_in_both(view)
 
     def _as_first_routed(self, vpc: Vpc) -> Vpc:
         """Return a VPC whose routed connections lack the peer's ranges that have no route."""
@@ -212,12 +212,15 @@ class Aws:
             return []
         return [Write("delete", id_, what)]
 
-    def tagged(self, owner: str) -> list[str]:
-        """Return the connections, endpoints and tables that have an ownership tag."""
+    def tagged(self) -> dict[str | None, dict[str, None]]:
+        """Return the IDs of the connections, endpoints and tables, by their ownership tags."""
         every: list[Connection | Endpoint | Table] = []
         for vpc in self.after.values():
             every += (*vpc.live_connections, *vpc.live_endpoints.values(), *vpc.tables.values())
-        return list(dict.fromkeys(one.id for one in every if one.tags.get(OWNER_TAG) == owner))
+        found: dict[str | None, dict[str, None]] = {}
+        for one in every:
+            found.setdefault(one.tags.get(OWNER_TAG), {})[one.id] = None
+        return found
 
     def route(self, vpc: str, table: str, destination: Cidr, target: str | None) -> None:
         """Add one route, or with no target, delete it."""
@@ -231,20 +234,25 @@ class Aws:
 
     def _put(self, connection: Connection) -> None:
         self._connections[connection.id] = connection
-        for vpc in filter(connection.joins, self.after):
-            self._show_connections(vpc)
+        self._show_in_both(connection)
 
-    def _show_connections(self, id_: str) -> None:
-        vpc = self.after[id_]
-        real = {key: _not_offered(c) for key, c in self.before[id_].connections.items()}
-        shown = dict(real)
-        for c in self._connections.values():
-            if c.joins(id_):
+    def _show_in_both(self, connection: Connection) -> None:
+        for vpc in self.after.keys() & {side.end.vpc for side in connection.sides}:
+            self._show(vpc, [connection.id])
+
+    def _show(self, id_: str, ids: Iterable[str]) -> None:
+        """Bring some of a VPC's connections up to date."""
+        vpc, real = self.after[id_], self.before[id_].connections
+        shown = dict(vpc.connections)
+        for key in ids:
+            seen = _not_offered(real[key]) if key in real else None
+            if assumed := self._connections.get(key):
                 # Each account and region has its own tags on a connection.
-                tags = self._tags.get((vpc.account, self._regions[id_], c.id))
-                shown[c.id] = replace(c, tags=tags or (real[c.id].tags if c.id in real else {}))
-        vpc = replace(vpc, connections=shown).with_options_of(self.existing)
-        self.after[id_] = self.with_live_routes(vpc)
+                tags = self._tags.get((vpc.account, self._regions[id_], key))
+                seen = replace(assumed, tags=tags or (seen.tags if seen else {}))
+            if seen:
+                shown[key] = seen.with_options_of(self.existing.get(key))
+        self.after[id_] = self.with_live_routes(replace(vpc, connections=shown))
 
     def with_live_routes(self, vpc: Vpc) -> Vpc:
         """Return a VPC whose routes to connections are blackholes just when those are down."""

@@ -170,7 +170,11 @@ class Cluster:
             else:
                 for ref in refs:
                     items.add().resource.CopyFrom(self.read(_struct, ref))
-        return req, list(filter(None, (self.read(self._neighbour, r) for r in sorted(connections))))
+        return req, list(filter(None, map(self.connection, sorted(connections))))
+
+    def connection(self, ref: Ref) -> ObservedConnection | None:
+        """Return a connection object as the function reads it in a listing."""
+        return self.read(self._neighbour, ref)
 
     def _neighbour(self, body: Body) -> ObservedConnection | None:
         return neighbours.connection(self.read(_struct, ref_of(body)))

@@ -52,15 +52,14 @@ class Composed:
                 "ackResourceMetadata": {"ownerAccountID": self._aws.after[xr.vpc_id].account},
             }
             xr.held.add(id_)
-        if kind == ack.CONNECTION:
-            obj = read.connection(body)
-            xr.request, xr.record = obj.request, obj.record
-            xr.has_read_peer = obj.findings.peer_read
         if new:
             # The rest of such a name depends on when the cluster makes the connection's object.
             name = f"{name.rsplit('-', 2)[0]}-*" if kind in api.CONTROLLED else name
             xr.created[key] = (kind, name, id_)
         self._cluster.put(body, key)
+        if kind == ack.CONNECTION and (obj := self._cluster.connection(ref)):
+            xr.request, xr.record = obj.request, obj.record
+            xr.has_read_peer = obj.findings.peer_read
         return True
 
     def follow(self, parent: PlannedXr, body: Body) -> None:
@@ -133,7 +132,7 @@ class Composed:
         leaves = moves or (spec and spec.deletion_policy is DeletionPolicy.ORPHAN)
         if not (xr.informed or leaves):
             # What is live may date from before an edit that was refused. Only its tags tell.
-            for id_ in (i for i in self._aws.tagged(xr.tag) if i not in xr.held):
+            for id_ in (i for i in self._aws.tagged().get(xr.tag, ()) if i not in xr.held):
                 xr.held.add(id_)
                 self._destroy(xr, id_)
 

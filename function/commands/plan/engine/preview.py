@@ -1,12 +1,15 @@
 """Run the server's steps for each XR, and carry out each answer, until nothing changes."""
 
-from collections.abc import Callable, Coroutine, Sequence
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
 from function import fn
 from function.analysis import cures
 from function.analysis.words import commands, steps
+from function.api.network import NetworkSpec
 from function.api.objects import dig
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
@@ -19,7 +22,7 @@ from function.commands.plan.engine.cluster import Cluster
 from function.commands.plan.engine.composed import Composed
 from function.commands.plan.engine.grants import Grants
 from function.commands.plan.engine.guards import Guards, Reader
-from function.commands.plan.engine.xr import Place, PlannedXr
+from function.commands.plan.engine.xr import Place, PlannedXr, Stage
 from function.compose import needs
 from function.compose.mesh import members
 from function.compose.mesh.call import MeshCall
@@ -87,6 +90,36 @@ class Preview:
         if self._networks is None:
             self._networks = networks_of(xr.declared for xr in self.living)
         return self._networks
+
+    # These indexes are for the findings. They hold only once the preview has run.
+    @functools.cached_property
+    def users(self) -> Mapping[str | None, Sequence[PlannedXr]]:
+        """The peerings by their connections, those that are deleted too."""
+        found = defaultdict[str | None, list[PlannedXr]](list)
+        for xr in self.xrs.values():
+            found[xr.connection].append(xr)
+        return found
+
+    @functools.cached_property
+    def bases(self) -> Mapping[str | None, Sequence[Stage]]:
+        """What the peerings came to under the base, by their connections there."""
+        found = defaultdict[str | None, list[Stage]](list)
+        for base in filter(None, (xr.base for xr in self.xrs.values())):
+            found[base.connection].append(base)
+        return found
+
+    @functools.cached_property
+    def tagged(self) -> Mapping[str | None, Collection[str]]:
+        return self.aws.tagged()
+
+    @functools.cached_property
+    def network_specs(self) -> Mapping[str, Sequence[NetworkSpec]]:
+        """Those of all networks by VPC, also of those that are deleted or do not govern."""
+        found = defaultdict[str, list[NetworkSpec]](list)
+        for xr in self.xrs.values():
+            if isinstance(spec := xr.declared.spec, NetworkSpec):
+                found[spec.vpc_id].append(spec)
+        return found
 
     def run(self, doing: Doing) -> None:
         for xr in () if self.compared else self.living:

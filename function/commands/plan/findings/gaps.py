@@ -185,7 +185,7 @@ def _peer(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection) -> 
 
 def _handover(preview: Preview, xr: PlannedXr, connection: Connection) -> Iterator[Gap]:
     """Tell of a connection that is shown to stay only since all its users go at the same moment."""
-    users = [x for x in preview.xrs.values() if x.connection == connection.id]
+    users = preview.users[connection.id]
     heirs = any(x.record and x.record.is_heir for x in users)
     offered = xr.record and xr.record.owns and keys.HERITABLE_TAG in connection.tags
     if offered and heirs and all(x.deleted for x in users):
@@ -224,14 +224,14 @@ def _selectors(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
 
 def _unheld(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
     """Tell of the tables and endpoints that an earlier spec made."""
-    ids = [id_ for id_ in preview.aws.tagged(xr.tag) if id_ not in xr.held]
+    ids = [id_ for id_ in preview.tagged.get(xr.tag, ()) if id_ not in xr.held]
     if ids and xr.stage.admitted.status:
         what = f"whether {listed(ids)} go, which it made and no longer asks for"
         yield Gap(f"{what}; give --base, or {GIVE_OBJECTS}", may_destroy=True)
 
 
-def _asked(xrs: Iterable[PlannedXr], id_: str) -> set[tuple[str, object]]:
-    requests = (x.request for x in xrs if x.connection == id_ and x.request)
+def _asked(preview: Preview, id_: str) -> set[tuple[str, object]]:
+    requests = (x.request for x in preview.users[id_] if x.request and not x.deleted)
     return {slot for request in requests for slot in request.slots}
 
 
@@ -251,7 +251,7 @@ def _leftover_routes(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Ite
     is_new = preview.compared and xr.base is None
     if xr.informed or is_new or not xr.request:
         return
-    asked = _asked(preview.living, id_)
+    asked = _asked(preview, id_)
     extra = [slot for slot in _routes(vpc, id_) if slot not in asked]
     if xr.recalled and xr.base:
         found = xr.base.request.found if xr.base.request else {}
@@ -267,7 +267,7 @@ def _leftover_routes(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Ite
 
 def _older(preview: Preview, xr: PlannedXr, vpc: Vpc, id_: str) -> Iterator[Gap]:
     """Tell of routes that are shown as removed, though they may be older than their peering."""
-    bases = (x.base for x in preview.xrs.values() if x.base and x.base.connection == id_)
+    bases = preview.bases[id_]
     # A connection that this cluster has requested has no route that is older.
     requested = any(b.record and (b.record.requests or b.record.accepts) for b in bases)
     base, before = xr.base, preview.aws.before[vpc.id]
@@ -293,7 +293,7 @@ def _far_side(preview: Preview, xr: PlannedXr, vpc: Vpc, connection: Connection)
     is_new = preview.compared and xr.base is None
     if (xr.recalled or is_new or xr.informed) and not preview.cluster.composed(side):
         return
-    asked = _asked(preview.living, connection.id)
+    asked = _asked(preview, connection.id)
     routes = list(_routes(peer, connection.id))
     if routes and asked.isdisjoint(routes) and side not in preview.xrs:
         way = "a base that has it" if preview.compared else "--base"

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from function.analysis.words.steps import NextStep
 from function.api.fields import Record
 from function.api.grant import group_of
-from function.api.network import NetworkSpec
 from function.commands import opt_in
 from function.commands.plan.engine.aws import NEW
 from function.commands.plan.engine.preview import Preview
@@ -108,8 +107,7 @@ def _unasked_zones(preview: Preview, xr: PlannedXr) -> Iterator[Gap]:
     if not connection or NEW in connection.id or xr.mesh or xr.owner in preview.grants.given:
         return
     vpcs = [Vpc(s.end.vpc, s.end.account, region=s.end.region) for s in connection.sides]
-    given = [each.declared.spec for each in preview.xrs.values() if each.owner.is_network]
-    specs = [s for s in given if isinstance(s, NetworkSpec) and connection.joins(s.vpc_id)]
+    specs = [spec for vpc in vpcs for spec in preview.network_specs[vpc.id]]
     if preview.compared:
         # A base tells which zones it had, but only with both networks.
         edited = xr.deleted or (xr.base and xr.base.spec != xr.declared.spec)

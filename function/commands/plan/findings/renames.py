@@ -24,9 +24,8 @@ def advice(preview: Preview, new: PlannedXr, tables: Sequence[TableChange]) -> l
         return []
     network = preview.networks[vpc.id].name if vpc.id in preview.networks else None
 
-    for old in preview.xrs.values():
-        same = old.connection == live.id and old.vpc_id == vpc.id
-        if same and (old.deleted or old.refusal) and old.peering:
+    for old in preview.users[live.id]:
+        if old.vpc_id == vpc.id and (old.deleted or old.refusal) and old.peering:
             cut = any(r.cuts and r.target == live.id for t in tables for r in t.routes)
             harmed = cut or old.refusal or old.destroyed
             if old.base and not old.composed and (harmed or not new.stage.admitted.status):
