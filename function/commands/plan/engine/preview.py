@@ -295,6 +295,7 @@ class Preview:
                 failed = (each for each in found.values() if each.error or each.offline)
                 xr.failure = next(failed, xr.failure)
                 return Snapshot(found=found)
+            now.matters = False  # So far it has told only how old a read may be, and what to list.
             xr.query, xr.snapshot = query, self.aws.look(query)
             return xr.snapshot
 
