@@ -13,13 +13,14 @@ from function.api.scalars import unquoted
 _ESCAPED = re.compile("[\x7f-\uffff]")
 
 
-class Dumper(yaml.SafeDumper):
+class Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
 
 def _text(dumper: Dumper, text: str) -> yaml.ScalarNode:
-    node = dumper.represent_str(text)
+    # A snapshot's JSON can hold half a surrogate pair, which YAML cannot.
+    node = dumper.represent_str(text.encode(errors="replace").decode())
     if not text.isascii():
         node.style = '"'  # In any other style, a Unicode line break would be folded.
     elif "\n" in text:

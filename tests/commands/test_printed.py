@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from click.testing import CliRunner
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -109,3 +110,7 @@ def test_plan_reads_what_simulate_prints(file, output):
 
     assert spec.items() <= specs[api.PEERING].items()
     assert specs["VPCPeeringConnection"]["peerOwnerID"] == ZERO
+
+
+def test_half_a_surrogate_pair_is_printed_as_a_question_mark():
+    assert yaml.safe_load(dumper.dump([{"name": "a\ud800"}])) == {"name": "a?"}
