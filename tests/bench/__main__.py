@@ -96,27 +96,31 @@ def plan(scale):
 
 
 def apply(scale):
-    size = (12, 20) if scale == 1 else (2, 26)
-    title = "{} peerings on {} tables to Ready".format(*size)
     if not (shutil.which("terraform") and versus.has_cluster()):
-        _row(title, "not run: needs terraform and the real controllers", "")
+        _row("From apply to Ready", "not run: needs terraform and the real controllers", "")
         return
-    theirs = versus.by_terraform(versus.Spokes(*size), "apply")
-    ours = versus.apply(versus.Spokes(*size))
-    ratio = f"{ours.seconds / theirs.seconds:.2f}x: {ours.seconds:.1f} s and {theirs.seconds:.1f} s"
-    _row(f"{title}, against Terraform", ratio, "at most 1x")
+    size, vpcs = ((12, 20), 10) if scale == 1 else ((2, 26), 2)
+    ours = _applied("{} peerings on {} tables".format(*size), lambda: versus.Spokes(*size), 1)
     least = ROUTE_CHANGES.seconds(size[0] * size[1])
     _row(
-        f"The same, against what EC2's write rate allows ({least:.0f} s)",
+        f"That time, against what EC2's write rate allows ({least:.0f} s)",
         f"{ours.seconds / least:.2f}x",
         "at most 1.25x",
     )
+    _applied(f"A full mesh of {vpcs}", lambda: versus.Mesh(vpcs), 0.8)
+
+
+def _applied(what, job, target):
+    theirs, ours = versus.by_terraform(job(), "apply"), versus.apply(job())
+    ratio = f"{ours.seconds / theirs.seconds:.2f}x: {ours.seconds:.1f} s and {theirs.seconds:.1f} s"
+    _row(f"{what} to Ready, against Terraform", ratio, f"at most {target}x")
     parts = " + ".join(str(ours.calls[party]) for party in ("function", "ack", "writer"))
     _row(
         f"AWS calls of function, ACK and controller, against Terraform's {theirs.calls.total()}",
         f"{ours.calls.total() / theirs.calls.total():.2f}x: {parts}",
         "at most 0.4x",
     )
+    return ours
 
 
 def preview_growth(scale):
