@@ -10,6 +10,7 @@ from crossplane.function import logging
 from function.api.settings import Settings
 from function.sandbox.cloud.throttles import ROUTE_CHANGES
 from tests.bench import (
+    accounts,
     caches,
     estate,
     exposed,
@@ -178,18 +179,17 @@ def to_ready(scale):
 
 
 def size(scale):
-    peerings, vpcs, each = fleet.Fleet(), max(2, int(20 * scale)), max(2, int(50 * scale))
+    peerings, vpcs, each = fleet.Fleet(), max(2, int(100 * scale)), max(2, int(10 * scale))
     (asking, requests), cloud = peerings.requests(vpcs, each), peerings.world.cloud
     with servers.function(cloud) as (address, pid):
         load.flood(address, requests, len(requests), load.require_ready)
         time.sleep(Settings().poll_interval)  # Until no read is fresh.
         before = len(cloud.calls)
         load.flood(address, requests, len(requests), load.require_ready)
-        per_vpc = estate.polled(cloud.calls[before:]) / vpcs
         _row(
             f"AWS calls for a round of {len(requests)} peerings in {vpcs} VPCs",
-            f"{per_vpc:.1f} per VPC",
-            "at most 6",
+            len(cloud.calls) - before,
+            "at most 60",
         )
 
         memory, more = [servers.resident_megabytes(pid)], int(100_000 * scale**2)
@@ -201,6 +201,20 @@ def size(scale):
         f"Memory then, and after each quarter of {more} more calls",
         f"{steps} MB",
         "under 200, flat",
+    )
+
+
+def at_rest(scale):
+    vpcs, peerings = (100, 110) if scale == 1 else (2, 2)
+    _row(
+        f"The controller's AWS calls for a round of {vpcs} VPCs",
+        f"{accounts.controller_round(vpcs):g}",
+        "at most 60",
+    )
+    _row(
+        f"AWS calls for {peerings} peerings with a flow each, to one other account",
+        f"{accounts.flows_rate(peerings):.2f} a second",
+        "under 1",
     )
 
 
@@ -321,6 +335,7 @@ PARTS = {
     "crowds": crowds,
     "to-ready": to_ready,
     "size": size,
+    "at-rest": at_rest,
     "growth": network,
     "latency": latency,
     "controller": controller,
