@@ -21,6 +21,11 @@ class Moment:
     def tick(self) -> None:
         self._seconds = int(self._clock())
 
+    @property
+    def is_past(self) -> bool:
+        """Whether a decision that was made at this time might be another after a `tick`."""
+        return self.matters and int(self._clock()) != self._seconds
+
     def read(self) -> int:
         self.matters = True
         return self._seconds

@@ -12,7 +12,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 from google.protobuf.struct_pb2 import Struct
 
-from function import metrics
+from function import api, metrics
 from function.api.errors import InvalidError
 from function.api.objects import Object
 from function.api.settings import Settings, with_input
@@ -84,7 +84,8 @@ async def run(
     answered = requirements.answered(req)
     call = await _with_listings(decoded.call, look, fresh=fresh)
     needs = kinds.of(call.owner.kind).needs(call, now)
-    keys = needs.keys | decoded.keys | requirements.repeated(req, decoded.observed)
+    keys = needs.keys | requirements.repeated(req, decoded.observed)
+    keys |= decoded.keys if keys else set()  # What looks at no other object needs no cluster's ID.
     networks = call.neighbours.networks
     keys |= {NETWORKS} if networks.beyond else set()
 
@@ -134,7 +135,7 @@ async def run(
     if relist and call.found != (await _with_listings(decoded.call, look, fresh=True)).found:
         return await run(req, xr, settings, look, now, large=large, fresh=True)
     again = await look(needs.query, settings, True) if acts and needs.query else cached
-    if again is not cached and (now.matters or again != cached):
+    if again is not cached and (now.is_past or again != cached):
         plan, made, required = await compute(lambda: decide(again))
     return await compute(lambda: answer(plan, made, required))
 
@@ -177,8 +178,12 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
             return await self._checker.look(query, settings, after=after, deadline=deadline)
 
         try:
-            sent = request.SerializeToString(deterministic=True)
-            answer = await self._answer(request, sent, look, Moment(self._clock))
+            if structs.text(request.observed.composite.resource, "kind") == api.MESH:
+                # Its request takes megabytes, and changes whenever one of its peerings does.
+                answer = await self._run(request, None, look, Moment(self._clock))
+            else:
+                sent = request.SerializeToString(deterministic=True)
+                answer = await self._answer(request, sent, look, Moment(self._clock))
             telemetry.note(answer.state, answer.plan)
         except Exception as error:  # noqa: BLE001 - even reporting a failure can fail.
             telemetry.crashed(None, error)
@@ -187,7 +192,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         metrics.LATENCY.observe(time.perf_counter() - began)
         return answer.response
 
-    async def _run(self, req: Request, sent: bytes, look: Look, now: Moment) -> Answer:
+    async def _run(self, req: Request, sent: bytes | None, look: Look, now: Moment) -> Answer:
         if encode.is_second_step(req):
             twice = "one pipeline can carry only one peering"
             return last_resort(req, Reason.INVALID_INPUT, twice)
@@ -197,7 +202,8 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
         except InvalidError as error:
             return failed(req, xr, Settings(), Reason.INVALID_INPUT, str(error))
         try:
-            return await run(req, xr, settings, look, now, large=len(sent) > _LARGE_REQUEST)
+            large = sent is None or len(sent) > _LARGE_REQUEST
+            return await run(req, xr, settings, look, now, large=large)
         except decode.NoPeeringError:
             return Answer("skipped", encode.passed_on(req))
         except InvalidError as error:

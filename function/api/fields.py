@@ -129,6 +129,8 @@ def parse_cidr(value: object) -> Cidr:
         network = parse_range(text)
     except ValueError:
         network = None
+    if network is not None and spell(network) == text and "%" not in text:
+        return network  # As every stored one is. The checks below are slow.
     if network is None or "%" in text:
         raise ValueError(f"{quoted(text)} is not a CIDR, such as 10.16.0.0/16")
     if "/" not in text:

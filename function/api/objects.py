@@ -29,7 +29,7 @@ MACHINERY = {
 def dig(value: Any, *path: str) -> Any:
     """Return what is at a path, or None."""
     for key in path:
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):
             return None
         value = value.get(key)
     return value

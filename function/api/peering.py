@@ -58,6 +58,7 @@ EXCLUSIVE = (
     *itertools.combinations(PEER_FIELDS[:3], 2),
     PEER_FIELDS[2:],
 )
+_EVERY_TABLE = Selector()
 
 
 class Role(enum.StrEnum):
@@ -361,7 +362,7 @@ class PeeringSpec(Model):
     def selector(self) -> Selector | None:
         """The selector of borrowed tables, if the peering uses any."""
         if self.route_table_selector is None and self.route_tables is None:
-            return Selector()
+            return _EVERY_TABLE
         return self.route_table_selector
 
     @property

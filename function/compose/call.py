@@ -210,7 +210,7 @@ class VpcView:
         call = self.call
         return bool(call.composed.route_sets) or not self.live or call.neighbours.route_set_kind
 
-    @property
+    @functools.cached_property
     def tag(self) -> str:
         return self.call.owner.tag(self.call.settings.operator_name)
 

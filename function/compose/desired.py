@@ -10,7 +10,6 @@ from function.state.objects import Tags
 from function.state.owner import Owner
 from function.state.records import ConnectionRecord, Retarget, RouteRequest
 from function.state.route_sets import Selection
-from function.state.sides import Membership
 from function.topology.model import Route
 
 
@@ -69,7 +68,7 @@ class DesiredPeering(NamedTuple):
 
     address: Owner
     spec: Mapping[str, Any]
-    memberships: tuple[Membership, Membership] | None = None  # Its VPC's in a mesh, and its peer's.
+    memberships: tuple[str, str] | None = None  # Its VPC's in a mesh and its peer's, as stored.
 
 
 Desired = (

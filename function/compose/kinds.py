@@ -51,7 +51,7 @@ _MESH = Kind(
     MeshSpec,
     Traits(MeshStatus, mesh.CONDITIONS),
     mesh_call.of,
-    mesh_call.needs_of,
+    mesh.needs_of,
     mesh.plan,
     mesh.searches,
 )

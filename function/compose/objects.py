@@ -144,7 +144,7 @@ def _grant(call: Call, desired: DesiredGrant) -> dict[str, Any]:
 def _peering(call: Call, desired: DesiredPeering) -> dict[str, Any]:
     notes, address = {keys.OWNER: str(call.owner)}, desired.address
     if desired.memberships:
-        notes[keys.MEMBERSHIP], notes[keys.PEER_MEMBERSHIP] = map(stored, desired.memberships)
+        notes[keys.MEMBERSHIP], notes[keys.PEER_MEMBERSHIP] = desired.memberships
         notes |= {api.RETRY_ANNOTATION: call.retry} if call.retry else {}
     metadata = {"name": address.name, "namespace": address.namespace, "annotations": notes}
     return document(api.PEERING, metadata, desired.spec)

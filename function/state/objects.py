@@ -136,7 +136,7 @@ class Composed:
     grants: Mapping[str, Grant] = field(default_factory=dict)  # Likewise.
     sides: Mapping[str, Side] = field(default_factory=dict)  # Likewise.
 
-    @property
+    @functools.cached_property
     def connection(self) -> ObservedConnection | None:
         return max(self.connections.values(), key=lambda c: c.record.epoch, default=None)
 

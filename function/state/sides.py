@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from function.api import protection
@@ -10,7 +11,7 @@ from function.api.fields import Record
 from function.api.mesh import MeshMember
 from function.api.objects import Object, timestamp, without_machinery
 from function.api.peering import Role
-from function.api.status import Phase
+from function.api.status import Condition, Phase
 from function.state import keys
 from function.topology.model import End, State
 
@@ -23,15 +24,25 @@ class Membership(Record):
     account: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Side:
+    """A mesh has up to 2,000, and looks at each in every call. So all is worked out on reading."""
+
     namespace: str
     name: str
     created: float
     spec: Object
+    source: End
+    peer: End
+    accepts: bool
     record: Membership
     peer_record: Membership  # The peer may have no side of its own yet.
-    status: Object
+    phase: str
+    message: str
+    warnings: Sequence[str]
+    unmet: Mapping[str, Condition]  # Its conditions that are false, by type.
+    connection: str | None
+    state: str | None
     current: bool  # Its status is that of its spec.
     deleting: bool
     policy: DeletionPolicy | None  # In force. None: it is changing.
@@ -39,43 +50,34 @@ class Side:
     @classmethod
     def read(cls, obj: Object) -> "Side":
         """Read an object, or raise KeyError or ValueError."""
-        metadata, status = obj["metadata"], obj.get("status") or {}
+        metadata, spec, status = obj["metadata"], obj["spec"], obj.get("status") or {}
+        record = Membership.model_validate_json(metadata["annotations"][keys.MEMBERSHIP])
         return cls(
-            metadata["namespace"],
-            metadata["name"],
-            timestamp(metadata.get("creationTimestamp")),
-            without_machinery(obj["spec"]),
-            Membership.model_validate_json(metadata["annotations"][keys.MEMBERSHIP]),
-            Membership.model_validate_json(metadata["annotations"][keys.PEER_MEMBERSHIP]),
-            status,
-            status.get("observedGeneration") == metadata.get("generation"),
-            "deletionTimestamp" in metadata,
-            protection.policy_in_force(obj),
+            namespace=metadata["namespace"],
+            name=metadata["name"],
+            created=timestamp(metadata.get("creationTimestamp")),
+            spec=without_machinery(spec),
+            source=End(spec["sourceVpcId"], spec["region"], record.account),
+            peer=End(spec["peerVpcId"], spec["peerRegion"], spec.get("peerOwnerId")),
+            accepts=spec.get("role") == Role.ACCEPTER,
+            record=record,
+            peer_record=Membership.model_validate_json(
+                metadata["annotations"][keys.PEER_MEMBERSHIP]
+            ),
+            phase=str(status.get("phase", Phase.REQUESTING)),
+            message=status.get("message", ""),
+            warnings=status.get("warnings", ()),
+            unmet={
+                each["type"]: Condition(False, str(each.get("reason")), each.get("message", ""))
+                for each in status.get("conditions", ())
+                if each.get("status") == "False"
+            },
+            connection=status.get("peeringId"),
+            state=status.get("connectionState"),
+            current=status.get("observedGeneration") == metadata.get("generation"),
+            deleting="deletionTimestamp" in metadata,
+            policy=protection.policy_in_force(obj),
         )
-
-    @property
-    def source(self) -> End:
-        return End(self.spec["sourceVpcId"], self.spec["region"], self.record.account)
-
-    @property
-    def peer(self) -> End:
-        return End(self.spec["peerVpcId"], self.spec["peerRegion"], self.spec.get("peerOwnerId"))
-
-    @property
-    def accepts(self) -> bool:
-        return bool(self.spec.get("role") == Role.ACCEPTER)
-
-    @property
-    def phase(self) -> str:
-        return str(self.status.get("phase", Phase.REQUESTING))
-
-    @property
-    def connection(self) -> str | None:
-        return self.status.get("peeringId")
-
-    @property
-    def state(self) -> str | None:
-        return self.status.get("connectionState")
 
     @property
     def has_ended(self) -> bool:

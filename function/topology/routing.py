@@ -87,7 +87,7 @@ def winner(vpc: Vpc, table: Table, cidr: Cidr) -> SeenRoute | None:
 def sent_to(vpc: Vpc, table: Table, target: str, ranges: Iterable[Cidr]) -> tuple[Cidr, ...]:
     """Return the parts of some ranges that a table sends to a target."""
     sent: list[Cidr] = []
-    for cidr in ranges:
+    for cidr in ranges if target in table.by_target else ():
         winners = _near(vpc, table, cidr)
         sent += (part for part, held in pieces(cidr, winners) if _longest(winners, held) == target)
     return tuple(sent)

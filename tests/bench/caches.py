@@ -17,7 +17,7 @@ from tests.support.world import run
 
 def _caches():
     """Return the function's cached functions, each with its name and its uncached form."""
-    found = {structs.once: ("compose.wire.structs.once", lambda reader, struct: reader(struct))}
+    found = {structs.once: ("compose.wire.structs.once", lambda read, struct, *_: read(struct))}
     for name, module in _modules().items():
         for key, value in vars(module).items():
             # A private name belongs to this module, even if it wraps a class of another.

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from function.api.errors import parse
 from function.api.mesh import MeshSpec
-from function.clock import Moment
-from function.compose import needs
 from function.compose.call import Call
 
 
@@ -17,7 +15,3 @@ class MeshCall(Call):
 def of(base: Call, value: object, path: str) -> MeshCall:
     """Return the call, or raise InvalidError."""
     return MeshCall(**vars(base), spec=parse(MeshSpec, value, at=path))
-
-
-def needs_of(call: MeshCall, time: Moment) -> needs.Needs:
-    return needs.Needs({needs.NETWORKS})

@@ -8,7 +8,7 @@ from function.analysis.words import steps
 from function.api.mesh import MAX_VPCS, MeshStatus, Unmatched
 from function.api.status import Condition, ConditionType, Phase, Reason
 from function.clock import LINGER, Moment
-from function.compose import advice, report
+from function.compose import advice, needs, report
 from function.compose.mesh import admission, members, pairs, progress, sides
 from function.compose.mesh.call import MeshCall
 from function.compose.mesh.members import Absence, Node, Roster
@@ -40,6 +40,12 @@ def searches(call: MeshCall) -> set[Search]:
         if nodes[id_].vpc:
             places[members.search_of(call, nodes[id_].member)].add(id_)
     return {replace(search, whole=frozenset(ids)) for search, ids in places.items()}
+
+
+def needs_of(call: MeshCall, time: Moment) -> needs.Needs:
+    """Other objects are needed only to judge new pairs. Without them a reconcile is one call."""
+    judges = any(pairs.new(call, members.resolve(call), pairs.made(call)))
+    return needs.Needs({needs.NETWORKS} if judges else set())
 
 
 def plan(call: MeshCall, snapshot: Snapshot, time: Moment) -> Plan:
@@ -101,7 +107,7 @@ def _tend(call: MeshCall, roster: Roster, made: Mapping[Ids, Made], time: Moment
         one, other = ((id_, names[id_]) for id_ in ids)
         labels = one[1], other[1]
         # Its VPCs stay where they were when it was made.
-        a, b = ((node := nodes[end.vpc]) and node._replace(end=end) for end in pair.ends)
+        a, b = ((node := nodes[end.vpc]) and node.at(end) for end in pair.ends)
         # Whether a VPC with no member is a hub cannot be told.
         unwanted = a and b and not pairs.is_wanted(call.spec, one, other)
         if unwanted or not gone.isdisjoint(ids) or pairs.is_excepted(call.spec, one, other):

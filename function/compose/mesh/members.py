@@ -5,21 +5,26 @@ of the spec, or `prune`, ever takes a pair away.
 """
 
 import enum
+import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from function.api.mesh import MeshMember, MeshStatus, Unmatched
+from function.api.objects import Object
 from function.clock import LINGER, Moment
 from function.compose.mesh.call import MeshCall
 from function.compose.needs import listing
 from function.policy.selection import matches
-from function.state.sides import Membership, Side, selector_digest
+from function.state.records import stored
+from function.state.sides import Membership, selector_digest
 from function.topology.model import End, Vpc
 from function.topology.questions import Listing, Search
 
 
-class Node(NamedTuple):
+@dataclass(frozen=True)
+class Node:
     """A VPC that is in the mesh."""
 
     member: MeshMember
@@ -27,12 +32,20 @@ class Node(NamedTuple):
     vpc: Vpc | None  # None: the listing does not show it.
     is_hub: bool
 
-    @property
-    def membership(self) -> Membership:
-        member = self.member
-        return Membership(
-            member=member.name, selector=selector_digest(member), account=self.end.account
-        )
+    def at(self, end: End) -> "Node":
+        return self if end == self.end else replace(self, end=end)
+
+    @functools.cached_property
+    def membership(self) -> str:
+        """Why it is in the mesh, as each of its pairs' sides stores that."""
+        name, digest = self.member.name, selector_digest(self.member)
+        return stored(Membership(member=name, selector=digest, account=self.end.account))
+
+    @functools.cached_property
+    def selector(self) -> Object | None:
+        """The routeTableSelector of each of its sides."""
+        selector = self.member.route_table_selector
+        return selector.model_dump(mode="json", exclude_defaults=True) if selector else None
 
 
 class Absence(enum.Enum):
@@ -109,18 +122,14 @@ class _Past(NamedTuple):
 
     end: End
     record: Membership
-    pairs: Mapping[str, Sequence[Side]]  # Each pair's sides, by the other VPC.
 
 
 def _past(call: MeshCall) -> dict[str, _Past]:
-    pairs: dict[str, dict[str, list[Side]]] = defaultdict(lambda: defaultdict(list))
     known: dict[str, tuple[End, Membership]] = {}
     for side in call.composed.sides.values():
-        source, peer = side.source, side.peer
-        pairs[source.vpc][peer.vpc].append(side)
-        pairs[peer.vpc][source.vpc].append(side)
-        known |= {source.vpc: (source, side.record), peer.vpc: (peer, side.peer_record)}
-    return {id_: _Past(*known[id_], pairs[id_]) for id_ in known}
+        known[side.source.vpc] = side.source, side.record
+        known[side.peer.vpc] = side.peer, side.peer_record
+    return {id_: _Past(*each) for id_, each in known.items()}
 
 
 def _home(call: MeshCall, record: Membership) -> MeshMember | None:
@@ -136,7 +145,7 @@ def _stray(call: MeshCall, past: _Past, home: MeshMember | None) -> Stray:
     # With its own member gone, any selector of its region might match it.
     near = (m for m in call.spec.members if m.vpc_selector and m.region == end.region)
     asked = [home] if home else [m for m in near if m.account_id in (None, end.account)]
-    why = _absence(past, home, [seen(call, member) for member in asked])
+    why = _absence(call, end, home, [seen(call, member) for member in asked])
     others = (member for member in asked if selector_digest(member) != past.record.selector)
     empty = [member.name for member in others if not _vpcs(member, seen(call, member).vpcs)]
     if empty and why is not Absence.UNREAD:
@@ -145,12 +154,18 @@ def _stray(call: MeshCall, past: _Past, home: MeshMember | None) -> Stray:
     return Stray(why, home.name, _node(call, home, end)) if home else Stray(why, past.record.member)
 
 
-def _absence(past: _Past, home: MeshMember | None, reads: list[Listing]) -> Absence:
-    end = past.end
+def _has_ended(call: MeshCall, vpc: str) -> bool:
+    """Tell whether each pair of a VPC has a side whose connection has ended."""
+    sides = [s for s in call.composed.sides.values() if vpc in (s.source.vpc, s.peer.vpc)]
+    witnessed = {id_ for s in sides if s.has_ended for id_ in (s.source.vpc, s.peer.vpc)}
+    return all({side.source.vpc, side.peer.vpc} <= witnessed for side in sides)
+
+
+def _absence(call: MeshCall, end: End, home: MeshMember | None, reads: list[Listing]) -> Absence:
     if any(read.error or read.offline for read in reads):
         return Absence.UNREAD
     # A reply can leave a VPC out, so each of its pairs must bear witness that it is gone.
-    is_gone = all(any(side.has_ended for side in sides) for sides in past.pairs.values())
+    is_gone = _has_ended(call, end.vpc)
     if not (is_gone or any(end.vpc in read.vpcs for read in reads) or _elsewhere(end, reads)):
         return Absence.UNREAD
     return Absence.UNMATCHED if home else Absence.REMOVED

@@ -40,11 +40,12 @@ def ids_of(one: str, other: str) -> Ids:
 
 
 def made(call: MeshCall) -> dict[Ids, Made]:
-    pairs: dict[Ids, Made] = {}
+    requesters: dict[Ids, Side] = {}
+    accepters: dict[Ids, Side] = {}
     for side in call.composed.sides.values():
-        ids, role = ids_of(side.source.vpc, side.peer.vpc), Made._fields[side.accepts]
-        pairs[ids] = pairs.get(ids, Made(None, None))._replace(**{role: side})
-    return dict(sorted(pairs.items()))
+        (accepters if side.accepts else requesters)[ids_of(side.source.vpc, side.peer.vpc)] = side
+    every = sorted(requesters | accepters)
+    return {ids: Made(requesters.get(ids), accepters.get(ids)) for ids in every}
 
 
 def is_wanted(spec: MeshSpec, one: tuple[str, str], other: tuple[str, str]) -> bool:
@@ -61,6 +62,7 @@ def is_excepted(spec: MeshSpec, one: tuple[str, ...], other: tuple[str, ...]) ->
 def new(call: MeshCall, nodes: Mapping[str, Node], have: Mapping[Ids, Made]) -> Iterator[Ids]:
     """Yield the wanted pairs that have no object. Past the limit of VPCs, there are none."""
     for a, b in itertools.combinations(nodes if len(nodes) <= MAX_VPCS else (), 2):
-        named = (a, nodes[a].member.name), (b, nodes[b].member.name)
-        if (a, b) not in have and is_wanted(call.spec, *named):
+        if (a, b) in have:
+            continue
+        if is_wanted(call.spec, (a, nodes[a].member.name), (b, nodes[b].member.name)):
             yield a, b

@@ -48,17 +48,13 @@ class Pair(NamedTuple):
 
 def trouble(side: Side) -> Condition | None:
     """Return what a side needs a person for."""
-    conditions = side.status.get("conditions", ())
-    if any(each.get("reason") == _PAUSED for each in conditions):
+    if "Synced" in side.unmet and side.unmet["Synced"].reason == _PAUSED:
         message = "one of the pair's peerings is paused; remove its annotation crossplane.io/paused"
         return Condition(False, _PAUSED, message)
-    for each in conditions if side.phase != Phase.READY else ():
-        false = each.get("type") in _WATCHED and each.get("status") == "False"
-        if false and each.get("reason") not in report.QUIET:
-            reason = str(each.get("reason"))
-            return Condition(False, reason, _ADVICE.get(reason, str(each.get("message", ""))))
-    stopped = side.phase in _STOPPED
-    return Condition(False, side.phase, side.status.get("message", "")) if stopped else None
+    for type_, (_, reason, message) in side.unmet.items() if side.phase != Phase.READY else ():
+        if type_ in _WATCHED and reason not in report.QUIET:
+            return Condition(False, reason, _ADVICE.get(reason, message))
+    return Condition(False, side.phase, side.message) if side.phase in _STOPPED else None
 
 
 def of(
@@ -75,6 +71,10 @@ def of(
     def phase(side: Side | None) -> str:
         if side is None:
             return Phase.ROUTING
+        if side.phase != Phase.READY:
+            # An accepter that has yet to see the request is no further behind than its requester.
+            waits = side.phase == Phase.WAITING_FOR_INPUTS and not trouble(side)
+            return side.phase if side.phase in _WORST_FIRST and not waits else Phase.ROUTING
         wanted = planned.get(keys.side_key(side.source.vpc, side.peer.vpc))
         settled = (
             # Crossplane raises a side's generation whenever it gains or loses an object. An edit
@@ -84,10 +84,7 @@ def of(
             and not trouble(side)
             and not (isinstance(wanted, DesiredPeering) and wanted.spec != side.spec)
         )
-        # An accepter that has yet to see the request is no further behind than its requester.
-        waits = side.phase == Phase.WAITING_FOR_INPUTS and not trouble(side)
-        known = side.phase in _WORST_FIRST and not waits
-        return side.phase if known and (settled or side.phase != Phase.READY) else Phase.ROUTING
+        return side.phase if settled else Phase.ROUTING
 
     worst = min(map(phase, made), key=_WORST_FIRST.index)
     # A requester only waits for an accepter that is in trouble, but it alone can request again.

@@ -40,9 +40,10 @@ def plan(call: MeshCall, requester: Node, accepter: Node, made: Made) -> Changes
 
 def lacks_share(source: Node, peer: Node, made: Made) -> bool:
     """Tell whether none of a member's cidrs lies in the peer's VPC. The side is then held."""
+    if not (peer.vpc and peer.member.cidrs):
+        return False
     sides = (side for side in made.sides if side.source.vpc == source.end.vpc)
-    before = [cidr for side in sides for cidr in side.spec.get("peerCIDRs", ())]
-    return bool(peer.vpc and peer.member.cidrs and not ranges(peer, before))
+    return not ranges(peer, [cidr for side in sides for cidr in side.spec.get("peerCIDRs", ())])
 
 
 def hold(call: MeshCall, made: Made) -> Changes:
@@ -59,8 +60,7 @@ def leave(call: MeshCall, made: Made) -> Changes:
 
 
 def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role: Role) -> Changes:
-    mesh, selector = call.spec, source.member.route_table_selector
-    near, far = source.end, peer.end
+    mesh, near, far = call.spec, source.end, peer.end
     cidrs = ranges(peer, observed.spec.get("peerCIDRs", ()) if observed else ())
     if peer.member.cidrs and not cidrs:
         return Changes()  # With none, it would route all of the peer's.
@@ -72,7 +72,7 @@ def _side(call: MeshCall, source: Node, peer: Node, observed: Side | None, role:
         "peerRegion": far.region,
         "peerOwnerId": far.account,
         "peerCIDRs": list(map(str, cidrs)) or None,
-        "routeTableSelector": selector and selector.model_dump(mode="json", exclude_defaults=True),
+        "routeTableSelector": source.selector,
         "allowDNSResolution": mesh.allow_dns_resolution,
         "deletionPolicy": call.policy.value,
         "tags": mesh.tags or None,

@@ -62,10 +62,8 @@ def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
     selectors = needs.of_subnets((spec.selector, offer) if spec and spec.selector else ())
     current = call.composed.connection
     id_ = current.known_id if current else None
-    # The plan would ask for the tables while a route is missing. Asking now saves a call.
-    writing = (own := _set_in_the_past(call)) and not own.is_ready
     inherits = current is not None and current.request.handover is not Handover.DONE
-    if writing or inherits or current is None:
+    if inherits or current is None or _lacks_routes(call, current):
         keys.add(needs.TABLES + source.vpc)
     # Composing a kind that the cluster lacks would fail the whole reconcile.
     borrows = spec and spec.selector and spec.manage_routes and call.settings.manage_routes
@@ -112,6 +110,15 @@ def _networks(call: PeeringCall) -> list[str]:
     if source.vpc not in names or (peers_counts and peer.vpc not in names):
         return [needs.NETWORKS]
     return [needs.NETWORK + name for name in names.values()]
+
+
+def _lacks_routes(call: PeeringCall, current: ObservedConnection) -> bool:
+    """Tell whether the plan is likely to ask for the tables. Asking now saves a call."""
+    phase = call.past.status.phase if call.past.status else None
+    if own := call.composed.route_sets.get(current.request.route_set):
+        return phase is Phase.ROUTING and not own.is_ready
+    accepting = current.record.accepts and current.id and current.request.selector
+    return phase is Phase.REQUESTING and bool(accepting)
 
 
 def _awaits_names(call: PeeringCall) -> bool:

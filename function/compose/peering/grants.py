@@ -73,6 +73,8 @@ def plan(
 ) -> Granting:
     """Return the grants. `ends` is None while the connection is not active."""
     grants = view.call.composed.grants
+    if not (flows or grants):
+        return Granting(Changes())
     changes = Changes(dropped={key for key, each in grants.items() if each.deleting})
     live = [flow for flow in flows if not (has_expired(view, flow) or conn.ended)]
     for expiry in filter(None, (flow.expires_at for flow in live)):

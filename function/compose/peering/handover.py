@@ -47,7 +47,8 @@ def plan(view: VpcView, conn: OwnConnection, request: RouteRequest) -> Inheritan
     call = view.call
     listed = ledgers.routes_to(conn.id, listing)
     names = (call.owner, Owner(call.namespace, call.owner.name, call.owner.kind), view.former)
-    me, others = set(map(str, filter(None, names))), call.neighbours.connections
+    # To look at the others has them all listed.
+    me, others = set(map(str, filter(None, names))), call.neighbours.connections if listed else ()
     claimed = ledgers.claimed(request, listed, me, others, has_set=own is not None)
     routes = frozenset(slot for slot in claimed if view.vpc.has_route(*slot, conn.id))
     # A ledger's route that one read lacks may be there all the same.

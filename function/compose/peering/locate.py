@@ -1,5 +1,6 @@
 """Find a peering's connection, and tell how far in its life it is."""
 
+import functools
 from dataclasses import dataclass, replace
 
 from function.api.peering import PeeringSpec, Role
@@ -27,7 +28,7 @@ class OwnConnection:
     previous: RouteRequest | None = None  # None: nothing has been admitted for this connection.
     vanished: bool = False
 
-    @property
+    @functools.cached_property
     def state(self) -> State | None:
         if self.record.ended:
             return self.record.state
@@ -90,7 +91,7 @@ def follow(view: VpcView, current: ObservedConnection) -> OwnConnection:
     if seen and (seen.state is State.ACTIVE or seen.state.ended):
         message = seen.message if seen.state.ended else ""
         state = State.DELETED if seen.state is State.DELETING else seen.state
-        return replace(conn, record=record.model_copy(update={"state": state, "message": message}))
+        return replace(conn, record=record.but(state=state, message=message))
     if seen and seen.state is State.UNKNOWN:
         raise StaleReadError(f"AWS shows {id_} in a state that the function does not know")
     if record.state is State.ACTIVE:
@@ -127,7 +128,7 @@ def locate(view: VpcView, call: PeeringCall, spec: PeeringSpec, ends: Ends) -> O
     if view.live and lifecycle.is_stuck(view, current):
         conn = replace(conn, observed=None)
         update |= {"epoch": epoch, "sole": False}
-    return replace(conn, record=conn.record.model_copy(update=update))
+    return replace(conn, record=conn.record.but(**update))
 
 
 def _accepts_existing(spec: PeeringSpec, seen: Connection | None, source: End) -> bool:

@@ -35,6 +35,8 @@ from function.state.sides import Side
 T = TypeVar("T")
 
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
+_UNUSED = ("crossplane", "nextSteps")  # Of a composed peering's spec and status.
+_SIDE_BYTES = 1000  # What a side counts as, of which little is kept. The largest mesh must fit.
 
 
 class NoPeeringError(Exception):
@@ -51,7 +53,7 @@ class Known(NamedTuple):
 class Decoded(NamedTuple):
     call: Call
     observed: Mapping[str, Struct]  # The function's own objects, by key.
-    objects: Mapping[str, Object]  # The same, as plain values.
+    objects: Mapping[str, Object]  # Their annotations and specs, as plain values.
     keys: Set[str] = frozenset()  # What reading it requires, whatever its kind needs.
 
 
@@ -96,8 +98,9 @@ def _strays(answers: neighbours.Answers, xr: Xr, namespace: str) -> dict[str, St
 
 def _with_manifest(reader: Callable[[Object], T]) -> Callable[[Struct], tuple[T, Object]]:
     def both(struct: Struct) -> tuple[T, Object]:
-        obj = structs.to_object(struct)
-        return reader(obj), {"metadata": obj["metadata"], "spec": obj["spec"]}
+        obj = structs.to_object(struct, _UNUSED)
+        notes = obj["metadata"].get("annotations")
+        return reader(obj), {"metadata": {"annotations": notes}, "spec": obj["spec"]}
 
     return both
 
@@ -120,11 +123,11 @@ def composed_of(observed: Mapping[str, Struct]) -> tuple[Composed, dict[str, Obj
     """Read the function's own objects. One under a later release's key is left to be held."""
     fields: dict[str, Any] = {field: {} for _, field, _ in _KINDS}
     objects = {}
-    for key in sorted(observed):
-        for prefix, field, reader in _KINDS:
-            if key.startswith(prefix):
-                name = key if field in _BY_KEY else key.removeprefix(prefix)
-                fields[field][name], objects[key] = structs.once(reader, observed[key])
+    for prefix, field, reader in _KINDS:
+        size = _SIDE_BYTES if prefix == SIDE_KEY else None
+        for key in sorted(key for key in observed if key.startswith(prefix)):
+            name = key if field in _BY_KEY else key.removeprefix(prefix)
+            fields[field][name], objects[key] = structs.once(reader, observed[key], size)
     return Composed(**fields | {"peer_side": fields["peer_side"].get("")}), objects
 
 
@@ -139,7 +142,8 @@ def decode(
     req: fnv1.RunFunctionRequest, xr: Xr, settings: Settings, known: Known | None = None
 ) -> Decoded:
     """Return the call, or raise InvalidError or NoPeeringError."""
-    if not own_objects(req) and (spec := xr.spec(settings))[0] is None:
+    own = own_objects(req)
+    if not own and (spec := xr.spec(settings))[0] is None:
         raise NoPeeringError(spec[1])
     answers = _answers(req)
     claims = (item for key in xr.claim_keys for item in answers.get(key, ()))
@@ -147,7 +151,7 @@ def decode(
     call = _with_spec(xr.as_claimed(claim) if claim else xr, settings)
     if claim and "deletionTimestamp" in claim["metadata"]:
         call = replace(call, claim_deleted=True)
-    observed = _strays(answers, xr, call.namespace) | own_objects(req)
+    observed = _strays(answers, xr, call.namespace) | own
     composed, objects = composed_of(observed)
     near = neighbours.decode(answers, namespace=call.namespace)
     if known:

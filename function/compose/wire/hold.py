@@ -1,5 +1,7 @@
 """Emit an observed object as it stands. This parses nothing, so it works whatever else failed."""
 
+from collections.abc import Iterable
+
 from google.protobuf.struct_pb2 import Struct
 
 from function.api.common import DeletionPolicy
@@ -11,6 +13,20 @@ from function.state.records import stored
 _LEDGER = keys.ledger_key("")
 _OURS = (keys.PREFIX, ack.PREFIX)  # Of the labels and annotations that the function sets.
 _PEERINGS = (keys.PEER_SIDE_KEY, keys.SIDE_KEY)
+
+
+def _part(struct: Struct, key: str) -> Struct:
+    """Return a field's Struct to write to. This takes half as long as get_or_create_struct."""
+    part = struct.fields[key].struct_value
+    part.SetInParent()
+    return part
+
+
+def _copy(target: Struct, source: Struct, names: Iterable[str]) -> None:
+    into, fields = target.fields, source.fields
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            into[name].CopyFrom(value)
 
 
 def guard(key: str, desired: Struct, observed: Struct) -> None:
@@ -44,21 +60,16 @@ def hold(
     key: str, desired: Struct, observed: Struct, *, retain: bool | None = None, orphan: bool = False
 ) -> None:
     """Copy what the function last applied. A ledger's object turns read-only."""
-    for field in ("apiVersion", "kind", "spec"):
-        if field in observed.fields:
-            desired.fields[field].CopyFrom(observed.fields[field])
-    metadata, before = desired.get_or_create_struct("metadata"), structs.child(observed, "metadata")
-    for field in ("name", "namespace"):
-        if value := structs.text(before, field):
-            metadata[field] = value
-    for field in ("labels", "annotations"):
-        source, target = structs.child(before, field).fields, metadata.get_or_create_struct(field)
-        for name in (name for name in source if name.startswith(_OURS)):
-            target.fields[name].CopyFrom(source[name])
+    _copy(desired, observed, ("apiVersion", "kind", "spec"))
+    metadata, before = _part(desired, "metadata"), structs.child(observed, "metadata")
+    _copy(metadata, before, (name for name in ("name", "namespace") if structs.text(before, name)))
+    notes, labels = _part(metadata, "annotations"), _part(metadata, "labels")
+    for target, field in ((notes, "annotations"), (labels, "labels")):
+        source = structs.child(before, field)
+        _copy(target, source, (name for name in source.fields if name.startswith(_OURS)))
 
-    notes = metadata.get_or_create_struct("annotations")
     if key.startswith((*_PEERINGS, keys.ROUTE_SET_KEY)):
-        spec = desired.get_or_create_struct("spec")
+        spec = _part(desired, "spec")
         spec.fields.pop("crossplane", None)
         if retain is False:
             spec.fields.pop("deletionPolicy", None)
@@ -79,7 +90,7 @@ def hold(
 
 def disown(desired: Struct) -> None:
     """Have ACK neither change nor delete a held object's resource."""
-    notes = desired.get_or_create_struct("metadata").get_or_create_struct("annotations")
+    notes = _part(_part(desired, "metadata"), "annotations")
     notes.update({ack.READ_ONLY: "true", ack.DELETION_POLICY: "retain"})
 
 
@@ -93,9 +104,9 @@ def _drop_tag(desired: Struct, key: str) -> None:
 
 def offer(key: str, desired: Struct, heir: owner.Owner) -> None:
     """Mark a held object as waiting for another peering to take it over."""
-    metadata, spec = desired.get_or_create_struct("metadata"), desired.get_or_create_struct("spec")
+    metadata, spec = _part(desired, "metadata"), _part(desired, "spec")
     if key.startswith((keys.CONNECTION_KEY, keys.GRANT_KEY)):
-        metadata.get_or_create_struct("annotations")[keys.MOVED_TO] = str(heir)
+        _part(metadata, "annotations")[keys.MOVED_TO] = str(heir)
     elif key.startswith(keys.ROUTE_SET_KEY):
         spec["suspend"] = True
     elif key == keys.PEER_SIDE_KEY:

@@ -19,9 +19,13 @@ from function.state.owner import Owner
 from function.state.sides import Membership
 
 
-def _listed(mesh: Struct) -> frozenset[Owner]:
-    refs = structs.to_dict(structs.child(mesh, "spec", "crossplane")).get("resourceRefs") or ()
-    return frozenset(Owner(ref.get("namespace", ""), ref["name"], ref["kind"]) for ref in refs)
+def _lists(mesh: Struct, owner: Owner) -> bool:
+    refs = structs.children(structs.child(mesh, "spec", "crossplane"), "resourceRefs")
+    named = (ref for ref in refs if structs.text(ref, "name") == owner.name)
+    return any(
+        (structs.text(ref, "namespace"), structs.text(ref, "kind")) == (owner.namespace, owner.kind)
+        for ref in named
+    )
 
 
 def keys(call: Call, xr: Xr, answers: Answers) -> set[str]:
@@ -39,7 +43,7 @@ def keys(call: Call, xr: Xr, answers: Answers) -> set[str]:
 def with_mesh_settings(call: Call, xr: Xr, answers: Answers) -> Call:
     """Return the call with the settings that its mesh gives it, if that lists it."""
     meshes = (mesh for key in keys(call, xr, answers) for mesh in answers.get(key, ()))
-    if not any(call.owner in structs.once(_listed, mesh) for mesh in meshes):
+    if not any(_lists(mesh, call.owner) for mesh in meshes):
         return call
     record = dig(xr.body, "metadata", "annotations", MEMBERSHIP)
     account = Membership.model_validate_json(record).account

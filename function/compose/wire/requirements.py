@@ -13,7 +13,7 @@ from function.state.keys import KEY_PREFIX, PREFIX, SOURCE_LABEL, vpc_label
 
 LISTING = f"{PREFIX}listing"  # In the context, which lasts for one reconcile.
 WIDENED = f"{PREFIX}widened"  # Likewise: some of a VPC's connections were not enough.
-ALL_NETWORKS = f"{PREFIX}all-networks"  # Likewise: those that were named were not enough.
+ALL_NETWORKS = f"{PREFIX}all-networks"  # Likewise.
 
 
 def will_answer(req: fnv1.RunFunctionRequest) -> bool:
@@ -86,7 +86,7 @@ def add(
             selector.kind = api.MESH if key.startswith(needs.MESH) else api.NETWORK
         else:
             selector.api_version, selector.kind = api.API_VERSION, kind or api.NETWORK
-            if key == needs.NETWORKS and any(other.startswith(needs.NETWORK) for other in keys):
+            if key == needs.NETWORKS:
                 rsp.context[ALL_NETWORKS] = key
         if not will_answer(req):  # It may know only the older field.
             rsp.requirements.extra_resources[key].CopyFrom(selector)

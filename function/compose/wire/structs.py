@@ -17,7 +17,7 @@ SetAllowOversizeProtos(True)
 
 T = TypeVar("T")
 
-_EMPTY = Struct()
+_EMPTY, _NULL = Struct(), Value()
 _PARSED_BYTES = 4 * 1024 * 1024  # Of the objects as they are sent.
 _BUILT_BYTES = 2 * 1024 * 1024  # Also as sent. In memory, Structs take about seven times that.
 _MAX_DEPTH = 64  # Deeper than anything valid, and well within Python's stack.
@@ -50,20 +50,19 @@ def to_dict(struct: Struct, skip: Container[str] = (), depth: int = 0) -> dict[s
 def child(struct: Struct, *path: str) -> Struct:
     """Return the Struct at a path, or an empty one. It is only to be read."""
     for key in path:
-        if key not in struct.fields:
+        if (value := struct.fields.get(key)) is None:
             return _EMPTY
-        struct = struct.fields[key].struct_value
+        struct = value.struct_value
     return struct
 
 
 def children(struct: Struct, key: str) -> Iterator[Struct]:
     """Return the Structs of a list. They are only to be read."""
-    values = struct.fields[key].list_value.values if key in struct.fields else ()
-    return (value.struct_value for value in values)
+    return (value.struct_value for value in struct.fields.get(key, _NULL).list_value.values)
 
 
 def text(struct: Struct, key: str) -> str:
-    return struct.fields[key].string_value if key in struct.fields else ""
+    return struct.fields.get(key, _NULL).string_value
 
 
 def to_object(struct: Struct, skip: Container[str] = ()) -> dict[str, Any]:
@@ -84,14 +83,18 @@ _parsed = LRUCache[tuple[object, bytes], tuple[int, Any]](_PARSED_BYTES, lambda 
 _lock = threading.Lock()  # A large call runs in a thread.
 
 
-def once(reader: Callable[[Struct], T], struct: Struct) -> T:
-    """Parse each version of an object once. The result is shared, and must not be changed."""
+def once(reader: Callable[[Struct], T], struct: Struct, size: int | None = None) -> T:
+    """Parse each version of an object once. The result is shared, and must not be changed.
+
+    Args:
+        size: The bytes that it counts as in the cache, if not as many as were sent.
+    """
     sent = struct.SerializeToString(deterministic=True)
     key = (reader, hashlib.sha256(sent).digest())
     with _lock:
         kept = _parsed.get(key)
     if kept is None:
-        kept = min(len(sent), _PARSED_BYTES), reader(struct)
+        kept = size or min(len(sent), _PARSED_BYTES), reader(struct)
         with _lock:
             _parsed[key] = kept
     return cast(T, kept[1])

@@ -1,6 +1,7 @@
 """What a live object remembers and its manifest does not, as far as AWS's tags tell it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from function.api.peering import PeeringSpec, Role
@@ -64,7 +65,7 @@ def mesh_sides(
         if not pair or not (unmatched or all(node.end.vpc in nodes for node in pair)):
             continue
         a, b = pair
-        a = a._replace(member=a.member.model_copy(update={"namespace": side.namespace}))
+        a = replace(a, member=a.member.model_copy(update={"namespace": side.namespace}))
         for source, peer, role in ((a, b, Role.REQUESTER), (b, a, Role.ACCEPTER)):
             for key, desired in sides.plan(call, source, peer, Made(None, None)).objects.items():
                 body = objects.make(call, desired)

@@ -60,7 +60,7 @@ class Meshes:
         warned: dict[str, set[str]] = defaultdict(set)
         for pair in (pair for pair in self._sides if self._owners[pair] == mesh):
             for side in self._sides[pair]:
-                for warning in side.status.get("warnings", ()):
+                for warning in side.warnings:
                     warned[warning].add(self._label(mesh, side.source.vpc))
         return sorted(f"{listed(sorted(names))}: {warning}" for warning, names in warned.items())
 
