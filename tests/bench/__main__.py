@@ -18,6 +18,7 @@ from tests.bench import (
     growth,
     load,
     mesh,
+    networks,
     previews,
     rounds,
     routes,
@@ -64,7 +65,7 @@ def speed(scale, pythonic):
     _row(
         "Median call, against function-pythonic",
         both(took, "pythonic") if pythonic else skipped,
-        "at most 0.4x",
+        "at most 0.4x, 0.5x",
     )
     _row(
         f"Median call, against the floor ({took['floor'] * 1000:.2f} ms)",
@@ -175,7 +176,15 @@ def to_ready(scale):
         large = growth.to_ready(many, tables, network=network)
         what = f"at {many} peerings against {few}, {'with a' if network else 'with no'} network"
         _row(f"Bytes until Ready {what}", f"{large.sent / small.sent:.1f}x", "at most 25x")
-        _row("A Ready peering's requests there", f"{large.at_rest} and {small.at_rest} B", "equal")
+        _sizes("A Ready peering's requests there", large.at_rest, small.at_rest)
+    few, many = (10, 100) if scale == 1 else (2, 3)
+    sizes = zip(("a", "no"), networks.at_rest(many), networks.at_rest(few), strict=True)
+    for peer, *both in sizes:
+        _sizes(f"Those at {many} networks against {few}, if the peer has {peer} network", *both)
+
+
+def _sizes(measure, large, small):
+    _row(measure, f"{large / small:.2f}x: {large} and {small} B", "at most 1.1x")
 
 
 def size(scale):
