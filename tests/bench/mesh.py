@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
+from function.aws.actions import THROTTLED
+from function.sandbox.cloud import AwsError
 from tests.compose.mesh.estate import Estate, every_pair, tagged
 from tests.support import workers
 from tests.support import world as world_
@@ -21,6 +23,23 @@ class Run(NamedTuple):
         return f"{self.seconds:.0f} s, {self.cpu:.0f} s of CPU, {calls} calls"
 
 
+def _throttle(world):
+    """Repeat a throttled call after half a second, as the SDKs do. All else waits with it."""
+    call = world.cloud.call
+
+    def patient(*args):
+        while True:
+            try:
+                return call(*args)
+            except AwsError as error:
+                if error.code not in THROTTLED:
+                    raise
+            world.clock.advance(0.5)
+
+    world.cloud.throttle()
+    world.cloud.call = patient
+
+
 def run(spokes, *, hub):
     """Peer VPCs of two accounts with each other, or with a hub."""
     world = World(validate=False, quotas={"peeringsPerVpc": 125})
@@ -36,7 +55,7 @@ def run(spokes, *, hub):
     workers.use(world, timed)
     vpcs = [estate.vpc((ACCOUNT, OTHER)[number % 2]) for number in range(spokes)]
     members, began = [tagged(), tagged("others", OTHER)], world.clock.now()
-    world.cloud.throttle()
+    _throttle(world)
     if hub:
         centre = estate.vpc(tags={})
         mesh = estate.mesh(*members, estate.member(centre, "hub"), hubs=["hub"])
@@ -46,7 +65,7 @@ def run(spokes, *, hub):
 
     pairs = [(centre, vpc) for vpc in vpcs] if hub else every_pair(vpcs)
     estate.assert_peered(pairs)
-    errors = {call.error or "" for call in world.cloud.calls} - {"RequestLimitExceeded"}
+    errors = {call.error or "" for call in world.cloud.calls} - set(THROTTLED)
     assert not [error for error in errors if "LimitExceeded" in error]
     calls = Counter(call.caller.party for call in world.cloud.calls)
     return Run(len(pairs), world.clock.now() - began, sum(spent), calls)
