@@ -241,3 +241,15 @@ def test_an_owned_tables_route_to_anothers_connection_is_a_use_of_it(world, allo
     assert user.reason("Admitted") == ("Admitted" if allowed else "NotAllowed")
     assert (f"team-b/rider uses {holder.id}" in network.warnings) == allowed
     assert (f"{holder.id} is also used by 1 peering" in holder.warnings) == allowed
+
+
+@pytest.mark.parametrize(("most", "listed"), [(5000, {"db", "refused"}), (0, {"db"})])
+def test_only_a_large_network_stops_listing_the_refused(world, monkeypatch, most, listed):
+    monkeypatch.setattr("function.compose.network.call._MOST_ROWS", most)
+    network = world.network(allow=[{"namespaces": ["team-a"]}])
+    world.live()
+    world.peering("refused", "team-b", **world.peer("10.17.0.0/16")).refused("NotAllowed")
+
+    world.run(200)
+
+    assert {each["name"] for each in network.status["peerings"]} == listed

@@ -261,3 +261,27 @@ ONE = tagged("a", vpcId="vpc-0a0a0a0a")
 def test_a_bad_spec_is_refused_by_its_field(spec, error):
     with pytest.raises(InvalidError, match=error):
         parse(MeshSpec, {"topology": "FullMesh", "members": [ONE]} | spec, at="spec")
+
+
+def test_past_the_most_pairs_only_new_ones_are_refused(estate, monkeypatch):
+    monkeypatch.setattr("function.compose.mesh.admission.MAX_PAIRS", 1)
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh().until_ready()
+
+    estate.vpc()
+
+    assert [each["reason"] for each in until_settled(mesh, 1).values()] == ["TooLarge"] * 2
+    estate.assert_peered([vpcs])
+
+
+def test_past_the_most_vpcs_no_pair_comes_or_goes(world, estate, monkeypatch):
+    for module in ("decide", "pairs"):
+        monkeypatch.setattr(f"function.compose.mesh.{module}.MAX_VPCS", 2)
+    vpcs = estate.vpcs(2)
+    mesh = estate.mesh(prune=True).until_ready()
+
+    estate.vpc()
+    world.run(400)
+
+    assert "narrow the selectors" in str(mesh.status)
+    estate.assert_peered([vpcs])

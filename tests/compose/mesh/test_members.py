@@ -197,6 +197,16 @@ def test_no_edit_of_a_member_takes_the_pairs_of_a_vpc_that_does_not_match(world,
     estate.assert_peered([vpcs])
 
 
+def test_a_member_that_is_renamed_and_narrowed_at_once_loses_its_other_vpcs(world, estate):
+    hub, kept, _ = estate.vpc(tags={}), estate.vpc(tags=TAGS | {"pci": "y"}), estate.vpc()
+    mesh = estate.mesh(hub, tagged(), hubs=[hub]).until_ready()
+
+    mesh.edit(members=[estate.member(hub), tagged("pci", vpcSelector={"tags": {"pci": "y"}})])
+    world.run(60)
+
+    estate.assert_peered([(hub, kept)])
+
+
 def test_a_vpc_that_two_members_match_stays_with_its_own_through_a_rename(world, estate):
     vpcs = [estate.vpc(tags=TAGS | {"pci": "y"}), estate.vpc()]
     pci = tagged("pci", vpcSelector={"tags": {"pci": "y"}}, cidrs=["10.1.4.0/24"])

@@ -423,3 +423,19 @@ def test_a_controller_that_does_not_answer_is_named(world):
 
     peering.until("Reachable", "WaitingForGrant")
     assert "has not answered the PeeringGrant" in peering.until("Reachable", "Blocked")
+
+
+def test_a_flow_gets_its_rule_beside_a_wider_one_and_no_outbound_rule_or_acl_entry(world):
+    orders, cloud = Orders(world), world.cloud
+    cloud.allow(orders.group, "10.0.0.0/8", 5432)
+    cloud.add_acl(orders.vpc, [orders.subnet])
+    shut_in = cloud.add_group(world.vpc, outbound=False)
+
+    peering = orders.peering(DB | {"from": {"securityGroupIds": [shut_in]}})
+    world.run(200)
+
+    assert orders.rules() == {(5432, "10.0.0.0/8"), (5432, shut_in)}
+    assert orders.writes("AuthorizeSecurityGroupEgress", "CreateNetworkAcl") == []
+    steps = str(peering.status["nextSteps"])
+    assert "authorize-security-group-egress" in steps
+    assert "create-network-acl-entry" in steps
