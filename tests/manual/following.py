@@ -18,7 +18,6 @@ from tests.support import aws_cli
 from tests.support.world import REGION, Peering, World
 
 CONNECTION = "pcx-0123456789abcdef0"  # On a page, it stands for any connection.
-_ACCOUNTS = WorldFile(str(Path(__file__).with_name("accounts.yaml"))).world
 _EDITS = {"OPERATOR_NAME": "prod", "AWS_REGION": REGION}
 
 
@@ -45,10 +44,19 @@ def _jsonpath(template, value):
     return re.sub(r"{range (?P<list>.*?)}(?P<body>.*){end}|{(?P<one>.*?)}", fill, template)
 
 
+def edit(file, fields=None, without=(), **metadata):
+    """Change the one manifest in a file, as a page tells its reader to."""
+    document = yaml.safe_load(Path(file).read_text())
+    kept = {name: value for name, value in document["spec"].items() if name not in without}
+    changed = {"spec": kept | (fields or {}), "metadata": document["metadata"] | metadata}
+    Path(file).write_text(yaml.safe_dump(document | changed))
+
+
 class Follower:
     """A reader at a terminal, whose cluster was installed as the manual says."""
 
-    def __init__(self, page, monkeypatch):
+    def __init__(self, page, monkeypatch, world):
+        self._aws = WorldFile(str(Path(__file__).parent / world)).world
         self._monkeypatch, self._page = monkeypatch, page
         self._ran, self._applied = [], []
         self.start_again()
@@ -59,9 +67,9 @@ class Follower:
         installed = settings.from_environment(tools.environment() | _EDITS)
         self.world = World(source=["172.31.0.0/16"], **installed)
         self.cloud = self.world.cloud
-        build(_ACCOUNTS, self.cloud)
-        self.world.ack.accounts = dict(_ACCOUNTS.namespaces)
-        self._shell = Shell(self.world, self._monkeypatch)
+        build(self._aws, self.cloud)
+        self.world.ack.accounts = dict(self._aws.namespaces)
+        self.shell = Shell(self.world, self._monkeypatch)
 
     def open(self, page):
         """Turn to a page, and save each block whose first line names a file."""
@@ -70,6 +78,12 @@ class Follower:
             if named := re.match(r"# (\S+\.yaml)\n", block):
                 Path(named[1]).parent.mkdir(exist_ok=True)
                 Path(named[1]).write_text(block)
+
+    def fragment(self, text):
+        """Return the one piece of YAML on the page that holds a text."""
+        pieces = (p for b in tools.blocks(self._page, "yaml") for p in b.split("---\n"))
+        (piece,) = (piece for piece in pieces if text in piece)
+        return yaml.safe_load(piece)
 
     def left_out(self):
         """Return the page's commands that were not run, and its manifests that were not applied."""
@@ -86,29 +100,28 @@ class Follower:
         for text in texts:
             (block,) = (block for block in self._blocks if text in block)
             self._ran.append(block)
-            account = re.match(r"# In account (\d+)", block)
             block = block.replace("\\\n", "")
             if block.startswith("$ "):
                 steps = [part.partition("\n")[::2] for part in re.split(r"(?m)^\$ ", block)[1:]]
             else:
                 steps = [(line, "") for line in block.splitlines() if not line.startswith("#")]
             for command, shown in steps:
-                printed = self._command(command, account and account[1]) or ""
+                printed = self._command(command) or ""
                 printed = re.sub(r"pcx-[0-9a-f]+", CONNECTION, printed)
                 pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
                 assert not shown or re.fullmatch(pattern, printed.strip(), re.DOTALL), printed
         return self._code
 
-    def _command(self, command, account):
+    def _command(self, command):
         program, *words = shlex.split(command)
         match program:
             case "aws":
-                aws_cli.run(self.cloud, command, account)
+                aws_cli.run(self.cloud, command, self.world.account)
             case "export":
                 for word in words:
                     self._monkeypatch.setenv(*word.split("="))
             case "function-vpc-peering":
-                result = self._shell.run(*words)
+                result = self.shell.run(*words)
                 self._code = result.exit_code
                 return result.stdout
             case "kubectl" if words[0] == "-n":

@@ -1,11 +1,8 @@
 """The table of what a deletion removes, in docs/safe-changes.md: each cell, against the sandbox."""
 
-import contextlib
-
 import pytest
 
 from function import api
-from function.sandbox.kube import Forbidden
 from function.state.keys import OWNER_TAG
 from tests.install.tools import DOCS
 from tests.support.deletions import delete_namespace
@@ -117,8 +114,7 @@ class Case:
         assert len(routes) == len(self.borrowed)
         peerings, networks, start = self._made_by("db"), self._made_by("prod"), len(world.writes())
 
-        with contextlib.suppress(Forbidden):
-            delete()
+        delete()
         fate = self._fate(routes)
 
         writes = world.writes()[start:]
@@ -150,44 +146,38 @@ class Case:
 
 
 ORPHAN, PROTECTED = {"deletionPolicy": "Orphan"}, {"deletionProtection": True}
-REQUESTED = "a peering that requested its connection"
 CASES = {
-    REQUESTED: [("requested", {})],
-    f"{REQUESTED}, with `peerSide` (routes of both VPCs)": [("with_peer_side", {})],
-    f"{REQUESTED}, while another Ready peering reuses it": [("reused_by_another", {})],
-    "a peering that accepted its connection (`role: Accepter`)": [("accepted", {})],
-    "a peering that reuses a connection (`existingPeeringId`)": [("reusing", {})],
-    "a peering that took a connection over (`takeOwnership`)": [("taken_over", {})],
-    "a peering with `deletionPolicy: Orphan`": [("requested", ORPHAN)],
-    "anything with `deletionProtection` (the API server refuses)": [("requested", PROTECTED)],
-    "a namespace": [("namespace", {})],
-    "[the namespace of a protected peering](#after-its-namespace-was-deleted)": [
-        ("namespace", PROTECTED)
+    "a peering that requested its connection": [("requested", {})],
+    "the same, with `peerSide`": [("with_peer_side", {})],
+    "the same, while another Ready peering uses the connection": [("reused_by_another", {})],
+    "a peering with `role: Accepter` or `existingPeeringId`": [("accepted", {}), ("reusing", {})],
+    "a peering with `takeOwnership`": [("taken_over", {})],
+    "a peering with `Orphan`, or the namespace of a protected one": [
+        ("requested", ORPHAN),
+        ("namespace", PROTECTED),
     ],
+    "a namespace with an unprotected peering that requested": [("namespace", {})],
     "a network, or its `ackNamespace`": [("network", {}), ("ack_namespace", {})],
     "a network with `Orphan`, or the `ackNamespace` of a protected one": [
         ("network", ORPHAN),
         ("ack_namespace", PROTECTED),
     ],
     "a mesh": [("mesh", {})],
-    "a mesh with `deletionPolicy: Orphan`, or a member's namespace of a protected one": [
+    "a mesh with `Orphan`, or a member's namespace of a protected one": [
         ("mesh", ORPHAN),
         ("members_namespace", PROTECTED),
     ],
-    "a [route set](glossary.md#route-set), by hand": [("route_set", {})],
+    "a `PeeringRouteSet`, by hand": [("route_set", {})],
 }
 
 
 @pytest.mark.parametrize("governed", [False, True], ids=["no network", "networks"])
 @pytest.mark.parametrize("row", [row for row in rows() if row != CRD])
 def test_a_deletion_removes_what_the_table_says(row, governed):
-    cells = rows()[row]
-    expected = rows()[REQUESTED] if "as for each peering" in cells[0] else cells
-
     for method, spec in CASES[row]:
         case = Case(governed)
         delete = getattr(case, method)(**spec)
-        assert case.outcome(delete) == expected, method
+        assert case.outcome(delete) == rows()[row], method
 
 
 def test_the_table_has_a_row_for_each_case():

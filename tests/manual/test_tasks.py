@@ -1,15 +1,16 @@
 """The task pages, followed from top to bottom. Each must end as it promises."""
 
+import json
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from function.api.settings import VARIABLES
 from tests.examples.rendering import EXAMPLES
 from tests.install import tools
-from tests.manual.following import CONNECTION, Follower
+from tests.manual.following import CONNECTION, Follower, edit
 from tests.support import aws_cli
 from tests.support.world import OTHER
 
@@ -34,17 +35,27 @@ def peer_two_accounts(reader, page):
     reader.open(page)
 
 
+def allow_one_account(reader):
+    for name, vpc in (("prod", APPS), ("cache", CACHE)):
+        reader.world.network(name, vpcId=vpc, allow=[{"namespaces": ["team-a"]}])
+
+
 def vendor(reader):
     def vendor_requests():
-        reader.run("-f accept.yaml")
+        reader.run("waiting for account")
         reader.cloud.request_peering(VENDOR, APPS)
 
     def vendor_gives_an_id():
         reader.cloud.rename(reader.cloud.request_peering(VENDOR, APPS), CONNECTION)
-        reader.run("-f accept-by-id.yaml")
+        peer = ("peerVpcId", "peerOwnerId", "peerRegion", "peerCIDR")
+        edit("accept.yaml", reader.fragment("existingPeeringId"), without=peer)
+        reader.apply("accept.yaml")
 
     def you_request():
-        reader.run("-f request.yaml")
+        edit("accept.yaml", without=["role"])
+        reader.run("nextSteps[0]")
+        reader.world.run(300)
+        assert reader.get("vpcpeering", "hosted-db", "team-a").phase == "AcceptTimedOut"
         as_vendor(1)
 
     def as_vendor(most=None):
@@ -54,9 +65,10 @@ def vendor(reader):
 
     for connect in (vendor_requests, vendor_gives_an_id, you_request):
         reader.start_again()
+        reader.open("vendor.md")
         reader.run("-f network.yaml")
         connect()
-        reader.run("wait vpcpeering/hosted-db", "range .status.nextSteps")
+        reader.run("range .status.nextSteps")
         as_vendor()
 
         peering = reader.get("vpcpeering", "hosted-db", "team-a")
@@ -68,12 +80,16 @@ def vendor(reader):
 
 
 def another_account(reader):
-    reader.run("-f networks.yaml", "-f from-apps.yaml", "ReturnRouted")
+    reader.run("-f networks.yaml", "-f from-apps.yaml")
+    reader.world.run(50)  # With the wait of the next command, that is the page's two minutes.
+    reader.run("ReturnRouted")
     assert reader.routed(APPS) == everywhere(ORDERS_RANGE)
     assert reader.routed(ORDERS) == {"rtb-0f000000000000001": [APPS_RANGE]}
 
     reader.start_again()
+    allow_one_account(reader)
     reader.run("-f cache.yaml")
+    reader.get("vpcpeering", "cache", "team-a").until_ready()
     assert reader.routed(APPS) == everywhere("10.32.0.0/16")
     assert reader.routed(CACHE) == {
         "rtb-0c000000000000001": [],
@@ -82,9 +98,8 @@ def another_account(reader):
 
 
 def shared_vpcs(reader):
-    reader.run("-f network.yaml", "-f orders-db.yaml")
+    reader.run("-f tenants.yaml")
     peering = reader.get("vpcpeering", "orders-db", "team-a").accepted().until_ready()
-    reader.run("-f billing.yaml", "range .status.peerings")
 
     assert reader.cloud.peerings() == {peering.id: "active"}
     assert reader.routed(APPS) == {PUBLIC: [], PRIVATE: [ORDERS_RANGE]}
@@ -93,7 +108,6 @@ def shared_vpcs(reader):
 
 def mesh(reader):
     assert reader.run("plan mesh.yaml") == 0
-    reader.run("-f mesh.yaml")
     for spoke in (ORDERS, BILLING):
         assert list(reader.routed(spoke).values()) == [[APPS_RANGE]]
     assert sorted(reader.routed(APPS)[PRIVATE]) == [ORDERS_RANGE, "10.17.0.0/16"]
@@ -102,9 +116,7 @@ def mesh(reader):
     reader.world.run_until(lambda: list(reader.routed(tagged).values()) == [[APPS_RANGE]], 120)
 
     reader.start_again()
-    reader.open("another-account.md")
-    reader.apply("one-account-networks.yaml")
-    reader.open("mesh.md")
+    allow_one_account(reader)
     reader.run("-f by-tags.yaml")
     assert reader.get("vpcpeering", "cache", "team-a").ready
 
@@ -113,19 +125,22 @@ def safe_changes(reader):
     peer_two_accounts(reader, "safe-changes.md")
     connections = reader.cloud.peerings()
 
-    assert reader.run("export", "plan --recursive") == 1
-    reader.run("-f new/orders-db.yaml")
+    edit("new/orders-db.yaml", reader.fragment("peerCIDR"))
+    assert reader.run("plan --recursive") == 1
+    reader.run("-f new/orders-db.yaml\n")
     reader.world.run(30)
     assert reader.routed(APPS) == everywhere("10.16.1.0/24")
 
     before = len(reader.world.writes())
-    reader.run("-f rename.yaml", "delete vpcpeering orders-db")
-    reader.run('"deletionProtection":true', "--dry-run")
+    shutil.copy("new/orders-db.yaml", "new/orders.yaml")
+    edit("new/orders-db.yaml", reader.fragment("movedTo"))
+    edit("new/orders.yaml", reader.fragment("movedFrom"), name="orders")
+    reader.run("-f new/orders.yaml", "delete vpcpeering orders-db", "--dry-run")
     reader.world.run(60)
     assert {call.action for call in reader.world.writes()[before:]} <= {"CreateTags", "DeleteTags"}
     assert reader.cloud.peerings() == connections
 
-    reader.run('"deletionProtection":false', "delete vpcpeering orders\n")
+    reader.run('"deletionProtection":false')
     reader.get("vpcpeering", "from-apps", "team-data").until("Accepted", "Deleted")
     reader.world.run(60)
     tables = reader.world.all_routes(APPS) | reader.world.all_routes(ORDERS)
@@ -135,10 +150,14 @@ def safe_changes(reader):
 def cannot_connect(reader):
     peer_two_accounts(reader, "cannot-connect.md")
 
-    assert reader.run("range .status.conditions", "range .status.nextSteps", "BLOCKED") == 1
-    reader.run("which owns the zone", "which owns the client's VPC")
-    reader.run("which owns the server's group", "which owns the server's subnet")
-    assert reader.run("\nReachable.") == 0
+    assert reader.run("BLOCKED") == 1
+    subnet = ("--from", "subnet-0a000000000000001", "--to", "db.orders.internal", "--port", "5432")
+    check = ("check", *subnet, "--region", "us-west-2", "--reader-role", "vpc-peering-reader")
+    for hop in json.loads(reader.shell.run(*check, "-o", "json").stdout)["hops"]:
+        for cure in hop["cures"]:
+            aws_cli.paste(reader.cloud, cure["command"], cure["account"])
+    assert reader.shell.run(*check).exit_code == 0
+    edit("orders-db.yaml", reader.fragment("flows"))
     reader.run("-f orders-db.yaml")
 
     peering = reader.get("vpcpeering", "orders-db", "team-a")
@@ -147,6 +166,36 @@ def cannot_connect(reader):
     peering.until("Reachable", "Blocked")
     assert not peering.ready
     assert "authorize-security-group-ingress" in peering.status["nextSteps"][0]
+
+
+def grants(reader):
+    def opened():
+        hops = json.loads(reader.shell.run(*check, "-o", "json").stdout)["hops"]
+        outcomes = {hop["hop"]: hop["outcome"] for hop in hops}
+        return [outcomes.get(hop) == "Passes" for hop in ("Name", "DestinationGroups")]
+
+    check = shlex.split(
+        "check --region us-west-2 --from 10.0.1.22 --to db.orders.internal --port 5432"
+    )
+    reader.run("create-tags", "-f orders.yaml")
+    assert opened() == [True, True]
+
+    edit("orders.yaml", without=["flows"])
+    reader.apply("orders.yaml")
+    reader.world.run(30)
+    assert opened() == [False, False]
+
+
+def exposure(reader):
+    reader.open("eks-tenants.md")
+    group = {"10.0.1.31": ["sg-0a00000000000000a"]}
+    reader.cloud.add_node(APPS, "10.0.1.11", ["sg-0a000000000000001"], branch_pods=group)
+    reader.open("exposure.md")
+
+    assert reader.run("peering plan") == 0
+    reader.apply("networks.yaml", "orders.yaml")
+    reader.get("vpcpeering", "orders", "team-a").until_ready()
+    assert reader.run("--fail-on-undeclared") == 1
 
 
 def reachability(reader):
@@ -192,15 +241,15 @@ PAGES = {
     "cannot-connect.md": cannot_connect,
     "reachability.md": reachability,
     "own-xr.md": own_xr,
+    "grants.md": grants,
+    "exposure.md": exposure,
 }
+WORLDS = {"grants.md": "eks.yaml", "exposure.md": "eks.yaml"}
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_page_does_what_it_says_and_all_of_it_is_run(page, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    for variable in (*VARIABLES, "FORCE_COLOR", "TTY_COMPATIBLE"):
-        monkeypatch.delenv(variable, raising=False)
-    reader = Follower(page, monkeypatch)
+def test_a_page_does_what_it_says_and_all_of_it_is_run(page, terminal):
+    reader = Follower(page, terminal, WORLDS.get(page, "accounts.yaml"))
 
     PAGES[page](reader)
 

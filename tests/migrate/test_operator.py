@@ -1,4 +1,4 @@
-"""The steps of docs/migrate.md for the old operator's objects, on the sandbox."""
+"""The steps of docs/migrate.md that need no Terraform, on the sandbox."""
 
 import shlex
 from pathlib import Path
@@ -29,3 +29,20 @@ def test_the_operators_objects_become_ready_with_no_write(world, monkeypatch, tm
     namespace = f"kubectl create namespace peering-network-{ACCOUNT}"
     assert namespace in imported.stderr
     assert namespace in applying
+
+
+def test_an_import_is_only_used_until_it_is_taken_over(world, monkeypatch):
+    shell, connection = Shell(world, monkeypatch), routed(world, PEER)
+    (importing,) = tools.blocks("migrate.md", "sh", "-n team-a > peerings.yaml")
+    leave, wish = map(yaml.safe_load, tools.blocks("migrate.md", "yaml"))
+    documents = list(yaml.safe_load_all(shell.run(*shlex.split(importing)[1:-2]).stdout))
+
+    apply(world, documents)[1].delete()
+    world.run(120)
+    network, peering = apply(world, documents)
+    assert world.writes() == []
+
+    network.edit(allow=[rule | leave for rule in network.document["spec"]["allow"]])
+    peering.edit(**wish).until_ready().delete()
+    world.run(120)
+    assert world.cloud.peerings() == {connection: "deleted"}
