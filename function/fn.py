@@ -90,7 +90,9 @@ async def run(
     keys |= {NETWORKS} if networks.beyond else set()
 
     def ask(required: Set[str]) -> Answer:
-        return Answer("asked", requirements.add(encode.held(req), req, required, call.namespace))
+        return Answer(
+            metrics.Outcome.ASKED, requirements.add(encode.held(req), req, required, call.namespace)
+        )
 
     def decide(snapshot: Snapshot) -> tuple[Plan, Mapping[str, Object], Set[str]]:
         """Return the plan, its objects, and the listings without which it is void."""
@@ -118,8 +120,8 @@ async def run(
         if (size := response.ByteSize()) > encode.MAX_RESPONSE:
             return too_large(req, xr, settings, size)
         if not complete:
-            return Answer("asked", response)  # Crossplane will drop it, so nothing is reported.
-        return Answer("planned", response, telemetry.state_of(call, plan), plan)
+            return Answer(metrics.Outcome.ASKED, response)  # Crossplane drops it: report nothing.
+        return Answer(metrics.Outcome.PLANNED, response, telemetry.state_of(call, plan), plan)
 
     if requirements.will_answer(req) and not keys <= answered:
         return await compute(lambda: ask(keys))
@@ -205,7 +207,7 @@ class FunctionRunner(grpcv1.FunctionRunnerServiceServicer):
             large = sent is None or len(sent) > _LARGE_REQUEST
             return await run(req, xr, settings, look, now, large=large)
         except decode.NoPeeringError:
-            return Answer("skipped", encode.passed_on(req))
+            return Answer(metrics.Outcome.SKIPPED, encode.passed_on(req))
         except InvalidError as error:
             return failed(req, xr, settings, Reason.INVALID_SPEC, str(error))
         except Exception as error:  # noqa: BLE001 - a bug must hold everything, not fail the call.

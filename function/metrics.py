@@ -1,5 +1,6 @@
 """Prometheus metrics. Their names and labels are public."""
 
+import enum
 import time
 from collections import Counter as Tally
 from collections.abc import Callable, Iterator
@@ -11,15 +12,35 @@ from prometheus_client.registry import Collector
 
 _PREFIX = "vpc_peering"
 
-CALLS = Counter(f"{_PREFIX}_calls", "Calls, by how they were answered.", ["outcome"])
+
+class Outcome(enum.StrEnum):
+    """How a call was answered."""
+
+    PLANNED = "planned"
+    """It was worked out in full."""
+    REPLAYED = "replayed"
+    """It got the previous answer, because neither the request nor AWS had changed."""
+    ASKED = "asked"
+    """It first asked Crossplane for related objects."""
+    HELD = "held"
+    """It changed nothing, because the spec or the input was invalid, or the answer too large."""
+    SKIPPED = "skipped"
+    """Its XR has no peering in it."""
+    ERROR = "error"
+    """It changed nothing, because it hit a bug. The log says `cannot plan`."""
+
+
+CALLS = Counter(f"{_PREFIX}_calls", "Calls from Crossplane.", ["outcome"])
 LATENCY = Histogram(
     f"{_PREFIX}_call_seconds",
     "How long a call took.",
     buckets=(0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 45),
 )
 AWS_CALLS = Counter(f"{_PREFIX}_aws_calls", "Requests sent to AWS, retries included.", ["action"])
-AWS_ERRORS = Counter(f"{_PREFIX}_aws_errors", "Reads of AWS that failed for good.", ["code"])
-_CACHE = Counter(f"{_PREFIX}_cache_lookups", "Lookups in the cache of AWS reads.", ["result"])
+AWS_ERRORS = Counter(f"{_PREFIX}_aws_errors", "Reads of AWS that failed after retries.", ["code"])
+_CACHE = Counter(
+    f"{_PREFIX}_cache_lookups", "Lookups in the cache of AWS reads: hit or miss.", ["result"]
+)
 CACHE_HITS, CACHE_MISSES = _CACHE.labels("hit"), _CACHE.labels("miss")
 CACHE_ENTRIES = Gauge(f"{_PREFIX}_cache_entries", "Reads that the cache holds.")
 
@@ -62,9 +83,11 @@ class Fleet(Collector):
             return GaugeMetricFamily(f"{_PREFIX}_{name}", text, labels=labels)
 
         who = ("kind", "xr_namespace", "xr_name")
-        phases = gauge("resources", "XRs, by phase.", "kind", "phase")
-        waiting = gauge("not_ready", "1 for each XR that is not Ready.", *who, "phase")
-        blind = gauge("aws_unreachable", "XRs whose last read of AWS failed.")
+        phases = gauge("resources", "Peerings, networks and meshes.", "kind", "phase")
+        waiting = gauge(
+            "not_ready", "1 for each object that is neither Ready nor Moved.", *who, "phase"
+        )
+        blind = gauge("aws_unreachable", "Objects whose last read of AWS failed.")
         flows = gauge(
             "flow_not_reachable", "1 for each flow that is not Reachable.", *who, "flow", "verdict"
         )

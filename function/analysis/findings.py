@@ -20,19 +20,40 @@ class Severity(enum.StrEnum):
 
 class Check(enum.StrEnum):
     BLACKHOLE = "Blackhole"
+    """Error: a route goes to a connection that is not active."""
     NOT_ROUTED = "NotRouted"
+    """No VPC that was read routes to an active connection."""
     ONE_SIDED = "OneSided"
+    """Error: one VPC routes to the connection, and no subnet of the other routes back."""
     PARTLY_ROUTED = "PartlyRouted"
+    """Some subnets or ranges have no route back."""
     NOT_TRANSITIVE = "NotTransitive"
+    """Error: a route tries to reach a third VPC through a peer."""
     OUTSIDE_PEER = "OutsidePeer"
+    """Error: a route sends the peer a range of which it has nothing."""
     INTERNET_VIA_PEER = "InternetViaPeer"
+    """A route for public addresses goes to a peer. Error, unless traffic for the peer itself
+    depends on it."""
     EXPIRING = "Expiring"
+    """A request expires within 48 hours."""
     SHADOWED = "Shadowed"
+    """A narrower route takes part of the traffic for a peer."""
     NEAR_QUOTA = "NearQuota"
+    """A VPC or a table uses 80% or more of a quota."""
     ACL_DROPS_TRAFFIC = "AclDropsTraffic"
+    """An ACL lets nothing in from the peer or out to it, or the ACLs share no port. Error, if no
+    TCP or UDP gets through."""
     ACL_DROPS_REPLIES = "AclDropsReplies"
+    """An ACL drops TCP replies to some of the ports 32768-60999. Error, if no TCP or UDP gets
+    through."""
     STALE_GROUP_REFERENCE = "StaleGroupReference"
+    """A rule names a peer's group that is gone, in another region, or no longer peered."""
     DNS_ATTRIBUTE_OFF = "DNSAttributeOff"
+    """The connection has the DNS option, but a VPC has DNS support or DNS hostnames off."""
+    MANIFEST_GONE = "ManifestGone"
+    """A connection has this cluster's ownership tag, but no given manifest owns or uses it."""
+    PAIR_MISSING = "PairMissing"
+    """A pair of a given mesh has no active connection."""
 
 
 class Blackhole(NamedTuple):

@@ -28,7 +28,9 @@ class _Opening(Record):
         description="A range of the peering's peer that the flow uses, and that the network of the"
         " peering's own VPC must allow."
     )
-    entry: int = Field(0, description="Which entry of the called network's access offered it.")
+    entry: int = Field(
+        0, description="Which entry of the called network's access offered it. Default: 0."
+    )
     expires_at: Time | None = Field(None, description="When it closes. Default: never.")
 
 
@@ -100,7 +102,9 @@ class GrantSpec(Record):
     )
     other: VpcAddress = Field(description="The VPC at the connection's other end.")
     is_source: bool = Field(
-        False, description="If true, vpcId is the peering's own VPC, and otherwise its peer."
+        False,
+        description="If true, vpcId is the peering's own VPC, and otherwise its peer."
+        " Default: false.",
     )
     connection_id: Annotated[str, exactly("pcx")] = Field(
         description="The ID of the peering connection between the two."

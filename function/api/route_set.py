@@ -85,7 +85,7 @@ class RouteSetSpec(Record):
 class SetCondition(Record):
     type: str = Field(description="The condition's type, which is always Ready.")
     status: Literal["True", "False", "Unknown"] = Field(
-        description="Whether AWS shows the routes as the spec asks."
+        description="Whether AWS shows what the spec asks for."
     )
     reason: str = Field(description="Why the condition has this status, as one word.")
     message: str = Field(

@@ -14,6 +14,7 @@ aws_rate = functools.partial(  # Each server gives its own help.
     metavar="RATE",
     default=clients.DEFAULT_RATE,
     envvar="AWS_RATE",
+    show_envvar=True,
     type=click.FloatRange(min=0.1),
 )
 metrics_address = click.option(
@@ -22,6 +23,7 @@ metrics_address = click.option(
     default="",
     show_default=False,
     envvar="METRICS_ADDRESS",
+    show_envvar=True,
     help="Where to serve Prometheus metrics, such as 0.0.0.0:8080, or [127.0.0.1,::1]:8080 for"
     " several addresses. Default: nowhere.",
 )
@@ -30,6 +32,7 @@ debug = click.option(
     "-d",
     is_flag=True,
     envvar="DEBUG",
+    show_envvar=True,
     help="Log debug messages too, as text and not JSON.",
 )
 

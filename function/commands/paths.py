@@ -25,13 +25,16 @@ _EVERY = ("0-65535", "0-255")
 class Senders(Record):
     vpc: str
     addresses: tuple[str, ...]
-    groups: tuple[str, ...]  # The one that a sender must have, if a rule names it.
+    groups: tuple[str, ...]
+    """The one that a sender must have, if a rule names it."""
 
 
 class Receivers(Record):
     vpc: str
     addresses: tuple[str, ...]
-    groups: tuple[str, ...] | None  # None: they were not read.
+    """A sender reaches those of its own IP version."""
+    groups: tuple[str, ...] | None
+    """Null if they were not read."""
     service: str | None
 
 
@@ -40,9 +43,13 @@ class PathReport(Record):
     source: Senders = Field(alias="from")
     to: Receivers
     protocol: str
+    """`tcp`, `udp`, `icmp`, a number, `all`, or `other` for many of the rest."""
     ports: tuple[str, ...]
+    """Such as `["22", "8000-8080"]`. For `icmp`, its types."""
     declared_by: tuple[str, ...]
-    certain: bool  # False: it is open unless something that was not checked closes it.
+    """Each flow, as `NAMESPACE/PEERING/FLOW`."""
+    certain: bool
+    """False if something that was not checked may close it."""
 
 
 def reports(rows: Iterable[Row]) -> tuple[PathReport, ...]:

@@ -11,7 +11,7 @@ from function.api.settings import Settings
 from function.clock import Moment
 from function.compose.wire import structs
 from function.compose.wire.answer import Answer, Look
-from function.metrics import XrState
+from function.metrics import Outcome, XrState
 from function.topology.questions import Question, Snapshot
 
 # The bytes are the request, serialized so that equal requests give equal bytes.
@@ -26,7 +26,7 @@ class _Kept(NamedTuple):
     reads: list[tuple[Question, Settings, Snapshot]]
     response: bytes
     state: XrState | None
-    outcome: str
+    outcome: Outcome
 
 
 async def _still_holds(last: _Kept, look: Look) -> bool:
@@ -60,8 +60,10 @@ def around(answerer: Answerer, max_bytes: int, clock: Callable[[], float]) -> An
         made = await answerer(req, sent, noting, time)
         failed = any(snapshot.error for _, _, snapshot in reads)
         settled = not (acts or failed or time.matters or made.response.results)
-        if settled and (made.outcome == "asked" or (made.outcome == "planned" and reads)):
-            outcome = "replayed" if made.outcome == "planned" else made.outcome
+        if settled and (
+            made.outcome is Outcome.ASKED or (made.outcome is Outcome.PLANNED and reads)
+        ):
+            outcome = Outcome.REPLAYED if made.outcome is Outcome.PLANNED else made.outcome
             if len(reply := made.response.SerializeToString()) <= max_bytes:
                 kept[who] = _Kept(digest, reads, reply, made.state, outcome)
         return made

@@ -4,18 +4,26 @@ from prometheus_client import Counter, Gauge
 
 _PREFIX = "vpc_peering_route"
 
-WRITES = Counter(f"{_PREFIX}_writes", "Routes that were written, or failed.", ["action", "result"])
+WRITES = Counter(
+    f"{_PREFIX}_writes",
+    "Writes of routes. The result is ok, or AWS's error code.",
+    ["action", "result"],
+)
 NOT_READY = Gauge(
     f"{_PREFIX}_set_not_ready",
-    "1 for each set that is not Ready.",
+    "1 for each route set that is not Ready.",
     ["set_namespace", "set_name", "reason", "deleting"],
 )
-SETS = Gauge(f"{_PREFIX}_sets", "Sets that this replica acts on.")
+SETS = Gauge(f"{_PREFIX}_sets", "Route sets that this replica acts on.")
 LEADER = Gauge(f"{_PREFIX}_controller_leader", "1 on the replica that acts.")
-ERRORS = Counter(f"{_PREFIX}_controller_errors", "Passes that Kubernetes or a bug cut short.")
+ERRORS = Counter(
+    f"{_PREFIX}_controller_errors", "Reconciles that a Kubernetes error or a bug cut short."
+)
 
 GRANT_WRITES = Counter(
-    "vpc_peering_grant_writes", "Writes of rules and zone associations.", ["action", "result"]
+    "vpc_peering_grant_writes",
+    "Writes of rules, zone associations and their authorizations.",
+    ["action", "result"],
 )
 GRANT_NOT_READY = Gauge(
     "vpc_peering_grant_not_ready",

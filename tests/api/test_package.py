@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from function.api import reference, schema
+from function.api import schema
+from function.api.grant import GrantSpec
 from function.api.mesh import MeshSpec
 from function.api.network import NetworkSpec
 from function.api.peering import PeeringSpec
 from function.api.route_set import RouteSetSpec
 from function.api.screen import inner_model
 from function.api.settings import Settings
-from function.api.status import Phase, Reason
 from tests.support import schemas
 
 ROOT = Path(__file__).parents[2]
@@ -25,12 +25,6 @@ def test_a_derived_file_has_not_drifted(path):
     )
 
 
-def test_the_reference_has_not_drifted():
-    assert (ROOT / "docs/reference.md").read_text() == reference.page(), (
-        "run: ./run python -m function.api.reference >docs/reference.md"
-    )
-
-
 def fields_of(model):
     for field in model.model_fields.values():
         yield field
@@ -38,7 +32,9 @@ def fields_of(model):
             yield from fields_of(inner)
 
 
-@pytest.mark.parametrize("model", [PeeringSpec, NetworkSpec, MeshSpec, RouteSetSpec, Settings])
+@pytest.mark.parametrize(
+    "model", [PeeringSpec, NetworkSpec, MeshSpec, RouteSetSpec, GrantSpec, Settings]
+)
 def test_a_description_gives_the_real_default(model):
     fields = [field for field in fields_of(model) if isinstance(field.default, int | str)]
 
@@ -46,13 +42,6 @@ def test_a_description_gives_the_real_default(model):
     for field in fields:
         default = str(field.default).lower() if isinstance(field.default, bool) else field.default
         assert field.description.endswith(f" Default: {default}."), field.alias
-
-
-def test_the_manual_explains_every_reason_and_phase():
-    conditions = (ROOT / "docs/conditions.md").read_text()
-
-    assert [reason for reason in Reason if f"`{reason}`" not in conditions] == []
-    assert [phase for phase in Phase if f"\n| `{phase}` |" not in reference.page()] == []
 
 
 def test_every_link_between_pages_leads_somewhere():

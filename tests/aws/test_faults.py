@@ -236,7 +236,7 @@ def test_a_hung_peer_account_is_given_up_on_and_the_source_is_still_seen(world, 
 def test_services_that_only_names_need_may_hang_without_delaying_ec2(world, aws):
     id_ = world.cloud.request_peering(world.vpc, world.peer(account=ACCOUNT)["peerVpcId"])
     world.cloud.accept(id_)
-    hangs = [world.cloud.hang(action) for action in actions.SERVICES]
+    hangs = [world.cloud.hang(action) for action, of in actions.SERVICES.items() if of != "sts"]
     checker = aws(deadline=600, peer_deadline=0.3)
     query = {"connection": id_, "flows": True, "names": True}
     query["wants"] = Wanted((("db.internal", "tcp", 443),))

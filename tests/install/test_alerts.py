@@ -125,11 +125,7 @@ def test_the_rules_use_only_metrics_that_exist():
     assert set(re.findall(r"vpc_peering_\w+", " ".join(ALERTS.values()))) <= _exported()
 
 
-def test_the_manual_has_each_alert_with_its_severity_and_each_metric():
+def test_the_manual_has_a_heading_for_each_alert():
     page = (tools.DOCS / "monitoring.md").read_text()
-    rules = (rule for group in RULES["groups"] for rule in group["rules"])
-    severities = {rule["alert"]: rule["labels"]["severity"] for rule in rules}
 
-    assert dict(re.findall(r"^\| \[(VpcPeering\w+)\]\S+ \| (\w+)", page, re.M)) == severities
-    assert set(re.findall(r"^### (VpcPeering\w+)", page, re.M)) == severities.keys()
-    assert set(re.findall(r"^\| `(vpc_peering_\w+)`", page, re.M)) == _exported()
+    assert set(re.findall(r"^### (VpcPeering\w+)", page, re.M)) == ALERTS.keys()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from function.analysis.findings import Check
 from function.analysis.words import steps
 from function.api.mesh import MeshSpec
 from function.api.settings import Settings
@@ -44,7 +45,9 @@ class Mesh:
                 ends = " and ".join(f"{node.member.name} ({node.end.vpc})" for node in (a, b))
                 message = f"the mesh {self.name} pairs {ends}, but {cause}"
                 step = steps.NextStep(steps.PLATFORM_TEAM, cure)
-                yield finding("PairMissing", a.end.vpc, live.id if live else None, message, [step])
+                yield finding(
+                    Check.PAIR_MISSING, a.end.vpc, live.id if live else None, message, [step]
+                )
 
     def _cause(self, a: members.Node, b: members.Node, live: Connection | None) -> tuple[str, str]:
         ask = "see the mesh's status.troubles, or what `plan` says of the pair"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from function.analysis.findings import Check
 from function.analysis.words import commands, steps
 from function.api.peering import PeeringSpec
 from function.api.settings import Settings
@@ -52,5 +53,5 @@ def check(
             (commands.delete_connection(vpc.region, connection.id),),
         )
         message = f"{connection.id} was made for {whose}"
-        return finding("ManifestGone", vpc.id, connection.id, message, [step])
+        return finding(Check.MANIFEST_GONE, vpc.id, connection.id, message, [step])
     return None

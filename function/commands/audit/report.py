@@ -18,7 +18,8 @@ class FindingReport(Record):
     cure: str
     commands: tuple[str, ...]
     who: str  # Who must act.
-    next_steps: tuple[str, ...]  # The commands as a status has them, each with who runs it.
+    next_steps: tuple[str, ...]
+    """The commands as a status has them, each with who runs it."""
 
 
 def finding(
@@ -57,16 +58,20 @@ class ConnectionReport(Record):
     id: str
     name: str | None
     state: str
-    owner: str | None  # The ownership tag, whichever cluster wrote it.
+    owner: str | None
+    """The ownership tag, whichever cluster wrote it."""
     requester: str
     accepter: str
-    routed: dict[str, tuple[str, ...]]  # The tables that route to it, of each VPC that was read.
+    routed: dict[str, tuple[str, ...]]
+    """For each VPC that was read, the tables that route to it."""
 
 
 class Report(Record):
     connections: tuple[ConnectionReport, ...]
-    vpcs: tuple[VpcReport, ...]  # Those with a connection or a finding.
+    vpcs: tuple[VpcReport, ...]
+    """Those with a connection or a finding."""
     findings: tuple[FindingReport, ...]
     unreadable: tuple[Unreadable, ...]
     not_checked: tuple[str, ...]
-    complete: bool  # All that the findings depend on was read, but for outsiders' halves.
+    complete: bool
+    """All that the findings depend on was read, but for outsiders' halves."""

@@ -41,12 +41,17 @@ class Command(Record):
 class HopReport(Record):
     hop: Point
     onward: bool
+    """It is between a load balancer and its targets."""
     outcome: Outcome
     cause: Cause
+    """Why, as a word for programs."""
     vpc: str | None
     resources: tuple[str, ...]
+    """The IDs of what decided the outcome."""
     rule: int | None
+    """The number of the ACL rule that decided it."""
     addresses: tuple[str, ...]
+    """The ranges that the outcome applies to."""
     message: str
     cures: tuple[Command, ...]
 
@@ -63,7 +68,9 @@ class Report(Record):
     protocol: str
     port: int | None
     hops: tuple[HopReport, ...]
+    """There and back. A hop can repeat, for other resources or addresses."""
     blocked: tuple[Blocked, ...]
+    """The ranges that do not get through."""
     notes: tuple[str, ...]
     unreadable: tuple[Unreadable, ...]
 

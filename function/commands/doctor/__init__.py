@@ -9,7 +9,7 @@ import httpx2
 from lightkube import Client, ConfigError
 
 from function.commands import display, session
-from function.commands.doctor import accounts, checks, gather, programs, roles
+from function.commands.doctor import accounts, checks, gather, programs, report, roles
 from function.commands.doctor.aws import Aws
 from function.commands.doctor.cluster import Cluster
 from function.commands.doctor.facts import Facts, Finding, Status, UnknownError
@@ -139,11 +139,7 @@ def command(
         facts = gather.from_aws(facts, _aws(profiles, facts), name)
     results = checks.run(facts)
     if output == "json":
-        rows = [
-            {"check": r.check, "status": r.status, "findings": [f._asdict() for f in r.findings]}
-            for r in results
-        ]
-        display.print_json({"checks": rows})
+        display.print_json(report.of(results).model_dump(mode="json"))
     else:
         _print(results)
     found = {result.status for result in results}

@@ -35,11 +35,13 @@ class ConnectionReport(Record):
 
 class Report(Record):
     paths: tuple[PathReport, ...]
-    connections: tuple[ConnectionReport, ...]  # Those that are active, with or without a path.
+    connections: tuple[ConnectionReport, ...]
+    """Those that are active, with or without a path."""
     vpcs: tuple[VpcReport, ...]
     unreadable: tuple[Unreadable, ...]
     not_checked: tuple[str, ...]
     complete: bool
+    """Everything was read and judged."""
 
 
 def choose(surveyor: Surveyor, vpcs: Sequence[str], ids: Sequence[str]) -> list[Connection]:

@@ -39,16 +39,19 @@ def _role(_: object, __: object, name: str | None) -> str | None:
     "--poll-interval",
     default=f"{reconciler.DEFAULT_POLL:g}s",
     envvar="POLLER_WAIT_SECONDS",
+    show_envvar=True,
     type=Field("duration", Duration),
-    help="How often to read a VPC whose routes are in place.",
+    help="How often to read a VPC whose routes are in place. A changed set is acted on at once.",
 )
 @click.option(
     "--write-rate",
     metavar="RATE",
     default=pace.DEFAULT_RATE,
     envvar="WRITE_RATE",
+    show_envvar=True,
     type=click.FloatRange(min=0.1),
-    help="The most routes to add a second, and the most to delete, in each account and region.",
+    help="The most routes to add a second, and the most to delete, in each account and region."
+    " EC2 allows five of each.",
 )
 @listening.aws_rate(help="The most calls a second of each AWS action that only reads.")
 @click.option(
@@ -56,6 +59,7 @@ def _role(_: object, __: object, name: str | None) -> str | None:
     metavar="SECONDS",
     default=15,
     envvar="LEASE_SECONDS",
+    show_envvar=True,
     type=click.IntRange(0, 3600),
     help="How long a standby replica waits to take over from a dead one. With 0, all replicas act.",
 )
@@ -65,6 +69,7 @@ def _role(_: object, __: object, name: str | None) -> str | None:
     default="",
     show_default=False,
     envvar="HEALTH_ADDRESS",
+    show_envvar=True,
     help="Where to serve /healthz and /readyz, such as 0.0.0.0:8081. Default: nowhere.",
 )
 @listening.metrics_address
@@ -85,7 +90,7 @@ def command(
     it keeps the routes of each PeeringRouteSet in place. The function creates those objects.
 
     It finds the cluster through $KUBECONFIG or its service account, and AWS credentials as the AWS
-    CLI does.
+    CLI does. It calls STS in $AWS_REGION, or else in the first region that answers.
 
     \b
     Example:

@@ -15,6 +15,7 @@ from function.memory import MAX_REQUEST_MIB
     metavar="HOST:PORT",
     default="0.0.0.0:9443",
     envvar="ADDRESS",
+    show_envvar=True,
     help="Where to serve gRPC.",
 )
 @click.option(
@@ -22,10 +23,13 @@ from function.memory import MAX_REQUEST_MIB
     "--tls-server-certs-dir",
     metavar="DIR",
     envvar="TLS_SERVER_CERTS_DIR",
+    show_envvar=True,
     type=click.Path(path_type=Path),
     help="A folder with tls.crt, tls.key and ca.crt, for mutual TLS.",
 )
-@click.option("--insecure", is_flag=True, envvar="INSECURE", help="Serve without TLS.")
+@click.option(
+    "--insecure", is_flag=True, envvar="INSECURE", show_envvar=True, help="Serve without TLS."
+)
 @listening.debug
 @listening.metrics_address
 @listening.aws_rate(help="The most calls a second of each AWS action, in each account and region.")
@@ -34,6 +38,7 @@ from function.memory import MAX_REQUEST_MIB
     metavar="MIB",
     default=MAX_REQUEST_MIB,
     envvar="MAX_RECV_MESSAGE_SIZE",
+    show_envvar=True,
     type=click.IntRange(1, 2047),
     help="The largest request to serve, in MiB.",
 )

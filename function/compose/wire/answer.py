@@ -13,7 +13,7 @@ from function.compose import report, telemetry
 from function.compose.result import Plan
 from function.compose.wire import decode, encode, requirements
 from function.compose.wire.xr import Xr
-from function.metrics import XrState
+from function.metrics import Outcome, XrState
 from function.topology.questions import Question, Snapshot
 
 # Reads AWS. With True, the answer comes from reads that began after the call did.
@@ -21,7 +21,7 @@ Look = Callable[[Question, Settings, bool], Awaitable[Snapshot]]
 
 
 class Answer(NamedTuple):
-    outcome: str  # For the metrics.
+    outcome: Outcome
     response: fnv1.RunFunctionResponse
     state: XrState | None = None
     plan: Plan | None = None
@@ -43,7 +43,7 @@ def failed(
         # A fatal result makes Crossplane apply nothing, and delete nothing.
         rsp = fnv1.RunFunctionResponse(meta=rsp.meta)
         rsp.results.add(severity=fnv1.SEVERITY_FATAL, reason=reason, message=message)
-    outcome = "error" if reason is Reason.INTERNAL_ERROR else "held"
+    outcome = Outcome.ERROR if reason is Reason.INTERNAL_ERROR else Outcome.HELD
     return Answer(outcome, rsp, telemetry.state_of(call, plan), plan)
 
 
@@ -60,4 +60,4 @@ def last_resort(req: fnv1.RunFunctionRequest, reason: Reason, message: str) -> A
     rsp = encode.held(req)
     encode.warn(rsp, reason, message)
     rsp.meta.ttl.FromSeconds(int(Settings().poll_interval))
-    return Answer("error" if reason is Reason.INTERNAL_ERROR else "held", rsp)
+    return Answer(Outcome.ERROR if reason is Reason.INTERNAL_ERROR else Outcome.HELD, rsp)

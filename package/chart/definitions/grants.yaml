@@ -94,7 +94,8 @@ spec:
                 type: object
                 description: The VPC at the connection's other end.
               isSource:
-                description: If true, vpcId is the peering's own VPC, and otherwise its peer.
+                description: 'If true, vpcId is the peering''s own VPC, and otherwise its peer. Default:
+                  false.'
                 type: boolean
               connectionId:
                 description: The ID of the peering connection between the two.
@@ -136,7 +137,7 @@ spec:
                           : ''must be a CIDR, such as 10.16.0.0/16'''
                         rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
                     entry:
-                      description: Which entry of the called network's access offered it.
+                      description: 'Which entry of the called network''s access offered it. Default: 0.'
                       type: integer
                     expiresAt:
                       maxLength: 40
@@ -201,7 +202,7 @@ spec:
                           : ''must be a CIDR, such as 10.16.0.0/16'''
                         rule: isCIDR(self.trim()) && cidr(self.trim()) == cidr(self.trim()).masked()
                     entry:
-                      description: Which entry of the called network's access offered it.
+                      description: 'Which entry of the called network''s access offered it. Default: 0.'
                       type: integer
                     expiresAt:
                       maxLength: 40
@@ -280,7 +281,7 @@ spec:
                       description: The condition's type, which is always Ready.
                       type: string
                     status:
-                      description: Whether AWS shows the routes as the spec asks.
+                      description: Whether AWS shows what the spec asks for.
                       enum:
                       - 'True'
                       - 'False'

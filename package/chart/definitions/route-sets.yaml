@@ -160,7 +160,7 @@ spec:
                       description: The condition's type, which is always Ready.
                       type: string
                     status:
-                      description: Whether AWS shows the routes as the spec asks.
+                      description: Whether AWS shows what the spec asks for.
                       enum:
                       - 'True'
                       - 'False'

@@ -230,7 +230,7 @@ def test_names_stay_text(shell, world):
     assert all(re.fullmatch(r"([\w ,./-]|#\d+;|<br>)*", label) for label in labels)
 
 
-def test_the_picture_in_the_docs_is_what_audit_draws(shell, world):
+def test_the_picture_has_each_vpc_connection_and_finding(shell, world):
     cloud = world.cloud
     cloud.set_tag(world.vpc, "Name", "prod")
     cloud.delete_peering(connect(world, "10.40.0.0/16", back=False))
@@ -245,8 +245,7 @@ def test_the_picture_in_the_docs_is_what_audit_draws(shell, world):
 
     picture = shell.run("audit", *BOTH, "-o", "mermaid").stdout
 
-    page = (Path(__file__).parents[3] / "docs" / "commands.md").read_text()
-    assert f"```mermaid\n{picture}```" in page, picture
+    assert picture == Path(__file__).with_name("picture.mmd").read_text()
 
 
 @pytest.mark.parametrize("flags", [(), BOTH], ids=["one side read", "both"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def test_the_manual_has_every_key_of_the_json(shell):
     keys = {*report, *report["hops"][0], *report["blocked"][0], *cures(report)[0]}
 
     assert next(iter(report)) == "verdict"
-    assert {key for key in keys if f"`{key}`" not in section} == set()
+    assert {key for key in keys if not re.search(rf"`{key}(\[])?`", section)} == set()
 
 
 @pytest.mark.parametrize("kind", ["instance", "interface", "group", "subnet", "vpc"])

@@ -173,7 +173,7 @@ def test_a_pair_that_would_be_routed_one_way_is_blocked(folder, shell):
     assert not any("apiVersion" in step for step in result["nextSteps"]), "the mesh has both sides"
 
 
-def test_the_docs_show_what_plan_prints_and_draws(review, world):
+def test_a_change_is_printed_and_drawn_pair_by_pair(review, world):
     estate = Estate(world)
     shared, orders, old = estate.vpc(), estate.vpc(OTHER), estate.vpc(OTHER)
     new, lab = estate.vpc(OTHER, FAR_REGION), estate.vpc(cidr=estate.cidrs[shared])
@@ -189,10 +189,9 @@ def test_the_docs_show_what_plan_prints_and_draws(review, world):
 
     text, picture = (review.run([base], [change], *ROLE, "-o", o) for o in ("text", "mermaid"))
 
-    page = (Path(__file__).parents[3] / "docs" / "commands.md").read_text()
     assert (text.exit_code, picture.exit_code) == (1, 1)
-    assert text.stdout.partition("\n")[2].partition("\n\n")[0] in page, text.stdout
-    assert f"```mermaid\n{picture.stdout}```" in page, picture.stdout
+    assert Path(__file__).with_name("mesh.txt").read_text() in text.stdout
+    assert picture.stdout == Path(__file__).with_name("mesh.mmd").read_text()
 
 
 def test_plain_peerings_are_drawn_and_names_stay_text(shell, review, world):

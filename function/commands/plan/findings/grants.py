@@ -17,7 +17,8 @@ from function.topology.model import Vpc
 
 
 class _Change(Record):
-    action: str  # add or remove.
+    action: str
+    """`add` or `remove`."""
     vpc: str
     peering: str  # Its address.
     flow: str
@@ -38,7 +39,8 @@ class RuleChange(_Change):
 class ZoneChange(_Change):
     id: str
     name: str
-    assumed: bool = False  # It goes only if the route controller made it, which is not known.
+    assumed: bool = False
+    """It goes only if the route controller made it, which is not known."""
 
 
 Change = RuleChange | ZoneChange

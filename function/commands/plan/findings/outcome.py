@@ -32,14 +32,20 @@ class Outcome(Record):
     rules: tuple[grants.RuleChange, ...] = ()
     zones: tuple[grants.ZoneChange, ...] = ()
     changed: bool
-    aws_read: bool  # False: some or all of it was not.
+    aws_read: bool
+    """Every source VPC could be read."""
     not_checked: tuple[str, ...]
-    unread: bool = False  # Some other read or file that the result depends on is missing.
+    unread: bool = False
+    """Some other read or file that the result depends on is missing."""
     summary: Summary = Summary()
-    compared: bool = False  # There was a base.
+    compared: bool = False
+    """There was a base."""
     unlisted: tuple[gaps.Unlisted, ...] = ()
-    may_destroy_more: bool = False  # Something that was not checked could be destroyed too.
-    other_settings: tuple[str, ...] = ()  # The variables that the cluster has otherwise.
+    """Live peerings with no manifest."""
+    may_destroy_more: bool = False
+    """What was not checked could hide a deletion."""
+    other_settings: tuple[str, ...] = ()
+    """The variables that differ from the cluster's."""
     paths: PathChanges = PathChanges()
 
     @property

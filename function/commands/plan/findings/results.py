@@ -24,10 +24,15 @@ from function.text import listed
 
 class Verdict(enum.StrEnum):
     READY = "Ready"
+    """It would become Ready, if what is `Assumed` comes true."""
     REFUSED = "Refused"
-    BLOCKED = "Blocked"  # Admitted, but it would not become Ready.
+    """The function would not admit it, or the API server would refuse the edit or the deletion."""
+    BLOCKED = "Blocked"
+    """It would be admitted, but would not become Ready."""
     UNKNOWN = "Unknown"
+    """Something could not be read."""
     DELETED = "Deleted"
+    """It is only in the base."""
 
     @property
     def is_fine(self) -> bool:
@@ -38,7 +43,8 @@ class NewObject(Record):
     kind: str
     name: str
     id: str | None
-    adopts: bool  # Its resource is in AWS already.
+    adopts: bool
+    """Its resource is in AWS already."""
 
 
 class Pair(Record):
@@ -50,7 +56,8 @@ class Pair(Record):
     reason: str
     message: str
     peering_id: str | None = None
-    peerings: tuple[str, ...] = ()  # Its sides' addresses.
+    peerings: tuple[str, ...] = ()
+    """The addresses of its two sides."""
     changes: tuple[Write, ...] = ()
     unchanged: bool = False
 
@@ -71,18 +78,25 @@ class Result(Record):
     peering_id: str | None = None
     objects: tuple[NewObject, ...] = ()
     changes: tuple[Write, ...] = ()
-    rights: tuple[RightChange, ...] = ()  # A network's.
+    """To connections, tables and endpoints."""
+    rights: tuple[RightChange, ...] = ()
+    """Changes to a network's rules."""
     assumptions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     next_steps: tuple[str, ...] = ()
     not_checked: tuple[str, ...] = ()
     flows: tuple[FlowChange, ...] = ()
     broken_flows: tuple[FlowChange, ...] = ()
-    advice: tuple[str, ...] = ()  # How to rename it safely, step by step.
-    unchanged: bool = False  # It is Ready, and neither its manifest nor AWS would change for it.
+    """Those that lose their path."""
+    advice: tuple[str, ...] = ()
+    """How to rename it safely."""
+    unchanged: bool = False
+    """It is Ready, and neither its manifest nor AWS would change for it."""
     may_destroy_more: bool = False
-    as_before: bool = False  # It is not Ready, and the change makes that no worse.
-    pairs: tuple[Pair, ...] = ()  # A mesh's. Its other fields hold all that its peerings come to.
+    as_before: bool = False
+    """It is not Ready, and the change makes that no worse."""
+    pairs: tuple[Pair, ...] = ()
+    """A mesh's. Its other keys sum up all its peerings."""
     # The warnings and steps that it has under the base too.
     old_notes: frozenset[str] = Field(frozenset(), exclude=True)
     unread: bool = Field(False, exclude=True)  # A read failed that it depends on.

@@ -33,7 +33,8 @@ _WITHIN: Mapping[str, Callable[[Any, Any], bool]] = {
 
 class RightChange(Record):
     field: str  # In the new spec if something is added there, and otherwise in the base's.
-    gives: bool  # False: it takes a right away.
+    gives: bool
+    """False if it takes a right away."""
     message: str
 
 

@@ -25,13 +25,17 @@ _KINDS = {
 
 
 class RouteChange(Record):
-    action: str  # add, replace, remove or blackhole.
+    action: str
+    """`add`, `replace`, `remove` or `blackhole`."""
     destination: str
     target: str  # The route's. For a removal, the one that it had.
-    today: str | None  # Where the destination's traffic goes. None: it is dropped.
+    today: str | None
+    """Where the traffic goes, or null if it is dropped."""
     then: str | None
-    except_for: tuple[str, ...] = ()  # Narrower routes, which keep their traffic.
-    cuts: bool = False  # Traffic that gets through today loses its way, if only for a time.
+    except_for: tuple[str, ...] = ()
+    """Narrower routes, which keep their traffic."""
+    cuts: bool = False
+    """Traffic that gets through today loses its way, if only for a time."""
 
 
 class TableChange(Record):
@@ -42,7 +46,8 @@ class TableChange(Record):
     main: bool
     subnets: tuple[str, ...]
     routes: tuple[RouteChange, ...]
-    blackholes: tuple[RouteChange, ...] = ()  # Routes that stay, to a connection that goes.
+    blackholes: tuple[RouteChange, ...] = ()
+    """Routes that stay, to a connection that goes."""
 
 
 def way(target: str | None) -> str:
