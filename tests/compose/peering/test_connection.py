@@ -379,3 +379,18 @@ def test_a_connection_that_aws_is_slow_to_provision_is_routed_only_once_it_is_ac
 
     peering.until_ready()
     assert [routes["10.16.0.0/16"] for routes in world.all_routes().values()] == [peering.id] * 2
+
+
+def test_a_paused_peering_keeps_a_pair_that_aws_has_forgotten_until_it_is_resumed(world):
+    peer = world.peer()
+    first = world.peering("first", **peer).accepted().until_ready()
+    first.pause()
+    world.cloud.delete_peering(first.id)
+    world.run(7300)
+    second = world.peering("second", **peer)
+    world.run(300)
+    assert (second.phase, second.id) == ("Refused", None)
+
+    first.edit(annotations={"crossplane.io/paused": "false"})
+
+    assert second.accepted().until_ready().id != first.id

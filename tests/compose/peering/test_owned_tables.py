@@ -275,3 +275,16 @@ def test_a_route_to_an_aws_owned_prefix_list_settles_and_points_to_endpoints(wor
     world.assert_quiet()
 
     assert "use gatewayEndpoints" in peering.status["message"]
+
+
+def test_a_route_and_a_tag_that_are_added_by_hand_go_at_acks_next_sync(world):
+    peering = world.live(routeTables=[{"name": "a"}])
+    table = peering.table("a")
+    before = world.cloud.routes(table), world.cloud.tags(table)
+    world.cloud.add_route(table, "192.168.0.0/24", world.target("nat"))
+    world.cloud.set_tag(table, "by", "hand")
+
+    world.ack.restart()
+    world.run(120)
+
+    assert (world.cloud.routes(table), world.cloud.tags(table)) == before
