@@ -1,4 +1,8 @@
-"""Follow a flow's packets from each source to each destination, and back."""
+"""Follow a flow's packets from each source to each destination, and back.
+
+Where a route drops a packet, the trace goes on if it can tell which VPC has the address, so that
+the later hops are mended in the same go.
+"""
 
 import functools
 import ipaddress

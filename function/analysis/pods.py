@@ -1,4 +1,9 @@
-"""How EKS's pods leave their VPC: as their nodes, unless they have groups of their own."""
+"""How EKS's pods leave their VPC: as their nodes, unless they have groups of their own.
+
+A node is an instance with an interface that the CNI has described or tagged. All addresses of such
+interfaces are pods', and so are the secondary ones of the node's first. A pod with groups of its
+own has a branch interface. A pod with only IPv6 leaves as its node to reach what has only IPv4.
+"""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence

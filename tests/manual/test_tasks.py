@@ -200,8 +200,7 @@ def exposure(reader):
 
 def reachability(reader):
     peer_two_accounts(reader, "reachability.md")
-    flows, inbound = map(yaml.safe_load, tools.blocks("reachability.md", "yaml"))
-    flows["flows"] += inbound
+    (flows,) = map(yaml.safe_load, tools.blocks("reachability.md", "yaml"))
     document = yaml.safe_load(Path("orders-db.yaml").read_text())
 
     reader.world.apply(document | {"spec": document["spec"] | flows})

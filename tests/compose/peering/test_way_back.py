@@ -165,3 +165,18 @@ def test_status_audit_and_plan_agree_with_the_sandboxs_lookup(routes):
     reported = {table for finding in findings for table in finding["tables"]}
     assert {pair.tables[pair.subnets.index(subnet)] for subnet in lacking} <= reported
     assert all(f["check"] == "Shadowed" for f in findings) or lacking
+
+
+def test_a_new_subnet_on_the_main_table_is_noticed_within_eleven_minutes(world):
+    cloud, id_ = world.cloud, world.connection()
+    cloud.add_role(OTHER, READER)
+    peer = cloud.peering_vpcs(id_)[1]
+    cloud.add_route(table := cloud.add_table(peer), SOURCE, id_)
+    cloud.add_subnet(peer, "10.16.1.0/24", table)
+    peering = world.peering(existingPeeringId=id_).until_ready()
+    peering.until("ReturnRouted", "ReturnRouted")
+
+    subnet = cloud.add_subnet(peer, "10.16.2.0/24")
+    world.run(660)
+
+    assert subnet in peering.condition("ReturnRouted")["message"]
