@@ -74,7 +74,7 @@ def vpc(id_, cidr, **fields):
 def test_the_manual_shows_the_examples_steps():
     result = simulate(EXAMPLES / "hub-and-spokes-mesh")
     manual = (EXAMPLES.parent / "docs/simulate.md").read_text()
-    shown = re.search(r"### A mesh.*?```text\n(.*?)```", manual, re.S)[1]
+    shown = re.search(r"hub-and-spokes-mesh.*?```text\n(.*?)```", manual, re.S)[1]
     assert result.exit_code == 0
     assert " ".join(shown.split()) in " ".join(result.stdout.split())
 

@@ -5,14 +5,16 @@ import select
 import socket
 import subprocess
 import sys
-import textwrap
 
 import pytest
 import yaml
 from click.testing import CliRunner
+from pydantic import BaseModel
 
 from function import api
+from function.commands.simulate.worlds.world import WorldFile
 from function.main import cli
+from function.sandbox.cloud import services
 from tests.commands.simulate.runs import (
     EXAMPLES,
     PCX,
@@ -336,7 +338,28 @@ def test_a_world_file_among_the_manifests_is_named_as_one():
 
 def test_the_manuals_world_file_works(tmp_path):
     manual = (EXAMPLES.parent / "docs/simulate.md").read_text()
-    world, services = re.findall(r"```yaml\n(.*?)```", manual, re.S)[:2]
-    result = in_world(tmp_path, world.replace("  services:\n", textwrap.indent(services, "  ")))
+    (world,) = re.findall(r"```yaml\n(.*?)```", manual, re.S)
+    result = in_world(tmp_path, world)
+    assert result.exit_code == 0, result.output
+
+
+def models_in(value):
+    if isinstance(value, BaseModel):
+        yield value
+        value = tuple(field for _, field in value)
+    for each in value if isinstance(value, tuple) else ():
+        yield from models_in(each)
+
+
+def test_the_full_world_works_and_shows_every_field_and_kind_of_service():
+    file = EXAMPLES / "full-world.yaml"
+    result = simulate(SHORTEST, "--world", file)
     assert result.exit_code == 0, result.output
     assert "Replies lack a route back from the peer VPC." in result.stdout
+
+    world = WorldFile(str(file)).world
+    models = list(models_in(world))
+    fields = {name for model in models for name in type(model).model_fields}
+    assert fields == {name for model in models for name in model.model_fields_set}
+    kinds = {services.identify(each.name.lower(), each.kind)[0] for each in world.vpcs[0].services}
+    assert kinds == services.KINDS.keys()

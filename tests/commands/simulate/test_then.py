@@ -37,7 +37,9 @@ OPEN = network(allow=[{"allowTakeOwnership": True}])
 def test_the_manuals_example_prints_what_the_manual_shows():
     result = simulate(SHORTEST, "--then", "/dev/null", "-v")
     shown = re.search(
-        r"```text\n(.*?)```", (EXAMPLES.parent / "docs/simulate.md").read_text(), re.S
+        r"--then /dev/null.*?```text\n(.*?)```",
+        (EXAMPLES.parent / "docs/simulate.md").read_text(),
+        re.S,
     )
     assert (result.exit_code, result.stdout.endswith(shown[1])) == (0, True)
     assert "sync     deletes VpcPeering team-a/orders-db" in result.stdout

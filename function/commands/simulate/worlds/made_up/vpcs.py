@@ -1,4 +1,9 @@
-"""Make up a world in which all that the manifests name exists."""
+"""Make up a world in which all that the manifests name exists.
+
+A VPC with no range given gets one that overlaps nothing, and that its peer's network allows. A
+mesh member's selector finds the VPCs of the networks that fit it. With no such network it gets one
+VPC for each of its IPv4 ranges, and with no ranges a hub gets one VPC and any other member two.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
