@@ -1,4 +1,8 @@
-"""`exposure` and the evaluator agree on random estates. ESTATES sets how many there are."""
+"""`exposure` and the evaluator agree on random estates. ESTATES sets how many there are.
+
+Each sampled packet that the evaluator lets through must be in a path, and the packets at the edges
+of each path must get through. A read that fails must hide no path.
+"""
 
 import os
 import random

@@ -1,4 +1,9 @@
-"""The trace and the evaluator agree on random estates. ESTATES sets how many there are."""
+"""The trace and the evaluator agree on random estates. ESTATES sets how many there are.
+
+Each has EKS nodes, pods and load balancers, and is asked about two flows. The two must agree on the
+verdict, the blocking hops and the blocked addresses. With one read on its path hidden, no flow may
+be Reachable. Names are left to the tables in tests/commands/check.
+"""
 
 import os
 import random

@@ -1,4 +1,9 @@
-"""Runs the claims on a spare AWS account. Plain pytest has no way to."""
+"""Runs the claims on a spare AWS account. Plain pytest has no way to.
+
+What an account cannot show quickly and for free is claimed in tests/sandbox: a static route beside
+a propagated one, expiry, quotas, throttles, and the interfaces of services. AWS is reported to
+answer a repeated CreateRoute in two ways. The product takes either, and a run prints which it got.
+"""
 
 import json
 import os

@@ -1,4 +1,35 @@
-"""The stateful property test. HISTORIES sets how many to run, and HISTORIES_SEED which."""
+"""The stateful property test. HISTORIES sets how many to run, and HISTORIES_SEED which.
+
+In a history of routes:
+
+- Tenants create, edit and delete peerings. One asks for far too many routes, and one sets Orphan
+  and deletes at once. A second cluster runs copies.
+- A network comes and goes. Peers accept and delete connections, and gain ranges. Their owners close
+  and open a group, an ACL and the route back. Other tools edit tables, and retarget our routes.
+- AWS fails, answers a write that worked with an error, or gives empty or short replies. Reads of
+  AWS and Kubernetes lag by up to 3 s.
+- ACK and the function's replicas restart. The route controller is killed, or runs twice.
+
+It fails if a live peering loses a route or a deleted one leaves one; if a foreign edit is undone
+outside the one exception; if a peering is Ready 90 s after its flow was blocked and the last bad
+read ended; if a bad read alone changes a verdict; or if it does not settle and stay so. One known
+limit is let pass: subnetTags picks the main table if the first two reads both lack the subnet's.
+
+In a history of grants, up to three tenants share a connection, in one or two accounts and regions:
+
+- Tenants declare and edit flows, both ways, and some expire. They move and delete their peerings.
+- Both networks come, go, and edit their offers. The connection ends. Crossplane is down.
+- Another tool adds and removes rules, associations and authorizations, its own and ours.
+- The controller is killed at a write, loses replies, stops, or runs twice. Reads fail, lag or are
+  empty.
+
+It fails if something foreign is removed, something opens with no offer or no connection, or a live
+flow loses what it had; if with Crossplane down a rule outlives its consent by 40 s, or a zone by
+three minutes; or if at rest something that is owed is not open, or something of ours is left over.
+One race is let pass: the owner associates or authorizes a zone that the controller has on record.
+
+The other tests each break one safeguard, and require that the histories notice.
+"""
 
 import os
 

@@ -1,4 +1,7 @@
-"""plan --base predicts exactly what a sync of random edits and deletions then writes to AWS."""
+"""plan --base predicts exactly what a sync of random edits and deletions then writes to AWS.
+
+It gets the cluster's objects only if it says that it cannot tell who added a route.
+"""
 
 import json
 import os
