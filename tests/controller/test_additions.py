@@ -321,3 +321,13 @@ def test_a_set_that_is_named_like_a_connections_object_lends_it_no_verdict(world
     world.run(600)
 
     assert sorted(world.cloud.routes(world.main)) == ["10.20.0.0/16"]
+
+
+def test_events_name_every_route_that_is_written(world):
+    tables = {world.main, *(world.cloud.add_table(world.vpc) for _ in range(25))}
+    world.live().delete()
+    world.run(300)
+
+    for reason in ("RoutesAdded", "RoutesRemoved"):
+        told = " ".join(e.message for _, e in world.controller.events if e.reason == reason)
+        assert {table for table in tables if f"{PEER} in {table}" not in told} == set()
