@@ -3,6 +3,7 @@
 # ruff: noqa: E501 - a row of a table is one line.
 
 import socket
+from pathlib import Path
 
 import pytest
 import yaml
@@ -266,6 +267,17 @@ def test_what_cannot_be_checked_gives_3(install, changes, check, words):
 
     assert (code, found[check][0]) == (3, "NotChecked")
     assert words in found[check][1]
+
+
+def test_the_manual_shows_what_doctor_prints(install):
+    page = (Path(__file__).parents[3] / "docs" / "doctor.md").read_text()
+    _, *shown = page.partition("```console\n")[2].partition("```")[0].splitlines()
+    for change in FAULTS["adoption off"][0]:
+        change(install)
+
+    printed = install.run().stdout.splitlines()
+
+    assert [line for line in printed if line in shown] == [line for line in shown if line != "..."]
 
 
 def test_every_check_can_fail():
