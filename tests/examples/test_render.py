@@ -134,8 +134,9 @@ def test_crossplane_renders_each_step(name, observed, cli, addresses, tmp_path):
 
 @pytest.mark.thorough
 def test_the_manuals_commands_work_as_written(cli, tmp_path):
-    (serve,) = tools.blocks("simulate.md", "sh", "--insecure")
-    (render,) = tools.blocks("simulate.md", "sh", f"crossplane {rendering.subcommand(cli)}")
+    page = "simulate.md" if rendering.core_flags(cli) else "../README.md"
+    (serve,) = tools.blocks(page, "sh", "--insecure")
+    (render,) = tools.blocks(page, "sh", f"crossplane {rendering.subcommand(cli)}")
     assert bool(rendering.core_flags(cli)) == ("--crossplane-binary" in render)
     (tmp_path / "crossplane").symlink_to(cli)
     script = f"""
@@ -153,4 +154,5 @@ def test_the_manuals_commands_work_as_written(cli, tmp_path):
         env=os.environ | {"PATH": path, "HOME": str(tmp_path)},
     )
 
-    check(Render("cross-account", "created"), *rendering.parse(printed))
+    observed = re.search(r"observed-(\w+)", render)[1]
+    check(Render("cross-account", observed), *rendering.parse(printed))

@@ -5,9 +5,11 @@ import shlex
 
 import click
 import pytest
+import yaml
 
 from function.main import cli
 from tests.commands.shell import invoke
+from tests.examples import rendering
 from tests.examples.recording import EXAMPLES, NAMES, ROOT
 from tests.manual import picture
 
@@ -26,6 +28,21 @@ def test_the_readme_shows_the_manifest_and_the_command_of_the_picture():
     manifest = re.search(r"```yaml\n(.*?)```", README, re.S)[1]
     assert (ROOT / picture.SHOWN.split()[-1] / "peering.yaml").read_text().endswith(manifest)
     assert f"\n{picture.SHOWN}\n" in README
+
+
+def test_the_readme_shows_the_end_of_that_commands_output():
+    printed = invoke("simulate", str(ROOT / picture.SHOWN.split()[-1])).stdout
+    assert printed.endswith(re.search(r"```text\n(.*?)```", README, re.S)[1])
+
+
+def test_the_readmes_ack_objects_are_parts_of_the_rendered_ones():
+    _, rendered = rendering.directly(rendering.Render("cross-account", "active"))
+    shown = list(yaml.safe_load_all(re.findall(r"```yaml\n(.*?)```", README, re.S)[1]))
+
+    assert (len(shown), len(rendered)) == (3, 4)
+    for each in shown:
+        alike = (obj for obj in rendered.values() if obj["kind"] == each["kind"])
+        assert any(each["spec"].items() <= obj["spec"].items() for obj in alike), each
 
 
 def test_every_page_and_every_example_is_listed():
