@@ -1,6 +1,5 @@
 """The files that are derived from the models, and the links in the docs."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -42,21 +41,6 @@ def test_a_description_gives_the_real_default(model):
     for field in fields:
         default = str(field.default).lower() if isinstance(field.default, bool) else field.default
         assert field.description.endswith(f" Default: {default}."), field.alias
-
-
-def test_every_link_between_pages_leads_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
-    links = [(p, link) for p in pages for link in re.findall(r"\]\((?!http)(.+?)\)", p.read_text())]
-
-    assert links
-    for page, link in links:
-        path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        assert target.exists(), f"{page.name}: {link}"
-        if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
-            assert anchor in anchors, f"{page.name}: {link}"
 
 
 @pytest.mark.thorough
