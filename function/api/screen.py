@@ -1,6 +1,5 @@
 """Faults that are looked for before a value is validated, by its shape alone."""
 
-import functools
 import typing
 from collections.abc import Iterator
 from typing import Any
@@ -25,18 +24,6 @@ def inner_model(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(inner_model, typing.get_args(annotation))), None)
 
 
-@functools.cache
-def _shapes(model: type[BaseModel]) -> dict[str, tuple[type[BaseModel] | None, int | None]]:
-    """Return each field's inner model and its most entries, by its name in a manifest."""
-    return {
-        str(field.alias): (
-            inner_model(field.annotation),
-            next((rule.max_length for rule in field.metadata if isinstance(rule, MaxLen)), None),
-        )
-        for field in model.model_fields.values()
-    }
-
-
 def faults(model: type[BaseModel], value: object, path: Path = ()) -> Iterator[tuple[Path, str]]:
     """Yield where a value is too long, or empty in a way that would widen it, and the cause.
 
@@ -48,9 +35,10 @@ def faults(model: type[BaseModel], value: object, path: Path = ()) -> Iterator[t
         yield path, f"has {len(value)} fields; the limit is {_MAX_FIELDS}"
         return
     yield from (((*path, key), WIDENS) for key in model.widening(value))
-    shapes = _shapes(model)
-    for key in filter(shapes.get, value):
-        item, (inner, most) = value[key], shapes[key]
+    fields = {field.alias: field for field in model.model_fields.values()}
+    for key in filter(fields.get, value):
+        item, inner = value[key], inner_model(fields[key].annotation)
+        most = next((r.max_length for r in fields[key].metadata if isinstance(r, MaxLen)), None)
         if most and isinstance(item, list) and len(item) > most:
             yield (*path, key), f"has too many entries; the limit is {most}"
         elif inner and most and isinstance(item, list):
