@@ -97,7 +97,9 @@ class Checker:
                     vpc = await self._placed(place, vpc, new)
                 if vpc and (unrouted := query.prefix_lists - vpc.prefix_lists.keys()):
                     lists = functools.partial(self._reader.lists.get, ids=set(unrouted))
-                    more = await self._cache.get(place, alone(("lists", unrouted), lists), new)
+                    more = await self._cache.get(
+                        place, alone(("lists", *sorted(unrouted)), lists), new
+                    )
                     vpc = replace(vpc, prefix_lists={**vpc.prefix_lists, **more})
         except ReadError as error:
             return Snapshot(error=str(error), stale=error.code == STALE)
