@@ -42,12 +42,13 @@ class Query:
     wants: Wants | None = None  # and what these lead to.
     far: Side | None = None  # Read those of this VPC, as if its connection were active already.
     prefix_lists: frozenset[str] = frozenset()  # To be read, even if no table routes them.
-    at_rest: bool = False  # The peering is Ready, and waits for nothing.
+    at_rest: bool = False  # The peering is Ready, and nothing is about to happen.
+    awaits_peer: bool = False  # Even so, it lacks a route back or a DNS option.
 
     @property
     def far_age(self) -> float:
         """How old a read may be that only adds to the picture of the source VPC."""
-        return self.max_age * (2 if self.at_rest else 1)
+        return self.max_age * (2 if self.at_rest and not self.awaits_peer else 1)
 
 
 @dataclass(frozen=True)

@@ -420,7 +420,8 @@ class GrantsHistory(RuleBasedStateMachine):
         watch.require(self._until(lambda: not world.list(api.GRANT), 600), "a grant never goes")
 
     def _settle(self, seconds):
-        self._pass(seconds)
+        for _ in range(5):  # A request can still come, and is accepted only between passes.
+            self._pass(seconds / 5)
         # What another tool keeps removing is put back after an hour at most.
         self._until(lambda: not self.watch.unrest(), 3700)
         self.watch.require(not self.watch.unrest(), f"at rest, {self.watch.unrest()}")

@@ -23,6 +23,11 @@ from function.topology.flows import is_name
 from function.topology.model import End, State
 from function.topology.questions import Query, Search
 
+_AWAITING = (
+    *(Reason.NO_RETURN_ROUTE, Reason.PARTIAL_RETURN_ROUTE),
+    *(Reason.NO_DIRECTION, Reason.ONE_DIRECTION),
+)
+
 
 def of(base: Call, value: object, path: str) -> PeeringCall:
     """Return the call, even with an invalid spec: a refused peering's objects still need care."""
@@ -86,6 +91,7 @@ def needs_of(call: PeeringCall, time: Moment) -> needs.Needs:
             names=False in named,
             peer_names=True in named,
             eager=_awaits_names(call),
+            awaits_peer=any(each.reason in _AWAITING for each in call.past.conditions.values()),
             wants=flow_ends.wanted(spec.flows),
         )
     written = (r.destination for table in call.composed.tables.values() for r in table.routes)
