@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
+from function import memory
 from function.aws.actions import THROTTLED
 from function.sandbox.cloud import AwsError
 from tests.compose.mesh.estate import Estate, every_pair, tagged
@@ -53,6 +54,7 @@ def run(spokes, *, hub):
         return responses
 
     workers.use(world, timed)
+    memory.collect_seldom()  # As the server does.
     vpcs = [estate.vpc((ACCOUNT, OTHER)[number % 2]) for number in range(spokes)]
     members, began = [tagged(), tagged("others", OTHER)], world.clock.now()
     _throttle(world)

@@ -52,6 +52,12 @@ def test_the_image_keeps_the_model_of_every_service_that_is_called():
     assert {"ec2", "sts", *SERVICES.values()} <= set(kept)
 
 
+def test_a_flag_is_not_taken_for_the_folder():
+    printed = tools.output(tools.PACKAGE / "build", "--help", env={"PATH": "/usr/bin:/bin"})
+
+    assert "Usage: package/build [FOLDER]" in printed
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     tools.need("crossplane")

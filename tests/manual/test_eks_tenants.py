@@ -105,3 +105,14 @@ def test_a_rule_that_cannot_name_the_group_is_not_written(reader, file, old, new
     assert "does not offer calls from" in peering.until("Reachable", "Blocked")
     assert not peering.ready
     assert "AuthorizeSecurityGroupIngress" not in {call.action for call in reader.world.writes()}
+
+
+def test_a_command_that_would_admit_the_nodes_says_so(reader):
+    replace("networks.yaml", "acceptZones:", "pods: {securityGroupMode: standard}\n  acceptZones:")
+    reader.apply("networks.yaml", "orders.yaml")
+    reader.world.run(200)
+
+    steps = reader.get("vpcpeering", "orders", "team-a").status["nextSteps"]
+    (step,) = (each for each in steps if "authorize-security-group-ingress" in each)
+    assert NODES in step
+    assert step.endswith("so this rule also admits other tenants' pods")

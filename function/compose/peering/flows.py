@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from function.analysis import pods
 from function.analysis.cures import Cure, Cures
-from function.analysis.hops import Cause, Hop, Outcome, Trace
+from function.analysis.hops import Cause, Hop, Outcome, Point, Trace
 from function.analysis.reading import Reading
 from function.analysis.words import commands, sentences, steps
 from function.analysis.words.steps import NextStep
@@ -128,13 +128,13 @@ def _trace(
         believed += [(flow, traced)] if not finding.is_doubted else []
 
     blocking = [
-        (flow, hop)
+        (flow, traced, hop)
         for flow, traced in believed
         for hop in traced.hops
         if _has_cure(hop) and not path.grants[flow.name].mends(hop)
     ]
-    cures.expect(hop for _, hop in blocking)
-    mending = (_step(topology, flow, hop, cure) for flow, hop in blocking for cure in cures.of(hop))
+    cures.expect(hop for *_, hop in blocking)
+    mending = (_step(topology, *each, cure) for each in blocking for cure in cures.of(each[-1]))
     warnings = [
         f"the flow {flow.name}: {sentences.describe(hop)}"
         for flow, traced in believed
@@ -211,11 +211,13 @@ def _has_cure(hop: Hop) -> bool:
     return hop.outcome is Outcome.BLOCKS or hop.cause in (Cause.MAYBE_PUBLIC, Cause.TARGET_ROUTE)
 
 
-def _step(topology: Topology, flow: Flow, hop: Hop, cure: Cure) -> NextStep:
+def _step(topology: Topology, flow: Flow, traced: Trace, hop: Hop, cure: Cure) -> NextStep:
     account, own = cure.at.account, topology.vpcs[hop.vpc].account
     who = steps.owner(hop.vpc, account) if account == own else f"account {account}"
     is_ = "is" if hop.outcome is Outcome.BLOCKS else "may be"
     why = f"the flow {flow.name} {is_} blocked, since {sentences.for_tenant(hop)}"
+    if hop.point is Point.DESTINATION_GROUPS and any(h.cause is Cause.AS_NODE for h in traced.hops):
+        why += ". The pods leave as their nodes, so this rule also admits other tenants' pods"
     return NextStep(who, why, (commands.of(cure),))
 
 
