@@ -5,6 +5,7 @@ from prometheus_client import REGISTRY
 
 from function.sandbox.cloud import AwsError, Caller
 from function.sandbox.kube import Ref
+from function.sandbox.route_controller import RouteController
 from function.state import keys
 from tests.support import aws_cli
 from tests.support.orders import DB, JOBS, WEB, Orders, said
@@ -55,6 +56,29 @@ def test_the_owners_authorization_is_used_and_stays(world):
     world.run(200)
 
     assert (orders.associated, orders.authorized) == (False, True)
+
+
+def test_a_second_replica_does_not_forget_an_authorization_that_is_about_to_be_made(world):
+    orders = Orders(world)
+    world.cloud.associate_zone(orders.zone, world.vpc)
+    orders.ready()
+    world.run(200)
+    twin, call = RouteController(world), world.cloud.call
+
+    def overtaken(caller, action, params=None):
+        if action == "CreateVPCAssociationAuthorization":
+            twin.restart()
+            twin.step()
+        return call(caller, action, params)
+
+    twin.step()
+    world.others.remove(twin)
+    world.cloud.call = overtaken
+    world.cloud.distort("ListHostedZonesByVPC", party="writer", times=1)
+    world.run(200)
+
+    assert orders.writes("CreateVPCAssociationAuthorization")
+    assert (orders.associated, orders.authorized) == (True, False)
 
 
 def test_what_a_short_read_hid_is_not_taken_for_ours(world):

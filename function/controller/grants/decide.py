@@ -330,12 +330,16 @@ class _Turn:
         wish = self._all.wishes[self._grant.key].get(key)
         needed = wish and wish.consent.answer is Answer.GIVEN and not self._grant.deleting
         held = self._held[key]
+        unshown = self._facts.authorized.get(key) is False
         # It was never made, as when that is denied. Its deletion would be denied too.
-        unmade = self._facts.authorized.get(key) is False and self._now >= held.at + GRACE
+        unmade = unshown and self._now >= held.at + GRACE
         if self._cluster.is_foreign(held.cluster) or (unmade and not needed):
             self._set(key, authorized=False)
         elif not needed or isinstance(self._shown(key), Zone):
-            self._take(Write(Action.UNAUTHORIZE, key))
+            if unshown and self._now < held.at + SETTLE:
+                self._wait(key, held.at + SETTLE)  # Another replica may be about to make it.
+            else:
+                self._take(Write(Action.UNAUTHORIZE, key))
 
 
 _RULE_CULPRITS = (
