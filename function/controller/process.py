@@ -71,7 +71,8 @@ class Process:
             self._change_role()
         self._passes = {vpc: thread for vpc, thread in self._passes.items() if thread.is_alive()}
         if reconciler := self._reconciler:
-            now, times = time.time(), reconciler.schedule.due()
+            # A turn that has come is due at the moment of asking, so the clock is read after that.
+            times, now = reconciler.schedule.due(), time.time()
             due = (vpc for vpc, at in times.items() if at <= now and vpc not in self._passes)
             for vpc, work in reconciler.passes(due).items():
                 self._passes[vpc] = threading.Thread(target=_guarded, args=(work,), daemon=True)

@@ -197,7 +197,7 @@ def size(scale):
         load.flood(address, requests, len(requests), load.require_ready)
         _row(
             f"AWS calls for a round of {len(requests)} peerings in {vpcs} VPCs",
-            len(cloud.calls) - before,
+            estate.polled(cloud.calls[before:]),
             "at most 60",
         )
 
