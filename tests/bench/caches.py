@@ -1,4 +1,9 @@
-"""What each cache saves, measured by also doing without it whenever it is used."""
+"""What each cache saves, measured by also doing without it whenever it is used.
+
+A cache that only saves CPU is kept if some load takes 1.05 times as long without it. This covers
+module-level functions under the function's loads. The caches of `aws/parse.py` and `topology/` pay
+most in `audit` and `plan` of a large account, which it does not run.
+"""
 
 import sys
 import time
