@@ -180,3 +180,14 @@ def test_a_peers_dns_attribute_is_seen_to_go_off(world, public, seconds):
     world.run(seconds)
 
     assert (peering.reason("DNSResolution"), peering.ready) == ("DNSAttributeOff", not public)
+
+
+@pytest.mark.parametrize(("age", "joins"), [(AGE / 2 - 1, False), (AGE / 2, True)])
+def test_a_vpc_joins_a_batch_once_its_read_is_half_as_old_as_it_may_be(world, age, joins):
+    account = Account(world, 2)
+    account.look(*account.vpcs)
+    world.clock.advance(age)
+
+    account.look(account.vpcs[0], fresh=True)
+
+    assert account.batches == [set(account.vpcs[: 1 + joins])]

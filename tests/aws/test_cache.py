@@ -70,3 +70,12 @@ def test_a_fresh_read_waits_for_a_slow_peer(answered, expected):
             await cache.get(HERE, _ask(bool), Freshness())
 
     assert run(scenario()) == expected
+
+
+def test_a_full_cache_drops_what_was_used_longest_ago():
+    cache, read = Cache(lambda: 0, max_entries=2), []
+
+    for key in "abacab":
+        run(cache.get(HERE, alone(key, lambda _, key=key: read.append(key)), Freshness(5)))
+
+    assert read == list("abcb")

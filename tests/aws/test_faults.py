@@ -360,7 +360,7 @@ def test_going_offline_in_a_cluster_withdraws_nothing(world):
 def test_the_rate_limit_allows_a_burst_and_then_its_rate():
     now = [0.0]
     limiter = clients.Limiter(
-        8, clock=lambda: now[0], sleep=lambda s: now.__setitem__(0, now[0] + s)
+        clients.DEFAULT_RATE, clock=lambda: now[0], sleep=lambda s: now.__setitem__(0, now[0] + s)
     )
 
     for _ in range(40):

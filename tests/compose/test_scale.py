@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from function.compose.wire import encode
+from function.state.records import RouteRequest, stored
 from tests.support.world import OTHER, World
 
 RAISED = {"peeringsPerVpc": 125, "pendingRequests": 125}
@@ -99,3 +100,12 @@ def test_a_round_of_ready_peerings_costs_a_vpc_the_same_however_many_they_are():
     assert costs == [{"function": 7, "writer": 5}] * 2
     asked = {call.action for call in world.cloud.calls[before:] if call.caller.account == OTHER}
     assert asked == {"DescribeRouteTables", "DescribeVpcPeeringConnections"}
+
+
+@pytest.mark.parametrize(("ranges", "fits"), [(60, True), (80, False)])
+def test_about_twelve_thousand_routes_that_were_there_fit_in_an_annotation(ranges, fits):
+    tables = [f"rtb-{n:017x}" for n in range(200)]
+    cidrs = [f"10.160.{100 + n}.0/24" for n in range(ranges)]
+    request = RouteRequest(destinations=cidrs, tables=tables, found=dict.fromkeys(tables, cidrs))
+
+    assert (len(stored(request)) < 256 * 1024) == fits

@@ -183,3 +183,18 @@ def test_imports_point_one_way(module, banned):
 
     assert module in loaded
     assert not set(banned) & set(loaded)
+
+
+def test_a_request_over_the_limit_is_refused():
+    req = calls.request()
+    req.observed.resources["theirs"].resource["data"] = "x" * (1 << 20)
+    flags = ("--insecure", "--max-recv-message-size", "1")
+
+    with (
+        calls.served(*flags, env=os.environ | {"AWS_MODE": "Offline"}) as (_, address),
+        calls.channel(address) as channel,
+        pytest.raises(grpc.RpcError) as refusal,
+    ):
+        grpcv1.FunctionRunnerServiceStub(channel).RunFunction(req)
+
+    assert refusal.value.code() is grpc.StatusCode.RESOURCE_EXHAUSTED

@@ -51,7 +51,7 @@ def test_a_deletion_is_not_repeated_on_a_read_that_lags(world, cut, ends):
     world.controller.stopped = True
     peering.delete()
     world.run(100)
-    world.cloud.lag("writer", 60)
+    world.cloud.lag("writer", 115)
     world.controller.restart()
     if cut == "killed":
         kill_at(world, "DeleteRoute", after=True)

@@ -288,3 +288,16 @@ def test_deleting_a_stray_set_passes_its_routes_to_the_peerings_own(world):
     peering.delete()
     until_no_sets(world)
     assert not world.cloud.routes(world.main)
+
+
+def test_orphan_lets_go_of_a_set_whose_account_is_closed(world):
+    peering = world.live()
+    world.cloud.fail("*", "AuthFailure")
+    peering.delete()
+    world.run(300)
+    (waiting,) = world.sets()
+
+    world.kube.patch(Ref.of(waiting), {"spec": {"deletionPolicy": "Orphan"}}, "kubectl")
+
+    until_no_sets(world, timeout=60)
+    assert PEER in world.cloud.routes(world.main)

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from function.controller import attempts
 from tests.controller.sets import PEER, no_route_written, owned, until_no_sets
 from tests.support.tables import crowd
 from tests.support.world import ACCOUNT, REGION
@@ -234,7 +235,7 @@ def test_a_read_that_ends_long_after_its_tables_came_is_not_acted_on(world):
 
     def slowly(_):
         if cloud.routes(world.main)[PEER] != nat:
-            world.clock.advance(20)
+            world.clock.advance(9)
             cloud.delete_route(world.main, PEER)
             cloud.add_route(world.main, PEER, nat)
 
@@ -242,3 +243,12 @@ def test_a_read_that_ends_long_after_its_tables_came_is_not_acted_on(world):
     world.controller.restart()
     until_no_sets(world)
     assert cloud.routes(world.main)[PEER] == nat
+
+
+def test_the_wait_for_a_contested_route_doubles_from_thirty_seconds_to_an_hour():
+    last, waits = None, []
+    for _ in range(9):
+        last = attempts.after(None, last, 0, create=True, owned=True, sent=True)
+        waits.append(last.retry_at)
+
+    assert waits == [30, 60, 120, 240, 480, 960, 1920, 3600, 3600]

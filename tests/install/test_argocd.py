@@ -51,6 +51,15 @@ def test_a_refused_peering_is_degraded(world):
     assert health(peering.object) == f"Degraded: {peering.status['message']}"
 
 
+def test_a_peering_whose_connection_has_ended_is_degraded(world):
+    peering = world.peering(**world.peer()).pending()
+    world.cloud.reject(peering.id)
+    world.run(60)
+
+    assert peering.phase == "Ended"
+    assert health(peering.object) == f"Degraded: {peering.status['message']}"
+
+
 def test_a_peering_whose_flow_is_blocked_is_degraded(world):
     world.cloud.add_acl(world.vpc, [world.cloud.add_subnet(world.vpc, "10.0.1.0/24")])
     peering = world.peering(**world.peer(), flows=[{"name": "db", "to": "10.16.1.5", "port": 1}])

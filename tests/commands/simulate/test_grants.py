@@ -117,3 +117,7 @@ def test_a_snapshot_s_rules_keep_their_ids_and_tags(tmp_path):
 
     saved.unlink()
     assert "cannot read them: SecurityGroupRules" in simulate(*arguments).stdout
+
+    result = simulate(EXAMPLE / "peering.yaml", NETWORKS, *arguments[3:], "--then", NETWORKS)
+    assert "VpcPeering team-a/orders is deleted" in result.stdout
+    assert ("RevokeSecurityGroupIngress" in result.stdout, result.exit_code) == (False, 0)

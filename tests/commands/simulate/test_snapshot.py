@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -256,3 +257,34 @@ def test_the_workloads_get_the_verdicts_of_check():
     verdicts = [json.loads(each.stdout)["verdict"] for each in checked]
     assert re.findall(r"Flow f\d is (\w+)", printed) == verdicts, printed
     assert set(verdicts) == {"Reachable", "Blocked"}
+
+
+def _rewrite(file, change):
+    change(saved := json.loads(file.read_text()))
+    file.write_text(json.dumps(saved))
+
+
+def test_a_pending_request_gets_a_new_seven_days(folder):
+    old = {"Status": {"Code": "pending-acceptance"}, "ExpirationTime": "2020-01-08T00:00:00Z"}
+    key = "VpcPeeringConnections"
+    _rewrite(folder / f"{key}.json", lambda saved: saved[key][0].update(old))
+
+    (copy,) = reader(folder)(key, {})
+
+    assert copy["Status"]["Code"] == "pending-acceptance"
+    assert copy["ExpirationTime"] == datetime(2026, 1, 8, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("place", [0, 99], ids=["listed first", "listed last"])
+def test_a_static_route_is_copied_in_place_of_a_propagated_one(folder, place):
+    to = {"DestinationCidrBlock": "172.16.0.0/12"}
+    static = to | {"TransitGatewayId": "tgw-0a000001", "Origin": "CreateRoute", "State": "active"}
+
+    def add(saved):
+        (table,) = (each for each in saved["RouteTables"] if "172.16.0.0/12" in str(each))
+        table["Routes"].insert(place, static)
+
+    _rewrite(folder / "RouteTables.json", add)
+
+    routes = (route for table in reader(folder)("RouteTables", {}) for route in table["Routes"])
+    assert [route for route in routes if to.items() <= route.items()] == [static]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from function.sandbox.cloud import Entry
 from tests.support.shop import DB, Shop
 
 ALLOWED = "10.16.1.0/24"
@@ -65,3 +66,16 @@ def test_the_way_back_names_no_subnet_that_only_another_tenant_may_reach(world):
 
     assert shop.peering.reason("ReturnRouted") == "ReturnRouted"
     assert [id_ for id_ in (table, subnet) if id_ in json.dumps(shop.peering.status)] == []
+
+
+def test_a_blocked_flow_shows_no_other_rule_of_a_group_or_an_acl(world):
+    shop, other = Shop(world), "192.168.77.0/24"
+    shop.close()
+    world.cloud.allow(shop.group, other, 5432)
+    inbound = [Entry(10, "allow", other), Entry(77, "deny", "10.0.0.0/8")]
+    acl = world.cloud.add_acl(shop.vpc, [shop.subnet], inbound, [Entry(10, "allow", other)])
+
+    shop.peering.edit(flows=[DB]).until("Reachable", "Blocked")
+
+    shown = json.dumps(shop.peering.status)
+    assert (acl in shown, shop.group in shown, "192.168.77" in shown) == (True, True, False)
