@@ -301,3 +301,14 @@ def test_orphan_lets_go_of_a_set_whose_account_is_closed(world):
 
     until_no_sets(world, timeout=60)
     assert PEER in world.cloud.routes(world.main)
+
+
+def test_the_routes_that_the_peers_owner_added_stay_as_blackholes(world):
+    peering = world.peering(**world.peer(account=world.account)).until_ready()
+    theirs = world.cloud.main_table(peering.status["peerVpcId"])
+    world.cloud.add_route(theirs, "10.0.0.0/16", peering.id)
+
+    peering.delete()
+    world.run(300)
+
+    assert world.cloud.route_state(theirs, "10.0.0.0/16") == "blackhole"

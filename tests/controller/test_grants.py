@@ -609,3 +609,16 @@ def test_an_association_that_the_owner_makes_after_ours_was_long_gone_stays(worl
     world.run(400)
 
     assert (orders.associated, orders.grants()) == (True, [])
+
+
+@pytest.mark.parametrize("network", ["ours", "theirs"])
+def test_an_invalid_network_closes_nothing_and_opens_nothing(world, network):
+    orders = Orders(world)
+    orders.ready()
+
+    getattr(orders, network).edit(typo=1)
+    world.run(POLL)
+    world.cloud.revoke(orders.group, JOBS, 5432)
+    world.run(400)
+
+    assert (orders.rules(), orders.associated) == ({(5432, WEB)}, True)

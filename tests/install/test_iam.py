@@ -120,3 +120,14 @@ def test_a_terraform_module_is_valid_and_passes_its_tests(module, runs, tmp_path
 
     # `test` validates too, and each command spends seconds on the aws provider's schema.
     assert f"{runs} passed, 0 failed" in Terraform(folder, providers=("aws", "helm")).run("test")
+
+
+def test_a_peering_with_no_flows_needs_no_read_of_flows(world):
+    for statement in iam.statements("function"):
+        if statement["Sid"] in ("TraceFlows", "ResolveNames"):
+            for action in statement["Action"]:
+                world.cloud.fail(action.partition(":")[2], "UnauthorizedOperation", "function")
+    peering = world.peering(**world.peer(account=world.account), peerSide={}).until_ready()
+
+    peering.edit(flows=[{"name": "db", "to": "10.16.1.5", "port": 5432}])
+    peering.until("Reachable", "Unknown")

@@ -285,3 +285,18 @@ def test_only_an_outsiders_half_may_go_unread(shell, world, account, governed, c
     given = [shell.network(vpcId=far if governed else world.vpc)]
 
     assert shell.json("audit", given=given, code=code)["complete"] is (code == 0)
+
+
+def test_a_prefix_list_adds_a_call_and_a_vpc_with_the_dns_option_two(shell, world):
+    peering = world.peering(**world.peer(account=ACCOUNT), peerSide={})
+    peering.until("DNSResolution", "BothDirections")
+    listed = world.cloud.add_prefix_list(ACCOUNT, REGION, ["192.168.0.0/24"])
+    world.cloud.add_route(world.main, listed, world.target("tgw"))
+    world.cloud.calls.clear()
+
+    shell.json("audit")
+
+    made = [call.action for call in world.cloud.calls if call.action != "GetCallerIdentity"]
+    more = [made.count(each) for each in ("GetManagedPrefixListEntries", "DescribeVpcAttribute")]
+    assert more == [1, 4]
+    assert 6 <= len(made) - sum(more) <= 8

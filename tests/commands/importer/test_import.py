@@ -67,7 +67,7 @@ def test_applying_an_untidy_vpc_writes_nothing_even_after_ack_restarts(shell, wo
         handle.delete()
         world.run(30)
     world.run(600)
-    assert cloud.writes("ack") == []
+    assert cloud.writes("ack") == cloud.writes("writer") == []
 
 
 def test_the_network_allows_only_what_was_imported(shell, world):

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import tracemalloc
 
 import pytest
 
@@ -158,3 +159,39 @@ def test_another_services_reply_with_one_of_our_keys_is_skipped(shell, tmp_path,
     (folder / OTHER / REGION / "other.json").write_text(json.dumps(reply))
 
     assert invoke(*vpcs.question(), "--snapshot", str(folder)).exit_code == 0
+
+
+def test_a_link_to_a_folder_is_skipped(folder, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "faulty.json").write_text("{")
+    (folder / "link").symlink_to(outside)
+
+    assert report(folder, "audit")["unreadable"] == []
+
+
+def test_a_saved_request_grows_older(vpcs, tmp_path):
+    world = vpcs.shell.world
+    world.cloud.request_peering(vpcs.client.vpc, world.peer("10.32.0.0/16")["peerVpcId"])
+    folder = take(vpcs, tmp_path)
+    assert "Expiring" not in read(folder, "audit").stdout
+
+    world.clock.advance(6 * 86400)
+
+    assert "Expiring" in read(folder, "audit").stdout
+
+
+def test_an_audit_takes_under_nine_times_a_snapshots_size_in_memory(vpcs, folder):
+    path = file(folder, "SecurityGroups")
+    groups = json.loads(path.read_text())["SecurityGroups"]
+    model = next(group for group in groups if group["GroupId"] == vpcs.server.group)
+    report(folder, "audit")  # Its imports do not grow with the snapshot.
+    edit(path, SecurityGroups=groups + [model | {"GroupId": f"sg-{n:017x}"} for n in range(2000)])
+
+    tracemalloc.start()
+    try:
+        report(folder, "audit")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert peak < 9 * path.stat().st_size

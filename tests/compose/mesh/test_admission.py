@@ -285,3 +285,15 @@ def test_past_the_most_vpcs_no_pair_comes_or_goes(world, estate, monkeypatch):
 
     assert "narrow the selectors" in str(mesh.status)
     estate.assert_peered([vpcs])
+
+
+def test_a_mesh_leaves_a_fifth_of_the_pending_requests_to_others(world, estate):
+    world.restart_function(quotas={"pendingRequests": 5})
+    hub, _ = estate.vpc(OTHER), estate.vpc()
+    estate.mesh(estate.member(hub, "hub"), tagged(), hubs=["hub"]).until_ready()
+
+    world.cloud.fail("AcceptVpcPeeringConnection", "UnauthorizedOperation", account=OTHER)
+    estate.vpcs(5)
+    world.run(150)
+
+    assert list(world.cloud.peerings().values()).count("pending-acceptance") == 4

@@ -366,3 +366,18 @@ def test_the_retry_annotation_requests_an_ended_pair_again(world, estate):
 
     mesh.edit({api.RETRY_ANNOTATION: "1"}).until_ready()
     estate.assert_peered([vpcs])
+
+
+@pytest.mark.parametrize("by", ["its ID", "a hub's tag"])
+def test_a_vpc_moves_at_once_to_a_member_that_ranks_higher(world, estate, by):
+    hub, spoke, rising = estate.vpc(tags={"role": "hub"}), estate.vpc(), estate.vpc()
+    members = [tagged("hub", vpcSelector={"tags": {"role": "hub"}}), tagged()]
+    mesh = estate.mesh(*members, hubs=["hub"]).until_ready()
+
+    if by == "its ID":
+        mesh.edit(members=[*members, estate.member(rising, "new")], hubs=["hub", "new"])
+    else:
+        world.cloud.set_tag(rising, "role", "hub")
+    until_pairs(mesh, 3, timeout=200)
+
+    estate.assert_peered(every_pair([hub, spoke, rising]))

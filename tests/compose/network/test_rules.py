@@ -158,3 +158,17 @@ def test_a_named_subnet_whose_table_is_not_on_offer_is_never_ready(world):
 
     assert f"the table of {subnets[1]}" in late.refused("NotAllowed")
     assert world.main in live.until("Routed", "NotAllowed")
+
+
+def test_without_the_network_that_it_needs_a_peering_keeps_its_routes_and_takes_no_edit(world):
+    world.restart_function(requireNetwork=True)
+    network = world.network()
+    peering = world.live()
+
+    network.delete()
+    peering.refused("NetworkRequired")
+    peering.edit(peerCIDR="10.16.1.0/24")
+    world.run(400)
+
+    assert world.cloud.routes(world.main) == {PEER: peering.id}
+    assert world.cloud.peerings() == {peering.id: "active"}

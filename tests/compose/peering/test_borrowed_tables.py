@@ -372,3 +372,28 @@ def test_a_prefix_list_of_aws_counts_by_its_weight(world):
 
     assert {q["name"]: q["used"] for q in network.status["quotas"]}["routesPerTable"] == 57
     world.peering(**world.peer(), peerCIDR=PEER).refused("QuotaExceeded")
+
+
+@pytest.mark.parametrize("field", ["ids", "subnetIds"])
+def test_a_peering_that_names_a_skipped_table_is_not_ready(world, field):
+    table = world.live("10.17.0.0/16", name="other", routeTables=[{"name": "a"}]).table("a")
+    subnet = world.cloud.add_subnet(world.vpc, "10.0.1.0/24", table)
+    selector = {field: [table if field == "ids" else subnet]}
+    peering = world.peering(**world.peer(), routeTableSelector=selector).accepted()
+
+    peering.until("Routed", "TableHasWriter")
+
+    assert (peering.ready, PEER in world.cloud.routes(table)) == (False, False)
+
+
+def test_a_table_that_outlived_its_peering_is_skipped_until_its_tag_goes(world):
+    spec = {"routeTables": [{"name": "a"}], "deletionPolicy": "Orphan"}
+    orphan = world.live("10.17.0.0/16", name="other", **spec)
+    table = orphan.table("a")
+    orphan.delete()
+    world.live()
+    world.run(120)
+    assert PEER not in world.cloud.routes(table)
+
+    world.cloud.delete_tag(table, "peering.fn.crossplane.io/table")
+    world.run_until(lambda: PEER in world.cloud.routes(table), 120)

@@ -304,3 +304,24 @@ def test_ready_after_orphan_means_that_the_far_side_keeps_its_routes_too(world):
     peering.edit(deletionPolicy="Orphan").until_ready().delete()
     world.run(900)
     assert world.all_routes(far.vpc) == routes
+
+
+def test_a_request_from_another_region_than_the_named_one_is_not_accepted(world):
+    peer = world.peer()
+    id_ = world.cloud.request_peering(peer["peerVpcId"], world.vpc)
+    world.peering(role="Accepter", **peer | {"peerRegion": FAR_REGION})
+    world.run(120)
+
+    assert world.cloud.peerings() == {id_: "pending-acceptance"}
+
+
+def test_an_accepter_of_one_id_takes_no_later_request(world):
+    vendor = world.peer()["peerVpcId"]
+    first = world.cloud.request_peering(vendor, world.vpc)
+    peering = world.peering(role="Accepter", existingPeeringId=first).until_ready()
+
+    world.cloud.delete_peering(first)
+    second = world.cloud.request_peering(vendor, world.vpc)
+    world.run(300)
+
+    assert (world.cloud.peerings()[second], peering.phase) == ("pending-acceptance", "Ended")

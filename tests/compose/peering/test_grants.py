@@ -439,3 +439,26 @@ def test_a_flow_gets_its_rule_beside_a_wider_one_and_no_outbound_rule_or_acl_ent
     steps = str(peering.status["nextSteps"])
     assert "authorize-security-group-egress" in steps
     assert "create-network-acl-entry" in steps
+
+
+def test_a_flow_whose_rules_are_refused_gets_its_zone_from_an_entry_with_no_groups(world):
+    orders = Orders(world, ports=[6379])
+    zone_alone = {"namespaces": [NAMESPACE], "ports": [5432], "zones": ["orders.internal"]}
+    orders.theirs.edit(access=[orders.entry, zone_alone])
+    orders.peering()
+    world.run(200)
+
+    assert (orders.rules(), orders.associated) == (set(), True)
+
+
+def test_the_rules_of_a_flow_that_leads_elsewhere_stay_for_two_minutes(world):
+    orders = Orders(world)
+    peering = orders.ready()
+    world.cloud.add_interface(orders.subnet, "10.16.1.6", groups=[orders.new_group()])
+
+    peering.edit(flows=[DB | {"to": "10.16.1.6"}])
+    world.run(110)
+    assert orders.rules() == BY_SUBNET
+    world.run(40)
+
+    assert orders.rules() == set()

@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 from function.sandbox.kube import Forbidden
-from tests.support.world import ACCOUNT, World
+from tests.support.deletions import delete_namespace
+from tests.support.world import ACCOUNT, FAR_REGION, REGION, World
 
 PEER = "10.16.0.0/16"
 
@@ -206,3 +207,30 @@ def test_an_orphaned_guests_route_is_cleared_when_the_connection_ends(world):
 
     ended = world.cloud.peerings()[id_] == "deleted"
     assert (ended, world.all_routes()) == (True, {world.main: {}})
+
+
+@pytest.mark.parametrize(("region", "state"), [(REGION, "deleted"), (FAR_REGION, "active")])
+def test_the_far_side_inherits_only_in_the_owners_region(world, region, state):
+    far = world.peer(account=ACCOUNT, region=region)["peerVpcId"]
+    world.cloud.accept(id_ := world.cloud.request_peering(world.vpc, far))
+    world.network(allow=[{"allowTakeOwnership": True}])
+    world.network("far", vpcId=far, region=region)
+    owner = world.peering(existingPeeringId=id_, takeOwnership=True).until_ready()
+    other = world.peering("far", sourceVpcId=far, existingPeeringId=id_).until_ready()
+
+    _leave(world, owner)
+    assert other.ready
+    _leave(world, other)
+
+    assert world.cloud.peerings() == {id_: state}
+
+
+def test_a_protected_owners_connection_is_never_inherited(world):
+    (first, second), id_ = _tenants(world, first={"deletionProtection": True})
+
+    delete_namespace(world, first.namespace)
+    world.run(150)
+    assert not first.object
+    _leave(world, second)
+
+    assert world.cloud.peerings() == {id_: "active"}

@@ -236,3 +236,16 @@ def test_a_move_goes_on_once_a_peering_that_was_pruned_too_early_is_back(world):
 def test_the_advice_says_what_is_not_carried_over(new, spec, says):
     given = PeeringSpec(existingPeeringId="pcx-00000001", **spec)
     assert says in " ".join(renames.steps(Owner(NAMESPACE, "db"), new, given, "pcx-1", "prod"))
+
+
+def test_a_peering_that_waits_for_its_heir_repairs_nothing(world):
+    old = world.live()
+    old.edit(movedTo={"name": "orders"}).refused("WaitingForMove")
+    world.run(30)
+
+    world.cloud.delete_route(world.main, PEER)
+    world.run(120)
+    assert to_peer(world, world.main) == set()
+
+    old.edit(movedTo=None)
+    world.run_until(lambda: to_peer(world, world.main) == {PEER})
