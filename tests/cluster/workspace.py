@@ -133,6 +133,9 @@ class Workspace:
             return time.monotonic() - start >= seconds and not recent
 
         until(silent, "ACK to fall silent")
+        # A pause of this process, which also serves AWS, looks like silence. So look again.
+        time.sleep(seconds / 2)
+        until(silent, "ACK to stay silent")
 
     def describe(self) -> str:
         """Return the test's objects and ACK's last calls, for the report of a failure."""
