@@ -14,7 +14,7 @@ from function.topology.model import Vpc
 
 K = TypeVar("K")
 
-FULL = 1000  # Routes, connections, subnets, groups or interfaces. So much is read by itself.
+FULL = 1000  # The most routes and connections, subnets, groups or interfaces in a batch.
 UNKNOWN = FULL // 10  # What a VPC counts as until it has been read.
 
 

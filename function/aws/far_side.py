@@ -129,15 +129,15 @@ class FarSide:
             vpcs = {each.id: each for each in (vpc, peer) if each}
             topology = Topology(vpcs, details=details, answers=answers)
             resting = peer and self._query.at_rest and not self._query.peer_names
-            doubted = set(TO_ANSWER if resting else ())
+            put_off = set(TO_ANSWER if resting else ())  # By `_of_peer`, until a name needs them.
             while True:
                 reads, sought = wants.look(topology, vpc, topology.vpc_of(far))
-                parts = {part for part in doubted if (far.end.vpc, part) in sought}
+                parts = {part for part in put_off if (far.end.vpc, part) in sought}
                 if not (reads or parts):
                     break
                 found = await asyncio.gather(*map(self._answer, reads))
                 answers.update(zip(reads, found, strict=True))
-                doubted -= parts
+                put_off -= parts
                 for part in sorted(parts):
                     value = await self._part(far.end, vpcs[far.end.vpc], part, self._name_age)
                     details[far.end.vpc] = replace(details[far.end.vpc], **{part.value: value})

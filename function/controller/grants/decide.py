@@ -30,10 +30,11 @@ def _is_kept(facts: Facts, grant: Grant, orphan: Sequence[str], key: str) -> boo
 def _awaits_heir(facts: Facts, grant: Grant) -> bool:
     """Tell whether a deleted grant's peering lives on, or is moving, and may want it again."""
     owner, connection = grant.owner, grant.spec.connection_id
-    # Neither peering makes a grant until a move is done, however long that takes.
     return any(
         facts.now < grant.deleted + LINGER
-        or owner in (obj.record.former, obj.moved_to and obj.owner)
+        # Neither peering makes a grant until a move is done, however long that takes.
+        or (obj.owner == owner and obj.moved_to)
+        or obj.record.former == owner
         for obj in facts.peerings
         if obj.owner in (owner, grant.moved_to) and obj.known_id == connection and not obj.deleting
     )
